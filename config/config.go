@@ -1,0 +1,156 @@
+// Package config defines reseek's settings and loads them from a file and the environment.
+package config
+
+import "time"
+
+// Config is a complete, validated configuration with every default filled in.
+type Config struct {
+	Kafka      Kafka
+	Admin      Admin
+	Log        Log
+	Connectors []Connector // sorted by name
+}
+
+// Kafka says how to reach the cluster that holds the source topics and all of reseek's state.
+type Kafka struct {
+	Brokers []string
+	// MetadataRefresh is how soon new topics, added partitions and changed retention are noticed.
+	MetadataRefresh time.Duration
+}
+
+// Admin configures the admin server.
+type Admin struct {
+	Listen string // empty when the server is off
+}
+
+// Log configures logging.
+type Log struct {
+	Level  LogLevel
+	Format LogFormat
+}
+
+// Connector delivers the records of some source topics to one target.
+type Connector struct {
+	Name           string
+	Topics         []string // names, or patterns in which * stands for any text
+	Start          Start
+	Group          string
+	InstanceID     string // non-empty for static membership
+	SessionTimeout time.Duration
+	DrainTimeout   time.Duration // how long a stop or revoke may take
+	Ordering       Ordering
+	Concurrency    int
+	RateLimit      float64       // requests per second; 0 is unlimited
+	MaxBufferBytes int64         // payloads held in memory
+	TTL            time.Duration // from the record's timestamp; 0 is unlimited
+	OnNull         NullAction
+	HTTP           HTTP
+	Retry          Retry
+	Storage        Storage
+}
+
+// Start says where a new connector begins to read. The zero value is the earliest record.
+type Start struct {
+	Latest bool
+	Time   time.Time // if set, the first record at or after it
+}
+
+// HTTP describes the request that a record becomes.
+type HTTP struct {
+	URL            Secret // a URL can hold a password or a token
+	Method         string
+	ContentType    string
+	Timeout        time.Duration
+	Headers        map[string]Secret
+	ForwardHeaders []string // record header names, or patterns in which * stands for any text
+	Batch          Batch
+}
+
+// Batch says how many records share a request.
+type Batch struct {
+	MaxRecords int
+	Format     BatchFormat
+}
+
+// Retry says what happens to a record that failed.
+type Retry struct {
+	MaxAttempts    int // the first delivery included; 0 is unlimited
+	Backoff        time.Duration
+	MaxBackoff     time.Duration
+	MaxRetryAfter  time.Duration // the longest Retry-After that is honoured
+	MaxAge         time.Duration // from when the reference opened; 0 is unlimited
+	OnExhausted    FailureAction
+	OnRejected     FailureAction
+	MaxReferences  int
+	MaxRescueBytes int64 // copies of unread records that an outage may make
+}
+
+// Storage names the connector's own topics and says how to create them.
+type Storage struct {
+	ReferenceTopic      string
+	DeadLetterTopic     string
+	CopyTopic           string
+	Partitions          int           // 0 follows the source topics
+	ReplicationFactor   int           // 0 follows the size of the cluster
+	DeadLetterRetention time.Duration // 0 is unlimited
+}
+
+// Ordering says which records wait for one another.
+type Ordering string
+
+// The values of ordering.
+const (
+	OrderKey       Ordering = "key"
+	OrderPartition Ordering = "partition"
+	OrderNone      Ordering = "none"
+)
+
+// NullAction says what to do with a record whose value is null.
+type NullAction string
+
+// The values of on_null.
+const (
+	NullSend   NullAction = "send"
+	NullSkip   NullAction = "skip"
+	NullDelete NullAction = "delete"
+)
+
+// FailureAction says what to do with a record that will not be retried.
+type FailureAction string
+
+// The values of on_exhausted and on_rejected.
+const (
+	DeadLetter FailureAction = "dead_letter"
+	Hold       FailureAction = "hold"
+	Discard    FailureAction = "discard"
+)
+
+// BatchFormat says how a batch's values are framed.
+type BatchFormat string
+
+// The values of http.batch.format.
+const (
+	JSONArray BatchFormat = "json_array"
+	NDJSON    BatchFormat = "ndjson"
+)
+
+// LogLevel is the least severe level that is logged.
+type LogLevel string
+
+// The values of log.level.
+const (
+	LogDebug LogLevel = "debug"
+	LogInfo  LogLevel = "info"
+	LogWarn  LogLevel = "warn"
+	LogError LogLevel = "error"
+)
+
+// LogFormat says how log lines are written.
+type LogFormat string
+
+// The values of log.format.
+const (
+	LogAuto LogFormat = "auto" // text on a terminal, JSON otherwise
+	LogText LogFormat = "text"
+	LogJSON LogFormat = "json"
+)

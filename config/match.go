@@ -1,0 +1,40 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// IsPattern reports whether an entry of topics or forward_headers is a pattern and not a name.
+func IsPattern(entry string) bool { return strings.Contains(entry, "*") }
+
+// Match reports whether the whole of name fits pattern, in which * stands for any text.
+func Match(pattern, name string) bool {
+	literal, rest, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return pattern == name
+	}
+	name, ok := strings.CutPrefix(name, literal)
+	for ok {
+		if literal, rest, starred = strings.Cut(rest, "*"); !starred {
+			return strings.HasSuffix(name, literal)
+		}
+		_, name, ok = strings.Cut(name, literal)
+	}
+	return false
+}
+
+// Reads reports whether topic is a source of connector. A pattern never matches
+// Kafka's internal topics or reseek's own, which would feed failures back in.
+func (c *Config) Reads(connector *Connector, topic string) bool {
+	if slices.Contains(connector.Topics, topic) {
+		return true
+	}
+	matches := func(pattern string) bool { return Match(pattern, topic) }
+	reserved := []string{"__*", "reseek.*.refs", "reseek.*.dlq", "reseek.*.copies"}
+	for i := range c.Connectors {
+		s := &c.Connectors[i].Storage
+		reserved = append(reserved, s.ReferenceTopic, s.DeadLetterTopic, s.CopyTopic)
+	}
+	return slices.ContainsFunc(connector.Topics, matches) && !slices.ContainsFunc(reserved, matches)
+}
