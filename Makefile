@@ -1,0 +1,34 @@
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+
+# RACE=1 turns on the race detector, which needs a C compiler.
+RACE ?=
+# Scenarios mostly wait, so more of them run at once than there are cores.
+PARALLEL ?= 8
+
+# The scenarios build the binary themselves, which Go's test cache cannot see.
+TEST = $(GO) test $(if $(RACE),-race) -count=1 -parallel $(PARALLEL)
+
+.PHONY: build demo test test-kafka bench lint
+
+build:
+	$(GO) build -o reseek ./cmd/reseek
+
+demo: build
+	./reseek demo
+
+# Unit tests, and the scenarios against an in-process broker.
+test:
+	RESEEK_TEST_KAFKA= RESEEK_TEST_BROKERS= $(TEST) ./...
+
+# The scenarios against Apache Kafka. Needs kcat, and either Java 17 and Maven
+# or the addresses of running brokers in RESEEK_TEST_BROKERS.
+test-kafka:
+	RESEEK_TEST_KAFKA=1 $(TEST) -p 1 -timeout 30m ./test/...
+
+# Records per second, CPU per record and peak memory, on Apache Kafka.
+bench:
+	RESEEK_TEST_KAFKA=1 $(GO) test -run '^$$' -bench . -benchtime 1x -timeout 30m ./test
+
+lint:
+	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
