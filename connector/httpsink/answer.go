@@ -1,0 +1,43 @@
+package httpsink
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	maxAnswer = 512
+	// A connection is reused only if its response was read to the end.
+	// Past either of these bounds, a new connection is the cheaper way.
+	maxDrain = 256 << 10
+	bodyWait = 500 * time.Millisecond
+)
+
+// readBody fills buffer with the start of the body and discards a bounded amount of
+// the rest. It reports whether start is the whole body. abort interrupts a read.
+func readBody(response *http.Response, buffer []byte, abort context.CancelFunc) (start []byte, whole bool) {
+	// After a 101 the body is the bare connection, which abort cannot interrupt.
+	if response.Body == http.NoBody || response.StatusCode == http.StatusSwitchingProtocols {
+		return nil, true
+	}
+	defer time.AfterFunc(bodyWait, abort).Stop()
+	// io.ReadFull would report a short body and a broken one alike.
+	for filled := 0; filled < len(buffer); {
+		n, err := response.Body.Read(buffer[filled:])
+		if filled += n; err != nil {
+			return buffer[:filled], errors.Is(err, io.EOF)
+		}
+	}
+	rest, err := io.CopyN(io.Discard, response.Body, maxDrain)
+	return buffer, rest == 0 && errors.Is(err, io.EOF)
+}
+
+// tidyAnswer makes text valid UTF-8 of at most maxAnswer bytes.
+func tidyAnswer(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	return strings.ToValidUTF8(text[:min(len(text), maxAnswer)], "")
+}

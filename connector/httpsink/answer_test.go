@@ -1,0 +1,98 @@
+package httpsink
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"reseek/config"
+	"reseek/connector/sink"
+)
+
+func TestUnendingBodyReturnsPromptly(t *testing.T) {
+	flood := func(status int) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			for err := error(nil); err == nil; {
+				_, err = io.WriteString(w, strings.Repeat("x", 4096))
+			}
+		}
+	}
+	stall := func(head string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_, _ = io.WriteString(conn, head+"\r\n\r\nstart")
+				_, _ = io.Copy(io.Discard, conn)
+				_ = conn.Close()
+			}
+		}
+	}
+	rejected := func(answer string) sink.Outcome {
+		return sink.Outcome{Result: sink.Rejected, Status: 400, Cause: "400 Bad Request", Answer: answer}
+	}
+	for _, tc := range []struct {
+		name   string
+		handle http.HandlerFunc
+		want   sink.Outcome
+	}{
+		{"endless 200", flood(200), delivered},
+		{"endless 400", flood(400), rejected(strings.Repeat("x", maxAnswer))},
+		{"stalled 200", stall("HTTP/1.1 200 OK"), delivered},
+		{"stalled 400", stall("HTTP/1.1 400 Bad"), rejected("start")},
+		{
+			"another protocol", stall("HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: other"),
+			sink.Outcome{Result: sink.Failed, Status: 101, Cause: "101 Switching Protocols"},
+		},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+			defer cancel()
+			s := newSink(t, settingsFor(newTarget(t, tc.handle).URL))
+			wantOutcome(t, s.Deliver(ctx, batchOf(order()))[0], tc.want)
+			if ctx.Err() != nil {
+				t.Error("Deliver waited for the body until its context ended")
+			}
+		})
+	}
+}
+
+func TestAnswerIsShortTextWithoutSecrets(t *testing.T) {
+	echo := newTarget(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = io.Copy(w, r.Body)
+	})
+	settings := settingsFor(echo.URL + "/orders/T0123456789abcdefgh?v=1&sig=a%2Fb%2Bc%26d")
+	withUser(settings, "robot:pw")
+	settings.HTTP.Headers = map[string]config.Secret{
+		"X-Auth": config.NewSecret("Bearer tok-123456"),
+		"X-Next": config.NewSecret("3456-next"),
+		"Cookie": config.NewSecret("a=crumb1; b=crumb2"),
+	}
+	s := newSink(t, settings)
+	padding := strings.Repeat(".", maxAnswer-11)
+	for _, tc := range []struct{ name, body, want string }{
+		{"ordinary text stays", "/orders wants application/json, v 1, not to", "/orders wants application/json, v 1, not to"},
+		{"a header", "bad Bearer tok-123456!", "bad [redacted]!"},
+		{"its token", "bad tok-123456!", "bad [redacted]!"},
+		{"a cookie", "crumb1 crumb2", "[redacted] [redacted]"},
+		{"the user", "robot:pw is cm9ib3Q6cHc=", "[redacted]:[redacted] is [redacted]"},
+		{"the URL", "no /orders/T0123456789abcdefgh?v=1&sig=a%2Fb%2Bc%26d", "no /orders/[redacted]?[redacted]"},
+		{"a parameter, decoded or in JSON", `a/b+c&d a\/b+c&d a/b+c\u0026d`, "[redacted] [redacted] [redacted]"},
+		{"secrets that overlap", "tok-123456-next", "[redacted]"},
+		{"a secret across the cut", padding + "Bearer tok-123456", padding + "[redacted]"},
+		{"placeholders do not lengthen it", strings.Repeat("pw ", 170), strings.Repeat("[redacted] ", 170)[:maxAnswer]},
+		{"a character across the cut", "." + strings.Repeat("é", 400), "." + strings.Repeat("é", 255)},
+		{"binary", "a\xff\xfez", "a\uFFFDz"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			record := order()
+			record.Value = []byte(tc.body)
+			if got := deliver(t, s, record).Answer; got != tc.want {
+				t.Errorf("got %q, want %q", got, tc.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,48 @@
+package httpsink
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http/httptrace"
+	"sync/atomic"
+)
+
+// progress records how far a request got. That tells whether the target can have seen
+// the record, which net/http's errors do not: most of them have no type.
+type progress struct {
+	trace     httptrace.ClientTrace
+	retried   bool        // the first try's connection dropped
+	connected atomic.Bool // the current try got a connection
+	answering atomic.Bool // the first byte of a response came
+}
+
+type progressKey struct{}
+
+// track returns a context for one request, and the progress that the request will make.
+func track(ctx context.Context) (context.Context, *progress) {
+	p := new(progress)
+	p.trace.GotConn = func(httptrace.GotConnInfo) { p.connected.Store(true) }
+	p.trace.GotFirstResponseByte = func() { p.answering.Store(true) }
+	return httptrace.WithClientTrace(context.WithValue(ctx, progressKey{}, p), &p.trace), p
+}
+
+func progressOf(ctx context.Context) *progress {
+	p, _ := ctx.Value(progressKey{}).(*progress)
+	return p
+}
+
+// reached reports whether the try that ended in err had a working connection.
+func (p *progress) reached(err error) bool { return p.connected.Load() && tlsAlert(err) == nil }
+
+// dropped reports whether err ended a working connection before any answer.
+func (p *progress) dropped(err error) bool { return p.reached(err) && !p.answering.Load() }
+
+// tlsAlert returns the alert with which the target refused the connection, if it did.
+// In TLS 1.3 one can follow a handshake that the client thinks is complete.
+func tlsAlert(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return op.Err
+	}
+	return nil
+}
