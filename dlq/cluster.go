@@ -1,0 +1,121 @@
+package dlq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/config"
+)
+
+// requestTimeout bounds each question put to Kafka, so that its failure is reported while it matters.
+const requestTimeout = 10 * time.Second
+
+// maxBatchBytes bounds one record batch, read or written, before compression.
+const maxBatchBytes = 96 << 20
+
+// Cluster reads from Kafka and administers it. It is safe for concurrent use.
+type Cluster struct {
+	settings config.Kafka
+	client   *kgo.Client
+	admin    *kadm.Client
+	fetcher  *fetcher
+}
+
+// Connect prepares clients for the cluster. Nothing is dialled until it is needed.
+func Connect(settings config.Kafka) (*Cluster, error) {
+	c := &Cluster{settings: settings}
+	var err error
+	if c.client, err = c.NewClient(kgo.RequestRetries(2)); err != nil {
+		return nil, err
+	}
+	poller, err := c.NewClient()
+	if err != nil {
+		c.client.Close()
+		return nil, err
+	}
+	c.admin, c.fetcher = kadm.NewClient(c.client), newFetcher(c.client, poller)
+	return c, nil
+}
+
+// NewClient returns a further client of the same cluster, which the caller closes.
+func (c *Cluster) NewClient(opts ...kgo.Opt) (*kgo.Client, error) {
+	client, err := kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(c.settings.Brokers...),
+		kgo.ClientID("reseek"),
+		kgo.DialTimeout(3 * time.Second),
+		kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(50*time.Millisecond<<min(tries, 5), time.Second) }),
+		kgo.MaxDecompressBatchBytes(maxBatchBytes),
+		kgo.DisableClientMetrics(),
+	}, opts...)...)
+	if err != nil {
+		return nil, fmt.Errorf("set up a Kafka client: %w", err)
+	}
+	return client, nil
+}
+
+// Admin returns the cluster's admin client.
+func (c *Cluster) Admin() *kadm.Client { return c.admin }
+
+// Close ends every request and connection.
+func (c *Cluster) Close() { c.fetcher.close() }
+
+// Topic describes a topic that exists.
+type Topic struct {
+	Name       string
+	ID         TopicID
+	Partitions int32
+}
+
+// partitionFor spreads source partitions over t's, each always to the same one.
+func (t Topic) partitionFor(source Partition) int32 {
+	return int32((xxhash.Sum64String(source.Topic)>>1 + uint64(source.Number)) % uint64(t.Partitions))
+}
+
+// Catalog is the cluster's answer about some topics. One that does not exist is in neither map.
+type Catalog struct {
+	Topics  map[string]Topic
+	Errors  map[string]error // topics that could not be described, as for want of permission
+	Brokers int
+}
+
+// Describe looks up the named topics, or every topic if there are no names.
+// It asks a broker each time, because kadm's cache can hide that a topic was recreated.
+func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error) {
+	resp, err := metadata(ctx, c.client, names...)
+	if err != nil {
+		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
+			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, err)
+	}
+	catalog := Catalog{Topics: map[string]Topic{}, Errors: map[string]error{}, Brokers: len(resp.Brokers)}
+	for _, t := range resp.Topics {
+		switch err := kerr.ErrorForCode(t.ErrorCode); {
+		case t.Topic == nil, errors.Is(err, kerr.UnknownTopicOrPartition):
+		case err != nil:
+			catalog.Errors[*t.Topic] = err
+		case t.TopicID == [16]byte{}:
+			catalog.Errors[*t.Topic] = errors.New("the broker gives no topic ID; reseek needs Kafka 3.1 or later")
+		case len(t.Partitions) > 0:
+			catalog.Topics[*t.Topic] = Topic{Name: *t.Topic, ID: t.TopicID, Partitions: int32(len(t.Partitions))}
+		}
+	}
+	return catalog, nil
+}
+
+func metadata(ctx context.Context, client *kgo.Client, names ...string) (*kmsg.MetadataResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	req := kmsg.NewPtrMetadataRequest()
+	for _, name := range names {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	return req.RequestWith(ctx, client)
+}

@@ -1,0 +1,81 @@
+package dlq
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// Commit is where the group resumes a source partition.
+type Commit struct {
+	Offset      int64
+	LeaderEpoch int32
+	// The IDs of the source and reference topics when it was made, or zero if another program made it.
+	TopicID, ReferenceTopicID TopicID
+}
+
+type commitJSON struct {
+	V                int     `json:"v"`
+	TopicID          TopicID `json:"topic_id"`
+	ReferenceTopicID TopicID `json:"reference_topic_id"`
+}
+
+// Metadata returns the text that is committed with the offset.
+func (c Commit) Metadata() string {
+	return string(marshal(commitJSON{V: version, TopicID: c.TopicID, ReferenceTopicID: c.ReferenceTopicID}))
+}
+
+func decodeCommit(offset int64, leaderEpoch int32, metadata string) Commit {
+	var stored commitJSON
+	if json.Unmarshal([]byte(metadata), &stored) != nil {
+		stored = commitJSON{}
+	}
+	return Commit{Offset: offset, LeaderEpoch: leaderEpoch, TopicID: stored.TopicID, ReferenceTopicID: stored.ReferenceTopicID}
+}
+
+// Commits returns all that a group has committed.
+func (c *Cluster) Commits(ctx context.Context, group string) (map[Partition]Commit, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	fetched, err := c.admin.FetchOffsets(ctx, group)
+	if err == nil {
+		err = fetched.Error()
+	}
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("read the offsets of group %q: %w", group, err)
+	}
+	commits := map[Partition]Commit{}
+	for _, o := range fetched.Sorted() {
+		if o.At >= 0 {
+			commits[Partition{Topic: o.Topic, Number: o.Partition}] = decodeCommit(o.At, o.LeaderEpoch, o.Metadata)
+		}
+	}
+	return commits, nil
+}
+
+// SetCommits commits on behalf of a group. Kafka refuses while the group has members.
+func (c *Cluster) SetCommits(ctx context.Context, group string, commits map[Partition]Commit) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var offsets kadm.Offsets
+	for p, commit := range commits {
+		offsets.Add(kadm.Offset{
+			Topic: p.Topic, Partition: p.Number, At: commit.Offset, LeaderEpoch: commit.LeaderEpoch, Metadata: commit.Metadata(),
+		})
+	}
+	committed, err := c.admin.CommitOffsets(ctx, group, offsets)
+	if err == nil {
+		err = committed.Error()
+	}
+	if errors.Is(err, kerr.UnknownMemberID) {
+		return fmt.Errorf("group %q has members, so its offsets cannot be set; stop them first: %w", group, err)
+	}
+	if err != nil {
+		return fmt.Errorf("set the offsets of group %q: %w", group, err)
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package dlq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// MaxPageBytes is the most that is worth asking of one partition in one fetch.
+	MaxPageBytes     = 1 << 20
+	maxResponseBytes = 4 << 20
+	minPollWait      = 2 * time.Millisecond
+	maxPollWait      = 500 * time.Millisecond
+)
+
+// ErrOutOfRange reports an offset before the start of its log or beyond the end.
+var ErrOutOfRange = kerr.OffsetOutOfRange
+
+// Position is a place in one partition of one incarnation of a topic.
+type Position struct {
+	Partition Partition
+	TopicID   TopicID
+	Offset    int64
+}
+
+// Fetch returns the committed records at a position without waiting, so the page may be empty.
+// A page can exceed maxBytes by one batch.
+//
+// All reading goes through raw fetches. A consumer resets its position behind the caller's back,
+// cannot report an offset that holds no record, and decompresses without a bound.
+func (c *Cluster) Fetch(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
+	return c.fetcher.fetch(ctx, at, maxBytes, false)
+}
+
+// Poll is Fetch for a reader that has caught up: it waits until there is something new.
+func (c *Cluster) Poll(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
+	return c.fetcher.fetch(ctx, at, maxBytes, true)
+}
+
+// fetcher merges its callers' fetches into one request per broker. Polls have a client of their
+// own, because a connection answers in order and a poll would hold up everything behind it.
+type fetcher struct {
+	client, poller *kgo.Client
+	leaders        leaders
+	ctx            context.Context
+	cancel         context.CancelFunc
+
+	mu    sync.Mutex
+	lanes map[lane][]*fetch // a lane is present while its goroutine runs
+	// served has when each partition last got records, until it polls again. It will be
+	// back soon, and cannot join a poll that is under way, so polls are short meanwhile.
+	served map[Partition]time.Time
+}
+
+type lane struct {
+	broker int32
+	polls  bool
+}
+
+type fetch struct {
+	ctx         context.Context
+	at          Position
+	maxBytes    int32
+	leaderEpoch int32
+	page        *Page
+	err         error
+	done        chan struct{}
+}
+
+func newFetcher(client, poller *kgo.Client) *fetcher {
+	f := &fetcher{client: client, poller: poller, lanes: map[lane][]*fetch{}, served: map[Partition]time.Time{}}
+	f.leaders = leaders{client: client, known: map[Partition]leader{}}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	return f
+}
+
+func (f *fetcher) close() {
+	f.cancel()
+	f.client.Close()
+	f.poller.Close()
+}
+
+func (f *fetcher) fetch(ctx context.Context, at Position, maxBytes int32, poll bool) (*Page, error) {
+	leader, err := f.leaders.of(ctx, at.Partition)
+	if err != nil {
+		return nil, fmt.Errorf("find the leader of %s: %w", at.Partition, err)
+	}
+	asked := &fetch{ctx: ctx, at: at, maxBytes: maxBytes, leaderEpoch: leader.epoch, done: make(chan struct{})}
+	l := lane{broker: leader.broker, polls: poll}
+
+	f.mu.Lock()
+	waiting, running := f.lanes[l]
+	f.lanes[l] = append(waiting, asked)
+	if poll {
+		delete(f.served, at.Partition)
+	}
+	f.mu.Unlock()
+	if !running {
+		go f.serve(l)
+	}
+
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-asked.done:
+	}
+	if asked.err != nil {
+		if !errors.Is(asked.err, ErrOutOfRange) {
+			f.leaders.forget(at.Partition)
+		}
+		return nil, fmt.Errorf("read %s from broker %d: %w", at.Partition.At(at.Offset), l.broker, asked.err)
+	}
+	return asked.page, nil
+}
+
+func (f *fetcher) serve(l lane) {
+	var unanswered []*fetch
+	for {
+		f.mu.Lock()
+		waiting := slices.DeleteFunc(append(unanswered, f.lanes[l]...), func(w *fetch) bool { return w.ctx.Err() != nil })
+		if len(waiting) == 0 {
+			delete(f.lanes, l)
+			f.mu.Unlock()
+			return
+		}
+		f.lanes[l] = nil
+		wait := f.pollWait(l)
+		f.mu.Unlock()
+		unanswered = f.exchange(l, waiting, wait)
+	}
+}
+
+func (f *fetcher) pollWait(l lane) time.Duration {
+	if !l.polls {
+		return 0
+	}
+	wait, now := maxPollWait, time.Now()
+	for p, at := range f.served {
+		if now.Sub(at) > maxPollWait {
+			delete(f.served, p)
+		}
+		wait = min(wait, now.Sub(at))
+	}
+	return max(wait, minPollWait)
+}
+
+// exchange makes one request and returns the fetches that it left unanswered.
+func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unanswered []*fetch) {
+	// A request can name a partition only once. Of two polls, the one behind has something to read.
+	chosen := make(map[Partition]*fetch, len(waiting))
+	for _, w := range waiting {
+		if other := chosen[w.at.Partition]; other == nil || l.polls && w.at.Offset < other.at.Offset {
+			chosen[w.at.Partition] = w
+		}
+	}
+	answers, err := f.request(l, slices.DeleteFunc(slices.Clone(waiting), func(w *fetch) bool { return chosen[w.at.Partition] != w }), wait)
+
+	decompressor, _ := f.client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	for _, w := range waiting {
+		answer := answers[w.at.Partition]
+		switch {
+		case err != nil:
+			w.err = err
+		case chosen[w.at.Partition].at != w.at, l.polls && answer != nil && answer.ErrorCode == 0 && len(answer.RecordBatches) == 0:
+			unanswered = append(unanswered, w)
+			continue
+		case answer == nil:
+			w.err = errors.New("the broker left the partition out of its answer")
+		case answer.ErrorCode != 0:
+			w.err = kerr.ErrorForCode(answer.ErrorCode)
+		default:
+			w.page = newPage(w.at, answer, decompressor)
+			f.mu.Lock()
+			f.served[w.at.Partition] = time.Now()
+			f.mu.Unlock()
+		}
+		close(w.done)
+	}
+	return unanswered
+}
+
+func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (map[Partition]*kmsg.FetchResponseTopicPartition, error) {
+	req := kmsg.NewPtrFetchRequest()
+	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = int32(wait.Milliseconds()), 1, maxResponseBytes
+	req.IsolationLevel = 1 // read committed
+	names := map[TopicID]string{}
+	for _, w := range fetches {
+		// Kafka fills its answer in the order asked, so that order stays first come, first served.
+		if n := len(req.Topics); n == 0 || req.Topics[n-1].TopicID != w.at.TopicID {
+			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: w.at.Partition.Topic, TopicID: w.at.TopicID})
+			names[w.at.TopicID] = w.at.Partition.Topic
+		}
+		p := kmsg.NewFetchRequestTopicPartition()
+		p.Partition, p.FetchOffset = w.at.Partition.Number, w.at.Offset
+		p.PartitionMaxBytes, p.CurrentLeaderEpoch = w.maxBytes, w.leaderEpoch
+		topic := &req.Topics[len(req.Topics)-1]
+		topic.Partitions = append(topic.Partitions, p)
+	}
+
+	client := f.client
+	if l.polls {
+		client = f.poller
+	}
+	ctx, cancel := context.WithTimeout(f.ctx, 3*requestTimeout)
+	defer cancel()
+	resp, err := req.RequestWith(ctx, client.Broker(int(l.broker)))
+	if err != nil {
+		// The poller asks nothing else, so it would never learn that a broker has moved.
+		client.ForceMetadataRefresh()
+		return nil, err
+	}
+	answers := make(map[Partition]*kmsg.FetchResponseTopicPartition, len(fetches))
+	for _, t := range resp.Topics {
+		if t.Topic == "" {
+			t.Topic = names[t.TopicID]
+		}
+		for i := range t.Partitions {
+			answers[Partition{Topic: t.Topic, Number: t.Partitions[i].Partition}] = &t.Partitions[i]
+		}
+	}
+	return answers, kerr.ErrorForCode(resp.ErrorCode)
+}

@@ -1,0 +1,148 @@
+package dlq
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Page is one partition's answer to a fetch. It is decompressed one batch
+// at a time, so memory follows the largest batch and not the compression ratio.
+type Page struct {
+	Next        Position // every committed record before it has been returned or skipped
+	LeaderEpoch int32    // of the last batch passed, or -1
+	End         int64    // the partition's high watermark
+	Stable      int64    // where the first open transaction starts, or End
+
+	batches      []byte
+	aborted      []kmsg.FetchResponseTopicPartitionAbortedTransaction // those whose marker is still ahead
+	decompressor kgo.Decompressor
+}
+
+// Where a record batch keeps the fields that are read without decoding it.
+const (
+	batchLengthAt      = 8
+	batchLeaderEpochAt = 12
+	batchMagicAt       = 16
+	batchAttributesAt  = 21
+	batchLastDeltaAt   = 23
+	batchHeaderBytes   = 61
+	controlBatch       = 0x20
+)
+
+func newPage(at Position, answer *kmsg.FetchResponseTopicPartition, decompressor kgo.Decompressor) *Page {
+	p := &Page{
+		Next: at, LeaderEpoch: -1, End: answer.HighWatermark, Stable: answer.LastStableOffset,
+		// A clone, or a partition that waits would keep every partition's bytes alive.
+		batches: bytes.Clone(answer.RecordBatches),
+		aborted: slices.Clone(answer.AbortedTransactions), decompressor: decompressor,
+	}
+	slices.SortFunc(p.aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
+		return cmp.Compare(a.FirstOffset, b.FirstOffset)
+	})
+	return p
+}
+
+// More reports whether a whole batch is left. Kafka may cut the last one short.
+func (p *Page) More() bool { return p.batchSize() > 0 }
+
+func (p *Page) batchSize() int {
+	if len(p.batches) <= batchMagicAt {
+		return 0
+	}
+	size := batchLeaderEpochAt + int(binary.BigEndian.Uint32(p.batches[batchLengthAt:]))
+	if size <= batchMagicAt || size > len(p.batches) {
+		return 0
+	}
+	return size
+}
+
+// Records passes one batch and returns its committed records, which share no memory with it.
+func (p *Page) Records() ([]*Record, error) {
+	raw, err := p.batch(p.Next.Offset)
+	records := make([]*Record, len(raw))
+	for i, r := range raw {
+		records[i] = detach(r, p.Next.TopicID)
+	}
+	return records, err
+}
+
+// batch passes one batch and returns its committed records from an offset on.
+// One that ends before that offset is not even decompressed.
+func (p *Page) batch(from int64) ([]*kgo.Record, error) {
+	raw := p.batches[:p.batchSize()]
+	first := int64(binary.BigEndian.Uint64(raw))
+	opts := kgo.ProcessFetchPartitionOpts{
+		Offset: p.Next.Offset, Topic: p.Next.Partition.Topic, Partition: p.Next.Partition.Number,
+		IsolationLevel: kgo.ReadCommitted(),
+	}
+	if len(raw) >= batchHeaderBytes && raw[batchMagicAt] == 2 {
+		p.LeaderEpoch = int32(binary.BigEndian.Uint32(raw[batchLeaderEpochAt:]))
+		opts.KeepControlRecords = binary.BigEndian.Uint16(raw[batchAttributesAt:])&controlBatch != 0
+		if last := first + int64(binary.BigEndian.Uint32(raw[batchLastDeltaAt:])); last < from && !opts.KeepControlRecords {
+			p.batches, p.Next.Offset = p.batches[len(raw):], max(p.Next.Offset, last+1)
+			return nil, nil
+		}
+	}
+	decoded, next := kgo.ProcessFetchPartition(opts,
+		&kmsg.FetchResponseTopicPartition{RecordBatches: raw, AbortedTransactions: p.aborted}, p.decompressor, nil)
+	if decoded.Err != nil {
+		p.batches = nil
+		return nil, fmt.Errorf("decode the record batch at %s: %w", p.Next.Partition.At(first), decoded.Err)
+	}
+	p.batches, p.Next.Offset = p.batches[len(raw):], next
+	if opts.KeepControlRecords {
+		p.endAborted(decoded.Records)
+		return nil, nil
+	}
+	return decoded.Records, nil
+}
+
+// endAborted forgets the transactions that abort markers end, so that what
+// the same producer commits afterwards is not taken for aborted too.
+func (p *Page) endAborted(markers []*kgo.Record) {
+	for _, marker := range markers {
+		const abort = 0
+		if len(marker.Key) < 4 || binary.BigEndian.Uint16(marker.Key[2:]) != abort {
+			continue
+		}
+		if i := slices.IndexFunc(p.aborted, func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
+			return t.ProducerID == marker.ProducerID && t.FirstOffset <= marker.Offset
+		}); i >= 0 {
+			p.aborted = slices.Delete(p.aborted, i, i+1)
+		}
+	}
+}
+
+// detach copies r out of its batch, which a record that waits would otherwise keep alive.
+func detach(r *kgo.Record, topicID TopicID) *Record {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Value)
+	}
+	buffer := make([]byte, 0, size)
+	clone := func(b []byte) []byte {
+		if b == nil {
+			return nil
+		}
+		buffer = append(buffer, b...)
+		return slices.Clip(buffer[len(buffer)-len(b):])
+	}
+	record := &Record{
+		ID: Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset), TopicID: topicID,
+		LeaderEpoch: r.LeaderEpoch, Timestamp: TimeOf(r.Timestamp), Key: clone(r.Key), Value: clone(r.Value),
+	}
+	if len(r.Headers) > 0 {
+		record.Headers = make([]Header, len(r.Headers))
+		for i, h := range r.Headers {
+			record.Headers[i] = Header{Key: strings.Clone(h.Key), Value: clone(h.Value)}
+		}
+	}
+	return record
+}

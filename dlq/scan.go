@@ -1,0 +1,57 @@
+package dlq
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Scan visits the records that one of topic's partitions holds now, until visit returns false.
+func (c *Cluster) Scan(ctx context.Context, topic Topic, partition int32, visit func(*kgo.Record) bool) error {
+	at := Position{Partition: Partition{Topic: topic.Name, Number: partition}, TopicID: topic.ID}
+	start, end, err := c.Bounds(ctx, at.Partition)
+	if err != nil {
+		return err
+	}
+	at.Offset = start
+	return c.scan(ctx, &at, end, visit)
+}
+
+// scan visits records from at up to end, and moves at along so that a failed scan can go on.
+// It goes by the fetch position, since the log may end in a marker or an emptied batch.
+func (c *Cluster) scan(ctx context.Context, at *Position, end int64, visit func(*kgo.Record) bool) error {
+	for fetch := c.Fetch; at.Offset < end; {
+		page, err := fetch(ctx, *at, MaxPageBytes)
+		if err != nil {
+			return err
+		}
+		if more, err := page.visit(at, end, visit); !more {
+			return err
+		}
+		if fetch = c.Fetch; at.Offset >= page.Stable {
+			fetch = c.Poll // an open transaction hides the rest
+		}
+	}
+	return nil
+}
+
+// visit is scan within one page. It reports whether the visitor wants more.
+func (p *Page) visit(at *Position, end int64, visit func(*kgo.Record) bool) (bool, error) {
+	for p.More() {
+		records, err := p.batch(at.Offset)
+		if err != nil {
+			return false, err
+		}
+		for _, r := range records {
+			if r.Offset >= end {
+				at.Offset = r.Offset
+				return false, nil
+			}
+			if at.Offset = r.Offset + 1; !visit(r) {
+				return false, nil
+			}
+		}
+		*at = p.Next
+	}
+	return true, nil
+}

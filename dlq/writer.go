@@ -1,0 +1,240 @@
+package dlq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// ErrRefused reports a record that Kafka turned down even when it was sent alone.
+var ErrRefused = errors.New("refused by Kafka")
+
+const (
+	// roundBytes keeps what is written together under Kafka's default limit for a batch.
+	roundBytes = 512 << 10
+	// writeTimeout makes the client say why a write is stuck, where it would retry in silence.
+	writeTimeout = 10 * time.Second
+)
+
+// writer produces in rounds: it buffers every waiting request, and only then lets the client send.
+//
+// Invariant: of one request's records for one partition, those that fail are a suffix. The client
+// fails all it has buffered behind a rejected batch, but would send a record buffered a moment later.
+type writer struct {
+	cluster  *Cluster
+	codec    kgo.CompressionCodec
+	requests chan *writeRequest
+	stop     context.CancelFunc
+	stopped  chan struct{}
+}
+
+type writeRequest struct {
+	records []*kgo.Record
+	alone   bool // shares its round with no other request
+	errs    []error
+	done    chan struct{}
+}
+
+func newWriter(cluster *Cluster, codec kgo.CompressionCodec) *writer {
+	ctx, stop := context.WithCancel(context.Background())
+	w := &writer{cluster: cluster, codec: codec, requests: make(chan *writeRequest), stop: stop, stopped: make(chan struct{})}
+	go w.run(ctx)
+	return w
+}
+
+func (w *writer) close() {
+	w.stop()
+	<-w.stopped
+}
+
+// writeInOrder writes records, each only after those before it, and returns how many Kafka
+// acknowledged. With an error, a later call must start at the first that it did not.
+func (w *writer) writeInOrder(ctx context.Context, records []*kgo.Record) (int, error) {
+	written, alone := 0, false
+	for written < len(records) {
+		n := 1
+		if !alone {
+			n = fitting(records[written:])
+		}
+		for _, err := range w.submit(ctx, records[written:written+n], alone) {
+			if err == nil {
+				written++
+				continue
+			}
+			if alone || !aboutTheBatch(err) {
+				return written, fmt.Errorf("write to topic %q: %w", records[written].Topic, err)
+			}
+			alone = true
+			break
+		}
+	}
+	return written, nil
+}
+
+// writeEach writes records that do not depend on one another, and returns an error for each.
+func (w *writer) writeEach(ctx context.Context, records []*kgo.Record) []error {
+	errs := make([]error, 0, len(records))
+	for len(errs) < len(records) {
+		rest := records[len(errs):]
+		for i, err := range w.submit(ctx, rest[:fitting(rest)], false) {
+			if aboutTheBatch(err) { // which says nothing of this record, so try it by itself
+				if err = w.submit(ctx, rest[i:i+1], true)[0]; aboutTheBatch(err) {
+					err = fmt.Errorf("%w: %w", ErrRefused, err)
+				}
+			}
+			if err != nil {
+				err = fmt.Errorf("write to topic %q: %w", rest[i].Topic, err)
+			}
+			errs = append(errs, err)
+		}
+	}
+	return errs
+}
+
+func aboutTheBatch(err error) bool {
+	return errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) || errors.Is(err, kerr.InvalidRecord)
+}
+
+// fitting returns how many of records fit in a round, which is at least one.
+func fitting(records []*kgo.Record) int {
+	size := 0
+	for i := range records {
+		if size += sizeOf(records[i : i+1]); size > roundBytes {
+			return max(i, 1)
+		}
+	}
+	return len(records)
+}
+
+func sizeOf(records []*kgo.Record) (size int) {
+	const framing = 16
+	for _, r := range records {
+		size += framing + len(r.Key) + len(r.Value)
+		for _, h := range r.Headers {
+			size += framing + len(h.Key) + len(h.Value)
+		}
+	}
+	return size
+}
+
+// submit waits for records' round, and sets the offsets of those that were written.
+// If ctx ends first, they may still be written.
+func (w *writer) submit(ctx context.Context, records []*kgo.Record, alone bool) []error {
+	req := &writeRequest{alone: alone, errs: make([]error, len(records)), done: make(chan struct{})}
+	for _, r := range records {
+		// The client owns what it is given until the round ends, which can be after this call.
+		req.records = append(req.records,
+			&kgo.Record{Topic: r.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value, Headers: r.Headers})
+	}
+	for queue := w.requests; ; queue = nil {
+		select {
+		case queue <- req:
+		case <-req.done:
+			for i, r := range req.records {
+				records[i].Offset = r.Offset
+			}
+			return req.errs
+		case <-ctx.Done():
+			return slices.Repeat([]error{ctx.Err()}, len(records))
+		case <-w.stopped:
+			return slices.Repeat([]error{kgo.ErrClientClosed}, len(records))
+		}
+	}
+}
+
+func (w *writer) run(ctx context.Context) {
+	defer close(w.stopped)
+	var client *kgo.Client
+	disconnect := func() {
+		if client != nil {
+			client.Close()
+			client = nil
+		}
+	}
+	defer disconnect()
+
+	var next *writeRequest
+	for {
+		if next == nil {
+			select {
+			case next = <-w.requests:
+			case <-ctx.Done():
+				return
+			}
+		}
+		var round []*writeRequest
+		round, next = w.gather(next)
+		var err error
+		if client == nil {
+			client, err = w.connect()
+		}
+		if err != nil {
+			for _, req := range round {
+				req.errs = slices.Repeat([]error{err}, len(req.records))
+			}
+		} else if produce(ctx, client, round) != nil {
+			return
+		}
+		for _, req := range round {
+			if slices.ContainsFunc(req.errs, func(err error) bool { return err != nil && !aboutTheBatch(err) }) {
+				// A batch that failed may be in the log all the same. Under the same producer ID,
+				// the next one would reuse its sequence numbers and be dropped as a duplicate.
+				disconnect()
+			}
+			close(req.done)
+		}
+	}
+}
+
+// gather makes a round of first and the requests that are waiting, and returns one that did not fit.
+func (w *writer) gather(first *writeRequest) (round []*writeRequest, next *writeRequest) {
+	round = append(round, first)
+	for size := sizeOf(first.records); !first.alone; {
+		select {
+		case req := <-w.requests:
+			if size += sizeOf(req.records); req.alone || size > roundBytes {
+				return round, req
+			}
+			round = append(round, req)
+		default:
+			return round, nil
+		}
+	}
+	return round, nil
+}
+
+func (w *writer) connect() (*kgo.Client, error) {
+	return w.cluster.NewClient(
+		kgo.ManualFlushing(),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(w.codec),
+		// The client measures a batch before compression and the broker after, so the broker is the judge.
+		kgo.ProducerBatchMaxBytes(maxBatchBytes),
+		kgo.RecordDeliveryTimeout(writeTimeout),
+	)
+}
+
+// produce fills in a round's errors. It fails only when ctx ends.
+func produce(ctx context.Context, client *kgo.Client, round []*writeRequest) error {
+	var answered sync.WaitGroup
+	for _, req := range round {
+		answered.Add(len(req.records))
+		for i, r := range req.records {
+			client.Produce(context.WithoutCancel(ctx), r, func(_ *kgo.Record, err error) {
+				req.errs[i] = err
+				answered.Done()
+			})
+		}
+	}
+	if err := client.Flush(ctx); err != nil {
+		return err
+	}
+	answered.Wait()
+	return nil
+}
