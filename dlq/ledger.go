@@ -52,3 +52,21 @@ func (l *Ledger) Apply(c Change) {
 	}
 	l.Open[c.Offset] = &ref
 }
+
+// CopiesInUse returns a test for whether one of the ledger's references, as they are now, may point to a copy.
+func (l *Ledger) CopiesInUse() func(CopyOf) bool {
+	const anyEpoch = -1
+	epochs := map[int64]int64{}
+	for offset, ref := range l.Open {
+		if ref.Copy != nil {
+			epochs[offset] = ref.Copy.Epoch
+		}
+	}
+	for offset := range l.Unreadable {
+		epochs[offset] = anyEpoch
+	}
+	return func(c CopyOf) bool {
+		epoch, ok := epochs[c.Offset]
+		return ok && (epoch == anyEpoch || epoch == c.Copy.Epoch)
+	}
+}

@@ -146,3 +146,13 @@ func detach(r *kgo.Record, topicID TopicID) *Record {
 	}
 	return record
 }
+
+// Density returns how many stored bytes an offset takes in the batches that are left, or 0 if none is.
+func (p *Page) Density() float64 {
+	var size, offsets int64
+	for rest := *p; rest.batchSize() >= batchHeaderBytes; rest.batches = rest.batches[rest.batchSize():] {
+		size += int64(rest.batchSize())
+		offsets += int64(binary.BigEndian.Uint32(rest.batches[batchLastDeltaAt:])) + 1
+	}
+	return float64(size) / float64(max(offsets, 1))
+}

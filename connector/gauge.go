@@ -1,0 +1,93 @@
+package connector
+
+import (
+	"slices"
+	"time"
+
+	"reseek/dlq"
+)
+
+const (
+	gaugeInterval = 500 * time.Millisecond
+	sampleBytes   = 64 << 10
+	firstSamples  = 16
+)
+
+// gauge watches a partition that has a size limit, and finds the offset that half
+// of it has been written after. Kafka tells a log's size only to cluster
+// administrators, so the size is estimated from a sample of each new stretch.
+func (o *owner) gauge() {
+	var log stretches
+	for sleep(o.reading, gaugeInterval) {
+		limit := o.session.sources.source(o.partition.Topic).RetentionBytes
+		if limit == 0 {
+			log = nil
+		} else if o.session.persist(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) }) != nil {
+			return
+		}
+		if crowded := log.trim(limit / 2); o.crowded.Swap(crowded) != crowded {
+			o.do(o.updateSource)
+		}
+	}
+}
+
+// updateSource runs on the loop.
+func (o *owner) updateSource() {
+	source := o.session.sources.source(o.partition.Topic)
+	source.Crowded = o.crowded.Load()
+	o.core.SetSource(source)
+}
+
+func (o *owner) measure(log *stretches, limit int64) error {
+	from, end, err := o.session.cluster.Bounds(o.reading, o.partition)
+	if err != nil {
+		return err
+	}
+	samples := int64(firstSamples)
+	if n := len(*log); n > 0 {
+		from, samples = max(from, (*log)[n-1].end), 2
+	}
+	for step := max((end-from+samples-1)/samples, 1); from < end; from += step {
+		next := min(from+step, end)
+		page, err := o.session.cluster.Fetch(o.reading, dlq.Position{Partition: o.partition, TopicID: o.topicID, Offset: (from + next) / 2}, sampleBytes)
+		if err != nil {
+			return err
+		}
+		if !page.More() {
+			return nil // behind an open transaction; the next round gets it
+		}
+		log.add(stretch{start: from, end: next, bytes: page.Density() * float64(next-from)}, limit)
+	}
+	return nil
+}
+
+// stretches are the newest parts of a log, oldest first.
+type stretches []stretch
+
+type stretch struct {
+	start, end int64
+	bytes      float64
+}
+
+// add merges small stretches, so that a limit's worth is a few hundred.
+func (s *stretches) add(next stretch, limit int64) {
+	if n := len(*s); n > 0 && (*s)[n-1].bytes+next.bytes < float64(limit)/256 {
+		(*s)[n-1].end = next.end
+		(*s)[n-1].bytes += next.bytes
+		return
+	}
+	*s = append(*s, next)
+}
+
+// trim returns the offset after which size bytes have been written, or 0, and forgets what is older.
+func (s *stretches) trim(size int64) int64 {
+	left := float64(size)
+	for i, part := range slices.Backward(*s) {
+		if part.bytes >= left {
+			*s = (*s)[i:]
+			return part.end - int64(float64(part.end-part.start)*left/part.bytes)
+		}
+		left -= part.bytes
+	}
+	return 0
+}

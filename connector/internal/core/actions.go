@@ -1,0 +1,66 @@
+package core
+
+import "reseek/dlq"
+
+// Actions is the I/O that a partition needs, other than requests and commits.
+// The caller retries each until it succeeds, and then makes the call named here.
+type Actions struct {
+	Read        *Read            // Read, Missed or Truncated
+	Seek        *Seek            // Sought
+	Writes      []dlq.Write      // Written; each must land only after those before it
+	DeadLetters []dlq.DeadLetter // DeadLettered, for each
+	Copies      []*dlq.Record    // Copied, for each
+	Removals    []dlq.CopyOf     // Removed
+	Events      []Event
+}
+
+// Take returns the partition's next actions, or false if nothing has happened since the last call.
+func (p *Partition) Take() (Actions, bool) {
+	p.judge()
+	if !p.changed {
+		return Actions{}, false
+	}
+	if p.draining {
+		p.parkForHandover()
+	} else {
+		p.admit()
+		p.askToRead()
+		p.askToSeek()
+	}
+	p.askToWrite()
+	actions := p.actions
+	p.actions, p.changed = Actions{}, false
+	return actions, true
+}
+
+// Event is something that an operator may want to find in the log.
+type Event struct {
+	Kind       EventKind
+	ID         dlq.ID
+	LastOffset int64 // of a lost range; otherwise the ID's offset
+	Attempt    int
+	Reference  dlq.Reference // as the event left it
+	Cause      string
+}
+
+// EventKind says what happened to a record.
+type EventKind uint8
+
+// The kinds of event.
+const (
+	Failed EventKind = iota
+	Recovered
+	DeadLettered
+	Held
+	Discarded
+	Superseded
+	Rescued
+)
+
+func (p *Partition) report(kind EventKind, e *entry, attempt int32, cause string) {
+	p.actions.Events = append(p.actions.Events, Event{
+		Kind: kind, ID: p.id.At(e.offset), LastOffset: p.lastOffset(e),
+		Attempt: int(attempt), Reference: e.Reference, Cause: cause,
+	})
+	p.changed = true
+}

@@ -1,0 +1,155 @@
+package core
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"reseek/config"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// lastWord is how long a record's last attempt waits to be shown up as the start of an outage.
+const lastWord = 250 * time.Millisecond
+
+func (p *Partition) answer(req Request, outcome sink.Outcome) {
+	e, target := req.entry, &p.in.target
+	switch outcome.Result {
+	case sink.Delivered:
+		target.accepted(p.in.now, req.started)
+		if e.FirstFailed != 0 {
+			p.report(Recovered, e, int32(req.Attempt), e.Cause())
+		}
+		front := p.pace.front
+		if p.finish(e); req.probe {
+			p.pace.front = front // one record far ahead is no reason to park all before it
+		}
+	case sink.Rejected:
+		target.answered(p.in.now)
+		p.noteFailure(e, outcome)
+		e.Attempts++
+		p.report(Failed, e, int32(req.Attempt), outcome.Cause)
+		p.giveUp(e, dlq.Rejected, p.in.settings.Retry.OnRejected)
+	default:
+		p.fail(req, outcome)
+	}
+}
+
+func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
+	e.Status, e.FirstFailed, e.Next = int16(outcome.Status), cmp.Or(e.FirstFailed, p.in.now), 0
+	if outcome.Status == 0 {
+		outcome.Answer = "" // so that without a status, the error is safe to log
+	}
+	if e.SetError(outcome.Answer); e.Error == "" {
+		e.SetError(outcome.Cause)
+	}
+}
+
+// fail arranges the next attempt at a record that may yet succeed.
+func (p *Partition) fail(req Request, outcome sink.Outcome) {
+	e, in := req.entry, p.in
+	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
+	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
+	// The records behind an exhausted one are expected to fail, and say nothing about the target.
+	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), !req.retry && !e.LastTry)
+	p.noteFailure(e, outcome)
+	e.State = dlq.Retrying
+	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace
+		e.Failures++
+	}
+	e.Next = in.now.Add(max(in.backoff(e.Failures), outcome.RetryAfter))
+
+	switch {
+	case outcome.Result == sink.Failed && !in.target.failsEveryKey():
+		e.Attempts++
+		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt, counted: true})
+		if p.exhausted(e) {
+			if e.Next = in.now; !e.LastTry {
+				e.Next = in.now.Add(lastWord)
+			}
+		}
+	case outcome.Result != sink.Failed && acceptedBefore:
+		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt})
+	}
+	p.park(e)
+	p.rewrite(e)
+	p.report(Failed, e, int32(req.Attempt), outcome.Cause)
+	if e.uncopyable {
+		p.hold(e, copyRefused)
+		return
+	}
+	p.schedule(e)
+	p.block(e)
+}
+
+// failureKey tells apart the records whose failures are independent evidence about the target.
+func (p *Partition) failureKey(e *entry) uint64 {
+	if e.KeyHash != 0 && p.in.settings.Ordering != config.OrderPartition {
+		return e.KeyHash
+	}
+	key := dlq.HashKey([]byte(p.id.String()))
+	if p.in.settings.Ordering != config.OrderPartition {
+		key += uint64(e.offset)
+	}
+	return key
+}
+
+// block parks and unloads the records behind e, which will not be going soon.
+func (p *Partition) block(e *entry) {
+	q := p.queueOf(e)
+	if q == nil || q.head != e {
+		return
+	}
+	p.parkBlocked(q)
+	for behind, n := e.behind, 0; behind != nil && n < maxAhead; behind, n = behind.behind, n+1 {
+		p.release(behind)
+	}
+}
+
+// backoff doubles with each failure. Jitter takes up to a fifth off, so max_backoff stays a maximum.
+func (in *Instance) backoff(failures int32) time.Duration {
+	retry := &in.settings.Retry
+	full := min(math.Ldexp(float64(retry.Backoff), int(min(max(failures, 1), 64))-1), float64(retry.MaxBackoff))
+	return max(time.Duration(full*(1-in.random.Float64()/5)), time.Millisecond)
+}
+
+func (p *Partition) exhausted(e *entry) bool {
+	limit := p.in.settings.Retry.MaxAttempts
+	return limit > 0 && (int(e.Attempts) >= limit || e.LastTry && e.Attempts > 0)
+}
+
+// verdict is a failure of which only later requests can tell whether it counts.
+// If none has told by the next attempt, it stands as it was first taken.
+type verdict struct {
+	entry    *entry
+	failedAt uint64
+	counted  bool
+}
+
+// judge settles the verdicts that the target has since given evidence on.
+func (p *Partition) judge() {
+	for target := &p.in.target; len(p.verdicts) > 0; p.verdicts = p.verdicts[1:] {
+		v := p.verdicts[0]
+		e := v.entry
+		switch {
+		case e.failedAt != v.failedAt || e.phase != resting:
+		case target.lastOutage > v.failedAt:
+			if v.counted {
+				e.Attempts--
+				p.rewrite(e)
+			}
+		case target.lastAcceptedStart > v.failedAt:
+			if !v.counted {
+				e.Attempts++
+				p.rewrite(e)
+			}
+			if p.exhausted(e) {
+				p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
+			}
+		default:
+			return // later failures have no more evidence than this one
+		}
+		p.verdicts[0] = verdict{}
+	}
+}

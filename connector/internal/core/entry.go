@@ -1,0 +1,112 @@
+package core
+
+import (
+	"container/heap"
+
+	"reseek/dlq"
+)
+
+// entry is a record that is not finished, or whose tombstone is not yet acknowledged.
+type entry struct {
+	dlq.Reference // as it would be stored now, whether or not it is
+
+	offset   int64
+	record   *dlq.Record // nil unless the payload is in memory
+	behind   *entry      // the next in its key's queue
+	failedAt uint64      // its last failure, on the target's clock
+	index    int32       // in the heap that its phase puts it in
+	phase    phase
+	pool     pool  // which budget record counts against
+	beat     uint8 // the partition's beat when it entered its phase
+
+	parked     bool // it has a reference, or the write of one is coming
+	dirty      bool // its reference must be written
+	settled    bool // the commit may pass it
+	orphan     bool // its offset now belongs to another record; see retire
+	copying    bool // a copy has been asked for and is not yet acknowledged
+	copyFirst  bool // its reference must not be written before the copy is acknowledged
+	uncopyable bool // Kafka refused the copy
+	missing    dlq.Absence
+}
+
+// phase says what an entry is waiting for.
+type phase uint8
+
+const (
+	unread        phase = iota // a loaded reference that the reader has not reached
+	queued                     // behind its key's earlier records
+	resting                    // until its next attempt
+	due                        // needs its payload to be sent, in the next sweep
+	sweeping                   // needs its payload to be sent, in this sweep
+	doomed                     // needs its payload to be dead-lettered
+	seeking                    // its payload is on the way
+	firstTry                   // ready to be sent
+	retry                      // ready to be sent again
+	sending                    // in flight
+	deadLettering              // its dead letter is on the way
+	held                       // for an operator
+	finished                   // only its tombstone is left, if that
+	phases
+)
+
+// enter moves e to a phase, and so out of one heap and into another.
+func (p *Partition) enter(e *entry, to phase) {
+	if from := p.heaps[e.phase]; from != nil {
+		heap.Remove(from, int(e.index))
+	}
+	e.phase, e.beat = to, p.beat
+	if into := p.heaps[to]; into != nil {
+		heap.Push(into, e)
+	}
+	p.changed = true
+}
+
+// first returns the entry that is next in a phase that has a heap, or nil.
+func (p *Partition) first(in phase) *entry {
+	if h := p.heaps[in]; len(h.entries) > 0 {
+		return h.entries[0]
+	}
+	return nil
+}
+
+// newHeaps orders retries by due time, so that none starves, and the rest by offset,
+// so that the commit can follow and one fetch serves many seeks.
+func newHeaps() [phases]*entryHeap {
+	return [phases]*entryHeap{
+		resting: {byTime: true}, retry: {byTime: true},
+		due: {}, sweeping: {}, doomed: {}, firstTry: {},
+	}
+}
+
+type entryHeap struct {
+	entries []*entry
+	byTime  bool
+}
+
+func (h *entryHeap) Len() int { return len(h.entries) }
+
+func (h *entryHeap) Less(i, j int) bool {
+	a, b := h.entries[i], h.entries[j]
+	if h.byTime && a.Next != b.Next {
+		return a.Next < b.Next
+	}
+	return a.offset < b.offset
+}
+
+func (h *entryHeap) Swap(i, j int) {
+	h.entries[i], h.entries[j] = h.entries[j], h.entries[i]
+	h.entries[i].index, h.entries[j].index = int32(i), int32(j)
+}
+
+func (h *entryHeap) Push(x any) {
+	e, _ := x.(*entry)
+	e.index = int32(len(h.entries))
+	h.entries = append(h.entries, e)
+}
+
+func (h *entryHeap) Pop() any {
+	last := len(h.entries) - 1
+	e := h.entries[last]
+	h.entries[last], h.entries = nil, h.entries[:last]
+	return e
+}

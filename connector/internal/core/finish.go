@@ -1,0 +1,113 @@
+package core
+
+import (
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// giveUp ends the attempts at e.
+func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAction) {
+	e.Reason = reason
+	if action == config.Hold {
+		p.hold(e, e.Cause())
+		return
+	}
+	// A key that keeps failing must not queue for ever.
+	if next := e.behind; (reason == dlq.Exhausted || e.LastTry) && next != nil && next.KeyHash == e.KeyHash && next.State == dlq.Waiting {
+		next.LastTry = true
+		p.rewrite(next)
+	}
+	if action == config.Discard {
+		p.report(Discarded, e, e.Attempts, e.Cause())
+		p.finish(e)
+		return
+	}
+	p.deadLetter(e)
+}
+
+// hold keeps e, and with it its key, for an operator.
+func (p *Partition) hold(e *entry, cause string) {
+	if e.phase != queued && e.phase != unread {
+		p.enter(e, held)
+	}
+	e.State, e.Next = dlq.Held, 0
+	p.park(e)
+	p.rewrite(e)
+	p.report(Held, e, e.Attempts, cause)
+	p.release(e)
+	p.block(e)
+}
+
+// deadLetter writes e's dead letter, once its payload is in memory.
+func (p *Partition) deadLetter(e *entry) {
+	if e.record == nil && e.Reason != dlq.Lost {
+		p.enter(e, doomed)
+		return
+	}
+	p.enter(e, deadLettering)
+	p.writes.deadLetters[e.offset] = e
+	p.actions.DeadLetters = append(p.actions.DeadLetters, dlq.DeadLetter{
+		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.Reference, Record: e.record,
+	})
+}
+
+// DeadLettered says that Kafka has acknowledged the dead letter of an offset, or has refused it
+// for good. A lost range has no reference that could be held, so its refusal must be retried.
+func (p *Partition) DeadLettered(offset int64, refused bool) {
+	e := p.writes.deadLetters[offset]
+	delete(p.writes.deadLetters, offset)
+	if refused {
+		p.hold(e, "Kafka refused the dead letter; raise max.message.bytes on the dead-letter topic")
+		return
+	}
+	p.report(DeadLettered, e, e.Attempts, e.Cause())
+	p.finish(e)
+}
+
+// finishMissing ends a record that a seek did not find. Compaction removes a value
+// only in favour of a newer one, which the target will get. Anything else is a loss.
+func (p *Partition) finishMissing(e *entry) {
+	compacted := e.missing == dlq.Skipped || e.missing == dlq.BeforeStart && !p.source.Deletes
+	if compacted && p.source.Compacts && !e.Null {
+		p.report(Superseded, e, e.Attempts, "")
+		p.finish(e)
+		return
+	}
+	cause := "Kafka removed the record before it could be copied"
+	if e.missing == dlq.Replaced {
+		cause = "the source topic was recreated or its log truncated"
+	}
+	p.deadLetterLost(e, cause)
+}
+
+func (p *Partition) deadLetterLost(e *entry, cause string) {
+	e.Reason, e.Status, e.Error = dlq.Lost, 0, cause
+	p.deadLetter(e)
+}
+
+// finish ends e, which was delivered, dead-lettered or dropped.
+func (p *Partition) finish(e *entry) {
+	p.enter(e, finished)
+	p.drop(e)
+	if e.TopicID == p.topicID && e.offset < p.position {
+		p.highestFinished = max(p.highestFinished, e.offset)
+		p.pace.front = max(p.pace.front, e.offset)
+	}
+	if e.parked {
+		// It settles when its reference or tombstone is acknowledged: it may
+		// have gone ahead of earlier tombstones on the strength of having one.
+		p.writes.tombstones = append(p.writes.tombstones, e)
+	} else {
+		p.forget(e)
+	}
+	p.dequeue(e)
+	delete(p.gaps, e)
+}
+
+// forget lets go of a finished entry of which Kafka holds no reference.
+func (p *Partition) forget(e *entry) {
+	p.window.settle(e)
+	if e.orphan && p.writes.copies[e.offset] != e {
+		p.orphans--
+	}
+}

@@ -1,0 +1,139 @@
+package core
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"reseek/dlq"
+)
+
+// Partition is the state of one source partition while this instance owns it.
+type Partition struct {
+	in      *Instance
+	id      dlq.Partition
+	topicID dlq.TopicID
+	source  Source
+	removed bool
+
+	// Reading: see read.go and retire.go.
+	position    int64 // every record below it has been admitted
+	leaderEpoch int32 // of the record before position
+	chunk       Chunk // read and not yet admitted
+	reading     bool  // a chunk has been asked for
+	toAdopt     []*entry
+	gaps        map[*entry]int64 // the last offset of each lost range
+	orphans     int
+	successor   *dlq.Position
+
+	window     window
+	references map[int64]*entry // the parked entries, by offset
+	queues     map[uint64]*queue
+	promoting  *queue
+	heaps      [phases]*entryHeap
+	buffered   [pools]int64
+	inFlight   int
+	retryNext  bool // first tries and retries take turns
+	verdicts   []verdict
+	sought     *seekInFlight
+
+	// Parking: see park.go and pace.go.
+	highestParked   int64
+	highestFinished int64
+	parkLater       bool // some entry could not be parked when it should have been
+	pace            pace
+	beat            uint8
+	draining        bool
+
+	rescue    rescue
+	copyBytes int64
+
+	writes  writes
+	actions Actions
+	changed bool // something happened since the last Take
+}
+
+// Takeover is what a new owner found in Kafka.
+type Takeover struct {
+	Partition dlq.Partition
+	Commit    dlq.Commit // where to read from, which the group has acknowledged
+	Ledger    *dlq.Ledger
+	Source    Source
+}
+
+// Add takes over a partition.
+func (in *Instance) Add(t Takeover) *Partition {
+	p := &Partition{
+		in: in, id: t.Partition, topicID: t.Commit.TopicID, source: t.Source,
+		position: t.Commit.Offset, leaderEpoch: t.Commit.LeaderEpoch,
+		references: make(map[int64]*entry, len(t.Ledger.Open)), queues: map[uint64]*queue{}, gaps: map[*entry]int64{},
+		heaps: newHeaps(), highestParked: -1, highestFinished: -1,
+		pace: newPace(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
+	}
+	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
+	in.partitions = append(in.partitions, p)
+
+	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Open)) {
+		e := &entry{Reference: *t.Ledger.Open[offset], offset: offset, parked: true, settled: true}
+		p.references[offset] = e
+		in.references++
+		if e.Copy != nil {
+			p.countCopy(e.Copy.Bytes)
+		}
+		if e.TopicID != p.topicID {
+			p.orphan(e)
+		} else {
+			p.highestParked = offset
+		}
+		// The records between the commit and a reference are read again,
+		// and those of its key must go first. So it waits for the reader.
+		if e.orphan || offset < p.position {
+			p.enqueue(e)
+		} else {
+			p.toAdopt = append(p.toAdopt, e)
+		}
+	}
+	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Stale)) {
+		p.Overwrite(offset)
+	}
+	return p
+}
+
+// Commit returns how far the group may commit.
+func (p *Partition) Commit() dlq.Commit {
+	if len(p.window.entries) > 0 {
+		first := p.window.entries[0]
+		return dlq.Commit{Offset: first.offset, LeaderEpoch: first.LeaderEpoch, TopicID: p.topicID}
+	}
+	return dlq.Commit{Offset: p.position, LeaderEpoch: p.leaderEpoch, TopicID: p.topicID}
+}
+
+// Committed says that the group has acknowledged a commit.
+func (p *Partition) Committed(c dlq.Commit) {
+	if c.TopicID == p.topicID {
+		p.pace.committed = c.Offset
+	}
+}
+
+// References returns how many are open.
+func (p *Partition) References() int { return len(p.references) }
+
+// Drain stops the partition from starting anything new.
+func (p *Partition) Drain() { p.draining, p.changed = true, true }
+
+// Drained reports whether the next owner, starting from Commit, would repeat nothing.
+func (p *Partition) Drained() bool {
+	return p.draining && p.inFlight == 0 && p.writes.idle() && p.Commit().Offset > p.highestFinished
+}
+
+func (p *Partition) tick() {
+	p.judge()
+	p.keepPace()
+	p.repair()
+	if !p.draining {
+		p.parkPending()
+		p.expireReady()
+		p.rescueReferences()
+		p.rescueUnread()
+	}
+}

@@ -1,0 +1,114 @@
+package core
+
+import (
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// queue holds the unfinished records of one key, oldest first. Only its head is ever sent.
+//
+// Invariant: a head without a reference is not sent while tombstones are outstanding.
+// Otherwise the commit could pass it, and a crash would send an older record last.
+type queue struct {
+	head, tail *entry
+	unparked   *entry // no entry before it lacks a reference, the head aside
+	parked     int32
+	tombstones int32 // of its finished records, not yet acknowledged
+}
+
+// longQueue is how many references a key must have for its new records to be parked though none is
+// failing. Behind fewer they wait in memory, so that a busy key does not stay parked for ever.
+const longQueue = 64
+
+// orderKey returns which queue e belongs in, or 0 for none.
+func (p *Partition) orderKey(e *entry) uint64 {
+	switch _, isGap := p.gaps[e]; {
+	case isGap, p.in.settings.Ordering == config.OrderNone:
+		return 0
+	case p.in.settings.Ordering == config.OrderPartition:
+		return 1
+	}
+	return e.KeyHash
+}
+
+// queueOf returns nil for an entry that is in no queue.
+func (p *Partition) queueOf(e *entry) *queue { return p.queues[p.orderKey(e)] }
+
+// headOf returns the entry that e is waiting behind, or e itself.
+func (p *Partition) headOf(e *entry) *entry {
+	if q := p.queueOf(e); q != nil && q.head != nil {
+		return q.head
+	}
+	return e
+}
+
+func (p *Partition) enqueue(e *entry) {
+	key := p.orderKey(e)
+	if key == 0 {
+		p.schedule(e)
+		return
+	}
+	q := p.queues[key]
+	if q == nil {
+		q = &queue{}
+		p.queues[key] = q
+	}
+	p.enter(e, queued)
+	if e.parked {
+		q.parked++
+	} else if q.unparked == nil {
+		q.unparked = e
+	}
+	if q.head == nil {
+		q.head, q.tail = e, e
+		p.promote(q)
+		return
+	}
+	q.tail.behind, q.tail = e, e
+	p.parkBlocked(q)
+}
+
+// promote starts q's head, if it is free to go.
+func (p *Partition) promote(q *queue) {
+	// A head that finishes at once promotes the next; a loop keeps a long run of them off the stack.
+	if p.promoting == q {
+		return
+	}
+	outer := p.promoting
+	p.promoting = q
+	for q.head != nil && q.head.phase == queued && (q.head.parked || q.tombstones == 0) {
+		p.schedule(q.head)
+	}
+	p.promoting = outer
+}
+
+// dequeue removes e, which is finished and the head of its queue if it has one.
+func (p *Partition) dequeue(e *entry) {
+	q := p.queueOf(e)
+	if q == nil {
+		return
+	}
+	if q.unparked == e {
+		q.unparked = e.behind
+	}
+	if q.head, e.behind = e.behind, nil; q.head == nil {
+		q.tail = nil
+	}
+	if e.parked {
+		q.parked--
+		q.tombstones++
+	}
+	p.free(e, q)
+}
+
+// free lets q go on after e, and forgets it once it is empty.
+func (p *Partition) free(e *entry, q *queue) {
+	if p.promote(q); q.head == nil && q.tombstones == 0 {
+		delete(p.queues, p.orderKey(e))
+	}
+}
+
+// blocked reports whether q's records will be waiting for long.
+func (q *queue) blocked() bool {
+	return q.head != nil && (q.head.State != dlq.Waiting || q.parked > longQueue)
+}

@@ -1,0 +1,132 @@
+package core
+
+import (
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// minWindow is how many unsettled records a partition may hold, unless concurrency needs more.
+// It is also how far a probe can look past a run of bad records without parking any.
+const minWindow = 2048
+
+// Read asks for the records at a position.
+type Read struct {
+	At          dlq.Position
+	LeaderEpoch int32 // of the record before it, or -1
+	MaxBytes    int64
+}
+
+// Chunk is a stretch of the source partition.
+type Chunk struct {
+	Records     []*dlq.Record
+	Next        int64 // the offset after the stretch, which may end in offsets that hold no record
+	LeaderEpoch int32 // at its end
+}
+
+func (p *Partition) askToRead() {
+	if p.reading || len(p.chunk.Records) > 0 || p.retiring() {
+		return
+	}
+	p.reading = true
+	p.actions.Read = &Read{
+		At:          dlq.Position{Partition: p.id, TopicID: p.topicID, Offset: p.position},
+		LeaderEpoch: p.leaderEpoch, MaxBytes: p.share() / 4,
+	}
+}
+
+// Read takes the chunk that was asked for.
+func (p *Partition) Read(chunk Chunk) { p.chunk, p.reading, p.changed = chunk, false, true }
+
+func (p *Partition) windowFull() bool {
+	return p.window.unsettled >= max(minWindow, 4*p.in.settings.Concurrency) || !p.hasRoom(readPool)
+}
+
+// admit moves records from the chunk into the window while there is room.
+func (p *Partition) admit() {
+	p.succeed()
+	for len(p.chunk.Records) > 0 {
+		r := p.chunk.Records[0]
+		if p.windowFull() || p.retiring() {
+			return
+		}
+		p.adoptBelow(r.ID.Offset)
+		switch loaded := p.nextToAdopt(); {
+		case loaded == nil || loaded.offset != r.ID.Offset:
+			p.admitRecord(r)
+		case loaded.LeaderEpoch == r.LeaderEpoch:
+			p.adoptBelow(r.ID.Offset + 1)
+		default: // the log was truncated, and these references are to records that it no longer has
+			p.orphanFrom(r.ID.Offset)
+			return
+		}
+		p.position, p.leaderEpoch = r.ID.Offset+1, r.LeaderEpoch
+		p.chunk.Records[0], p.chunk.Records = nil, p.chunk.Records[1:]
+	}
+	if p.chunk.Next > p.position {
+		p.adoptBelow(p.chunk.Next)
+		p.position, p.leaderEpoch = p.chunk.Next, p.chunk.LeaderEpoch
+	}
+	p.chunk = Chunk{}
+}
+
+func (p *Partition) admitRecord(r *dlq.Record) {
+	if r.Value == nil && p.in.settings.OnNull == config.NullSkip {
+		return
+	}
+	e := &entry{Reference: dlq.Refer(r), offset: r.ID.Offset}
+	p.window.add(e)
+	p.keep(e, r, readPool)
+	p.enqueue(e)
+}
+
+func (p *Partition) nextToAdopt() *entry {
+	if len(p.toAdopt) == 0 {
+		return nil
+	}
+	return p.toAdopt[0]
+}
+
+// adoptBelow queues the loaded references that the reader has passed, with their attempts and due times.
+func (p *Partition) adoptBelow(offset int64) {
+	for e := p.nextToAdopt(); e != nil && e.offset < offset; e = p.nextToAdopt() {
+		p.toAdopt[0], p.toAdopt = nil, p.toAdopt[1:]
+		p.enqueue(e)
+	}
+}
+
+// Missed answers a Read whose position Kafka has deleted, with the log's new start.
+func (p *Partition) Missed(start int64) {
+	p.reading, p.changed = false, true
+	if p.source.Compacts && !p.source.Deletes {
+		p.chunk = Chunk{Next: start, LeaderEpoch: -1}
+		return
+	}
+	p.lose(start)
+}
+
+// lose dead-letters the offsets from the position up to end as lost,
+// except those with a reference, which may have a copy.
+func (p *Partition) lose(end int64) {
+	for p.position < end {
+		next := end
+		if loaded := p.nextToAdopt(); loaded != nil {
+			next = min(loaded.offset, end)
+		}
+		if next > p.position {
+			gap := &entry{offset: p.position, missing: dlq.BeforeStart}
+			gap.TopicID, gap.LeaderEpoch = p.topicID, -1
+			p.gaps[gap] = next - 1
+			p.window.add(gap)
+			p.deadLetterLost(gap, "Kafka removed the records before they were read")
+		}
+		p.position, p.leaderEpoch = min(next+1, end), -1
+		p.adoptBelow(p.position)
+	}
+}
+
+func (p *Partition) lastOffset(e *entry) int64 {
+	if last, isGap := p.gaps[e]; isGap {
+		return last
+	}
+	return e.offset
+}

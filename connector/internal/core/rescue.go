@@ -1,0 +1,202 @@
+package core
+
+import (
+	"math"
+	"time"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+const copyRefused = "Kafka refused the copy; raise max.message.bytes on the copy topic"
+
+// Source is what is known of how Kafka removes the partition's records.
+type Source struct {
+	dlq.TopicSettings
+	// Unknown is set when the topic's settings cannot be read, so that it may be compacted.
+	Unknown bool
+	// Crowded is the offset below which records have used up half of retention.bytes.
+	Crowded int64
+}
+
+// rescue finds the records that Kafka may soon remove. They are copied at half their
+// retention, which leaves the other half for a time when no instance runs.
+type rescue struct {
+	// No uncopied reference is older or lower than these, so most beats need no scan.
+	oldest     dlq.Time
+	lowest     int64
+	scannedAt  dlq.Time
+	toCopy     []*entry // at risk, with their payloads to be sought
+	soughtLast bool
+}
+
+// SetSource takes the source topic's present settings.
+func (p *Partition) SetSource(source Source) {
+	if source.Compacts != p.source.Compacts || source.Unknown != p.source.Unknown {
+		p.rescue.oldest = math.MinInt64
+	}
+	p.source = source
+}
+
+// aging reports whether a record has used up half of a retention time.
+func (p *Partition) aging(timestamp dlq.Time, retention time.Duration) bool {
+	return retention > 0 && timestamp <= p.in.now.Add(-retention/2)
+}
+
+func (p *Partition) nearRemoval(timestamp dlq.Time, offset int64) bool {
+	return p.aging(timestamp, p.source.Retention) || offset < p.source.Crowded
+}
+
+// atRisk reports whether e's reference needs a copy. Compaction drops a
+// null value with nothing in its place, so the target would miss a delete.
+func (p *Partition) atRisk(e *entry) bool {
+	return p.nearRemoval(e.Timestamp, e.offset) || e.Null && (p.source.Compacts || p.source.Unknown) ||
+		e.orphan && e.record != nil
+}
+
+// watch takes note of an entry that is being parked, and copies it first if it is at risk already.
+func (p *Partition) watch(e *entry) {
+	if p.atRisk(e) {
+		e.copyFirst = true
+		p.wantCopy(e)
+		return
+	}
+	p.rescue.oldest, p.rescue.lowest = min(p.rescue.oldest, e.Timestamp), min(p.rescue.lowest, e.offset)
+}
+
+func (p *Partition) rescueReferences() {
+	r := &p.rescue
+	if r.oldest != math.MinInt64 && !p.nearRemoval(r.oldest, r.lowest) {
+		return
+	}
+	// A scan costs about a millisecond for each 50,000 references; this keeps it to a hundredth of the time.
+	if since := p.in.now - r.scannedAt; since >= 0 && int(since) < len(p.references)/500 {
+		return
+	}
+	r.oldest, r.lowest, r.scannedAt = math.MaxInt64, math.MaxInt64, p.in.now
+	for _, e := range p.sortedReferences(func(e *entry) bool {
+		if e.Copy != nil || e.copying || e.uncopyable || e.missing != 0 || e.phase == finished || e.State == dlq.Unreadable {
+			return false
+		}
+		if p.atRisk(e) {
+			return true
+		}
+		r.oldest, r.lowest = min(r.oldest, e.Timestamp), min(r.lowest, e.offset)
+		return false
+	}) {
+		p.wantCopy(e)
+	}
+}
+
+// rescueUnread parks and copies the window's records that near removal while the partition is stuck.
+// The window then fills again, and so moves through the backlog as fast as that ages.
+func (p *Partition) rescueUnread() {
+	if len(p.window.entries) == 0 {
+		return
+	}
+	var stuckSince dlq.Time
+	if head := p.headOf(p.window.entries[0]); p.in.settings.Ordering == config.OrderPartition && head.State != dlq.Waiting {
+		stuckSince = head.Opened
+	} else if p.in.target.down() {
+		stuckSince = p.in.target.downSince
+	} else {
+		return
+	}
+	// A short outage during the backfill of an old topic is no reason to copy it.
+	patience := time.Minute
+	if p.source.Retention > 0 {
+		patience = min(patience, p.source.Retention/8)
+	}
+	if p.in.now.Sub(stuckSince) < patience && p.source.Crowded <= p.window.entries[0].offset {
+		return
+	}
+	for _, e := range p.window.unparked(math.MaxInt64) {
+		// On a compacted topic only a null value needs a copy, but the reader must get to it in time.
+		if !p.nearRemoval(e.Timestamp, e.offset) && (!p.source.Compacts || !p.aging(e.Timestamp, p.source.TombstoneRetention)) {
+			continue
+		}
+		if p.capped(e) || p.in.copyBytes+e.record.Size() > p.in.settings.Retry.MaxRescueBytes {
+			return
+		}
+		p.parkUnsent(e)
+	}
+}
+
+// RescueBudgetSpent reports whether max_rescue_bytes is too nearly used for the next unread record.
+func (p *Partition) RescueBudgetSpent() bool {
+	for _, e := range p.window.entries {
+		if !e.settled && !e.parked && e.record != nil {
+			return p.nearRemoval(e.Timestamp, e.offset) && p.in.copyBytes+e.record.Size() > p.in.settings.Retry.MaxRescueBytes
+		}
+	}
+	return false
+}
+
+func (p *Partition) wantCopy(e *entry) {
+	if e.copying {
+		return
+	}
+	e.copying, p.changed = true, true
+	if e.record != nil {
+		p.copy(e)
+	} else {
+		p.rescue.toCopy = append(p.rescue.toCopy, e)
+	}
+}
+
+func (p *Partition) needsPayloadToCopy(e *entry) bool {
+	return e.copying && e.phase != finished && p.writes.copies[e.offset] == nil
+}
+
+func (p *Partition) copy(e *entry) {
+	p.writes.copies[e.offset] = e
+	p.countCopy(e.record.Size())
+	p.actions.Copies = append(p.actions.Copies, e.record)
+}
+
+// Copied says that Kafka has acknowledged a copy of the given size, or has refused it for good.
+func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
+	e := p.writes.copies[offset]
+	delete(p.writes.copies, offset)
+	e.copying, e.copyFirst, p.changed = false, false, true
+	if refused {
+		p.countCopy(-stored.Bytes)
+		e.uncopyable = true
+	} else {
+		e.Copy, e.missing = &stored, 0
+	}
+	switch {
+	case e.phase == finished && !e.parked:
+		p.removeCopy(e)
+		p.forget(e)
+	case e.phase == finished:
+	case refused && e.phase != sending && e.phase != deadLettering:
+		p.hold(e, copyRefused)
+	default:
+		p.rewrite(e)
+		if !refused {
+			p.report(Rescued, e, e.Attempts, "")
+		}
+		if e.pool != sendPool || e.phase != firstTry && e.phase != retry {
+			p.release(e)
+		}
+	}
+}
+
+// removeCopy deletes e's copy. Its reference is gone by then, or the copy is.
+func (p *Partition) removeCopy(e *entry) {
+	if e.Copy != nil {
+		p.countCopy(-e.Copy.Bytes)
+		p.actions.Removals = append(p.actions.Removals, dlq.CopyOf{Offset: e.offset, Copy: *e.Copy})
+		p.writes.removals++
+		e.Copy = nil
+	}
+}
+
+// Removed says that Kafka has acknowledged n Removals.
+func (p *Partition) Removed(n int) { p.writes.removals -= n }
+
+func (p *Partition) countCopy(bytes int64) {
+	p.copyBytes += bytes
+	p.in.copyBytes += bytes
+}

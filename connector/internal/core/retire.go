@@ -1,0 +1,79 @@
+package core
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"reseek/dlq"
+)
+
+// Deleted says that the source topic is gone, and was known to reach end. The partition finishes
+// what it can and reads no more; a topic that takes the name is taken over afresh.
+func (p *Partition) Deleted(end int64) {
+	p.chunk = Chunk{}
+	p.retire(dlq.Position{Partition: p.id}, end)
+}
+
+// Truncated answers a Read of a log that was cut back to offset. It was known to reach end.
+func (p *Partition) Truncated(offset, end int64) {
+	p.retire(dlq.Position{Partition: p.id, TopicID: p.topicID, Offset: offset}, end)
+}
+
+// retire prepares to read from a position whose offsets other records have had. Those records
+// become orphans. A reference is stored under its offset, so they must finish before reading goes on.
+func (p *Partition) retire(successor dlq.Position, end int64) {
+	p.reading, p.changed, p.successor = false, true, &successor
+	p.lose(end)
+	p.orphanFrom(successor.Offset)
+}
+
+func (p *Partition) orphanFrom(offset int64) {
+	for _, e := range p.sortedReferences(func(e *entry) bool { return e.offset >= offset }) {
+		p.orphan(e)
+	}
+	for _, e := range p.window.unparked(math.MaxInt64) {
+		if e.offset >= offset {
+			p.orphan(e)
+		}
+	}
+	p.adoptBelow(math.MaxInt64)
+}
+
+func (p *Partition) orphan(e *entry) {
+	if e.orphan {
+		return
+	}
+	e.orphan = true
+	p.orphans++
+	if e.phase == held && e.Copy == nil && e.State != dlq.Unreadable {
+		p.wantCopy(e) // nothing else would find out that it is gone
+	}
+}
+
+func (p *Partition) retiring() bool { return p.orphans > 0 || p.successor != nil }
+
+// succeed moves to the successor once nothing is left of what it replaces.
+func (p *Partition) succeed() {
+	if p.successor == nil || p.successor.TopicID != p.topicID || p.orphans > 0 || p.window.unsettled > 0 {
+		return
+	}
+	p.position, p.leaderEpoch = p.successor.Offset, -1
+	p.highestParked, p.highestFinished = min(p.highestParked, p.position-1), min(p.highestFinished, p.position-1)
+	p.pace, p.successor = newPace(p.position, p.in.now), nil
+}
+
+// Orphans returns how many records of a recreated or truncated log keep the partition from reading.
+func (p *Partition) Orphans() int { return p.orphans }
+
+// sortedReferences returns the parked entries that match, in offset order.
+func (p *Partition) sortedReferences(match func(*entry) bool) []*entry {
+	var found []*entry
+	for _, e := range p.references {
+		if match(e) {
+			found = append(found, e)
+		}
+	}
+	slices.SortFunc(found, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
+	return found
+}

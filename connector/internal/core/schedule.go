@@ -1,0 +1,154 @@
+package core
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// schedule puts e, which waits for no other record, in the phase that its reference calls for.
+func (p *Partition) schedule(e *entry) {
+	switch {
+	case e.State == dlq.Unreadable:
+		p.enter(e, held)
+	case e.missing != 0 && e.record == nil && e.Copy == nil:
+		p.finishMissing(e)
+	case e.State == dlq.Held:
+		p.enter(e, held)
+		p.release(e)
+		if e.orphan && e.Copy == nil {
+			p.wantCopy(e) // nothing else would find out that it is gone
+		}
+	case e.Reason != 0:
+		p.deadLetter(e)
+	case e.Null && p.in.settings.OnNull == config.NullSkip:
+		p.finish(e)
+	case p.in.now >= p.deadline(e):
+		p.giveUp(e, dlq.Expired, config.DeadLetter)
+	case e.State == dlq.Retrying && e.Next > p.in.now:
+		p.rest(e)
+	case p.exhausted(e):
+		p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
+	case e.record == nil:
+		p.enter(e, due)
+	default:
+		if e.pool != readPool {
+			p.keep(e, e.record, sendPool)
+		}
+		if e.State == dlq.Retrying {
+			p.enter(e, retry)
+		} else {
+			p.enter(e, firstTry)
+		}
+	}
+}
+
+func (p *Partition) rest(e *entry) {
+	p.enter(e, queued) // out of any heap that is ordered by Next
+	e.Next = min(e.Next, p.deadline(e))
+	p.enter(e, resting)
+	p.release(e)
+	p.in.wakeAt(e.Next)
+}
+
+func (p *Partition) wakeDue() {
+	if p.draining {
+		return
+	}
+	p.judge()
+	for e := p.first(resting); e != nil; e = p.first(resting) {
+		if e.Next > p.in.now {
+			p.in.wakeAt(e.Next)
+			return
+		}
+		p.schedule(e)
+	}
+}
+
+// deadline returns when e becomes too old to deliver.
+func (p *Partition) deadline(e *entry) dlq.Time {
+	deadline := dlq.Time(math.MaxInt64)
+	if ttl := p.in.settings.TTL; ttl > 0 && e.Timestamp > 0 && e.Timestamp < math.MaxInt64/2 {
+		deadline = e.Timestamp.Add(ttl)
+	}
+	// A waiting record always gets one try, however long it was kept from it.
+	if maxAge := p.in.settings.Retry.MaxAge; maxAge > 0 && e.State == dlq.Retrying {
+		deadline = min(deadline, e.Opened.Add(maxAge))
+	}
+	return deadline
+}
+
+// expireReady ends the records that grew too old while an outage or a limit kept them from being sent.
+func (p *Partition) expireReady() {
+	if p.in.settings.TTL == 0 && p.in.settings.Retry.MaxAge == 0 {
+		return
+	}
+	for _, e := range slices.Concat(p.heaps[firstTry].entries, p.heaps[retry].entries) {
+		if p.in.now >= p.deadline(e) {
+			p.schedule(e)
+		}
+	}
+}
+
+// maxTombstones bounds the retries that a crash would repeat while Kafka takes no writes.
+const maxTombstones = 4096
+
+func (p *Partition) maySend() bool {
+	return !p.draining && len(p.writes.tombstones) < maxTombstones
+}
+
+// ready returns the next entry of a ready phase that is not too old.
+func (p *Partition) ready(in phase) *entry {
+	e := p.first(in)
+	for ; e != nil && p.in.now >= p.deadline(e); e = p.first(in) {
+		p.schedule(e)
+	}
+	return e
+}
+
+// pick returns the entry to send next while the target is up, or nil.
+func (p *Partition) pick() *entry {
+	if !p.maySend() {
+		return nil
+	}
+	var again *entry
+	if p.in.mayRetry() {
+		again = p.ready(retry)
+	}
+	fresh := p.ready(firstTry)
+	if fresh != nil && (p.capped(fresh) || p.tooFarAhead(fresh)) {
+		fresh = nil
+	}
+	if fresh == nil || again != nil && p.retryNext {
+		p.retryNext = false
+		return again
+	}
+	p.retryNext = true
+	return fresh
+}
+
+// pickProbe returns an entry with which to ask whether the target is back, or nil.
+func (p *Partition) pickProbe() *entry {
+	target := &p.in.target
+	if !p.maySend() {
+		return nil
+	}
+	if e := p.ready(retry); e != nil && p.in.mayRetry() && target.probeDue(p.in.now, true) {
+		return e
+	}
+	oldest := p.ready(firstTry)
+	if oldest == nil || p.capped(oldest) || !target.probeDue(p.in.now, false) {
+		return nil
+	}
+	if !target.looksAhead() {
+		return oldest
+	}
+	newest := slices.MaxFunc(p.heaps[firstTry].entries, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
+	if p.capped(newest) || p.in.now >= p.deadline(newest) {
+		return oldest
+	}
+	return newest
+}

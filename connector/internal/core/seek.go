@@ -1,0 +1,168 @@
+package core
+
+import "reseek/dlq"
+
+const (
+	maxHeads = 1024 // the records that one seek looks for because they are needed now
+	maxWants = 4096 // those and the ones behind them
+	maxAhead = 256  // how far one key is read ahead
+)
+
+// Seek asks for the payloads of parked records. Any of them may be left for a later seek.
+type Seek struct {
+	TopicID  dlq.TopicID // the source topic's, now
+	Wants    []dlq.Want
+	MaxBytes int64
+}
+
+// seekInFlight holds entries that have no payload and cannot get one, or a copy, before it returns.
+type seekInFlight struct {
+	entries map[int64]*entry
+	order   []*entry
+	toSave  bool
+}
+
+// askToSeek starts a seek unless one is under way; what comes due meanwhile shares the next.
+func (p *Partition) askToSeek() {
+	if p.sought != nil {
+		return
+	}
+	// The two kinds take turns, so that a long rescue stops no retry.
+	toSave := p.hasRoom(savePool) && (p.first(doomed) != nil || len(p.rescue.toCopy) > 0)
+	toSend := p.hasRoom(sendPool) && (p.first(sweeping) != nil || p.first(due) != nil)
+	var entries []*entry
+	switch {
+	case toSave && (!toSend || !p.rescue.soughtLast):
+		entries = p.entriesToSave()
+	case toSend:
+		entries, toSave = p.entriesToSend(), false
+	default:
+		return
+	}
+	if p.rescue.soughtLast = toSave; len(entries) == 0 {
+		p.askToSeek()
+		return
+	}
+
+	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), toSave: toSave}
+	seek := &Seek{TopicID: p.topicID, MaxBytes: p.seekBytes()}
+	if p.successor != nil {
+		seek.TopicID = p.successor.TopicID
+	}
+	for _, e := range entries {
+		if p.sought.entries[e.offset] == nil {
+			p.sought.entries[e.offset], p.sought.order = e, append(p.sought.order, e)
+			seek.Wants = append(seek.Wants, e.Want(e.offset))
+		}
+	}
+	p.actions.Seek = seek
+}
+
+func (p *Partition) takeToSeek(from phase) []*entry {
+	var entries []*entry
+	for e := p.first(from); e != nil && len(entries) < maxHeads; e = p.first(from) {
+		p.enter(e, seeking)
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func (p *Partition) entriesToSave() []*entry {
+	entries := p.takeToSeek(doomed)
+	for len(p.rescue.toCopy) > 0 && len(entries) < maxWants {
+		if e := p.rescue.toCopy[0]; p.needsPayloadToCopy(e) {
+			entries = append(entries, e)
+		}
+		p.rescue.toCopy[0], p.rescue.toCopy = nil, p.rescue.toCopy[1:]
+	}
+	return entries
+}
+
+// entriesToSend works through the due entries in sweeps. Within one the lowest
+// offset goes first, and an entry that comes due again must wait for the next.
+func (p *Partition) entriesToSend() []*entry {
+	if p.first(sweeping) == nil {
+		for e := p.first(due); e != nil; e = p.first(due) {
+			p.enter(e, sweeping)
+		}
+	}
+	entries := p.takeToSeek(sweeping)
+	if !p.hasRoom(aheadPool) || p.in.target.down() {
+		return entries
+	}
+	depth := min(maxWants/len(entries)-1, maxAhead)
+	for _, head := range entries {
+		if head.State != dlq.Waiting {
+			continue // it will probably fail again
+		}
+		for e, n := head.behind, 0; e != nil && n < depth; e, n = e.behind, n+1 {
+			if e.record == nil && e.missing == 0 && e.State == dlq.Waiting {
+				entries = append(entries, e)
+			}
+		}
+	}
+	return entries
+}
+
+// Sought takes the result of the Seek.
+func (p *Partition) Sought(found []dlq.Found) {
+	sought := p.sought
+	p.sought, p.changed = nil, true
+	for _, f := range found {
+		e := sought.entries[f.Offset]
+		delete(sought.entries, f.Offset)
+		p.takeFound(e, f, sought.toSave)
+	}
+
+	var uncopied []*entry
+	for _, e := range sought.order {
+		if sought.entries[e.offset] == nil {
+			continue
+		}
+		if sought.toSave && p.needsPayloadToCopy(e) {
+			uncopied = append(uncopied, e)
+		}
+		if e.phase == seeking {
+			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
+			if p.schedule(e); e.phase == due && len(found) > 0 {
+				p.enter(e, sweeping)
+			}
+		}
+	}
+	p.rescue.toCopy = append(uncopied, p.rescue.toCopy...)
+}
+
+func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
+	switch {
+	case e.phase == finished:
+		return
+	case f.Record == nil:
+		p.noteMissing(e, f.Absence)
+		return
+	case toSave:
+		p.keep(e, f.Record, savePool)
+	default:
+		p.keep(e, f.Record, aheadPool)
+	}
+	if p.needsPayloadToCopy(e) {
+		p.copy(e)
+	}
+	switch head := p.headOf(e); e.phase {
+	case seeking, due, sweeping, doomed:
+		p.schedule(e)
+	case firstTry, retry:
+	default:
+		if toSave || e.phase != queued || head.phase == resting || head.phase == held {
+			p.release(e)
+		}
+	}
+}
+
+func (p *Partition) noteMissing(e *entry, absence dlq.Absence) {
+	e.missing, e.copying = absence, false
+	p.removeCopy(e)
+	// One that waits behind others ends in its turn, to keep its key's tombstones in order.
+	if e.phase != queued && e.phase != unread && e.phase != deadLettering {
+		p.schedule(e)
+	}
+}

@@ -1,0 +1,189 @@
+package connector
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"reseek/connector/internal/core"
+	"reseek/dlq"
+)
+
+const (
+	commitInterval = 250 * time.Millisecond
+	maxEvents      = 256 // that wait for the loop, and that it takes before it acts
+)
+
+// loop is the one goroutine that touches the core. Every other hands it a function to run.
+type loop struct {
+	session *session
+	core    *core.Instance
+	owners  map[*core.Partition]*owner
+	events  chan func()
+	senders *senders
+
+	committing     bool
+	nextCommit     time.Time
+	commits        trouble
+	nextReport     time.Time
+	nextSummary    time.Time
+	outage         core.Outage // the last one logged, while it lasts
+	outageLoggedAt time.Time
+}
+
+func newLoop(s *session) *loop {
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	return &loop{
+		session: s, core: core.NewInstance(s.settings, random, dlq.TimeOf(time.Now())),
+		owners: map[*core.Partition]*owner{}, events: make(chan func(), maxEvents), senders: newSenders(s),
+	}
+}
+
+// do has the loop run f, unless the session is over. The loop itself must not call it.
+func (l *loop) do(f func()) {
+	select {
+	case l.events <- f:
+	case <-l.session.ctx.Done():
+	}
+}
+
+func (l *loop) run() {
+	l.senders.start()
+	defer l.senders.close()
+	var wake dlq.Time
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var now time.Time
+		advance := func() {
+			now = time.Now()
+			l.core.Advance(dlq.TimeOf(now))
+		}
+		select {
+		case f := <-l.events:
+			advance()
+			f()
+		case a := <-l.senders.answers:
+			advance()
+			l.answer(a)
+		case <-timer.C:
+			advance()
+			wake = 0
+		case <-l.session.ctx.Done():
+			return
+		}
+		for range len(l.senders.answers) {
+			l.answer(<-l.senders.answers)
+		}
+		for range len(l.events) {
+			(<-l.events)()
+		}
+
+		l.act()
+		l.commit(now)
+		l.report(now)
+		if next := l.core.Wake(); next != wake {
+			wake = next
+			timer.Reset(wake.Std().Sub(now))
+		}
+	}
+}
+
+func (l *loop) answer(a answer) {
+	if a.abandoned {
+		l.core.Abandon(a.request)
+	} else {
+		l.core.Answer(a.request, a.outcome)
+	}
+}
+
+func (l *loop) act() {
+	for _, o := range l.owners {
+		if o.ctx.Err() != nil {
+			l.remove(o)
+		} else if actions, ok := o.core.Take(); ok {
+			o.act(actions)
+		}
+	}
+	for req, ok := l.core.Next(); ok; req, ok = l.core.Next() {
+		l.senders.send(l.owners[req.Partition].requests, req)
+	}
+}
+
+func (l *loop) add(o *owner, takeover core.Takeover) {
+	o.core = l.core.Add(takeover)
+	o.committed = o.core.Commit()
+	l.owners[o.core] = o
+}
+
+func (l *loop) remove(o *owner) {
+	if l.owners[o.core] == o {
+		delete(l.owners, o.core)
+		l.core.Remove(o.core)
+	}
+}
+
+// sourcesChanged passes a refresh of the sources on to the owners.
+func (l *loop) sourcesChanged(deleted []dlq.Topic) {
+	topics := l.session.sources.all()
+	for _, o := range l.owners {
+		if !o.deleted && slices.ContainsFunc(deleted, func(t dlq.Topic) bool { return t.ID == o.topicID }) {
+			o.deleted = true
+			o.stopRead()
+			o.core.Deleted(o.logEnd.Load())
+		}
+		if !o.deleted {
+			o.updateSource()
+		} else if slices.ContainsFunc(topics, func(t dlq.Topic) bool { return t.Name == o.partition.Topic }) {
+			signal(o.outdated)
+		}
+	}
+}
+
+// commit sends the commits that have moved, one request at a time, and at once for a partition that has drained.
+func (l *loop) commit(now time.Time) {
+	due := !now.Before(l.nextCommit)
+	for _, o := range l.owners {
+		if o.draining && o.core.Drained() {
+			if o.deleted || o.core.Commit() == o.committed {
+				signal(o.drained)
+			} else if l.commits.since.IsZero() {
+				due = true
+			}
+		}
+	}
+	if !due || l.committing {
+		return
+	}
+	l.nextCommit = now.Add(commitInterval)
+	var commits []*pendingCommit
+	var owners []*owner
+	for _, o := range l.owners {
+		if commit := o.core.Commit(); commit != o.committed && !o.deleted {
+			commits, owners = append(commits, &pendingCommit{owned: o.ctx, partition: o.partition, commit: commit}), append(owners, o)
+		}
+	}
+	if l.committing = len(commits) > 0; l.committing {
+		l.session.tasks.Go(func() {
+			l.session.group.commit(commits)
+			l.do(func() { l.committed(owners, commits) })
+		})
+	}
+}
+
+func (l *loop) committed(owners []*owner, commits []*pendingCommit) {
+	var failure error
+	for i, c := range commits {
+		switch o := owners[i]; {
+		case o.ctx.Err() != nil:
+		case c.err != nil:
+			failure = fmt.Errorf("commit %s to group %q: %w", c.partition, l.session.settings.Group, c.err)
+		default:
+			o.committed = c.commit
+			o.core.Committed(c.commit)
+		}
+	}
+	l.committing = false
+	l.commits.note(l.session.log, "cannot commit", failure)
+}

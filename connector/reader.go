@@ -1,0 +1,123 @@
+package connector
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"reseek/connector/internal/core"
+	"reseek/dlq"
+)
+
+const minPageBytes = 32 << 10
+
+// reader answers the core's reads of one source partition.
+type reader struct {
+	*owner
+	page *dlq.Page // the last one fetched, which may have batches left
+}
+
+func (o *owner) read() {
+	r := reader{owner: o}
+	for {
+		select {
+		case <-o.reading.Done():
+			return
+		case read := <-o.reads:
+			_ = o.session.persist(o.reading, "cannot read the source topic", func() error {
+				err := r.answer(read)
+				if err != nil {
+					r.page = nil
+				}
+				return o.noticeTopicChange(err)
+			})
+		}
+	}
+}
+
+func (r *reader) answer(read core.Read) error {
+	for r.page == nil || r.page.Next != read.At || !r.page.More() {
+		fetch := r.session.cluster.Fetch
+		if r.page != nil && read.At.Offset >= r.page.Stable {
+			fetch = r.session.cluster.Poll
+		}
+		r.page = nil
+		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes, minPageBytes), dlq.MaxPageBytes)))
+		if errors.Is(err, dlq.ErrOutOfRange) {
+			return r.outOfRange(read)
+		}
+		if err != nil {
+			return err
+		}
+		r.page = page
+	}
+
+	var chunk core.Chunk
+	for size := int64(0); r.page.More() && size <= read.MaxBytes/2; {
+		records, err := r.page.Records()
+		if err != nil && r.page.Next == read.At {
+			return err
+		}
+		for _, record := range records {
+			size += record.Size()
+		}
+		chunk.Records = append(chunk.Records, records...)
+	}
+	chunk.Next, chunk.LeaderEpoch = r.page.Next.Offset, r.page.LeaderEpoch
+
+	// After a change of leader, the log may have been cut back and have grown past this position again.
+	if read.LeaderEpoch >= 0 && chunk.LeaderEpoch != read.LeaderEpoch {
+		end, err := r.session.cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
+		if err != nil {
+			return err
+		}
+		if end >= 0 && end < read.At.Offset {
+			r.truncated(read, end)
+			return nil
+		}
+	}
+	r.logEnd.Store(r.page.End)
+	r.tell(func() { r.core.Read(chunk) })
+	return nil
+}
+
+func (r *reader) outOfRange(read core.Read) error {
+	start, end, err := r.session.cluster.Bounds(r.reading, r.partition)
+	switch {
+	case err != nil:
+		return err
+	case read.At.Offset < start:
+		r.tell(func() { r.core.Missed(start) })
+		return nil
+	case read.At.Offset <= end:
+		return fmt.Errorf("the bounds of %s changed during a read", r.partition)
+	}
+	if read.LeaderEpoch >= 0 {
+		epochEnd, err := r.session.cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
+		if err != nil {
+			return err
+		}
+		if epochEnd >= 0 {
+			end = min(end, epochEnd)
+		}
+	}
+	r.truncated(read, end)
+	return nil
+}
+
+func (r *reader) truncated(read core.Read, offset int64) {
+	r.session.log.limited(slog.LevelError, "source log truncated", slog.String("partition", r.partition.String()),
+		slog.Int64("from", read.At.Offset), slog.Int64("to", offset))
+	r.page = nil
+	end := r.logEnd.Swap(0)
+	r.tell(func() { r.core.Truncated(offset, end) })
+}
+
+// tell gives the core an answer, unless it has meanwhile been told that the topic is gone.
+func (r *reader) tell(answer func()) {
+	r.do(func() {
+		if !r.deleted {
+			answer()
+		}
+	})
+}

@@ -1,0 +1,77 @@
+package connector
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+
+	"reseek/connector/internal/core"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// senders are the goroutines that call the sink. The core never has more requests
+// out than concurrency, so neither channel fills and neither side waits for the other.
+type senders struct {
+	session *session
+	jobs    chan job
+	answers chan answer
+}
+
+type job struct {
+	ctx     context.Context
+	request core.Request
+}
+
+type answer struct {
+	request   core.Request
+	outcome   sink.Outcome
+	abandoned bool
+}
+
+func newSenders(s *session) *senders {
+	n := s.settings.Concurrency
+	return &senders{session: s, jobs: make(chan job, n), answers: make(chan answer, n)}
+}
+
+func (s *senders) start() {
+	for range cap(s.jobs) {
+		s.session.tasks.Go(s.work)
+	}
+}
+
+func (s *senders) close() { close(s.jobs) }
+
+func (s *senders) send(ctx context.Context, request core.Request) {
+	s.jobs <- job{ctx: ctx, request: request}
+}
+
+func (s *senders) work() {
+	batch := make([]sink.Delivery, 1)
+	for j := range s.jobs {
+		a := answer{request: j.request}
+		if j.ctx.Err() == nil {
+			batch[0] = sink.Delivery{
+				Record: j.request.Record, Attempt: j.request.Attempt,
+				IdempotencyKey: idempotencyKey(s.session.settings.Name, j.request.Record, j.request.Generation),
+			}
+			a.outcome = s.session.target.Deliver(j.ctx, batch)[0]
+			batch[0] = sink.Delivery{}
+		}
+		a.abandoned = j.ctx.Err() != nil && a.outcome.Status == 0 && a.outcome.Result != sink.Delivered
+		s.answers <- a
+	}
+}
+
+// idempotencyKey is the same for every attempt at one generation of a record, on any instance.
+// Targets store it, so its derivation can never change.
+func idempotencyKey(connector string, r *dlq.Record, generation int64) string {
+	input := append(make([]byte, 0, 128), r.TopicID[:]...)
+	input = binary.BigEndian.AppendUint32(input, uint32(r.ID.Partition.Number))
+	input = binary.BigEndian.AppendUint64(input, uint64(r.ID.Offset))
+	input = binary.BigEndian.AppendUint32(input, uint32(r.LeaderEpoch))
+	input = binary.BigEndian.AppendUint64(input, uint64(generation))
+	sum := sha256.Sum256(append(input, connector...))
+	return hex.EncodeToString(sum[:16])
+}

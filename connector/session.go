@@ -1,0 +1,68 @@
+package connector
+
+import (
+	"context"
+	"sync"
+
+	"reseek/dlq"
+)
+
+// session is a connector's time with one set of its own topics.
+type session struct {
+	*Connector
+	cluster *dlq.Cluster
+	store   *dlq.Store
+	sources *sources
+	group   *group
+	loop    *loop
+
+	// ctx outlasts the drain of a stop. It ends at once, with the cause, when the session fails.
+	ctx   context.Context
+	fail  context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	mu       sync.Mutex
+	tenures  map[dlq.Partition]*tenure
+	stopping bool
+}
+
+func (c *Connector) runSession(stop context.Context) error {
+	cluster, err := dlq.Connect(c.config.Kafka)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	s := &session{Connector: c, cluster: cluster, tenures: map[dlq.Partition]*tenure{}}
+	s.sources = newSources(s)
+	s.ctx, s.fail = context.WithCancelCause(context.WithoutCancel(stop))
+	defer s.fail(nil)
+
+	if err := s.persist(stop, "cannot start", func() error { return s.prepare(stop) }); err != nil {
+		return err
+	}
+	defer s.store.Close()
+	s.loop = newLoop(s)
+	if s.group, err = newGroup(s); err != nil {
+		return err
+	}
+	c.log.Info("connector started", "topics", c.settings.Topics, "group", c.settings.Group)
+	s.tasks.Go(s.loop.run)
+	s.tasks.Go(s.group.keepLease)
+	s.tasks.Go(s.group.reportErrors)
+	s.tasks.Go(s.sources.watch)
+
+	select {
+	case <-stop.Done():
+	case <-s.ctx.Done():
+	}
+	s.releaseAll()
+	c.ready.Store(false)
+	s.group.leave()
+	err = context.Cause(s.ctx)
+	s.fail(nil)
+	s.tasks.Wait()
+	if err == nil {
+		c.log.Info("connector stopped")
+	}
+	return err
+}

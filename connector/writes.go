@@ -1,0 +1,67 @@
+package connector
+
+import (
+	"errors"
+	"slices"
+
+	"reseek/dlq"
+)
+
+func (o *owner) writeReferences(writes []dlq.Write) {
+	if o.session.persist(o.ctx, "cannot write references", func() error {
+		n, err := o.journal.Write(o.ctx, writes)
+		writes = writes[n:]
+		return o.noticeTopicChange(err)
+	}) == nil {
+		o.do(func() { o.core.Written() })
+	}
+}
+
+func (o *owner) writeDeadLetters(letters []dlq.DeadLetter) {
+	_ = o.session.persist(o.ctx, "cannot write dead letters", func() (failure error) {
+		tried, errs := letters, o.session.store.WriteDeadLetters(o.ctx, letters)
+		letters = nil
+		for i, err := range errs {
+			// A lost record's dead letter has no payload, so if even that is refused it is the topic's fault.
+			if errors.Is(err, dlq.ErrRefused) && tried[i].Record != nil || err == nil {
+				o.do(func() { o.core.DeadLettered(tried[i].ID.Offset, err != nil) })
+			} else {
+				letters, failure = append(letters, tried[i]), err
+			}
+		}
+		return o.noticeTopicChange(failure)
+	})
+}
+
+func (o *owner) writeCopies(records []*dlq.Record) {
+	_ = o.session.persist(o.ctx, "cannot write copies", func() (failure error) {
+		tried := records
+		copies, errs := o.session.store.WriteCopies(o.ctx, o.journal.Epoch(), tried)
+		records = nil
+		for i, err := range errs {
+			if errors.Is(err, dlq.ErrRefused) || err == nil {
+				o.do(func() { o.core.Copied(tried[i].ID.Offset, copies[i], err != nil) })
+			} else {
+				records, failure = append(records, tried[i]), err
+			}
+		}
+		return o.noticeTopicChange(failure)
+	})
+}
+
+func (o *owner) removeCopies(copies []dlq.CopyOf) bool {
+	return o.session.persist(o.ctx, "cannot remove copies", func() error {
+		return o.session.store.RemoveCopies(o.ctx, o.partition, copies)
+	}) == nil
+}
+
+// removeUnusedCopies removes what an earlier owner copied and crashed before pointing to or removing.
+func (o *owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool) {
+	var copies []dlq.CopyOf
+	if o.session.persist(o.ctx, "cannot read copies", func() (err error) {
+		copies, err = o.session.store.EarlierCopies(o.ctx, o.partition, o.journal.Epoch())
+		return err
+	}) == nil {
+		o.removeCopies(slices.DeleteFunc(copies, inUse))
+	}
+}
