@@ -61,8 +61,8 @@ type HTTP struct {
 	Method         string
 	ContentType    string
 	Timeout        time.Duration
-	Headers        map[string]Secret
-	ForwardHeaders []string // record header names, or patterns in which * stands for any text
+	Headers        map[string]Secret // by canonical name
+	ForwardHeaders []string          // record header names, or patterns in which * stands for any text
 	Batch          Batch
 }
 

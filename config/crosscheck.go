@@ -1,0 +1,89 @@
+package config
+
+import "strings"
+
+// crossCheck applies the rules that involve more than one setting. It passes over zero
+// fields, whose problems are already reported.
+func (l *loader) crossCheck(config *Config) {
+	groups, topics := map[string]claim{}, map[string]claim{}
+	for i := range config.Connectors {
+		c := &config.Connectors[i]
+		l.settleBackoff(c)
+		l.claim(groups, c.Group, claim{c.Name, "group", c.Group},
+			"connectors in one group would divide the records between them; give each its own group")
+		for _, own := range []claim{
+			{c.Name, "storage.reference_topic", c.Storage.ReferenceTopic},
+			{c.Name, deadLetterKey, c.Storage.DeadLetterTopic},
+			{c.Name, "storage.copy_topic", c.Storage.CopyTopic},
+		} {
+			l.claim(topics, topicIdentity(own.value), own,
+				"each needs a topic of its own, and Kafka takes '.' and '_' as equal; rename one")
+		}
+	}
+	for i := range config.Connectors {
+		l.checkSources(&config.Connectors[i], topics)
+	}
+}
+
+const deadLetterKey = "storage.dead_letter_topic"
+
+// topicIdentity is equal for names that Kafka does not let exist together.
+func topicIdentity(topic string) string { return strings.ReplaceAll(topic, ".", "_") }
+
+// claim is a connector's use of a name that nothing else may have.
+type claim struct{ connector, key, value string }
+
+func (c claim) path() []string { return connectorPath(c.connector, c.key) }
+
+func (l *loader) claim(claims map[string]claim, identity string, c claim, remedy string) {
+	if c.value == "" {
+		return
+	}
+	other, taken := claims[identity]
+	if !taken {
+		claims[identity] = c
+		return
+	}
+	// The problem goes to a setting that was typed rather than to a default.
+	if _, typed := l.entry(c.path()); !typed {
+		c, other = other, c
+	}
+	l.problems.add(l.origin(c.path()), "%q collides with %s; %s", c.value, shownPath(other.path()), remedy)
+}
+
+func (l *loader) checkSources(c *Connector, owned map[string]claim) {
+	for _, topic := range c.Topics {
+		owner, ok := owned[topicIdentity(topic)]
+		if !ok {
+			continue
+		}
+		at := l.origin(connectorPath(c.Name, "topics"))
+		switch {
+		case owner.connector == c.Name:
+			l.problems.add(at, "%q is this connector's own %s, so it would read what it writes; remove it or rename that topic",
+				topic, owner.key)
+		case owner.key != deadLetterKey:
+			l.problems.add(at, "%q is %s, which holds reseek's state; remove it or rename that topic",
+				topic, shownPath(owner.path()))
+		}
+	}
+}
+
+// settleBackoff lets a default give way to the bound that the user chose.
+func (l *loader) settleBackoff(c *Connector) {
+	retry := &c.Retry
+	if retry.MaxBackoff == 0 || retry.Backoff <= retry.MaxBackoff {
+		return
+	}
+	first, firstTyped := l.entry(connectorPath(c.Name, "retry.backoff"))
+	limit, limitTyped := l.entry(connectorPath(c.Name, "retry.max_backoff"))
+	switch {
+	case firstTyped && limitTyped:
+		l.problems.add(first.Origin, "%s is above the maximum of %s (%s); lower this or raise that",
+			retry.Backoff, retry.MaxBackoff, limit.Origin.Name)
+	case firstTyped:
+		retry.MaxBackoff = retry.Backoff
+	default:
+		retry.Backoff = retry.MaxBackoff
+	}
+}

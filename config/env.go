@@ -1,0 +1,175 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/knadh/koanf/providers/env/v2"
+)
+
+const (
+	envPrefix    = "RESEEK_"
+	envSeparator = "__"
+)
+
+// envSpelling spells a key as a shell allows.
+func envSpelling(key string) string { return notInShell.Replace(strings.ToUpper(key)) }
+
+var notInShell = strings.NewReplacer("-", "_", ".", "_")
+
+// variable returns the name of the variable that sets path.
+func variable(path []string) string {
+	keys := make([]string, len(path))
+	for i, key := range path {
+		keys[i] = envSpelling(shownKey(key))
+	}
+	return envPrefix + strings.Join(keys, envSeparator)
+}
+
+// serviceLink matches what Kubernetes injects for a service named reseek or reseek-anything.
+var serviceLink = regexp.MustCompile(
+	`^RESEEK(_\w*[A-Z\d])?_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)?)$`)
+
+// envReader turns variables into entries.
+type envReader struct {
+	*loader
+	setBy map[string]string   // the variable that set each path
+	added map[string][]string // for each map, the names that only variables gave
+}
+
+func (l *loader) loadEnvironment(environ []string) error {
+	r := envReader{l, map[string]string{}, map[string][]string{}}
+	return l.values.Load(env.Provider(delimiter, env.Opt{
+		Prefix:        envPrefix,
+		EnvironFunc:   func() []string { return latestSorted(environ) },
+		TransformFunc: r.read,
+	}), nil)
+}
+
+// latestSorted keeps the last value of each variable, as os/exec does, in a repeatable order.
+func latestSorted(environ []string) []string {
+	latest := map[string]string{}
+	for _, pair := range environ {
+		name, _, _ := strings.Cut(pair, "=")
+		latest[name] = pair
+	}
+	return slices.Sorted(maps.Values(latest))
+}
+
+// read returns koanf's key and entry for a variable, or no key to leave it out.
+func (r envReader) read(name, text string) (string, any) {
+	if r.isForeign(name) {
+		return "", nil
+	}
+	at := origin{Name: shownVariable(name)}
+	target, path, problem := r.resolve(strings.TrimPrefix(name, envPrefix))
+	switch key := flat(path); {
+	case problem != "":
+		r.problems.add(at, "%s", problem)
+	case r.setBy[key] != "":
+		r.problems.add(at, "sets the same key as %s; unset one of them", r.setBy[key])
+	case target.setting.shape == headersShape && strings.TrimSpace(text) == "":
+		// This is how a credential looks when the variable that should supply it is missing.
+		r.problems.add(at, "is empty; give a value or unset it")
+	default:
+		r.setBy[key] = at.Name
+		r.remember(target, path)
+		return key, entry{[]string{text}, at}
+	}
+	return "", nil
+}
+
+func shownVariable(name string) string {
+	levels := strings.Split(name, envSeparator)
+	for i, key := range levels {
+		if key != "" {
+			levels[i] = shownKey(key)
+		}
+	}
+	return strings.Join(levels, envSeparator)
+}
+
+// isForeign reports whether a variable has reseek's prefix but is not meant as a setting.
+func (r envReader) isForeign(name string) bool {
+	first, _, nested := strings.Cut(strings.TrimPrefix(name, envPrefix), envSeparator)
+	if nested && r.schema.child(strings.ToLower(first)) != nil {
+		return false
+	}
+	return strings.HasPrefix(name, envPrefix+"TEST_") || serviceLink.MatchString(name)
+}
+
+// resolve returns the setting that a variable names and its path, or says what is wrong.
+// The name comes without its prefix.
+func (r envReader) resolve(name string) (at *level, path []string, problem string) {
+	at = r.schema
+	for rest := strings.Split(name, envSeparator); len(rest) > 0; {
+		key, used := strings.ToLower(rest[0]), 1
+		child := at.child(key)
+		if at.names != nil {
+			child = at.child(anyName)
+			if key, used, problem = r.resolveName(at, path, rest); problem != "" {
+				return nil, nil, problem
+			}
+		}
+		if child == nil {
+			return nil, nil, r.unknown(name, at, path, rest)
+		}
+		at, path, rest = child, extend(path, key), rest[used:]
+	}
+	if at.setting == nil {
+		return nil, nil, r.unknown(name, at, path, nil)
+	}
+	return at, path, ""
+}
+
+// resolveName returns the name in the map at path that rest begins with, and how many of its
+// parts that takes: more than one if the name itself is spelled with __.
+func (r envReader) resolveName(at *level, path, rest []string) (name string, used int, problem string) {
+	known := slices.Concat(r.values.MapKeys(flat(path)), r.added[flat(path)])
+	for used = len(rest); used > 0; used-- {
+		typed := envSpelling(strings.Join(rest[:used], envSeparator))
+		matches := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return envSpelling(name) != typed })
+		switch {
+		case len(matches) == 1:
+			return matches[0], used, ""
+		case len(matches) > 1:
+			return "", 0, fmt.Sprintf("could mean %s or %s; rename one of them", shownKey(matches[0]), shownKey(matches[1]))
+		}
+	}
+	name, err := at.names.parse(at.names.fromEnv(rest[0]))
+	if err != nil {
+		return "", 0, fmt.Sprintf("%s %v", shownKey(rest[0]), err)
+	}
+	return name, 1, ""
+}
+
+// remember records the new names in path, so that other spellings of them mean the same thing.
+func (r envReader) remember(target *level, path []string) {
+	for i, key := range target.path {
+		parent := flat(path[:i])
+		if key == anyName && !r.values.Exists(flat(path[:i+1])) && !slices.Contains(r.added[parent], path[i]) {
+			r.added[parent] = append(r.added[parent], path[i])
+		}
+	}
+}
+
+// unknown explains a variable that follows the schema as far as at, and then has rest left over.
+func (r envReader) unknown(name string, at *level, path, rest []string) string {
+	if meant := r.schema.regrouped(name); meant != nil {
+		return fmt.Sprintf("unknown variable; did you mean %s? Two underscores separate levels", variable(meant))
+	}
+	switch {
+	case at.setting != nil:
+		return fmt.Sprintf("unknown variable; did you mean %s? It takes the whole value, and a list with commas", variable(path))
+	case len(rest) == 0:
+		return fmt.Sprintf("names a section, not a setting; add __ and one of %s", envSpelling(strings.Join(at.childKeys(), ", ")))
+	}
+	if meant := r.schema.meant(at, path, rest[0]); meant != nil {
+		return fmt.Sprintf("unknown variable; did you mean %s?", variable(extend(meant, rest[1:]...)))
+	}
+	return fmt.Sprintf("unknown variable; unset it, or replace %s with one of %s",
+		shownKey(rest[0]), envSpelling(strings.Join(at.childKeys(), ", ")))
+}

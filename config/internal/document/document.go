@@ -1,0 +1,91 @@
+// Package document reads a YAML, JSON or TOML file into one kind of tree.
+//
+// Values keep the text that was typed. The formats' own typing would turn 0123 into
+// 83 and 1.10 into 1.1 before anyone knew whether the setting is a number.
+// No error quotes a value, since any of them may be a credential.
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Kind is the shape of a Node.
+type Kind int
+
+// The shapes.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// Node is a value in a file.
+type Node struct {
+	Kind   Kind
+	Text   string  // of a Scalar
+	Items  []*Node // of a List
+	Fields []Field // of a Map, in file order, repeated keys included
+}
+
+// Field is a key of a map and its value.
+type Field struct {
+	Key   string
+	Line  int
+	Value *Node
+}
+
+// Error is a reason why a file cannot be read.
+type Error struct {
+	Line   int // 0 if unknown
+	Reason string
+}
+
+func (e *Error) Error() string { return e.Reason }
+
+const maxBytes = 1 << 20
+
+var parsers = map[string]func([]byte) (*Node, error){
+	".yaml": parseYAML,
+	".yml":  parseYAML,
+	".json": parseJSON,
+	".toml": parseTOML,
+}
+
+// Read parses the file at path in the format that its extension names. An empty file is Null.
+func Read(path string) (*Node, error) {
+	data, err := readBounded(path)
+	if err != nil {
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cause.Err
+		}
+		return nil, fmt.Errorf("cannot be read: %w; check the path and its permissions", err)
+	}
+	parse, ok := parsers[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return nil, errors.New("the name does not tell the format; end it with .yaml, .yml, .json or .toml")
+	}
+	if len(data) > maxBytes {
+		return nil, errors.New("is larger than 1 MiB, the limit for a config file; check that it is the right file")
+	}
+	if data, err = toUTF8(data); err != nil {
+		return nil, err
+	}
+	return parse(data)
+}
+
+// readBounded stops one byte past the limit, so that an endless file is noticed.
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(filepath.Clean(path))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
+}

@@ -1,0 +1,60 @@
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxName = 249 // Kafka's limit for topics and instance IDs
+	// maxConnectorName leaves room for the prefix and suffix of the connector's own topics.
+	maxConnectorName = 200
+)
+
+var nameSyntax = regexp.MustCompile(`^[\w.-]+$`)
+
+func name(text, noun string, limit int) (string, error) {
+	switch {
+	case !nameSyntax.MatchString(text) || text == "." || text == "..":
+		return "", fmt.Errorf("is not a valid %s; use the letters a-z and A-Z, digits, '.', '_' and '-'", noun)
+	case len(text) > limit:
+		return "", fmt.Errorf("is too long; use at most %d characters", limit)
+	}
+	return text, nil
+}
+
+// Topic accepts a topic's name.
+func Topic(text string) (string, error) { return name(text, "topic name", maxName) }
+
+// ConnectorName accepts text that can be part of a topic's name.
+func ConnectorName(text string) (string, error) {
+	return name(text, "connector name, which becomes part of topic names", maxConnectorName)
+}
+
+// InstanceID accepts a static member's ID.
+func InstanceID(text string) (string, error) { return name(text, "instance ID", maxName) }
+
+// TopicPattern accepts a topic's name, or a pattern in which * stands for any text.
+func TopicPattern(text string) (string, error) {
+	// orders.* is a sound pattern for dotted names; .* and orders-.* would silently match nothing.
+	if strings.ContainsAny(text, `^$+?|\()[]{}`) || strings.HasPrefix(text, ".*") ||
+		strings.Contains(text, "-.*") || strings.Contains(text, "_.*") {
+		return "", errors.New(`looks like a regular expression; list names, or patterns in which * alone stands for any text, such as "orders-*"`)
+	}
+	if _, err := Topic(strings.ReplaceAll(text, "*", "x")); err != nil {
+		return "", err
+	}
+	return text, nil
+}
+
+// Group accepts a consumer group's name, which Kafka hardly restricts.
+func Group(text string) (string, error) {
+	if len(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fmt.Errorf("is not a valid group name; use at most %d printable characters", maxName)
+	}
+	return text, nil
+}

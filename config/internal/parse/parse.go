@@ -1,0 +1,63 @@
+// Package parse turns the text of a setting into its value.
+//
+// An error continues a sentence whose subject is the text, as in `"30" has no unit; …`.
+// The caller supplies the subject, because only it knows whether the text is a secret.
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"reseek/config/internal/suggest"
+)
+
+// Func parses one kind of value.
+type Func[T any] func(text string) (T, error)
+
+// OneOf accepts any of words, in either case.
+func OneOf[T ~string](words ...T) Func[T] {
+	return func(text string) (T, error) {
+		choices := make([]string, len(words))
+		for i, word := range words {
+			if choices[i] = string(word); strings.EqualFold(text, choices[i]) {
+				return word, nil
+			}
+		}
+		remedy := "choose one of them"
+		if word, ok := suggest.Closest(text, words); ok {
+			remedy = fmt.Sprintf("did you mean %q?", word)
+		}
+		return "", fmt.Errorf("is not one of %s; %s", strings.Join(choices, ", "), remedy)
+	}
+}
+
+// Unlimited also accepts "unlimited", as zero.
+func Unlimited[T comparable](parse Func[T]) Func[T] { return zeroWord("unlimited", parse) }
+
+// Auto also accepts "auto", as zero.
+func Auto[T comparable](parse Func[T]) Func[T] { return zeroWord("auto", parse) }
+
+// zeroWord needs a parse that refuses zero, which some would mean as "none" and others as "no limit".
+func zeroWord[T comparable](word string, parse Func[T]) Func[T] {
+	return func(text string) (T, error) {
+		var zero T
+		if strings.EqualFold(text, word) {
+			return zero, nil
+		}
+		value, err := parse(text)
+		if err == nil {
+			return value, nil
+		}
+		if _, near := suggest.Distance(text, word); near {
+			return zero, fmt.Errorf("is not understood; did you mean %q?", word)
+		}
+		if number, numeric := strconv.ParseFloat(text, 64); numeric == nil && number <= 0 {
+			return zero, fmt.Errorf("is not allowed; write %q, or a value above zero", word)
+		}
+		return zero, fmt.Errorf("%w, or write %q", err, word)
+	}
+}
+
+var errLeadingZero = errors.New("starts with 0, which some tools read as octal; remove the leading zeros")

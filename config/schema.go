@@ -1,0 +1,96 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"reseek/config/internal/parse"
+)
+
+const (
+	connectorsKey = "connectors"
+	anyName       = "<name>" // stands in a path for the name of a connector or header
+)
+
+// level is a node in the tree of valid keys. It is a section, a map of names that the
+// user chooses, or a setting.
+type level struct {
+	path     []string
+	children []*level // of a section, or the one anyName of a map
+	names    *naming  // of a map
+	setting  *setting
+}
+
+// naming holds the rules for the keys of a map.
+type naming struct {
+	parse   parse.Func[string]  // checks a name and returns the form that is stored
+	fromEnv func(string) string // spells a name that only a variable gives
+}
+
+var (
+	connectorNames = naming{parse.ConnectorName, strings.ToLower}
+	headerNames    = naming{parse.HeaderName, func(name string) string { return strings.ReplaceAll(name, "_", "-") }}
+)
+
+func newSchema() *level {
+	root := &level{}
+	root.add(new(Config).settings())
+	connectors := root.ensure(connectorsKey)
+	connectors.names = &connectorNames
+	connectors.ensure(anyName).add(new(Connector).settings())
+	return root
+}
+
+func (l *level) add(settings []setting) {
+	for _, s := range settings {
+		at := l
+		for _, key := range s.path() {
+			at = at.ensure(key)
+		}
+		if s.shape == headersShape {
+			at.names = &headerNames
+			at = at.ensure(anyName)
+		}
+		at.setting = &s
+	}
+}
+
+func (l *level) ensure(key string) *level {
+	child := l.child(key)
+	if child == nil {
+		child = &level{path: extend(l.path, key)}
+		l.children = append(l.children, child)
+	}
+	return child
+}
+
+func (l *level) key() string { return l.path[len(l.path)-1] }
+
+// child returns the level that key names, or nil.
+func (l *level) child(key string) *level {
+	for _, child := range l.children {
+		if child.key() == key {
+			return child
+		}
+	}
+	return nil
+}
+
+func (l *level) childKeys() []string {
+	keys := make([]string, len(l.children))
+	for i, child := range l.children {
+		keys[i] = child.key()
+	}
+	return keys
+}
+
+func (l *level) descendants() []*level {
+	var all []*level
+	for _, child := range l.children {
+		all = append(append(all, child), child.descendants()...)
+	}
+	return all
+}
+
+// extend returns a new path, so that siblings never share a backing array.
+func extend(path []string, keys ...string) []string { return slices.Concat(path, keys) }
