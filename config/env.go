@@ -105,19 +105,21 @@ func (r envReader) isForeign(name string) bool {
 // The name comes without its prefix.
 func (r envReader) resolve(name string) (at *level, path []string, problem string) {
 	at = r.schema
-	for rest := strings.Split(name, envSeparator); len(rest) > 0; {
-		key, used := strings.ToLower(rest[0]), 1
+	for rest, more := name, true; more; {
+		typed, _, _ := strings.Cut(rest, envSeparator)
+		key := strings.ToLower(typed)
 		child := at.child(key)
 		if at.names != nil {
 			child = at.child(anyName)
-			if key, used, problem = r.resolveName(at, path, rest); problem != "" {
+			if typed, key, problem = r.resolveName(at, path, rest); problem != "" {
 				return nil, nil, problem
 			}
 		}
 		if child == nil {
-			return nil, nil, r.unknown(name, at, path, rest)
+			return nil, nil, r.unknown(name, at, path, strings.Split(rest, envSeparator))
 		}
-		at, path, rest = child, extend(path, key), rest[used:]
+		at, path = child, extend(path, key)
+		rest, more = strings.CutPrefix(rest[len(typed):], envSeparator)
 	}
 	if at.setting == nil {
 		return nil, nil, r.unknown(name, at, path, nil)
@@ -125,25 +127,29 @@ func (r envReader) resolve(name string) (at *level, path []string, problem strin
 	return at, path, ""
 }
 
-// resolveName returns the name in the map at path that rest begins with, and how many of its
-// parts that takes: more than one if the name itself is spelled with __.
-func (r envReader) resolveName(at *level, path, rest []string) (name string, used int, problem string) {
+// resolveName returns the start of rest that spells a name in the map at path, and that name.
+// Known names come first, longest first, because their spelling may itself contain __.
+func (r envReader) resolveName(at *level, path []string, rest string) (typed, name, problem string) {
 	known := slices.Concat(r.values.MapKeys(flat(path)), r.added[flat(path)])
-	for used = len(rest); used > 0; used-- {
-		typed := envSpelling(strings.Join(rest[:used], envSeparator))
-		matches := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return envSpelling(name) != typed })
+	for end := len(rest); end > 0; end-- {
+		if end < len(rest) && !strings.HasPrefix(rest[end:], envSeparator) {
+			continue
+		}
+		spelling := envSpelling(rest[:end])
+		matches := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return envSpelling(name) != spelling })
 		switch {
 		case len(matches) == 1:
-			return matches[0], used, ""
+			return rest[:end], matches[0], ""
 		case len(matches) > 1:
-			return "", 0, fmt.Sprintf("could mean %s or %s; rename one of them", shownKey(matches[0]), shownKey(matches[1]))
+			return "", "", fmt.Sprintf("could mean %s or %s; rename one of them", shownKey(matches[0]), shownKey(matches[1]))
 		}
 	}
-	name, err := at.names.parse(at.names.fromEnv(rest[0]))
+	typed, _, _ = strings.Cut(rest, envSeparator)
+	name, err := at.names.parse(at.names.fromEnv(typed))
 	if err != nil {
-		return "", 0, fmt.Sprintf("%s %v", shownKey(rest[0]), err)
+		return "", "", fmt.Sprintf("%s %v", shownKey(typed), err)
 	}
-	return name, 1, ""
+	return typed, name, ""
 }
 
 // remember records the new names in path, so that other spellings of them mean the same thing.
