@@ -159,6 +159,7 @@ func TestRefusedFiles(t *testing.T) {
 		{"c.yaml", minimal + "# caf\xe9", "c.yaml:8: is not UTF-8"},
 		{"c.yaml", "\xff\xfea\x00b", "damaged UTF-16"},
 		{"c.yaml", "log:\n\tlevel: info", "c.yaml:2: is not valid YAML"},
+		{"c.toml", "[log]\nlevel =\u00a0'info'", "line 2 has a no-break space"},
 		{"c.yaml", "- a", "c.yaml: must be a section"},
 		{"c.yaml", "log: &a {level: *a}", "alias of itself"},
 		{"c.yaml", "log: {<<: a}", "merges maps only"},

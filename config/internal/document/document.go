@@ -6,6 +6,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -77,7 +78,12 @@ func Read(path string) (*Node, error) {
 	if data, err = toUTF8(data); err != nil {
 		return nil, err
 	}
-	return parse(data)
+	root, err := parse(data)
+	// The parsers' own messages do not point at this invisible cause.
+	if offset := bytes.IndexRune(data, '\u00a0'); err != nil && offset >= 0 {
+		err = fmt.Errorf("%w; line %d has a no-break space, which may be the cause", err, findLineEnds(data).line(offset))
+	}
+	return root, err
 }
 
 // readBounded stops one byte past the limit, so that an endless file is noticed.

@@ -65,6 +65,8 @@ func HeaderValue(name, text string) (string, error) {
 	switch {
 	case !httpguts.ValidHeaderFieldValue(text):
 		return "", errors.New("has a line break or control character, which HTTP forbids; put it on one line")
+	case strings.ContainsRune(text, '\u00a0'):
+		return "", errors.New("has a no-break space, as text copied from a web page can; type a plain space")
 	case name == "Host" && (text == "" || !httpguts.ValidHostHeader(text)):
 		return "", errors.New("is not a host; write it like example.com or example.com:8080")
 	}

@@ -57,7 +57,7 @@ func TestTime(t *testing.T) {
 	table(t, Time,
 		map[string]time.Time{
 			"2026-03-01T10:00:00Z": ten, "2026-03-01t11:00:00+01:00": ten, "2026-03-01 11:00:00 +01:00": ten, "2026-03-01T10:00Z": ten,
-			"2026-03-01T10:00:00.5Z": ten.Add(time.Second / 2), "2026-03-01": ten.Add(-10 * time.Hour),
+			"2026-03-01T10:00:00.5Z": ten.Add(time.Second / 2), "2026-03-01": ten.Add(-10 * time.Hour), "2026-03-01T11:00:00+0100": ten,
 		},
 		map[string]string{"2026-03-01T10:00:00": "no time zone", "1969-12-31": "before 1970", "2026-02-30": "not a time", "1772359200": "not a time"})
 }
@@ -101,7 +101,7 @@ func TestHTTP(t *testing.T) {
 			"content-length": "reserved", "transfer-encoding": "reserved",
 		})
 	table(t, func(text string) (string, error) { return HeaderValue("Host", text) },
-		map[string]string{"a:1": "a:1"}, map[string]string{"a/b": "not a host", "": "not a host", "a\r\nb": "line break"})
+		map[string]string{"a:1": "a:1"}, map[string]string{"a/b": "not a host", "": "not a host", "a\r\nb": "line break", "a\u00a0b": "no-break space"})
 }
 
 // holds checks that an accepted value is valid and parses back from its printed form.

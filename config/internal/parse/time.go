@@ -56,10 +56,14 @@ func duration(text string) (time.Duration, bool) {
 // ErrNotTime is Time's error for text that has the form of no time.
 var ErrNotTime = errors.New("is not a time; give a date such as 2026-03-01 or a time such as 2026-03-01T10:00:00Z")
 
+var timeLayouts = []string{
+	time.DateTime + "Z07:00", time.DateTime + " Z07:00", time.DateTime + "Z0700", "2006-01-02 15:04Z07:00", time.DateOnly,
+}
+
 // Time accepts an RFC 3339 time, also as YAML and TOML spell it, or a date, which is midnight in UTC.
 func Time(text string) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(text), "T", " ", 1)
-	for _, layout := range []string{time.DateTime + "Z07:00", time.DateTime + " Z07:00", "2006-01-02 15:04Z07:00", time.DateOnly} {
+	for _, layout := range timeLayouts {
 		t, err := time.Parse(layout, text)
 		if err != nil {
 			continue
