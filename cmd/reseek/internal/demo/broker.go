@@ -1,0 +1,64 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const (
+	sourceTopic = "orders"
+	// The broker keeps its log in memory, so it must forget, but not before anyone can look.
+	retention  = time.Hour
+	cleanEvery = 10 * time.Minute
+)
+
+// broker is the embedded Kafka broker.
+type broker struct {
+	address  string
+	cluster  *kfake.Cluster
+	producer *kgo.Client
+}
+
+func startBroker(port uint16) (*broker, error) {
+	cluster, err := kfake.NewCluster(
+		kfake.Ports(int(port)),
+		kfake.ListenFn(func(network, _ string) (net.Listener, error) {
+			return net.Listen(network, net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+		}),
+		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": milliseconds(cleanEvery)}),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the demo's broker: %w; stop the other demo if one is running, or choose another port with --port", err)
+	}
+	b := &broker{address: cluster.ListenAddrs()[0], cluster: cluster}
+	// With one partition, the orders that pass a failure plainly share its partition.
+	err = cluster.CreateTopic(sourceTopic, 1, map[string]string{"retention.ms": milliseconds(retention)})
+	if err == nil {
+		b.producer, err = kgo.NewClient(kgo.SeedBrokers(b.address), kgo.DefaultProduceTopic(sourceTopic))
+	}
+	if err != nil {
+		cluster.Close()
+		return nil, fmt.Errorf("set up the demo's broker: %w", err)
+	}
+	return b, nil
+}
+
+// produce takes no context, so that stopping the demo leaves no order in doubt.
+func (b *broker) produce(key string, value []byte) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return b.producer.ProduceSync(ctx, &kgo.Record{Key: []byte(key), Value: value}).FirstErr()
+}
+
+func (b *broker) close() {
+	b.producer.Close()
+	b.cluster.Close()
+}
+
+func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

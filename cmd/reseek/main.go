@@ -1,0 +1,41 @@
+// Command reseek delivers Kafka records to an HTTP endpoint and retries failures by reference.
+package main
+
+import (
+	"io"
+	"log"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	// net/http prints a target's stray bytes here, and they may echo a record.
+	log.SetOutput(io.Discard)
+	cmd, err := newRootCommand().ExecuteC()
+	os.Exit(report(cmd, err))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reseek",
+		Short: "Deliver Kafka records to an HTTP endpoint",
+		Long: `reseek delivers Kafka records to an HTTP endpoint. A record that fails leaves a
+small reference in a compacted topic and is retried from there, so it holds up
+only its own key.
+
+Exit status: 0 done, 1 failed, 2 bad usage or config.`,
+		Example: `  # Watch it work, with nothing to set up
+  reseek demo
+
+  # Deliver records until stopped
+  reseek run -c reseek.yaml`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("reseek {{.Version}}\n")
+	root.SetHelpCommand(newHelpCommand())
+	root.AddCommand(newRunCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
+	return root
+}

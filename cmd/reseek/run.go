@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/admin"
+	"reseek/cmd/reseek/internal/logging"
+	"reseek/config"
+	"reseek/connector"
+	"reseek/connector/httpsink"
+)
+
+func newRunCommand() *cobra.Command {
+	var path, only string
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Deliver records until stopped",
+		Long: `Run every configured connector until SIGTERM or SIGINT, then let the requests in
+flight finish and exit 0. A second signal exits at once, with status 1.
+
+A connector that fails does not stop the others. When all have failed, the exit
+status is 1.
+
+Settings come from the config file, then from RESEEK_ variables, with __ between
+levels. Either alone is enough. The least that a file needs:
+
+  kafka:
+    brokers: [localhost:9092]
+  connectors:
+    orders:
+      topics: [orders]
+      http:
+        url: http://localhost:8080/orders`,
+		Example: `  reseek run -c reseek.yaml
+  reseek run -c reseek.yaml --connector orders
+
+  # With no file
+  RESEEK_KAFKA__BROKERS=localhost:9092 \
+  RESEEK_CONNECTORS__ORDERS__TOPICS=orders \
+  RESEEK_CONNECTORS__ORDERS__HTTP__URL=http://localhost:8080/orders \
+  reseek run`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q; name a config file with -c, or a connector with --connector", args[0])
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// An unset shell variable must not start every connector in place of one.
+			if only == "" && cmd.Flags().Changed("connector") {
+				return errors.New("--connector is empty; give a name, or leave it out to run them all")
+			}
+			cfg, err := config.Load(path, os.Environ())
+			if err != nil {
+				return badConfig(err)
+			}
+			chosen, err := chooseConnectors(cfg, only)
+			if err != nil {
+				return err
+			}
+			log := logging.New(cmd.ErrOrStderr(), cfg.Log)
+			return run(untilSignal(cmd.Context(), log), cfg, chosen, log)
+		},
+	}
+	cmd.Flags().StringVarP(&path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	cmd.Flags().StringVar(&only, "connector", "", "run only the connector with this `NAME`")
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
+	return cmd
+}
+
+// chooseConnectors returns the connector named only, or all if only is empty. It leaves
+// cfg whole, since a topic pattern must skip the topics of connectors that run elsewhere too.
+func chooseConnectors(cfg *config.Config, only string) ([]*config.Connector, error) {
+	var (
+		chosen []*config.Connector
+		names  []string
+	)
+	for i, settings := range cfg.Connectors {
+		names = append(names, settings.Name)
+		if only == "" || only == settings.Name {
+			chosen = append(chosen, &cfg.Connectors[i])
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no connector is named %q; the config has %s", only, strings.Join(names, ", "))
+	}
+	return chosen, nil
+}
+
+func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, log *slog.Logger) error {
+	connectors := map[string]*connector.Connector{}
+	for _, settings := range chosen {
+		target, err := httpsink.New(settings)
+		if err != nil {
+			return badConfig(err)
+		}
+		defer target.Close()
+		connectors[settings.Name] = connector.New(cfg, settings, target, log)
+	}
+
+	log.Info("starting", "version", version(), "connectors", len(connectors))
+	if cfg.Admin.Listen != "" {
+		server, err := admin.Start(cfg.Admin.Listen, connectors, log)
+		if err != nil {
+			log.Error("cannot start the admin server", "error", err)
+			return errLogged
+		}
+		defer server.Close()
+	}
+
+	if runAll(ctx, connectors, log) == len(connectors) {
+		log.Error("every connector has failed")
+		return errLogged
+	}
+	log.Info("stopped")
+	return nil
+}
+
+// runAll waits for every connector to stop or fail, and returns how many failed.
+func runAll(ctx context.Context, connectors map[string]*connector.Connector, log *slog.Logger) int {
+	var (
+		running  sync.WaitGroup
+		failures atomic.Int32
+	)
+	for name, c := range connectors {
+		running.Go(func() {
+			if err := c.Run(ctx); err != nil {
+				log.Error("connector failed", "connector", name, "error", err)
+				failures.Add(1)
+			}
+		})
+	}
+	running.Wait()
+	return int(failures.Load())
+}
