@@ -93,6 +93,11 @@ type Storage struct {
 	Partitions          int           // 0 follows the source topics
 	ReplicationFactor   int           // 0 follows the size of the cluster
 	DeadLetterRetention time.Duration // 0 is unlimited
+
+	// These keep personal data out of the connector's topics.
+	NoResponseText       bool
+	NoDeadLetterPayloads bool
+	NoCopies             bool
 }
 
 // Ordering says which records wait for one another.

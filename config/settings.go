@@ -70,6 +70,9 @@ func (c *Connector) settings() []setting {
 		scalar("storage.partitions", "auto", &c.Storage.Partitions, parse.Auto(parse.Int(1, 10_000))),
 		scalar("storage.replication_factor", "auto", &c.Storage.ReplicationFactor, parse.Auto(parse.Int(1, math.MaxInt16))),
 		scalar("storage.dead_letter_retention", "unlimited", &c.Storage.DeadLetterRetention, parse.Unlimited(duration)),
+		scalar("storage.response_text", "true", &c.Storage.NoResponseText, parse.Off),
+		scalar("storage.dead_letter_payloads", "true", &c.Storage.NoDeadLetterPayloads, parse.Off),
+		scalar("storage.copies", "true", &c.Storage.NoCopies, parse.Off),
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"reseek/config"
 	"reseek/connector/sink"
 )
@@ -18,12 +20,19 @@ type Connector struct {
 	settings *config.Connector
 	target   sink.Sink
 	log      *logger
+	hooks    []kgo.Hook
 	ready    atomic.Bool
+	running  atomic.Pointer[loop] // nil between sessions
+	totals   totals
 }
 
-// New returns a connector for one of cfg's connectors. It does nothing until Run.
-func New(cfg *config.Config, settings *config.Connector, target sink.Sink, log *slog.Logger) *Connector {
-	return &Connector{config: cfg, settings: settings, target: target, log: newLogger(log.With("connector", settings.Name))}
+// New returns a connector for one of cfg's connectors. It does nothing until Run,
+// which may be called again once it has returned. The hooks observe every Kafka client.
+func New(cfg *config.Config, settings *config.Connector, target sink.Sink, log *slog.Logger, hooks ...kgo.Hook) *Connector {
+	return &Connector{
+		config: cfg, settings: settings, target: target, hooks: hooks,
+		log: newLogger(log.With("connector", settings.Name)),
+	}
 }
 
 // errStartOver ends a session whose own topics have been deleted. The next

@@ -110,3 +110,12 @@ func (l *logger) event(e *core.Event) {
 	}
 	l.LogAttrs(context.Background(), line.level, line.message, attrs...)
 }
+
+// command logs who did what. It is the audit trail, so no line of it is left out.
+func (l *logger) command(a *core.Applied) {
+	message := "command applied"
+	if a.Result != dlq.Applied {
+		message = "command refused"
+	}
+	l.Info(message, "id", a.ID.String(), "action", string(a.Command.Action), "by", a.Command.By, "result", string(a.Result))
+}

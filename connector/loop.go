@@ -81,8 +81,8 @@ func (l *loop) run() {
 		}
 
 		l.act()
-		l.commit(now)
 		l.report(now)
+		l.commit(now)
 		if next := l.core.Wake(); next != wake {
 			wake = next
 			timer.Reset(wake.Std().Sub(now))
@@ -146,7 +146,7 @@ func (l *loop) commit(now time.Time) {
 	due := !now.Before(l.nextCommit)
 	for _, o := range l.owners {
 		if o.draining && o.core.Drained() {
-			if o.deleted || o.core.Commit() == o.committed {
+			if o.deleted || o.commit() == o.committed {
 				signal(o.drained)
 			} else if l.commits.since.IsZero() {
 				due = true
@@ -160,7 +160,7 @@ func (l *loop) commit(now time.Time) {
 	var commits []*pendingCommit
 	var owners []*owner
 	for _, o := range l.owners {
-		if commit := o.core.Commit(); commit != o.committed && !o.deleted {
+		if commit := o.commit(); commit != o.committed && !o.deleted {
 			commits, owners = append(commits, &pendingCommit{owned: o.ctx, partition: o.partition, commit: commit}), append(owners, o)
 		}
 	}
@@ -170,6 +170,13 @@ func (l *loop) commit(now time.Time) {
 			l.do(func() { l.committed(owners, commits) })
 		})
 	}
+}
+
+// commit returns what the group should hold for the partition.
+func (o *owner) commit() dlq.Commit {
+	commit := o.core.Commit()
+	commit.Condition = o.condition
+	return commit
 }
 
 func (l *loop) committed(owners []*owner, commits []*pendingCommit) {

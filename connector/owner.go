@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -32,15 +33,16 @@ type owner struct {
 	drained  chan struct{}
 
 	// These belong to the loop.
-	core      *core.Partition
-	committed dlq.Commit
-	seeking   trouble // belongs to the one seek under way
-	draining  bool
-	deleted   bool
-	waiting   condition
+	core                           *core.Partition
+	committed                      dlq.Commit
+	seeking                        trouble // belongs to the one seek under way
+	draining                       bool
+	deleted                        bool
+	condition                      dlq.Condition
+	conditionSeen, conditionLogged time.Time
 }
 
-func (s *session) startOwner(t *tenure, journal *dlq.Journal, takeover core.Takeover) *owner {
+func (s *session) startOwner(t *tenure, journal *dlq.Journal, takeover core.Takeover, began time.Time) *owner {
 	o := &owner{
 		session: s, partition: t.partition, topicID: takeover.Commit.TopicID, journal: journal,
 		reads: make(chan core.Read, 1), outdated: make(chan struct{}, 1), drained: make(chan struct{}, 1),
@@ -57,7 +59,8 @@ func (s *session) startOwner(t *tenure, journal *dlq.Journal, takeover core.Take
 	s.tasks.Go(o.read)
 	s.tasks.Go(o.follow)
 	s.tasks.Go(o.gauge)
-	s.tasks.Go(func() { o.removeUnusedCopies(inUse) })
+	s.tasks.Go(func() { o.removeUnusedCopies(inUse, began) })
+	s.tasks.Go(o.removeOutlivedResolutions)
 	return o
 }
 
@@ -81,6 +84,10 @@ func (o *owner) act(a core.Actions) {
 	s := o.session
 	for i := range a.Events {
 		s.log.event(&a.Events[i])
+		s.totals.count(&a.Events[i])
+	}
+	for i := range a.Commands {
+		s.log.command(&a.Commands[i])
 	}
 	if a.Read != nil {
 		o.reads <- *a.Read

@@ -4,15 +4,11 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"reseek/dlq"
 )
 
 const reportInterval = 250 * time.Millisecond
-
-// condition is why a partition waits, as it was last logged.
-type condition struct {
-	why      string
-	loggedAt time.Time
-}
 
 // report logs the start and end of what makes the connector wait, and repeats it while it lasts.
 func (l *loop) report(now time.Time) {
@@ -36,26 +32,57 @@ func (l *loop) report(now time.Time) {
 	}
 
 	for _, o := range l.owners {
-		// A partition at the cap goes on and stops with each reference that closes, so only waiting is logged.
-		if why := o.whyWaiting(); why != "" && (why != o.waiting.why || now.Sub(o.waiting.loggedAt) > maxLogGap) {
-			o.waiting = condition{why: why, loggedAt: now}
-			log.limited(slog.LevelWarn, "partition waiting", slog.String("partition", o.partition.String()),
-				slog.String("cause", why), slog.Int("references", o.core.References()))
-		}
+		o.reportCondition(now)
 	}
 }
 
-func (o *owner) whyWaiting() string {
-	retry := &o.session.settings.Retry
-	_, down := o.session.loop.core.Outage()
-	switch {
-	case o.core.Orphans() > 0:
-		return "the source topic was deleted or its log truncated, and the references to its old records must finish first"
-	case o.core.AtCap():
-		return fmt.Sprintf("open references have reached retry.max_references (%d); fix what fails, or raise it", retry.MaxReferences)
-	case down && o.core.RescueBudgetSpent():
-		return fmt.Sprintf("unread records near the end of their retention, and copies have reached retry.max_rescue_bytes (%d); "+
-			"raise it, or the source topic's retention", retry.MaxRescueBytes)
+// capMemory is how long a partition counts as at the cap after it last was.
+// It goes on and stops again with each reference that closes.
+const capMemory = 2 * time.Second
+
+func (o *owner) reportCondition(now time.Time) {
+	current, log := o.currentCondition(), o.session.log
+	if current.State == dlq.Running && o.condition.State == dlq.AtCap && now.Sub(o.conditionSeen) < capMemory {
+		return
 	}
-	return ""
+	changed := current.State != o.condition.State
+	if o.conditionSeen = now; !changed && (current.State == dlq.Running || now.Sub(o.conditionLogged) < maxLogGap) {
+		return
+	}
+	if current.Since = o.condition.Since; changed {
+		current.Since = dlq.TimeOf(now)
+	}
+	partition := slog.String("partition", o.partition.String())
+	switch {
+	case current.State == dlq.AtCap || current.State == dlq.Blocked:
+		log.limited(slog.LevelWarn, "partition waiting", partition, slog.String("cause", current.Cause), slog.Int("references", o.core.References()))
+	case current.State == dlq.Paused && changed:
+		log.limited(slog.LevelInfo, "partition paused", partition)
+	case current.State == dlq.Running && o.condition.State != dlq.TargetDown:
+		log.limited(slog.LevelInfo, "partition going on", partition)
+	}
+	if o.condition, o.conditionLogged = current, now; current.State == dlq.Running {
+		o.condition = dlq.Condition{}
+	}
+}
+
+func (o *owner) currentCondition() dlq.Condition {
+	retry := &o.session.settings.Retry
+	outage, down := o.session.loop.core.Outage()
+	switch {
+	case o.core.Paused():
+		return dlq.Condition{State: dlq.Paused}
+	case down && o.core.RescueBudgetSpent():
+		return dlq.Condition{State: dlq.Blocked, Cause: fmt.Sprintf("the target is down, unread records near the end of their retention, "+
+			"and copies have reached retry.max_rescue_bytes (%d); raise it, or the source topic's retention", retry.MaxRescueBytes)}
+	case down:
+		return dlq.Condition{State: dlq.TargetDown, Cause: outage.Cause}
+	case o.core.Orphans() > 0:
+		return dlq.Condition{State: dlq.Blocked, Cause: "the source topic was deleted or its log truncated, " +
+			"and the references to its old records must finish first"}
+	case o.core.AtCap():
+		return dlq.Condition{State: dlq.AtCap, Cause: fmt.Sprintf("open references have reached retry.max_references (%d); "+
+			"fix what fails, or raise it", retry.MaxReferences)}
+	}
+	return dlq.Condition{}
 }

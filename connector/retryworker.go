@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"errors"
 	"log/slog"
 
 	"reseek/connector/internal/core"
@@ -22,26 +23,52 @@ func (o *owner) seek(seek *core.Seek) {
 	}
 }
 
-// follow watches for what others write to the partition's references.
+// follow watches for what others write to the partition's share of the reference topic.
 func (o *owner) follow() {
 	for o.ctx.Err() == nil {
 		_ = o.session.persist(o.ctx, "cannot follow the reference topic", func() error {
-			return o.noticeTopicChange(o.journal.Follow(o.ctx, o.foreignChange))
+			err := o.journal.Follow(o.ctx, o.changed)
+			if errors.Is(err, dlq.ErrJournalTruncated) {
+				o.restore(err)
+				return nil
+			}
+			return o.noticeTopicChange(err)
 		})
 	}
 }
 
-func (o *owner) foreignChange(c dlq.Change) {
+func (o *owner) changed(c dlq.Change) {
 	switch {
+	case c.Epoch == o.journal.Epoch():
 	case c.Epoch > o.journal.Epoch():
 		o.fenced()
-	case c.Claim != nil:
+	case c.Kind == dlq.PauseChange:
+		paused := c.Value != nil
+		if paused {
+			o.session.log.limited(slog.LevelInfo, "pause requested",
+				slog.String("partition", o.partition.String()), slog.String("by", dlq.DecodeNotice(c.Value).By))
+		}
+		o.do(func() { o.core.SetPaused(paused) })
+	case c.Kind == dlq.CommandChange && c.Value != nil:
+		command := dlq.DecodeCommand(c.Offset, c.Number, c.Value)
+		o.do(func() { o.core.Command(command) })
+	case c.Kind != dlq.ReferenceChange:
 	case c.Epoch == dlq.NoEpoch: // made by hand, and honoured by loading the partition again
 		signal(o.outdated)
 	default:
-		o.session.log.limited(slog.LevelWarn, "stale write overwritten", slog.String("id", o.partition.At(c.Offset).String()))
-		o.do(func() { o.core.Overwrite(c.Offset) })
+		offset := c.Offset
+		o.session.log.limited(slog.LevelWarn, "stale write overwritten", slog.String("id", o.partition.At(offset).String()))
+		o.do(func() { o.core.Overwrite(offset) })
 	}
+}
+
+// restore writes every open reference again, from memory, and has the partition loaded afresh.
+func (o *owner) restore(cause error) {
+	o.session.log.limited(slog.LevelError, "references written again",
+		slog.String("partition", o.partition.String()), slog.String("error", cause.Error()))
+	o.do(func() { o.core.RewriteAll() })
+	signal(o.outdated)
+	<-o.ctx.Done()
 }
 
 func (o *owner) fenced() {

@@ -2,7 +2,9 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"reseek/dlq"
 )
@@ -27,7 +29,7 @@ type session struct {
 }
 
 func (c *Connector) runSession(stop context.Context) error {
-	cluster, err := dlq.Connect(c.config.Kafka)
+	cluster, err := dlq.Connect(c.config.Kafka, c.hooks...)
 	if err != nil {
 		return err
 	}
@@ -46,6 +48,9 @@ func (c *Connector) runSession(stop context.Context) error {
 		return err
 	}
 	c.log.Info("connector started", "topics", c.settings.Topics, "group", c.settings.Group)
+	c.running.Store(s.loop)
+	defer c.running.Store(nil)
+	s.tasks.Go(func() { s.noteFailure(s.ctx, nil) })
 	s.tasks.Go(s.loop.run)
 	s.tasks.Go(s.group.keepLease)
 	s.tasks.Go(s.group.reportErrors)
@@ -63,6 +68,17 @@ func (c *Connector) runSession(stop context.Context) error {
 	s.tasks.Wait()
 	if err == nil {
 		c.log.Info("connector stopped")
+	} else {
+		s.noteFailure(stop, &dlq.Notice{By: s.ownerName(), At: dlq.TimeOf(time.Now()), Error: err.Error()})
 	}
 	return err
+}
+
+// noteFailure leaves word for reseek status, or takes it back. The log has the error anyway, so one try will do.
+func (s *session) noteFailure(ctx context.Context, failure *dlq.Notice) {
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	if !errors.Is(context.Cause(s.ctx), errStartOver) { // else the topic may be gone
+		_ = s.store.SetFailure(ctx, failure)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"time"
 
 	"reseek/connector/internal/core"
 	"reseek/dlq"
@@ -14,7 +15,7 @@ import (
 
 // takeOver loads a partition's references, fences its earlier owners and starts a new one.
 func (s *session) takeOver(t *tenure) (*owner, error) {
-	ctx := t.assigned
+	ctx, began := t.assigned, time.Now()
 	journal := s.store.Journal(t.partition)
 	takeover := core.Takeover{Partition: t.partition, Ledger: dlq.NewLedger()}
 	for _, step := range []func() error{
@@ -24,7 +25,9 @@ func (s *session) takeOver(t *tenure) (*owner, error) {
 			takeover.Commit, err = s.confirm(t, takeover.Ledger.Claim)
 			return err
 		},
-		func() error { return journal.Claim(ctx, s.ownerName(), takeover.Commit.TopicID) },
+		func() error {
+			return journal.Claim(ctx, dlq.Claim{Owner: s.ownerName(), TopicID: takeover.Commit.TopicID})
+		},
 		func() error { return journal.CatchUp(ctx, takeover.Ledger.Apply) },
 		func() error { return s.identifyUnreadable(ctx, &takeover) },
 	} {
@@ -40,7 +43,7 @@ func (s *session) takeOver(t *tenure) (*owner, error) {
 	takeover.Source = s.sources.source(t.partition.Topic)
 	s.log.limited(slog.LevelInfo, "partition taken over", slog.String("partition", t.partition.String()),
 		slog.Int64("offset", takeover.Commit.Offset), slog.Int("references", len(takeover.Ledger.Open)))
-	return s.startOwner(t, journal, takeover), nil
+	return s.startOwner(t, journal, takeover, began), nil
 }
 
 // confirm finds where to resume and commits that. The group accepts

@@ -3,6 +3,7 @@ package connector
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"reseek/dlq"
 )
@@ -56,12 +57,20 @@ func (o *owner) removeCopies(copies []dlq.CopyOf) bool {
 }
 
 // removeUnusedCopies removes what an earlier owner copied and crashed before pointing to or removing.
-func (o *owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool) {
+func (o *owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool, began time.Time) {
 	var copies []dlq.CopyOf
 	if o.session.persist(o.ctx, "cannot read copies", func() (err error) {
-		copies, err = o.session.store.EarlierCopies(o.ctx, o.partition, o.journal.Epoch())
+		copies, err = o.session.store.EarlierCopies(o.ctx, o.partition, o.journal.Epoch(), began)
 		return err
 	}) == nil {
 		o.removeCopies(slices.DeleteFunc(copies, inUse))
+	}
+}
+
+// removeOutlivedResolutions keeps the markers of resolved dead letters from outlasting them.
+func (o *owner) removeOutlivedResolutions() {
+	for o.session.persist(o.ctx, "cannot remove the markers of deleted dead letters", func() error {
+		return o.session.store.RemoveOutlivedResolutions(o.ctx, o.partition)
+	}) == nil && sleep(o.ctx, time.Hour) {
 	}
 }

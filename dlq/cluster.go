@@ -24,14 +24,15 @@ const maxBatchBytes = 96 << 20
 // Cluster reads from Kafka and administers it. It is safe for concurrent use.
 type Cluster struct {
 	settings config.Kafka
+	hooks    []kgo.Hook
 	client   *kgo.Client
 	admin    *kadm.Client
 	fetcher  *fetcher
 }
 
 // Connect prepares clients for the cluster. Nothing is dialled until it is needed.
-func Connect(settings config.Kafka) (*Cluster, error) {
-	c := &Cluster{settings: settings}
+func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
+	c := &Cluster{settings: settings, hooks: hooks}
 	var err error
 	if c.client, err = c.NewClient(kgo.RequestRetries(2)); err != nil {
 		return nil, err
@@ -55,6 +56,7 @@ func (c *Cluster) NewClient(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(50*time.Millisecond<<min(tries, 5), time.Second) }),
 		kgo.MaxDecompressBatchBytes(maxBatchBytes),
 		kgo.DisableClientMetrics(),
+		kgo.WithHooks(c.hooks...),
 	}, opts...)...)
 	if err != nil {
 		return nil, fmt.Errorf("set up a Kafka client: %w", err)

@@ -16,17 +16,39 @@ type Commit struct {
 	LeaderEpoch int32
 	// The IDs of the source and reference topics when it was made, or zero if another program made it.
 	TopicID, ReferenceTopicID TopicID
+	// Condition is how the partition's owner was faring, for any process to read.
+	Condition Condition
 }
+
+// Condition says why a partition is not moving. The zero value is one that is.
+type Condition struct {
+	State RunState `json:"state,omitzero"`
+	Cause string   `json:"cause,omitzero"`
+	Since Time     `json:"since,omitzero"`
+}
+
+// RunState is the state of a connector, or of one of its partitions.
+type RunState string
+
+// The states that an owner reports.
+const (
+	Running    RunState = ""
+	Paused     RunState = "paused"
+	TargetDown RunState = "target_down"
+	AtCap      RunState = "at_cap"
+	Blocked    RunState = "blocked" // for another reason, which the cause gives
+)
 
 type commitJSON struct {
 	V                int     `json:"v"`
 	TopicID          TopicID `json:"topic_id"`
 	ReferenceTopicID TopicID `json:"reference_topic_id"`
+	Condition
 }
 
 // Metadata returns the text that is committed with the offset.
 func (c Commit) Metadata() string {
-	return string(marshal(commitJSON{V: version, TopicID: c.TopicID, ReferenceTopicID: c.ReferenceTopicID}))
+	return string(marshal(commitJSON{V: version, TopicID: c.TopicID, ReferenceTopicID: c.ReferenceTopicID, Condition: c.Condition}))
 }
 
 func decodeCommit(offset int64, leaderEpoch int32, metadata string) Commit {
@@ -34,7 +56,10 @@ func decodeCommit(offset int64, leaderEpoch int32, metadata string) Commit {
 	if json.Unmarshal([]byte(metadata), &stored) != nil {
 		stored = commitJSON{}
 	}
-	return Commit{Offset: offset, LeaderEpoch: leaderEpoch, TopicID: stored.TopicID, ReferenceTopicID: stored.ReferenceTopicID}
+	return Commit{
+		Offset: offset, LeaderEpoch: leaderEpoch,
+		TopicID: stored.TopicID, ReferenceTopicID: stored.ReferenceTopicID, Condition: stored.Condition,
+	}
 }
 
 // Commits returns all that a group has committed.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -16,9 +17,16 @@ type Copy struct {
 	Offset    int64 `json:"offset"`
 	// Epoch is that of the owner that wrote the copy. It is part of the copy's key, so
 	// that a stale owner's copy of the same record cannot compact this one away.
+	// An operator's copy has a negative token here.
 	Epoch int64 `json:"epoch"`
 	Bytes int64 `json:"bytes"`
 }
+
+// ByOperator reports whether the copy was made for a command, and so may differ from the source.
+func (c Copy) ByOperator() bool { return c.Epoch < 0 }
+
+// CommandDeadline is how soon an operator's copy must be followed by the command that points to it.
+const CommandDeadline = 10 * time.Minute
 
 // CopyOf is a Copy together with the source offset that it stands in for.
 type CopyOf struct {
@@ -98,9 +106,9 @@ func (s *Store) RemoveCopies(ctx context.Context, source Partition, copies []Cop
 	return err
 }
 
-// EarlierCopies lists the live copies that owners of source wrote before epoch. A crash
-// can leave one that no reference points to, and only the next owner can tell.
-func (s *Store) EarlierCopies(ctx context.Context, source Partition, epoch int64) ([]CopyOf, error) {
+// EarlierCopies lists the live copies of source that were there for an owner to know of when it
+// began, with epoch. A crash can leave one that nothing points to, and only the next owner can tell.
+func (s *Store) EarlierCopies(ctx context.Context, source Partition, epoch int64, began time.Time) ([]CopyOf, error) {
 	live := map[string]CopyOf{}
 	prefix := []byte(source.String() + "/")
 	err := s.cluster.Scan(ctx, s.copies, s.copies.partitionFor(source), func(r *kgo.Record) bool {
@@ -115,7 +123,7 @@ func (s *Store) EarlierCopies(ctx context.Context, source Partition, epoch int64
 		case offsetErr != nil || epochErr != nil || wrote >= epoch:
 		case r.Value == nil:
 			delete(live, string(rest))
-		default:
+		case wrote >= 0 || began.Sub(r.Timestamp) > 6*CommandDeadline:
 			live[string(rest)] = CopyOf{Offset: offset, Copy: Copy{Partition: r.Partition, Offset: r.Offset, Epoch: wrote}}
 		}
 		return true

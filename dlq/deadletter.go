@@ -15,7 +15,7 @@ type DeadLetter struct {
 	ID         ID
 	LastOffset int64     // the end of a lost range; otherwise the ID's offset
 	Reference  Reference // as it stood at the end, with its Reason
-	Record     *Record   // nil when the reason is Lost
+	Record     *Record   // nil when the reason is Lost, or payloads are left out
 }
 
 // WriteDeadLetters stores letters and returns an error for each: nil once Kafka has
@@ -65,6 +65,9 @@ func (d *DeadLetter) encode(connector string) *kgo.Record {
 	number("reseek.timestamp", int64(ref.Timestamp))
 	if ref.Reason == Lost {
 		number("reseek.last_offset", d.LastOffset)
+	}
+	if d.Record == nil && ref.Reason != Lost {
+		text("reseek.payload", "omitted")
 	}
 	number("reseek.generation", ref.Generation)
 	text("reseek.topic_id", ref.TopicID.String())

@@ -1,30 +1,13 @@
 package dlq
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
-
-// Fencing. A former owner that stalled can write after its successor has taken over. So each
-// owner first writes epochKey, whose offset becomes its epoch; then has the group confirm that
-// it still owns the partition; and only then writes its claim. Of two owners, the later one
-// therefore has the higher epoch. Every write carries its epoch, and one that follows a higher
-// epoch in the log is stale.
-const (
-	epochKey    = "!epoch"
-	claimPrefix = "!claim/"
-	epochHeader = "reseek.epoch"
-)
-
-// NoEpoch is the epoch of a record that no owner wrote, such as one made by hand.
-const NoEpoch = -1
 
 // Claim says who took over a source partition.
 type Claim struct {
@@ -33,39 +16,54 @@ type Claim struct {
 	TopicID TopicID `json:"topic_id"`
 }
 
-// Write sets the reference of a source offset, or with a nil Reference tombstones it.
-type Write struct {
-	Offset    int64
-	Reference *Reference
+// Encode returns the claim's stored value.
+func (c Claim) Encode() []byte {
+	c.V = version
+	return marshal(c)
 }
 
-// Change is a record of the reference topic that concerns one source partition.
-type Change struct {
-	Epoch int64
-	// Recent is true if compaction cannot yet have removed what this record overwrote.
-	Recent bool
-	Claim  *Claim // set for a claim; otherwise the change is to a reference
-	Offset int64
-	Value  []byte // nil for a tombstone
+// Write is one record that an owner stores about a source offset.
+// With none of the pointers set, it is the reference's tombstone.
+type Write struct {
+	Offset     int64
+	Reference  *Reference
+	Receipt    *Receipt
+	Resolution *Resolution
+}
+
+// Change returns w as it will be read.
+func (w Write) Change(source Partition, epoch int64) Change {
+	c := Change{Source: source, Offset: w.Offset, Epoch: epoch}
+	switch {
+	case w.Reference != nil:
+		c.Value = w.Reference.Encode()
+	case w.Receipt != nil:
+		c.Kind, c.Number, c.Result = CommandChange, w.Receipt.CommandID, w.Receipt.Result
+	case w.Resolution != nil:
+		c.Kind, c.Number, c.Value = ResolutionChange, w.Resolution.Letter, w.Resolution.encode()
+	}
+	return c
 }
 
 // Journal is one source partition's share of the reference topic. Reading and writing
 // may go on at once, but each from one goroutine at a time.
+//
+// It also fences. A former owner that stalled can write after its successor has taken over. So
+// each owner first calls NewEpoch; then has the group confirm that it still owns the partition;
+// and only then calls Claim. Of two owners, the later therefore has the higher epoch. Every write
+// carries its epoch, and one that follows a higher epoch in the log is stale.
 type Journal struct {
-	store    *Store
-	source   Partition
-	prefix   []byte
-	claimKey []byte
-	at       Position // how far it has been read; its offset is negative before the first read
-	epoch    int64
-	claimed  int64 // the offset of this owner's claim
+	store   *Store
+	source  Partition
+	at      Position // how far it has been read; its offset is negative before the first read
+	epoch   int64
+	claimed int64 // the offset of this owner's claim
 }
 
 // Journal returns the journal of source, positioned at its start.
 func (s *Store) Journal(source Partition) *Journal {
 	return &Journal{
 		store: s, source: source, epoch: NoEpoch, claimed: -1,
-		prefix: []byte(source.String() + "/"), claimKey: []byte(claimPrefix + source.String()),
 		at: Position{
 			Partition: Partition{Topic: s.references.Name, Number: s.references.partitionFor(source)},
 			TopicID:   s.references.ID, Offset: -1,
@@ -76,12 +74,9 @@ func (s *Store) Journal(source Partition) *Journal {
 // Epoch returns what NewEpoch drew.
 func (j *Journal) Epoch() int64 { return j.epoch }
 
-// NewEpoch draws an epoch higher than any drawn before, which later writes carry.
+// NewEpoch draws an epoch higher than any before: the offset of a record written for the purpose.
 func (j *Journal) NewEpoch(ctx context.Context) error {
-	record := j.record([]byte(epochKey), marshal(struct {
-		V int `json:"v"`
-	}{version}))
-	record.Headers = nil
+	record := j.store.controlRecord(j.source, []byte(epochKey), []byte(`{"v":`+strconv.Itoa(version)+`}`))
 	if _, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record}); err != nil {
 		return err
 	}
@@ -90,30 +85,38 @@ func (j *Journal) NewEpoch(ctx context.Context) error {
 }
 
 // Claim fences earlier owners. CatchUp then reads all that they wrote in time.
-func (j *Journal) Claim(ctx context.Context, owner string, topicID TopicID) error {
-	record := j.record(j.claimKey, marshal(Claim{V: version, Owner: owner, TopicID: topicID}))
-	_, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record})
+func (j *Journal) Claim(ctx context.Context, claim Claim) error {
+	record := j.encode(Change{Kind: ClaimChange, Value: claim.Encode()})
+	if _, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record}); err != nil {
+		return err
+	}
 	j.claimed = record.Offset
-	return err
+	return nil
 }
 
 // Write stores writes, each only after those before it, and returns how many Kafka acknowledged.
 func (j *Journal) Write(ctx context.Context, writes []Write) (int, error) {
 	records := make([]*kgo.Record, len(writes))
 	for i, w := range writes {
-		records[i] = j.record([]byte(j.source.At(w.Offset).String()), nil)
-		if w.Reference != nil {
-			records[i].Value = w.Reference.Encode()
-		}
+		records[i] = j.encode(w.Change(j.source, j.epoch))
 	}
 	return j.store.referenceWriter.writeInOrder(ctx, records)
 }
 
-func (j *Journal) record(key, value []byte) *kgo.Record {
-	return &kgo.Record{
-		Topic: j.at.Partition.Topic, Partition: j.at.Partition.Number, Key: key, Value: value,
-		Headers: []Header{{Key: epochHeader, Value: strconv.AppendInt(nil, j.epoch, 10)}},
+func (j *Journal) encode(c Change) *kgo.Record {
+	id := j.source.At(c.Offset)
+	record := j.store.controlRecord(j.source, []byte(id.String()), c.Value)
+	record.Headers = []Header{{Key: epochHeader, Value: strconv.AppendInt(nil, j.epoch, 10)}}
+	switch c.Kind {
+	case ClaimChange:
+		record.Key = []byte(claimPrefix + j.source.String())
+	case CommandChange:
+		record.Key = numberedKey(commandPrefix, id, c.Number)
+		record.Headers = append(record.Headers, Header{Key: resultHeader, Value: []byte(c.Result)})
+	case ResolutionChange:
+		record.Key = numberedKey(resolvedPrefix, id, c.Number)
 	}
+	return record
 }
 
 // CatchUp visits the changes up to the present end of the topic. After an error it can be called again.
@@ -124,15 +127,24 @@ func (j *Journal) CatchUp(ctx context.Context, visit func(Change)) error {
 	}
 	j.at.Offset = max(j.at.Offset, start)
 	// A new leader can report an end that is short of what the old one acknowledged.
-	return j.store.cluster.scan(ctx, &j.at, max(end, j.claimed+1), j.changes(visit, false))
+	return j.store.cluster.scan(ctx, &j.at, max(end, j.claimed+1), j.changes(visit))
 }
 
-// Follow waits until the topic grows, and visits the new changes that this owner did not make.
+// SkipToEnd positions the journal so that Follow sees only what is written from now on.
+func (j *Journal) SkipToEnd(ctx context.Context) (err error) {
+	j.at.Offset, err = j.store.cluster.listOffset(ctx, j.at.Partition, logEnd)
+	return err
+}
+
+// Follow waits until the topic grows, and visits the new changes.
 func (j *Journal) Follow(ctx context.Context, visit func(Change)) error {
 	page, err := j.store.cluster.Poll(ctx, j.at, MaxPageBytes)
 	if errors.Is(err, ErrOutOfRange) {
-		start, _, boundsErr := j.store.cluster.Bounds(ctx, j.at.Partition)
-		if boundsErr == nil && j.at.Offset < start {
+		start, end, err := j.store.cluster.Bounds(ctx, j.at.Partition)
+		if err == nil && j.at.Offset > end {
+			return ErrJournalTruncated
+		}
+		if err == nil && j.at.Offset < start {
 			j.at.Offset = start // some brokers move the start when they compact
 			return nil
 		}
@@ -140,45 +152,38 @@ func (j *Journal) Follow(ctx context.Context, visit func(Change)) error {
 	if err != nil {
 		return err
 	}
-	_, err = page.visit(&j.at, math.MaxInt64, j.changes(visit, true))
+	_, err = page.visit(&j.at, math.MaxInt64, j.changes(visit))
 	return err
 }
 
-func (j *Journal) changes(visit func(Change), skipOwn bool) func(*kgo.Record) bool {
+// ErrJournalTruncated reports that Kafka has lost the end of the reference topic.
+var ErrJournalTruncated = errors.New("the reference topic lost acknowledged records, as in an unclean leader election")
+
+func (j *Journal) changes(visit func(Change)) func(*kgo.Record) bool {
+	prefix := []byte(j.source.String() + "/")
 	return func(r *kgo.Record) bool {
-		if change, ok := j.decode(r); ok && (!skipOwn || change.Epoch != j.epoch) {
-			// Half the lag leaves room for clocks that disagree.
-			change.Recent = time.Since(r.Timestamp) < j.store.compactionLag/2
-			visit(change)
+		if mayConcern(r.Key, prefix) {
+			if c, ok := j.store.change(r); ok && c.concerns(j.source) {
+				visit(c)
+			}
 		}
 		return true
 	}
 }
 
-// decode reports false for a record that is about another partition, or about none.
-func (j *Journal) decode(r *kgo.Record) (Change, bool) {
-	change := Change{Epoch: NoEpoch, Value: r.Value}
-	switch {
-	case bytes.HasPrefix(r.Key, j.prefix):
-		id, err := ParseID(string(r.Key))
-		if err != nil {
-			return change, false
-		}
-		change.Offset = id.Offset
-	case bytes.Equal(r.Key, j.claimKey):
-		change.Claim = &Claim{}
-		if json.Unmarshal(r.Value, change.Claim) != nil {
-			*change.Claim = Claim{} // it still fences, by its epoch
-		}
-	default:
-		return change, false
-	}
-	for _, h := range r.Headers {
-		if h.Key == epochHeader {
-			if epoch, err := strconv.ParseInt(string(h.Value), 10, 64); err == nil && epoch >= 0 && epoch < r.Offset {
-				change.Epoch = epoch
+// Survey visits the changes of every source partition, as the reference topic holds them now.
+// A notice is visited once for each partition of the topic that has it, those of the first one last.
+func (s *Store) Survey(ctx context.Context, visit func(Change)) error {
+	for number := s.references.Partitions - 1; number >= 0; number-- {
+		if err := s.cluster.Scan(ctx, s.references, number, func(r *kgo.Record) bool {
+			// No owner would ever see a record that is in the wrong partition.
+			if c, ok := s.change(r); ok && (c.Kind >= PauseChange || s.references.partitionFor(c.Source) == number) {
+				visit(c)
 			}
+			return true
+		}); err != nil {
+			return err
 		}
 	}
-	return change, true
+	return nil
 }

@@ -1,6 +1,14 @@
 package dlq
 
-// Ledger folds a source partition's changes into its open references. It does no I/O.
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Ledger folds a source partition's changes into its open references and commands. It does no I/O.
 type Ledger struct {
 	Open map[int64]*Reference // by source offset
 	// Stale has the offsets whose last record in the topic came from a fenced owner.
@@ -8,14 +16,24 @@ type Ledger struct {
 	Stale map[int64]struct{}
 	// Unreadable says what is wrong with each open reference in that state.
 	Unreadable map[int64]error
-	Claim      Claim // the latest valid one
-	Epoch      int64 // the highest so far
+	Claim      Claim   // the latest valid one
+	Epoch      int64   // the highest so far
+	Pause      *Notice // nil unless the connector is paused
+
+	commands map[int64]pendingCommand
+	changes  int
+}
+
+type pendingCommand struct {
+	Command
+	order int
 }
 
 // NewLedger returns an empty ledger.
 func NewLedger() *Ledger {
 	return &Ledger{
-		Open: map[int64]*Reference{}, Stale: map[int64]struct{}{}, Unreadable: map[int64]error{}, Epoch: NoEpoch,
+		Open: map[int64]*Reference{}, Stale: map[int64]struct{}{}, Unreadable: map[int64]error{},
+		Epoch: NoEpoch, commands: map[int64]pendingCommand{},
 	}
 }
 
@@ -27,20 +45,33 @@ func NewLedger() *Ledger {
 func (l *Ledger) Apply(c Change) {
 	stale := c.Epoch != NoEpoch && c.Epoch < l.Epoch
 	l.Epoch = max(l.Epoch, c.Epoch)
-	if c.Claim != nil {
-		if !stale {
-			l.Claim = *c.Claim
+	l.changes++
+	if c.Kind == ReferenceChange {
+		if delete(l.Stale, c.Offset); stale {
+			l.Stale[c.Offset] = struct{}{}
 		}
+	}
+	if stale && (c.Recent || c.Kind == ClaimChange) {
 		return
 	}
-	if stale {
-		l.Stale[c.Offset] = struct{}{}
-		if c.Recent {
-			return
+	switch c.Kind {
+	case ReferenceChange:
+		l.applyReference(c)
+	case ClaimChange:
+		if json.Unmarshal(c.Value, &l.Claim) != nil {
+			l.Claim = Claim{}
 		}
-	} else {
-		delete(l.Stale, c.Offset)
+	case CommandChange:
+		if delete(l.commands, c.Number); c.Value != nil {
+			l.commands[c.Number] = pendingCommand{Command: DecodeCommand(c.Offset, c.Number, c.Value), order: l.changes}
+		}
+	case PauseChange:
+		l.Pause = DecodeNotice(c.Value)
+	case ResolutionChange, FailureChange: // owners need neither
 	}
+}
+
+func (l *Ledger) applyReference(c Change) {
 	delete(l.Unreadable, c.Offset)
 	if c.Value == nil {
 		delete(l.Open, c.Offset)
@@ -53,20 +84,31 @@ func (l *Ledger) Apply(c Change) {
 	l.Open[c.Offset] = &ref
 }
 
-// CopiesInUse returns a test for whether one of the ledger's references, as they are now, may point to a copy.
+// Commands returns those that wait for an owner, oldest first.
+func (l *Ledger) Commands() []Command {
+	commands := make([]Command, 0, len(l.commands))
+	for _, c := range slices.SortedFunc(maps.Values(l.commands), func(a, b pendingCommand) int { return cmp.Compare(a.order, b.order) }) {
+		commands = append(commands, c.Command)
+	}
+	return commands
+}
+
+// CopiesInUse returns a test for whether the ledger, as it is now, may point to a copy.
 func (l *Ledger) CopiesInUse() func(CopyOf) bool {
-	const anyEpoch = -1
-	epochs := map[int64]int64{}
+	type key struct{ offset, epoch int64 }
+	const anyEpoch = math.MinInt64
+	used := map[key]bool{}
 	for offset, ref := range l.Open {
-		if ref.Copy != nil {
-			epochs[offset] = ref.Copy.Epoch
+		if ref.State == Unreadable {
+			used[key{offset, anyEpoch}] = true
+		} else if ref.Copy != nil {
+			used[key{offset, ref.Copy.Epoch}] = true
 		}
 	}
-	for offset := range l.Unreadable {
-		epochs[offset] = anyEpoch
+	for _, c := range l.commands {
+		if c.Opens != nil && c.Opens.Copy != nil {
+			used[key{c.Offset, c.Opens.Copy.Epoch}] = true
+		}
 	}
-	return func(c CopyOf) bool {
-		epoch, ok := epochs[c.Offset]
-		return ok && (epoch == anyEpoch || epoch == c.Copy.Epoch)
-	}
+	return func(c CopyOf) bool { return used[key{c.Offset, c.Copy.Epoch}] || used[key{c.Offset, anyEpoch}] }
 }

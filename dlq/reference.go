@@ -24,6 +24,7 @@ type Reference struct {
 	TopicID     TopicID
 	KeyHash     uint64 // 0 for a null key
 	Generation  int64  // 0 for the record as it was first read
+	Place       int64  // a redrive or replay queues behind the offsets below this; otherwise 0
 	Timestamp   Time   // the record's own
 	Opened      Time
 	FirstFailed Time
@@ -105,6 +106,7 @@ type referenceJSON struct {
 	FirstFailed Time    `json:"first_failed,omitzero"`
 	Opened      Time    `json:"opened,omitzero"`
 	Generation  int64   `json:"generation"`
+	Place       int64   `json:"place,omitzero"`
 	TopicID     TopicID `json:"topic_id"`
 	LeaderEpoch int32   `json:"leader_epoch"`
 	Timestamp   int64   `json:"timestamp"` // a number, since a producer can set any at all
@@ -121,7 +123,7 @@ func (r *Reference) Encode() []byte {
 	line := marshal(referenceJSON{
 		V: version, State: &r.State, Attempts: r.Attempts, Next: r.Next, Status: r.Status, Error: r.Error,
 		Reason: r.Reason, LastTry: r.LastTry, Failures: r.Failures, FirstFailed: r.FirstFailed, Opened: r.Opened,
-		Generation: r.Generation, TopicID: r.TopicID, LeaderEpoch: r.LeaderEpoch, Timestamp: int64(r.Timestamp),
+		Generation: r.Generation, Place: r.Place, TopicID: r.TopicID, LeaderEpoch: r.LeaderEpoch, Timestamp: int64(r.Timestamp),
 		KeyHash: keyHash(r.KeyHash), Null: r.Null, Copy: r.Copy,
 	})
 	if r.foreign != nil {
@@ -140,7 +142,7 @@ func DecodeReference(value []byte) (Reference, error) {
 	return Reference{
 		State: *stored.State, Attempts: stored.Attempts, Next: stored.Next, Status: stored.Status,
 		Error: intern(stored.Error), Reason: stored.Reason, LastTry: stored.LastTry, Failures: stored.Failures,
-		FirstFailed: stored.FirstFailed, Opened: stored.Opened, Generation: stored.Generation,
+		FirstFailed: stored.FirstFailed, Opened: stored.Opened, Generation: stored.Generation, Place: stored.Place,
 		TopicID: stored.TopicID, LeaderEpoch: stored.LeaderEpoch, Timestamp: Time(stored.Timestamp),
 		KeyHash: uint64(stored.KeyHash), Null: stored.Null, Copy: stored.Copy, foreign: foreign,
 	}, nil

@@ -42,6 +42,7 @@ const (
 	Skipped     Absence = iota + 1 // the log goes on past its offset: compaction, if the topic is compacted
 	BeforeStart                    // the log starts after it: retention or a deletion
 	Replaced                       // its topic was recreated or its log truncated
+	CopyGone                       // an operator's copy is gone, and the source's record is not the same thing
 )
 
 // ErrNotYet reports an offset that holds no committed record so far, but may.
@@ -56,11 +57,14 @@ func (s *Store) Seek(ctx context.Context, source Partition, topicID TopicID, wan
 	var inSource []sought
 	inCopies := map[int32][]sought{}
 	fromSource := func(w *Want) {
-		if w.TopicID != topicID {
+		switch {
+		case w.Copy != nil && w.Copy.ByOperator():
+			k.add(Found{Offset: w.Offset, Absence: CopyGone})
+		case w.TopicID != topicID:
 			k.add(Found{Offset: w.Offset, Absence: Replaced})
-			return
+		default:
+			inSource = append(inSource, sought{offset: w.Offset, want: w})
 		}
-		inSource = append(inSource, sought{offset: w.Offset, want: w})
 	}
 	for i := range wants {
 		if w := &wants[i]; w.Copy != nil && w.Copy.Partition < s.copies.Partitions {

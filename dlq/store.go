@@ -30,9 +30,7 @@ type Store struct {
 	referenceWriter, payloadWriter *writer
 }
 
-// layoutKey is the control record, in partition 0, that says the connector has run.
-const layoutKey = "!layout"
-
+// layoutJSON is the control record, in partition 0, that says the connector has run.
 type layoutJSON struct {
 	V          int   `json:"v"`
 	Partitions int32 `json:"partitions"`

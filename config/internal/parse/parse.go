@@ -61,3 +61,14 @@ func zeroWord[T comparable](word string, parse Func[T]) Func[T] {
 }
 
 var errLeadingZero = errors.New("starts with 0, which some tools read as octal; remove the leading zeros")
+
+// Off reads a switch, in any of its usual spellings, and reports whether it is off.
+func Off(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "on", "yes":
+		return false, nil
+	case "false", "off", "no":
+		return true, nil
+	}
+	return false, errors.New("is not true or false")
+}

@@ -12,6 +12,14 @@ type Actions struct {
 	Copies      []*dlq.Record    // Copied, for each
 	Removals    []dlq.CopyOf     // Removed
 	Events      []Event
+	Commands    []Applied
+}
+
+// Applied says what became of an operator's command.
+type Applied struct {
+	ID      dlq.ID
+	Command dlq.Command
+	Result  dlq.Result
 }
 
 // Take returns the partition's next actions, or false if nothing has happened since the last call.
@@ -23,6 +31,7 @@ func (p *Partition) Take() (Actions, bool) {
 	if p.draining {
 		p.parkForHandover()
 	} else {
+		p.applyCommands()
 		p.admit()
 		p.askToRead()
 		p.askToSeek()

@@ -38,8 +38,9 @@ func (p *Partition) answer(req Request, outcome sink.Outcome) {
 
 func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
 	e.Status, e.FirstFailed, e.Next = int16(outcome.Status), cmp.Or(e.FirstFailed, p.in.now), 0
-	if outcome.Status == 0 {
-		outcome.Answer = "" // so that without a status, the error is safe to log
+	// Without a status the error is always the cause, and so safe to log.
+	if outcome.Status == 0 || p.in.settings.Storage.NoResponseText {
+		outcome.Answer = ""
 	}
 	if e.SetError(outcome.Answer); e.Error == "" {
 		e.SetError(outcome.Cause)

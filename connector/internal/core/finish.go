@@ -13,7 +13,7 @@ func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAct
 		return
 	}
 	// A key that keeps failing must not queue for ever.
-	if next := e.behind; (reason == dlq.Exhausted || e.LastTry) && next != nil && next.KeyHash == e.KeyHash && next.State == dlq.Waiting {
+	if next := e.next(); (reason == dlq.Exhausted || e.LastTry) && next != nil && next.KeyHash == e.KeyHash && next.State == dlq.Waiting {
 		next.LastTry = true
 		p.rewrite(next)
 	}
@@ -40,14 +40,17 @@ func (p *Partition) hold(e *entry, cause string) {
 
 // deadLetter writes e's dead letter, once its payload is in memory.
 func (p *Partition) deadLetter(e *entry) {
-	if e.record == nil && e.Reason != dlq.Lost {
+	record := e.record
+	if p.in.settings.Storage.NoDeadLetterPayloads {
+		record = nil
+	} else if record == nil && e.Reason != dlq.Lost {
 		p.enter(e, doomed)
 		return
 	}
 	p.enter(e, deadLettering)
 	p.writes.deadLetters[e.offset] = e
 	p.actions.DeadLetters = append(p.actions.DeadLetters, dlq.DeadLetter{
-		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.Reference, Record: e.record,
+		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.Reference, Record: record,
 	})
 }
 
@@ -74,8 +77,11 @@ func (p *Partition) finishMissing(e *entry) {
 		return
 	}
 	cause := "Kafka removed the record before it could be copied"
-	if e.missing == dlq.Replaced {
+	switch e.missing {
+	case dlq.Replaced:
 		cause = "the source topic was recreated or its log truncated"
+	case dlq.CopyGone:
+		cause = "the copy topic no longer has the record"
 	}
 	p.deadLetterLost(e, cause)
 }
@@ -96,7 +102,7 @@ func (p *Partition) finish(e *entry) {
 	if e.parked {
 		// It settles when its reference or tombstone is acknowledged: it may
 		// have gone ahead of earlier tombstones on the strength of having one.
-		p.writes.tombstones = append(p.writes.tombstones, e)
+		p.writes.endings = append(p.writes.endings, ending{entry: e})
 	} else {
 		p.forget(e)
 	}

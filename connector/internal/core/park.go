@@ -48,7 +48,7 @@ func (p *Partition) parkBlocked(q *queue) {
 		return
 	}
 	for e := q.unparked; e != nil; e = q.unparked {
-		if !e.parked && e != q.head {
+		if !e.parked && e != q.head && e.phase != finished {
 			if p.capped(e) || !p.in.target.allowsParking(p.in.now) {
 				p.parkLater = true
 				return

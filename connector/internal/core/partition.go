@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -45,6 +46,9 @@ type Partition struct {
 	beat            uint8
 	draining        bool
 
+	commands    commands
+	pausedSince dlq.Time
+
 	rescue    rescue
 	copyBytes int64
 
@@ -73,30 +77,55 @@ func (in *Instance) Add(t Takeover) *Partition {
 	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
 	in.partitions = append(in.partitions, p)
 
-	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Open)) {
-		e := &entry{Reference: *t.Ledger.Open[offset], offset: offset, parked: true, settled: true}
-		p.references[offset] = e
-		in.references++
-		if e.Copy != nil {
-			p.countCopy(e.Copy.Bytes)
-		}
-		if e.TopicID != p.topicID {
-			p.orphan(e)
-		} else {
-			p.highestParked = offset
-		}
+	p.commands.byOffset = map[int64]int{}
+	p.SetPaused(t.Ledger.Pause != nil)
+	for _, c := range t.Ledger.Commands() {
+		p.Command(c)
+	}
+
+	entries := make([]*entry, 0, len(t.Ledger.Open))
+	for offset, ref := range t.Ledger.Open {
+		entries = append(entries, &entry{Reference: *ref, offset: offset, parked: true, settled: true})
+	}
+	slices.SortFunc(entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.offset, b.offset))
+	})
+	for _, e := range entries {
 		// The records between the commit and a reference are read again,
 		// and those of its key must go first. So it waits for the reader.
-		if e.orphan || offset < p.position {
+		if p.register(e); e.orphan || e.offset < p.position {
 			p.enqueue(e)
 		} else {
 			p.toAdopt = append(p.toAdopt, e)
 		}
 	}
+	slices.SortFunc(p.toAdopt, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
 	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Stale)) {
 		p.Overwrite(offset)
 	}
 	return p
+}
+
+// rank orders a key's references: a redrive or replay comes just before the offset that is its place.
+func (e *entry) rank() int64 {
+	if e.Place > 0 {
+		return 2*e.Place - 1
+	}
+	return 2 * e.offset
+}
+
+// register counts a reference that did not come from the window.
+func (p *Partition) register(e *entry) {
+	p.references[e.offset] = e
+	p.in.references++
+	if e.Copy != nil {
+		p.countCopy(e.Copy.Bytes)
+	}
+	if e.TopicID == p.topicID {
+		p.highestParked = max(p.highestParked, e.offset)
+	} else if e.offset >= p.position {
+		p.orphan(e)
+	}
 }
 
 // Commit returns how far the group may commit.
@@ -112,6 +141,7 @@ func (p *Partition) Commit() dlq.Commit {
 func (p *Partition) Committed(c dlq.Commit) {
 	if c.TopicID == p.topicID {
 		p.pace.committed = c.Offset
+		p.recheckCommands()
 	}
 }
 
@@ -131,6 +161,7 @@ func (p *Partition) tick() {
 	p.keepPace()
 	p.repair()
 	if !p.draining {
+		p.recheckCommands()
 		p.parkPending()
 		p.expireReady()
 		p.rescueReferences()

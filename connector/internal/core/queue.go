@@ -82,17 +82,30 @@ func (p *Partition) promote(q *queue) {
 	p.promoting = outer
 }
 
-// dequeue removes e, which is finished and the head of its queue if it has one.
+// next returns the unfinished entry behind e, or nil.
+func (e *entry) next() *entry {
+	next := e.behind
+	for next != nil && next.phase == finished {
+		next = next.behind
+	}
+	return next
+}
+
+// dequeue takes e, which is finished, out of its queue. One that an operator
+// discarded from the middle stays linked until those before it are finished.
 func (p *Partition) dequeue(e *entry) {
 	q := p.queueOf(e)
 	if q == nil {
 		return
 	}
-	if q.unparked == e {
-		q.unparked = e.behind
-	}
-	if q.head, e.behind = e.behind, nil; q.head == nil {
-		q.tail = nil
+	for q.head != nil && q.head.phase == finished {
+		head := q.head
+		if q.unparked == head {
+			q.unparked = head.behind
+		}
+		if q.head, head.behind = head.behind, nil; q.head == nil {
+			q.tail = nil
+		}
 	}
 	if e.parked {
 		q.parked--

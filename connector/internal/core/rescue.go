@@ -50,6 +50,9 @@ func (p *Partition) nearRemoval(timestamp dlq.Time, offset int64) bool {
 // atRisk reports whether e's reference needs a copy. Compaction drops a
 // null value with nothing in its place, so the target would miss a delete.
 func (p *Partition) atRisk(e *entry) bool {
+	if e.Copy != nil || p.in.settings.Storage.NoCopies {
+		return false
+	}
 	return p.nearRemoval(e.Timestamp, e.offset) || e.Null && (p.source.Compacts || p.source.Unknown) ||
 		e.orphan && e.record != nil
 }
@@ -61,12 +64,15 @@ func (p *Partition) watch(e *entry) {
 		p.wantCopy(e)
 		return
 	}
+	if e.Copy != nil {
+		return
+	}
 	p.rescue.oldest, p.rescue.lowest = min(p.rescue.oldest, e.Timestamp), min(p.rescue.lowest, e.offset)
 }
 
 func (p *Partition) rescueReferences() {
 	r := &p.rescue
-	if r.oldest != math.MinInt64 && !p.nearRemoval(r.oldest, r.lowest) {
+	if p.in.settings.Storage.NoCopies || r.oldest != math.MinInt64 && !p.nearRemoval(r.oldest, r.lowest) {
 		return
 	}
 	// A scan costs about a millisecond for each 50,000 references; this keeps it to a hundredth of the time.
@@ -91,15 +97,18 @@ func (p *Partition) rescueReferences() {
 // rescueUnread parks and copies the window's records that near removal while the partition is stuck.
 // The window then fills again, and so moves through the backlog as fast as that ages.
 func (p *Partition) rescueUnread() {
-	if len(p.window.entries) == 0 {
+	if len(p.window.entries) == 0 || p.in.settings.Storage.NoCopies {
 		return
 	}
 	var stuckSince dlq.Time
-	if head := p.headOf(p.window.entries[0]); p.in.settings.Ordering == config.OrderPartition && head.State != dlq.Waiting {
+	switch head := p.headOf(p.window.entries[0]); {
+	case p.in.settings.Ordering == config.OrderPartition && head.State != dlq.Waiting:
 		stuckSince = head.Opened
-	} else if p.in.target.down() {
+	case p.in.target.down():
 		stuckSince = p.in.target.downSince
-	} else {
+	case p.pausedSince != 0:
+		stuckSince = p.pausedSince
+	default:
 		return
 	}
 	// A short outage during the backfill of an old topic is no reason to copy it.
@@ -187,10 +196,14 @@ func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
 func (p *Partition) removeCopy(e *entry) {
 	if e.Copy != nil {
 		p.countCopy(-e.Copy.Bytes)
-		p.actions.Removals = append(p.actions.Removals, dlq.CopyOf{Offset: e.offset, Copy: *e.Copy})
-		p.writes.removals++
+		p.remove(e.offset, *e.Copy)
 		e.Copy = nil
 	}
+}
+
+func (p *Partition) remove(offset int64, c dlq.Copy) {
+	p.actions.Removals = append(p.actions.Removals, dlq.CopyOf{Offset: offset, Copy: c})
+	p.writes.removals++
 }
 
 // Removed says that Kafka has acknowledged n Removals.

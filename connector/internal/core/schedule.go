@@ -12,9 +12,11 @@ import (
 // schedule puts e, which waits for no other record, in the phase that its reference calls for.
 func (p *Partition) schedule(e *entry) {
 	switch {
-	case e.State == dlq.Unreadable:
+	case e.State == dlq.Unreadable, p.commanded(e):
 		p.enter(e, held)
-	case e.missing != 0 && e.record == nil && e.Copy == nil:
+		p.release(e)
+		p.recheckCommands()
+	case e.missing != 0:
 		p.finishMissing(e)
 	case e.State == dlq.Held:
 		p.enter(e, held)
@@ -71,7 +73,11 @@ func (p *Partition) wakeDue() {
 // deadline returns when e becomes too old to deliver.
 func (p *Partition) deadline(e *entry) dlq.Time {
 	deadline := dlq.Time(math.MaxInt64)
-	if ttl := p.in.settings.TTL; ttl > 0 && e.Timestamp > 0 && e.Timestamp < math.MaxInt64/2 {
+	if p.pausedSince != 0 {
+		return deadline
+	}
+	// An operator who sends an old record again knows its age.
+	if ttl := p.in.settings.TTL; ttl > 0 && e.Generation == 0 && e.Timestamp > 0 && e.Timestamp < math.MaxInt64/2 {
 		deadline = e.Timestamp.Add(ttl)
 	}
 	// A waiting record always gets one try, however long it was kept from it.
@@ -93,11 +99,11 @@ func (p *Partition) expireReady() {
 	}
 }
 
-// maxTombstones bounds the retries that a crash would repeat while Kafka takes no writes.
-const maxTombstones = 4096
+// maxEndings bounds the retries that a crash would repeat while Kafka takes no writes.
+const maxEndings = 4096
 
 func (p *Partition) maySend() bool {
-	return !p.draining && len(p.writes.tombstones) < maxTombstones
+	return !p.draining && p.pausedSince == 0 && len(p.writes.endings) < maxEndings
 }
 
 // ready returns the next entry of a ready phase that is not too old.

@@ -96,7 +96,7 @@ func (p *Partition) entriesToSend() []*entry {
 			continue // it will probably fail again
 		}
 		for e, n := head.behind, 0; e != nil && n < depth; e, n = e.behind, n+1 {
-			if e.record == nil && e.missing == 0 && e.State == dlq.Waiting {
+			if e.phase == queued && e.record == nil && e.missing == 0 && e.State == dlq.Waiting {
 				entries = append(entries, e)
 			}
 		}
@@ -160,7 +160,6 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 
 func (p *Partition) noteMissing(e *entry, absence dlq.Absence) {
 	e.missing, e.copying = absence, false
-	p.removeCopy(e)
 	// One that waits behind others ends in its turn, to keep its key's tombstones in order.
 	if e.phase != queued && e.phase != unread && e.phase != deadLettering {
 		p.schedule(e)

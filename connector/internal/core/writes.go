@@ -6,30 +6,36 @@ import (
 	"reseek/dlq"
 )
 
-// maxRound bounds the references, and the tombstones, in one round of writes.
+// maxRound bounds each kind of write in one round.
 const maxRound = 2048
 
 // writes tracks what a partition has asked Kafka to store. References are written
 // in rounds, one at a time, each as it stands when its round begins.
 type writes struct {
-	dirty      []*entry
-	tombstones []*entry // in the order in which they finished, which for a key is its queue's
-	round      []written
-	stale      []int64 // offsets that a fenced owner wrote, to be overwritten
-	bare       []int64 // those of them that are finished, for the next round
+	dirty   []*entry
+	endings []ending // in the order in which they happened, which for a key is its queue's
+	stale   []int64  // offsets that a fenced owner wrote, to be overwritten
+	bare    []int64  // offsets to tombstone that have no entry
+
+	writing      bool
+	roundValues  []*entry
+	roundEndings []ending
 
 	deadLetters map[int64]*entry
 	copies      map[int64]*entry
 	removals    int
 }
 
-type written struct {
-	entry     *entry // nil for a bare tombstone
-	tombstone bool
+// ending is the tombstone of a finished entry or, if it has a command, that command's receipt.
+type ending struct {
+	entry    *entry
+	command  *dlq.Command
+	result   dlq.Result
+	replaced *dlq.Copy // to remove once the receipt is acknowledged
 }
 
 func (w *writes) idle() bool {
-	return len(w.dirty)+len(w.tombstones)+len(w.round)+len(w.bare)+len(w.deadLetters)+len(w.copies)+w.removals == 0
+	return !w.writing && len(w.dirty)+len(w.endings)+len(w.bare)+len(w.deadLetters)+len(w.copies)+w.removals == 0
 }
 
 // rewrite has e's reference written again, if it has one.
@@ -42,29 +48,48 @@ func (p *Partition) rewrite(e *entry) {
 
 func (p *Partition) askToWrite() {
 	w := &p.writes
-	if len(w.round) > 0 {
+	for !w.writing && len(w.dirty)+len(w.endings)+len(w.bare) > 0 {
+		for _, offset := range takeRound(&w.bare) {
+			if p.references[offset] == nil {
+				p.write(dlq.Write{Offset: offset})
+			}
+		}
+		for _, e := range takeRound(&w.dirty) {
+			e.dirty = false
+			p.writeReference(e)
+		}
+		w.roundEndings = takeRound(&w.endings)
+		for _, end := range w.roundEndings {
+			p.writeEnding(end)
+		}
+	}
+}
+
+func (p *Partition) write(w dlq.Write) {
+	p.actions.Writes, p.writes.writing = append(p.actions.Writes, w), true
+}
+
+func (p *Partition) writeReference(e *entry) {
+	if e.phase != finished {
+		p.write(dlq.Write{Offset: e.offset, Reference: new(e.Reference)})
+		p.writes.roundValues = append(p.writes.roundValues, e)
+	}
+}
+
+// writeEnding puts a command's effects before its receipt, so that a crash can only have it applied again.
+func (p *Partition) writeEnding(end ending) {
+	c := end.command
+	if c == nil {
+		p.write(dlq.Write{Offset: end.entry.offset})
 		return
 	}
-	add := func(write dlq.Write, e *entry) {
-		p.actions.Writes = append(p.actions.Writes, write)
-		w.round = append(w.round, written{entry: e, tombstone: write.Reference == nil})
+	if end.entry != nil {
+		p.writeReference(end.entry)
 	}
-	for _, offset := range takeRound(&w.bare) {
-		if p.references[offset] == nil {
-			add(dlq.Write{Offset: offset}, nil)
-		}
+	if c.Resolves != nil && end.result == dlq.Applied {
+		p.write(dlq.Write{Offset: c.Offset, Resolution: c.Resolves})
 	}
-	for _, e := range takeRound(&w.dirty) {
-		if e.dirty = false; e.phase != finished {
-			add(dlq.Write{Offset: e.offset, Reference: new(e.Reference)}, e)
-		}
-	}
-	for _, e := range takeRound(&w.tombstones) {
-		add(dlq.Write{Offset: e.offset}, e)
-	}
-	if len(w.round) == 0 && len(w.dirty)+len(w.bare) > 0 {
-		p.askToWrite()
-	}
+	p.write(dlq.Write{Offset: c.Offset, Receipt: &dlq.Receipt{CommandID: c.ID, Result: end.result}})
 }
 
 func takeRound[T any](pending *[]T) []T {
@@ -77,15 +102,17 @@ func takeRound[T any](pending *[]T) []T {
 
 // Written says that Kafka has acknowledged the whole round of Writes.
 func (p *Partition) Written() {
-	round := p.writes.round
-	p.writes.round, p.changed = nil, true
-	for _, w := range round {
-		switch {
-		case w.entry == nil:
-		case w.tombstone:
-			p.close(w.entry)
-		default:
-			p.window.settle(w.entry)
+	w := &p.writes
+	values, endings := w.roundValues, w.roundEndings
+	w.writing, w.roundValues, w.roundEndings, p.changed = false, nil, nil, true
+	for _, e := range values {
+		p.window.settle(e)
+	}
+	for _, end := range endings {
+		if end.command == nil {
+			p.close(end.entry)
+		} else if end.replaced != nil {
+			p.remove(end.command.Offset, *end.replaced)
 		}
 	}
 }
@@ -112,6 +139,8 @@ func (p *Partition) repair() {
 	w := &p.writes
 	w.stale = slices.DeleteFunc(w.stale, func(offset int64) bool {
 		switch e := p.references[offset]; {
+		case p.commands.byOffset[offset] > 0: // the stale write may be this command's effect
+			return false
 		case e != nil && e.phase != finished:
 			p.rewrite(e)
 		case e == nil && offset < p.Commit().Offset:
@@ -121,4 +150,11 @@ func (p *Partition) repair() {
 		}
 		return true
 	})
+}
+
+// RewriteAll says that Kafka may have lost any of the partition's references.
+func (p *Partition) RewriteAll() {
+	for _, e := range p.sortedReferences(func(*entry) bool { return true }) {
+		p.rewrite(e)
+	}
 }

@@ -1,0 +1,36 @@
+package core
+
+import "reseek/dlq"
+
+// Census counts a partition's unfinished records. Taking one visits every reference.
+type Census struct {
+	States [dlq.Unreadable + 1]int // open references, by state
+	Opened dlq.Time                // when the oldest was opened, or 0
+	// Exposed is the timestamp of the oldest unfinished record that has been read and has no copy, or 0.
+	Exposed dlq.Time
+}
+
+// Census takes one.
+func (p *Partition) Census() (c Census) {
+	earliest := func(known *dlq.Time, t dlq.Time) {
+		if t > 0 && (*known == 0 || t < *known) {
+			*known = t
+		}
+	}
+	for _, e := range p.references {
+		if e.phase == finished {
+			continue
+		}
+		c.States[e.State]++
+		earliest(&c.Opened, e.Opened)
+		if e.Copy == nil {
+			earliest(&c.Exposed, e.Timestamp)
+		}
+	}
+	for _, e := range p.window.entries {
+		if !e.settled && !e.parked {
+			earliest(&c.Exposed, e.Timestamp)
+		}
+	}
+	return c
+}

@@ -1,0 +1,178 @@
+package core
+
+import (
+	"math"
+	"slices"
+
+	"reseek/dlq"
+)
+
+// commands are the operators' requests that the partition has yet to apply.
+type commands struct {
+	pending  []dlq.Command // oldest first
+	byOffset map[int64]int // how many are pending
+	due      bool          // one of them may have become applicable
+}
+
+// Command takes an operator's request. It is applied once, between attempts, and after those before it for the same record.
+func (p *Partition) Command(c dlq.Command) {
+	p.commands.pending = append(p.commands.pending, c)
+	p.commands.byOffset[c.Offset]++
+	p.commands.due, p.changed = true, true
+}
+
+func (p *Partition) recheckCommands() {
+	if len(p.commands.pending) > 0 {
+		p.commands.due, p.changed = true, true
+	}
+}
+
+// commanded reports whether e must stand still for a command.
+func (p *Partition) commanded(e *entry) bool { return e.parked && p.commands.byOffset[e.offset] > 0 }
+
+func (p *Partition) applyCommands() {
+	if !p.commands.due {
+		return
+	}
+	p.commands.due = false
+	waiting := map[int64]bool{}
+	parkBelow := int64(-1)
+	p.commands.pending = slices.DeleteFunc(p.commands.pending, func(c dlq.Command) bool {
+		e := p.references[c.Offset]
+		if e != nil && slices.Contains([]phase{resting, due, sweeping, doomed, firstTry, retry}, e.phase) {
+			p.enter(e, held)
+			p.release(e)
+		}
+		if waiting[c.Offset] || !p.mayApply(&c, e) {
+			if waiting[c.Offset] = true; c.Offset >= p.pace.committed && (e != nil || c.Offset < p.position) {
+				parkBelow = max(parkBelow, c.Offset)
+			}
+			return false
+		}
+		if p.commands.byOffset[c.Offset]--; p.commands.byOffset[c.Offset] == 0 {
+			delete(p.commands.byOffset, c.Offset)
+		}
+		p.apply(&c, e)
+		if e != nil && e.phase == held {
+			p.schedule(e)
+		}
+		return true
+	})
+	// A pause or an outage could keep the commit below the record for ever.
+	for _, e := range p.window.unparked(parkBelow) {
+		if e.phase != sending && e.phase != deadLettering {
+			p.parkUnsent(e)
+		}
+	}
+}
+
+// mayApply reports whether c's moment has come. That is not before the commit has passed the
+// record: a crash would read it again, and send what was discarded or edited as it was.
+func (p *Partition) mayApply(c *dlq.Command, e *entry) bool {
+	if e != nil {
+		busy := e.copying || e.phase == sending || e.phase == deadLettering || e.phase == finished ||
+			p.sought != nil && p.sought.entries[e.offset] == e
+		return !busy && (e.orphan || c.Offset < p.pace.committed)
+	}
+	if c.Action != dlq.Redrive && c.Action != dlq.Replay {
+		return true
+	}
+	if p.AtCap() || p.successor != nil || p.writes.copies[c.Offset] != nil {
+		return false
+	}
+	return c.Offset < p.pace.committed || c.Opens.TopicID != p.topicID && c.Offset >= p.position
+}
+
+// apply carries out c on e, which is nil if the record has no reference, and queues the receipt.
+func (p *Partition) apply(c *dlq.Command, e *entry) {
+	end := &ending{command: c, result: dlq.Applied}
+	opens := c.Action == dlq.Redrive || c.Action == dlq.Replay
+	switch {
+	case c.Action == "", e != nil && e.State == dlq.Unreadable && c.Action != dlq.Discard:
+		end.result = dlq.Unsupported
+	case e == nil && opens:
+		end.entry = p.open(c)
+	case e == nil && c.Action == dlq.Discard && c.TopicID == dlq.TopicID{}:
+		p.writes.bare = append(p.writes.bare, c.Offset) // an unreadable reference whose record is gone
+	case e == nil:
+		end.result = dlq.NotOpen
+	case c.Opens != nil && e.Generation == c.Opens.Generation: // applied before a crash, which took the receipt
+	case opens:
+		end.result = dlq.AlreadyOpen
+	case e.State != dlq.Unreadable && (e.Generation != c.Generation || e.TopicID != c.TopicID):
+		end.result = dlq.Changed
+	case c.Action == dlq.Discard:
+		p.finish(e)
+	default:
+		end.entry, end.replaced = e, p.change(c, e)
+	}
+	p.writes.endings = append(p.writes.endings, *end)
+	p.actions.Commands = append(p.actions.Commands, Applied{ID: p.id.At(c.Offset), Command: *c, Result: end.result})
+}
+
+// open starts a new generation of a finished record, at the end of its key's queue.
+func (p *Partition) open(c *dlq.Command) *entry {
+	e := &entry{Reference: *c.Opens, offset: c.Offset, parked: true, settled: true}
+	e.State, e.Opened, e.Place = dlq.Waiting, p.in.now, max(p.position, p.highestParked+1)
+	p.register(e)
+	p.watch(e)
+	e.copyFirst = false // its command stands until the reference is written
+	p.enqueue(e)
+	return e
+}
+
+// change applies a retry, a hold or an edit, and returns a copy that the edit replaces.
+func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
+	wasHeld := e.State == dlq.Held
+	switch c.Action {
+	case dlq.Hold:
+		e.State, e.Next = dlq.Held, 0
+		p.block(e)
+		return nil
+	case dlq.Edit:
+		if replaced = e.Copy; replaced != nil {
+			p.countCopy(-replaced.Bytes)
+		}
+		p.drop(e)
+		e.Generation, e.Copy, e.Null, e.missing, e.uncopyable = c.Opens.Generation, c.Opens.Copy, c.Opens.Null, 0, false
+		p.countCopy(e.Copy.Bytes)
+		e.startAfresh(p.in.now)
+	default:
+		if wasHeld || e.Reason != 0 || p.exhausted(e) {
+			e.startAfresh(p.in.now)
+		}
+		if e.uncopyable { // the operator may have made room
+			e.uncopyable = false
+			p.rescue.oldest = math.MinInt64
+		}
+		wasHeld = false
+	}
+	switch {
+	case wasHeld:
+	case e.phase == held && e.FirstFailed != 0:
+		e.State, e.Next = dlq.Retrying, p.in.now
+	default:
+		e.State, e.Next = dlq.Waiting, 0
+	}
+	return replaced
+}
+
+// startAfresh gives e a whole new set of attempts.
+func (e *entry) startAfresh(now dlq.Time) {
+	e.Attempts, e.Failures, e.Reason, e.LastTry, e.Opened, e.failedAt = 0, 0, 0, false, now, 0
+}
+
+// SetPaused stops or resumes sending. Records are still rescued, and commands applied.
+func (p *Partition) SetPaused(paused bool) {
+	switch {
+	case !paused:
+		p.pausedSince = 0
+		p.in.wakeAt(p.in.now)
+	case p.pausedSince == 0:
+		p.pausedSince = p.in.now
+	}
+	p.changed = true
+}
+
+// Paused reports whether the partition is paused and its last request has been answered.
+func (p *Partition) Paused() bool { return p.pausedSince != 0 && p.inFlight == 0 }

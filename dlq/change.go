@@ -1,0 +1,119 @@
+package dlq
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// The keys of the reference topic. A reference's is the record's ID; those of control records start with "!".
+const (
+	layoutKey      = "!layout"
+	epochKey       = "!epoch"
+	pauseKey       = "!pause"
+	failureKey     = "!failure"
+	claimPrefix    = "!claim/"    // then topic/partition
+	commandPrefix  = "!command/"  // then the record's ID, "/" and the command's
+	resolvedPrefix = "!resolved/" // then the record's ID, "/" and the dead letter's Letter
+
+	epochHeader  = "reseek.epoch"
+	resultHeader = "reseek.result" // on a command's tombstone
+)
+
+func numberedKey(prefix string, id ID, number int64) []byte {
+	return strconv.AppendInt([]byte(prefix+id.String()+"/"), number, 10)
+}
+
+// NoEpoch is the epoch of a record that no owner wrote.
+const NoEpoch = -1
+
+// ChangeKind says what a record of the reference topic is.
+type ChangeKind uint8
+
+// The kinds of change. The last two concern every source partition.
+const (
+	ReferenceChange ChangeKind = iota
+	ClaimChange
+	CommandChange
+	ResolutionChange
+	PauseChange
+	FailureChange
+)
+
+// Change is a record of the reference topic, with its key taken apart.
+type Change struct {
+	Kind   ChangeKind
+	Source Partition
+	Offset int64  // in the source partition
+	Number int64  // a command's ID or a resolution's Letter
+	Value  []byte // nil for a tombstone; it shares memory with its whole batch
+	Result Result // on a command's tombstone
+	Epoch  int64
+	Recent bool // compaction cannot yet have removed what it overwrote
+}
+
+func (c *Change) concerns(source Partition) bool { return c.Kind >= PauseChange || c.Source == source }
+
+// decodeChange reports false for a record with a key that is none of the above.
+func decodeChange(r *kgo.Record) (Change, bool) {
+	c := Change{Value: r.Value, Epoch: NoEpoch}
+	for _, h := range r.Headers {
+		switch h.Key {
+		case epochHeader:
+			// An epoch is the offset of an earlier record, so any other value was copied or made up.
+			if epoch, err := strconv.ParseInt(string(h.Value), 10, 64); err == nil && epoch >= 0 && epoch < r.Offset {
+				c.Epoch = epoch
+			}
+		case resultHeader:
+			c.Result = Result(h.Value)
+		}
+	}
+
+	key := string(r.Key)
+	switch {
+	case key == pauseKey:
+		c.Kind = PauseChange
+		return c, true
+	case key == failureKey:
+		c.Kind = FailureChange
+		return c, true
+	case strings.HasPrefix(key, claimPrefix):
+		c.Kind, key = ClaimChange, key[len(claimPrefix):]+"/0"
+	case strings.HasPrefix(key, commandPrefix):
+		c.Kind = CommandChange
+		key, c.Number = cutNumber(key[len(commandPrefix):])
+	case strings.HasPrefix(key, resolvedPrefix):
+		c.Kind = ResolutionChange
+		key, c.Number = cutNumber(key[len(resolvedPrefix):])
+	case strings.HasPrefix(key, "!"):
+		return c, false
+	}
+	id, err := ParseID(key)
+	c.Source, c.Offset = id.Partition, id.Offset
+	return c, err == nil
+}
+
+// cutNumber splits off a key's last part. It returns no text unless that is a number as numberedKey spells it.
+func cutNumber(key string) (string, int64) {
+	i := strings.LastIndexByte(key, '/')
+	number, err := strconv.ParseInt(key[i+1:], 10, 64)
+	if i < 0 || err != nil || strconv.FormatInt(number, 10) != key[i+1:] {
+		return "", 0
+	}
+	return key[:i], number
+}
+
+// change is decodeChange for a record of this store.
+func (s *Store) change(r *kgo.Record) (Change, bool) {
+	c, ok := decodeChange(r)
+	c.Recent = time.Since(r.Timestamp) < s.compactionLag/2 // half leaves room for clocks that disagree
+	return c, ok
+}
+
+// mayConcern is a cheap test that spares a reader the decoding of other partitions' references.
+func mayConcern(key, prefix []byte) bool {
+	return bytes.HasPrefix(key, prefix) || len(key) > 0 && key[0] == '!'
+}
