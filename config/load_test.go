@@ -110,7 +110,7 @@ func TestEveryFormatAndEncoding(t *testing.T) {
 				Backoff: 2 * time.Second, MaxBackoff: time.Minute, MaxRetryAfter: 5 * time.Minute, MaxAge: 7 * 24 * time.Hour,
 				OnExhausted: Hold, OnRejected: Discard, MaxReferences: 50_000,
 			},
-			Storage: Storage{"billing-refs", "billing-dlq", "billing-copies", 6, 2, 30 * 24 * time.Hour},
+			Storage: Storage{"billing-refs", "billing-dlq", "billing-copies", 6, 2, 30 * 24 * time.Hour, false, false, false},
 		}},
 	}
 	wide := func(order binary.AppendByteOrder, text string) string {
