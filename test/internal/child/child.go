@@ -1,0 +1,78 @@
+// Package child runs processes that cannot outlive the test that started them.
+package child
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+)
+
+// watchdog kills the process $0 if its input ends without a line. That is what
+// it sees when the test dies, even by SIGKILL, with no chance to clean up.
+const watchdog = `trap '' INT TERM HUP QUIT; read -r _ || kill -KILL "$0"`
+
+// Process is a started command.
+type Process struct {
+	cmd  *exec.Cmd
+	done chan struct{}
+}
+
+// Start starts cmd under a watchdog.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	dog := exec.Command("sh", "-c", watchdog, strconv.Itoa(cmd.Process.Pid))
+	leash, err := dog.StdinPipe()
+	if err == nil {
+		err = dog.Start()
+	}
+	if err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return nil, fmt.Errorf("start a watchdog for %s: %w", cmd.Path, err)
+	}
+	p := &Process{cmd: cmd, done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		_ = cmd.Wait() // State tells how it ended.
+		_, _ = io.WriteString(leash, "\n")
+		_ = dog.Wait()
+	}()
+	return p, nil
+}
+
+// PID returns the process ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Signal sends sig, unless the process has ended.
+func (p *Process) Signal(sig os.Signal) { _ = p.cmd.Process.Signal(sig) }
+
+// Kill ends the process at once and waits until it is gone.
+func (p *Process) Kill() {
+	p.Signal(os.Kill)
+	<-p.done
+}
+
+// Wait reports whether the process ended within limit.
+func (p *Process) Wait(limit time.Duration) bool {
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// State tells how the process ended, or is nil while it runs.
+func (p *Process) State() *os.ProcessState {
+	select {
+	case <-p.done:
+		return p.cmd.ProcessState
+	default:
+		return nil
+	}
+}

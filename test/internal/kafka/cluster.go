@@ -1,0 +1,106 @@
+// Package kafka runs Apache Kafka on loopback for tests. It needs Java 17 and, once, Maven.
+package kafka
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"reseek/test/internal/port"
+)
+
+// Options describes a cluster. The zero value is one broker, tuned for quick tests.
+type Options struct {
+	Brokers    int
+	HeapMiB    int               // for each broker
+	Properties map[string]string // added to server.properties, and overriding it
+	// Authorizer enforces ACLs. Every client is User:ANONYMOUS, and may do anything to a resource without ACLs.
+	Authorizer bool
+}
+
+// Cluster is a running KRaft cluster.
+type Cluster struct {
+	Brokers []*Broker
+	dir     string
+	ports   []*port.Port
+}
+
+// Start returns a new cluster once all its brokers answer.
+func Start(opts Options) (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "reseek-kafka-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir}
+	if err := c.launch(opts); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) launch(opts Options) error {
+	jars, err := classpath()
+	if err != nil {
+		return err
+	}
+	for i := range cmp.Or(opts.Brokers, 1) {
+		b := &Broker{ID: int32(i + 1), dir: filepath.Join(c.dir, strconv.Itoa(i+1)), classpath: jars, heapMiB: cmp.Or(opts.HeapMiB, 512)}
+		if b.client, err = c.reserve(); err != nil {
+			return err
+		}
+		if b.controller, err = c.reserve(); err != nil {
+			return err
+		}
+		c.Brokers = append(c.Brokers, b)
+	}
+
+	var id [16]byte
+	rand.Read(id[:])
+	var all errgroup.Group // No broker is ready before a majority runs.
+	for _, b := range c.Brokers {
+		all.Go(func() error {
+			if err := b.format(base64.RawURLEncoding.EncodeToString(id[:]), c.properties(b, opts)); err != nil {
+				return err
+			}
+			if err := b.Start(); err != nil {
+				return err
+			}
+			return b.awaitBrokers(len(c.Brokers))
+		})
+	}
+	return all.Wait()
+}
+
+func (c *Cluster) reserve() (*port.Port, error) {
+	p, err := port.Reserve()
+	if err == nil {
+		c.ports = append(c.ports, p)
+	}
+	return p, err
+}
+
+// Addrs returns the brokers' addresses, which stay the same through restarts.
+func (c *Cluster) Addrs() []string {
+	var addrs []string
+	for _, b := range c.Brokers {
+		addrs = append(addrs, b.Addr())
+	}
+	return addrs
+}
+
+// Close kills the brokers and removes their data.
+func (c *Cluster) Close() {
+	for _, b := range c.Brokers {
+		b.Kill()
+	}
+	for _, p := range c.ports {
+		p.Release()
+	}
+	os.RemoveAll(c.dir)
+}

@@ -1,0 +1,128 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"reseek/test/internal/record"
+	"reseek/test/internal/stored"
+	"reseek/test/internal/target"
+)
+
+// Await waits until fact holds. If patience ends first or an instance exits
+// unasked, the test fails, and the scenario prints all it saw as it closes.
+func (s *Scenario) Await(what string, fact func() bool) {
+	s.tb.Helper()
+	deadline := time.Now().Add(s.patience)
+	for pause := 10 * time.Millisecond; !fact(); pause = min(pause*3/2, 200*time.Millisecond) {
+		for _, in := range s.instances {
+			if in.exitedUnasked() && !fact() {
+				s.tb.Fatalf("while waiting for %s, %s ended with %s", what, in.Name, in.process.State())
+			}
+		}
+		if time.Now().After(deadline) {
+			s.tb.Fatalf("waited %s in vain for %s", s.patience, what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// insist repeats a call to Kafka until it succeeds, since a leader or coordinator may be on its way.
+func (s *Scenario) insist(call func() error) {
+	s.tb.Helper()
+	err := call()
+	for deadline := time.Now().Add(s.patience); err != nil && time.Now().Before(deadline); err = call() {
+		time.Sleep(50 * time.Millisecond)
+	}
+	s.Must(err)
+}
+
+func (c *Connector) awaitRecord(name, what string, fact func(record.ID) bool) {
+	c.s.tb.Helper()
+	id := c.ID(name)
+	c.s.Await(fmt.Sprintf("%.40q (%s) %s", name, id, what), func() bool { return fact(id) })
+}
+
+// AwaitOwned waits until each partition of the source topic has an owner.
+func (c *Connector) AwaitOwned() {
+	c.s.tb.Helper()
+	for number := range c.partitions {
+		p := record.Partition{Topic: c.Topic, Number: number}
+		c.s.Await("an owner of "+p.String(), func() bool {
+			return slices.ContainsFunc(c.s.instances, func(in *Instance) bool { return in.Owned(c)[p.String()] })
+		})
+	}
+}
+
+// AwaitAccepted waits until the target has accepted each named record.
+func (c *Connector) AwaitAccepted(names ...string) {
+	c.s.tb.Helper()
+	for _, name := range names {
+		c.awaitRecord(name, "to be accepted", c.Target.Accepted)
+	}
+}
+
+// AwaitRequests waits until at least n requests for the record have arrived, and returns all of them.
+func (c *Connector) AwaitRequests(name string, n int) []target.Request {
+	c.s.tb.Helper()
+	c.awaitRecord(name, fmt.Sprintf("to be sent %d times", n), func(id record.ID) bool { return len(c.Target.RequestsFor(id)) >= n })
+	return c.Requests(name)
+}
+
+// AwaitReference waits until the record has an open reference in the given state.
+func (c *Connector) AwaitReference(name string, state stored.State) stored.Reference {
+	c.s.tb.Helper()
+	return c.AwaitReferenceThat(name, "is "+string(state), func(ref stored.Reference) bool { return ref.State == state })
+}
+
+// AwaitTombstone waits until each named record's reference has ended.
+func (c *Connector) AwaitTombstone(names ...string) {
+	c.s.tb.Helper()
+	for _, name := range names {
+		c.AwaitReferenceThat(name, "is a tombstone", stored.Reference.Tombstone)
+	}
+}
+
+// AwaitReferenceThat waits until the newest write of the record's reference passes a test.
+func (c *Connector) AwaitReferenceThat(name, what string, test func(stored.Reference) bool) (ref stored.Reference) {
+	c.s.tb.Helper()
+	c.awaitRecord(name, "to have a reference that "+what, func(id record.ID) (ok bool) {
+		ref, ok = c.References().Last(id)
+		return ok && test(ref)
+	})
+	return ref
+}
+
+// AwaitDeadLetter waits for the first dead letter that accounts for the record.
+func (c *Connector) AwaitDeadLetter(name string) (letter stored.DeadLetter) {
+	c.s.tb.Helper()
+	c.awaitRecord(name, "to be dead-lettered", func(id record.ID) bool {
+		for _, letter = range c.DeadLetters() {
+			if letter.Covers(id) {
+				return true
+			}
+		}
+		return false
+	})
+	return letter
+}
+
+// AwaitCommitPast waits until a restart would no longer read the record.
+func (c *Connector) AwaitCommitPast(name string) {
+	c.s.tb.Helper()
+	c.awaitRecord(name, "to be passed by the commit", func(id record.ID) bool { return c.Commits()[id.Partition] > id.Offset })
+}
+
+// AwaitFinished waits until the commits have passed every record and no reference is open.
+func (c *Connector) AwaitFinished() {
+	c.s.tb.Helper()
+	ends := map[record.Partition]int64{}
+	for _, r := range c.produced {
+		ends[r.ID.Partition] = max(ends[r.ID.Partition], r.ID.Offset+1)
+	}
+	for p, end := range ends {
+		c.s.Await(fmt.Sprintf("the commit of %s to reach %d", p, end), func() bool { return c.Commits()[p] >= end })
+	}
+	c.s.Await("every reference to end", func() bool { return len(c.References().Open()) == 0 })
+}

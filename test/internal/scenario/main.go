@@ -1,0 +1,63 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"reseek/test/internal/kafka"
+)
+
+// What all scenarios share. Each part is made when the first one needs it.
+var (
+	binaryDir     string
+	binary        = sync.OnceValues(build)
+	sharedCluster *kafka.Cluster
+	sharedBrokers = sync.OnceValues(findBrokers)
+)
+
+// Main runs a package's scenarios and cleans up after them. Call it from TestMain.
+func Main(m *testing.M) {
+	m.Run()
+	if sharedCluster != nil {
+		sharedCluster.Close()
+	}
+	os.RemoveAll(binaryDir)
+}
+
+// OnRealKafka reports whether the scenarios run against Apache Kafka and not an in-process broker.
+func OnRealKafka() bool {
+	return os.Getenv("RESEEK_TEST_KAFKA") != "" || os.Getenv("RESEEK_TEST_BROKERS") != ""
+}
+
+func findBrokers() (addrs []string, err error) {
+	if named := os.Getenv("RESEEK_TEST_BROKERS"); named != "" {
+		return strings.Split(named, ","), nil
+	}
+	if sharedCluster, err = kafka.Start(kafka.Options{}); err != nil {
+		return nil, err
+	}
+	return sharedCluster.Addrs(), nil
+}
+
+// build compiles reseek, with the race detector if the test has it.
+func build() (path string, err error) {
+	if binaryDir, err = os.MkdirTemp("", "reseek-binary-"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(binaryDir, "reseek")
+	args := []string{"build", "-buildvcs=false", "-o", path}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.Command("go", append(args, "reseek/cmd/reseek")...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build reseek: %w\n%s", err, output)
+	}
+	return path, nil
+}

@@ -1,0 +1,52 @@
+package scenario
+
+import "time"
+
+// Option changes how a scenario or one of its connectors is set up.
+type Option func(*options)
+
+type options struct {
+	// For a connector.
+	partitions  int32
+	topicConfig map[string]string
+	noTopic     bool
+	settings    Settings
+
+	// For the whole scenario.
+	brokers   []string
+	realKafka bool
+	alone     bool
+	patience  time.Duration
+}
+
+func newOptions(opts []Option) options {
+	o := options{partitions: 1, topicConfig: map[string]string{}, settings: Settings{}, patience: time.Minute}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	return o
+}
+
+// Partitions sets the size of the source topic, which is otherwise 1.
+func Partitions(n int32) Option { return func(o *options) { o.partitions = n } }
+
+// TopicConfig sets a config of the source topic.
+func TopicConfig(name, value string) Option { return func(o *options) { o.topicConfig[name] = value } }
+
+// NoTopic leaves the source topic for the scenario to create.
+func NoTopic() Option { return func(o *options) { o.noTopic = true } }
+
+// Set gives one of the connector's settings, such as "retry.max_attempts", a YAML value.
+func Set(path, value string) Option { return func(o *options) { o.settings[path] = value } }
+
+// Brokers runs the scenario on a cluster that the test has launched for itself.
+func Brokers(addrs ...string) Option { return func(o *options) { o.brokers = addrs } }
+
+// RealKafka skips the scenario unless it runs against Apache Kafka.
+func RealKafka() Option { return func(o *options) { o.realKafka = true } }
+
+// Alone keeps a heavy scenario from running in parallel with others.
+func Alone() Option { return func(o *options) { o.alone = true } }
+
+// Patience sets how long each wait may take, which is otherwise a minute.
+func Patience(d time.Duration) Option { return func(o *options) { o.patience = d } }
