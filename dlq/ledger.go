@@ -39,9 +39,9 @@ func NewLedger() *Ledger {
 
 // Apply takes in the next change.
 //
-// A stale change is ignored only while it is recent. Later, compaction may have removed the
-// reference that it overwrote, and ignoring it too would lose the record. Believing it can only
-// repeat one: every owner, stale or not, tombstones nothing that is unfinished.
+// A stale change is ignored while it is recent, or while the reference that it overwrote is still
+// there. Otherwise compaction may have removed that reference, and ignoring both would lose the
+// record. Believing it can only repeat one: no owner, stale or not, tombstones an unfinished record.
 func (l *Ledger) Apply(c Change) {
 	stale := c.Epoch != NoEpoch && c.Epoch < l.Epoch
 	l.Epoch = max(l.Epoch, c.Epoch)
@@ -51,7 +51,7 @@ func (l *Ledger) Apply(c Change) {
 			l.Stale[c.Offset] = struct{}{}
 		}
 	}
-	if stale && (c.Recent || c.Kind == ClaimChange) {
+	if stale && (c.Recent || c.Kind == ClaimChange || c.Kind == ReferenceChange && l.Open[c.Offset] != nil) {
 		return
 	}
 	switch c.Kind {

@@ -81,7 +81,6 @@ func (p *Partition) fail(req Request, outcome sink.Outcome) {
 		return
 	}
 	p.schedule(e)
-	p.block(e)
 }
 
 // failureKey tells apart the records whose failures are independent evidence about the target.

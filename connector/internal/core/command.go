@@ -90,6 +90,8 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 	switch {
 	case c.Action == "", e != nil && e.State == dlq.Unreadable && c.Action != dlq.Discard:
 		end.result = dlq.Unsupported
+	case e == nil && opens && c.Opens.Copy == nil && c.Opens.TopicID != p.topicID:
+		end.result = dlq.Changed // the topic was recreated, and this owner cannot seek the record
 	case e == nil && opens:
 		end.entry = p.open(c)
 	case e == nil && c.Action == dlq.Discard && c.TopicID == dlq.TopicID{}:

@@ -9,6 +9,7 @@ import (
 func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAction) {
 	e.Reason = reason
 	if action == config.Hold {
+		p.enter(e, held)
 		p.hold(e, e.Cause())
 		return
 	}
@@ -95,7 +96,7 @@ func (p *Partition) deadLetterLost(e *entry, cause string) {
 func (p *Partition) finish(e *entry) {
 	p.enter(e, finished)
 	p.drop(e)
-	if e.TopicID == p.topicID && e.offset < p.position {
+	if !e.orphan {
 		p.highestFinished = max(p.highestFinished, e.offset)
 		p.pace.front = max(p.pace.front, e.offset)
 	}

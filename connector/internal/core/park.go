@@ -75,7 +75,7 @@ func (p *Partition) parkPending() {
 			}
 		}
 	}
-	if target.down() && p.windowFull() {
+	if target.down() && !target.unreachable && p.pausedSince == 0 && p.windowFull() {
 		for _, e := range p.window.unparked(math.MaxInt64) {
 			if p.capped(e) || !target.allowsParking(p.in.now) {
 				return

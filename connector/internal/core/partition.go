@@ -26,6 +26,9 @@ type Partition struct {
 	gaps        map[*entry]int64 // the last offset of each lost range
 	orphans     int
 	successor   *dlq.Position
+	// rewinding stops reading until the commit is back at the successor. The next owner
+	// would otherwise take the references of new records for those of the truncated ones.
+	rewinding bool
 
 	window     window
 	references map[int64]*entry // the parked entries, by offset
@@ -121,6 +124,7 @@ func (p *Partition) register(e *entry) {
 	if e.Copy != nil {
 		p.countCopy(e.Copy.Bytes)
 	}
+	p.highestParked = max(p.highestParked, e.Place-1)
 	if e.TopicID == p.topicID {
 		p.highestParked = max(p.highestParked, e.offset)
 	} else if e.offset >= p.position {
@@ -142,6 +146,9 @@ func (p *Partition) Committed(c dlq.Commit) {
 	if c.TopicID == p.topicID {
 		p.pace.committed = c.Offset
 		p.recheckCommands()
+	}
+	if p.rewinding && c.Offset == p.position {
+		p.rewinding, p.changed = false, true
 	}
 }
 

@@ -96,7 +96,7 @@ func (p *Partition) adoptBelow(offset int64) {
 
 // Missed answers a Read whose position Kafka has deleted, with the log's new start.
 func (p *Partition) Missed(start int64) {
-	p.reading, p.changed = false, true
+	p.reading, p.changed, p.leaderEpoch = false, true, -1
 	if p.source.Compacts && !p.source.Deletes {
 		p.chunk = Chunk{Next: start, LeaderEpoch: -1}
 		return
@@ -114,12 +114,12 @@ func (p *Partition) lose(end int64) {
 		}
 		if next > p.position {
 			gap := &entry{offset: p.position, missing: dlq.BeforeStart}
-			gap.TopicID, gap.LeaderEpoch = p.topicID, -1
+			gap.TopicID, gap.LeaderEpoch = p.topicID, p.leaderEpoch
 			p.gaps[gap] = next - 1
 			p.window.add(gap)
 			p.deadLetterLost(gap, "Kafka removed the records before they were read")
 		}
-		p.position, p.leaderEpoch = min(next+1, end), -1
+		p.position = min(next+1, end)
 		p.adoptBelow(p.position)
 	}
 }

@@ -51,7 +51,7 @@ func (p *Partition) orphan(e *entry) {
 	}
 }
 
-func (p *Partition) retiring() bool { return p.orphans > 0 || p.successor != nil }
+func (p *Partition) retiring() bool { return p.orphans > 0 || p.successor != nil || p.rewinding }
 
 // succeed moves to the successor once nothing is left of what it replaces.
 func (p *Partition) succeed() {
@@ -60,7 +60,7 @@ func (p *Partition) succeed() {
 	}
 	p.position, p.leaderEpoch = p.successor.Offset, -1
 	p.highestParked, p.highestFinished = min(p.highestParked, p.position-1), min(p.highestFinished, p.position-1)
-	p.pace, p.successor = newPace(p.position, p.in.now), nil
+	p.pace, p.successor, p.rewinding = newPace(p.position, p.in.now), nil, true
 }
 
 // Orphans returns how many records of a recreated or truncated log keep the partition from reading.

@@ -15,12 +15,14 @@ func (p *Partition) schedule(e *entry) {
 	case e.State == dlq.Unreadable, p.commanded(e):
 		p.enter(e, held)
 		p.release(e)
+		p.block(e)
 		p.recheckCommands()
 	case e.missing != 0:
 		p.finishMissing(e)
 	case e.State == dlq.Held:
 		p.enter(e, held)
 		p.release(e)
+		p.block(e)
 		if e.orphan && e.Copy == nil {
 			p.wantCopy(e) // nothing else would find out that it is gone
 		}
@@ -53,6 +55,7 @@ func (p *Partition) rest(e *entry) {
 	e.Next = min(e.Next, p.deadline(e))
 	p.enter(e, resting)
 	p.release(e)
+	p.block(e)
 	p.in.wakeAt(e.Next)
 }
 

@@ -192,5 +192,9 @@ func (t *target) allowsParking(now dlq.Time) bool {
 	if !t.down() { // the first failure may be the edge of an outage, which takes a moment to show
 		return t.failingSince == 0 || now.Sub(t.failingSince) >= tickInterval
 	}
-	return !t.unreachable && float64(t.spent-t.spentUp+1) < longRun*math.Log2(1+max(now.Sub(t.downSince).Minutes(), 0))
+	// No record is to blame for a missing connection, but a window of held keys leaves nothing to probe with.
+	if t.unreachable && now.Sub(max(t.nextFresh, t.nextRetry)) < 2*time.Second {
+		return false
+	}
+	return float64(t.spent-t.spentUp+1) < longRun*math.Log2(1+max(now.Sub(t.downSince).Minutes(), 0))
 }

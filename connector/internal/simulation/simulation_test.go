@@ -1,0 +1,94 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+var (
+	schedules = flag.Uint64("schedules", 3000, "how many seeds to run")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
+	replay    = flag.Uint64("seed", 0, "run this seed alone, and print every step")
+)
+
+func TestPromisesHold(t *testing.T) {
+	if *replay != 0 {
+		if broken := newWorld(*replay, t.Output()).run(); broken != "" {
+			t.Fatal(broken)
+		}
+		return
+	}
+	var (
+		workers  sync.WaitGroup
+		next     atomic.Uint64
+		failures atomic.Int32
+		mu       sync.Mutex
+		total    tally
+	)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for n := next.Add(1) - 1; n < *schedules && failures.Load() < 10; n = next.Add(1) - 1 {
+				w := newWorld(*firstSeed+n, nil)
+				if broken := w.run(); broken != "" {
+					failures.Add(1)
+					t.Errorf("%s\nreplay: go test ./connector/internal/simulation -run Promises -seed %d", broken, *firstSeed+n)
+				}
+				mu.Lock()
+				total.add(w.tally)
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	t.Logf("%d schedules: %s", *schedules, total)
+
+	// A schedule in which nothing happens would keep every promise.
+	for _, event := range []string{
+		"crash", "freeze", "clean handover", "stale write", "stale write believed", "reference topic compacted",
+		"superseded", "copy", "dead letter lost", "dead letter exhausted", "dead letter rejected", "dead letter expired",
+		"refused write", "repeat", "recreation", "truncation", "refused to resume", "at the cap",
+		"retry applied", "hold applied", "discard applied", "edit applied", "redrive applied", "replay applied",
+	} {
+		if total[event] == 0 && *schedules >= 1000 && !t.Failed() {
+			t.Errorf("no schedule had: %s", event)
+		}
+	}
+}
+
+func TestASeedReplaysExactly(t *testing.T) {
+	for seed := range uint64(50) {
+		var first, second strings.Builder
+		newWorld(seed, &first).run()
+		newWorld(seed, &second).run()
+		if first.Len() == 0 || first.String() != second.String() {
+			t.Fatalf("seed %d ran differently the second time", seed)
+		}
+	}
+}
+
+// tally counts what happened, by name.
+type tally map[string]int
+
+func (t *tally) add(other tally) {
+	if *t == nil {
+		*t = tally{}
+	}
+	for name, n := range other {
+		(*t)[name] += n
+	}
+}
+
+func (t tally) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		parts = append(parts, fmt.Sprintf("%s %d", name, t[name]))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,186 @@
+package simulation
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"sort"
+	"time"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// Times are in milliseconds.
+const (
+	dawn           dlq.Time = 1_800_000_000_000
+	tickEvery               = 200
+	stormLasts              = 12_000
+	patience                = 180_000 // for anything that must happen in the end
+	sessionTimeout          = 3000
+	drainTimeout            = 2500
+	compactionLag           = 8000
+)
+
+// world is one schedule. Everything in it follows from the seed.
+type world struct {
+	*rand.Rand
+	now    dlq.Time
+	agenda []event // latest first
+	trace  io.Writer
+	tally  tally
+
+	settings   config.Connector
+	topic      dlq.TopicSettings
+	keys       int
+	partitions []*partition
+	processes  []*process
+	target     target
+
+	kafkaDownUntil dlq.Time
+	calm           bool // faults are over
+	over           bool
+}
+
+type event struct {
+	at dlq.Time
+	do func()
+}
+
+// violation is what a check panics with.
+type violation string
+
+func (w *world) broke(check, format string, args ...any) {
+	panic(violation("check " + check + ": " + fmt.Sprintf(format, args...)))
+}
+
+func (w *world) logf(format string, args ...any) {
+	if w.trace != nil {
+		fmt.Fprintf(w.trace, "%6d %s\n", w.now-dawn, fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) oneIn(n int) bool { return w.IntN(n) == 0 }
+
+func choose[T any](w *world, options ...T) T { return options[w.IntN(len(options))] }
+
+func newWorld(seed uint64, trace io.Writer) *world {
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), now: dawn, trace: trace, tally: tally{}}
+	action := func() config.FailureAction {
+		return choose(w, config.DeadLetter, config.DeadLetter, config.Hold, config.Discard)
+	}
+	w.settings = config.Connector{
+		Ordering:       choose(w, config.OrderKey, config.OrderKey, config.OrderKey, config.OrderKey, config.OrderPartition, config.OrderNone),
+		Concurrency:    1 + w.IntN(6),
+		RateLimit:      choose(w, 0, 0, 0, 20.0),
+		MaxBufferBytes: choose[int64](w, 2000, 8000, 1<<20),
+		TTL:            choose(w, 0, 0, 0, 0, 0, 6*time.Second),
+		OnNull:         choose(w, config.NullSend, config.NullSend, config.NullSend, config.NullSkip),
+		Retry: config.Retry{
+			MaxAttempts: choose(w, 1, 2, 3, 5, 0), Backoff: choose[time.Duration](w, 50, 300, 900) * time.Millisecond, MaxBackoff: 2 * time.Second,
+			MaxRetryAfter: 2 * time.Second, MaxAge: choose(w, 0, 0, 0, 0, 4*time.Second),
+			OnExhausted: action(), OnRejected: action(),
+			MaxReferences: choose(w, 2, 6, 1000, 1000), MaxRescueBytes: choose[int64](w, 0, 1000, 1<<20),
+		},
+	}
+	switch w.IntN(6) {
+	case 0:
+		w.topic = dlq.TopicSettings{Deletes: true, Retention: 8 * time.Second}
+	case 1:
+		w.topic = dlq.TopicSettings{Compacts: true, TombstoneRetention: 4 * time.Second}
+	case 2:
+		w.topic = dlq.TopicSettings{Compacts: true, Deletes: true, Retention: 8 * time.Second, TombstoneRetention: 4 * time.Second}
+	default:
+		w.topic = dlq.TopicSettings{Deletes: true}
+	}
+	w.keys = 1 + w.IntN(6)
+	w.target.badKey = choose(w, "", "k0")
+	for number := range choose(w, int32(1), 1, 2) {
+		w.partitions = append(w.partitions, newPartition(w, number))
+	}
+	for range 1 + w.IntN(3) {
+		w.spawn()
+	}
+	w.logf("%+v\n%+v", w.settings, w.topic)
+	return w
+}
+
+func (w *world) after(delay dlq.Time, do func()) {
+	at := w.now + delay
+	i := sort.Search(len(w.agenda), func(i int) bool { return w.agenda[i].at <= at })
+	w.agenda = slices.Insert(w.agenda, i, event{at: at, do: do})
+}
+
+func (w *world) upTo(ms int) dlq.Time { return dlq.Time(w.IntN(ms + 1)) }
+
+// latency is that of one hop to or from Kafka.
+func (w *world) latency() dlq.Time {
+	if w.oneIn(12) {
+		return w.upTo(250)
+	}
+	return w.upTo(15)
+}
+
+// run plays the schedule, and returns the first promise that it broke, if any.
+func (w *world) run() (broken string) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case violation:
+			broken = string(cause)
+		default:
+			broken = fmt.Sprintf("check no-panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	w.after(0, w.tick)
+	w.planStorm()
+	w.until(func() bool { return w.now >= dawn+stormLasts })
+
+	w.calmDown()
+	if !w.until(func() bool { return w.waitingNeedlessly() == nil }) {
+		w.broke("2/own-key-only", "%v still waits, though nothing is wrong with its key", w.waitingNeedlessly())
+	}
+
+	w.logf("the target is fixed")
+	w.target.fixed = true
+	if !w.until(func() bool { return w.retryHeld() == 0 && w.unfinished() == "" }) {
+		w.broke("1/finishes", "with everything fixed, %s", w.unfinished())
+	}
+	if !w.over {
+		w.checkNewestLast()
+	}
+	return ""
+}
+
+// until runs events until done, which it asks at each tick, and reports false if that takes too long.
+func (w *world) until(done func() bool) bool {
+	for deadline, nextLook := w.now+patience, w.now; w.now < deadline && !w.over; {
+		if w.now >= nextLook {
+			if nextLook = w.now + tickEvery; done() {
+				return true
+			}
+		}
+		next := w.agenda[len(w.agenda)-1]
+		w.agenda, w.now = w.agenda[:len(w.agenda)-1], next.at
+		next.do()
+	}
+	return w.over
+}
+
+func (w *world) tick() {
+	w.after(tickEvery, w.tick)
+	w.coordinate()
+	for _, p := range w.partitions {
+		p.applyRetention()
+	}
+	for _, p := range w.processes {
+		if p.running() {
+			if w.oneIn(2) {
+				p.heartbeat()
+			}
+			p.step()
+		}
+	}
+}
