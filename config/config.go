@@ -21,6 +21,7 @@ type Kafka struct {
 // Admin configures the admin server.
 type Admin struct {
 	Listen string // empty when the server is off
+	Token  Secret // empty when there is none
 }
 
 // Log configures logging.

@@ -17,6 +17,7 @@ func (c *Config) settings() []setting {
 		list("kafka.brokers", required, &c.Kafka.Brokers, parse.Broker),
 		scalar("kafka.metadata_refresh", "10s", &c.Kafka.MetadataRefresh, parse.Duration(100*time.Millisecond, time.Hour)),
 		scalar("admin.listen", "127.0.0.1:8480", &c.Admin.Listen, parse.Listen),
+		secret("admin.token", "", &c.Admin.Token, parse.Token),
 		scalar("log.level", "info", &c.Log.Level, parse.OneOf(LogDebug, LogInfo, LogWarn, LogError)),
 		scalar("log.format", "auto", &c.Log.Format, parse.OneOf(LogAuto, LogText, LogJSON)),
 	}

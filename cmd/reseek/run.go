@@ -7,15 +7,14 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"reseek/cmd/reseek/internal/admin"
 	"reseek/cmd/reseek/internal/logging"
+	"reseek/cmd/reseek/internal/metrics"
+	"reseek/cmd/reseek/internal/supervisor"
 	"reseek/config"
-	"reseek/connector"
 	"reseek/connector/httpsink"
 )
 
@@ -27,8 +26,8 @@ func newRunCommand() *cobra.Command {
 		Long: `Run every configured connector until SIGTERM or SIGINT, then let the requests in
 flight finish and exit 0. A second signal exits at once, with status 1.
 
-A connector that fails does not stop the others. When all have failed, the exit
-status is 1.
+A connector that fails does not stop the others, and the admin server can restart
+it. When all have failed, the exit status is 1.
 
 Settings come from the config file, then from RESEEK_ variables, with __ between
 levels. Either alone is enough. The least that a file needs:
@@ -98,19 +97,23 @@ func chooseConnectors(cfg *config.Config, only string) ([]*config.Connector, err
 }
 
 func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, log *slog.Logger) error {
-	connectors := map[string]*connector.Connector{}
+	all, registry := supervisor.New(cfg, log), metrics.New(version())
+	var connectors []admin.Connector
 	for _, settings := range chosen {
 		target, err := httpsink.New(settings)
 		if err != nil {
 			return badConfig(err)
 		}
 		defer target.Close()
-		connectors[settings.Name] = connector.New(cfg, settings, target, log)
+		measured := registry.Connector(settings.Name)
+		c := all.Add(settings, measured.Sink(target), measured.KafkaHook())
+		measured.Watch(c.Status)
+		connectors = append(connectors, c)
 	}
 
 	log.Info("starting", "version", version(), "connectors", len(connectors))
 	if cfg.Admin.Listen != "" {
-		server, err := admin.Start(cfg.Admin.Listen, connectors, log)
+		server, err := admin.Start(admin.Options{Settings: cfg.Admin, Connectors: connectors, Metrics: registry.Handler(log), Log: log})
 		if err != nil {
 			log.Error("cannot start the admin server", "error", err)
 			return errLogged
@@ -118,28 +121,10 @@ func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, lo
 		defer server.Close()
 	}
 
-	if runAll(ctx, connectors, log) == len(connectors) {
-		log.Error("every connector has failed")
+	if err := all.Run(ctx); err != nil {
+		log.Error(err.Error())
 		return errLogged
 	}
 	log.Info("stopped")
 	return nil
-}
-
-// runAll waits for every connector to stop or fail, and returns how many failed.
-func runAll(ctx context.Context, connectors map[string]*connector.Connector, log *slog.Logger) int {
-	var (
-		running  sync.WaitGroup
-		failures atomic.Int32
-	)
-	for name, c := range connectors {
-		running.Go(func() {
-			if err := c.Run(ctx); err != nil {
-				log.Error("connector failed", "connector", name, "error", err)
-				failures.Add(1)
-			}
-		})
-	}
-	running.Wait()
-	return int(failures.Load())
 }

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"errors"
+	"fmt"
 	"mime"
 	"net/textproto"
 	"net/url"
@@ -26,6 +27,15 @@ func URL(text string) (string, error) {
 		return "", errPort
 	case strings.Contains(text, "#"):
 		return "", errors.New("has a #, and what follows it would not be sent; remove it or write %23")
+	}
+	return text, nil
+}
+
+// Token accepts a credential that fits in a header and is too long to guess.
+func Token(text string) (string, error) {
+	const minLength = 16
+	if len(text) < minLength || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("is not a token; use %d or more ASCII characters with no spaces, as openssl rand -hex 16 prints", minLength)
 	}
 	return text, nil
 }

@@ -1,4 +1,4 @@
-// Package admin serves the process's health to probes.
+// Package admin serves probes, metrics and Kafka Connect's routes.
 package admin
 
 import (
@@ -6,12 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
+	"net/netip"
+	"os"
+	"strconv"
 	"time"
+
+	"golang.org/x/net/netutil"
+
+	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/config"
 )
 
 const (
@@ -19,11 +24,25 @@ const (
 	idleTimeout    = time.Minute
 	closeTimeout   = time.Second
 	maxHeaderBytes = 32 << 10
+	maxConnections = 1024
 )
 
-// Connector is what the server needs to know of one.
+// Connector is what the server needs of one. A [supervisor.Connector] explains the methods.
 type Connector interface {
+	Settings() *config.Connector
 	Ready() bool
+	Status() supervisor.Status
+	Pause(ctx context.Context, by string) error
+	Resume(ctx context.Context) error
+	Restart()
+}
+
+// Options says what a server serves.
+type Options struct {
+	Settings   config.Admin
+	Connectors []Connector // sorted by name
+	Metrics    http.Handler
+	Log        *slog.Logger
 }
 
 // Server is a running admin server.
@@ -32,30 +51,27 @@ type Server struct {
 	done chan struct{}
 }
 
-// Start listens on address and serves until Close. The keys of connectors are their names.
-func Start[C Connector](address string, connectors map[string]C, log *slog.Logger) (*Server, error) {
-	listener, err := net.Listen("tcp", address)
+// Start listens and serves until Close.
+func Start(opts Options) (*Server, error) {
+	listener, err := net.Listen("tcp", opts.Settings.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; set admin.listen (RESEEK_ADMIN__LISTEN) to a free address, or to off", err)
 	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("GET /readyz", readiness(connectors))
 	s := &Server{done: make(chan struct{}), http: &http.Server{
-		Handler:        mux,
+		Handler:        newHandler(opts, listener.Addr().(*net.TCPAddr).AddrPort()),
 		ReadTimeout:    requestTimeout,
 		WriteTimeout:   requestTimeout,
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),
 	}}
 	go func() {
 		defer close(s.done)
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("admin server failed", "error", err)
+		if err := s.http.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
+			opts.Log.Error("admin server failed", "error", err)
 		}
 	}()
-	log.Info("admin server listening", "address", listener.Addr().String())
+	opts.Log.Info("admin server listening", "address", listener.Addr().String())
 	return s, nil
 }
 
@@ -69,15 +85,27 @@ func (s *Server) Close() {
 	<-s.done
 }
 
-func readiness[C Connector](connectors map[string]C) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		unready := slices.DeleteFunc(slices.Sorted(maps.Keys(connectors)), func(name string) bool {
-			return connectors[name].Ready()
-		})
-		if len(unready) > 0 {
-			http.Error(w, "not ready: "+strings.Join(unready, ", "), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ready")
+// newHandler returns the routes of a server that is bound to an address.
+func newHandler(opts Options, bound netip.AddrPort) http.Handler {
+	// Whatever is added here is guarded.
+	guarded := http.NewServeMux()
+	connect := newConnectAPI(opts, workerID(bound))
+	guarded.Handle("/connectors", connect)
+	guarded.Handle("/connectors/", connect)
+
+	rules := newAccess(opts.Settings, bound.Addr())
+	all := http.NewServeMux()
+	all.HandleFunc("GET /healthz", health)
+	all.Handle("GET /readyz", readiness(opts.Connectors))
+	all.Handle("GET /metrics", opts.Metrics)
+	all.Handle("/", rules.guard(guarded))
+	return rules.screen(all)
+}
+
+// workerID names this instance as Kafka Connect names a worker.
+func workerID(bound netip.AddrPort) string {
+	if host, err := os.Hostname(); err == nil && bound.Addr().IsUnspecified() {
+		return net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
 	}
+	return netip.AddrPortFrom(bound.Addr().Unmap(), bound.Port()).String()
 }

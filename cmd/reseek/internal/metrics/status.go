@@ -1,0 +1,114 @@
+package metrics
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/connector"
+	"reseek/dlq"
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+var (
+	state       = describe("reseek_connector_state", "1 for the connector's state on this instance, and 0 for the others.", "state")
+	targetDown  = describe("reseek_target_down", "1 while this instance takes the target to be down.")
+	partitions  = describe("reseek_partitions", "Source partitions that this instance owns, by condition.", "condition")
+	events      = describe("reseek_record_events_total", "What became of records that were not simply delivered.", "event")
+	deadLetters = describe("reseek_dead_letters_total", "Dead letters written, by reason.", "reason")
+	lag         = describe("reseek_lag_records", "Offsets between the commit and the end of the log, over the owned partitions.")
+	maxLag      = describe("reseek_max_partition_lag_records", "The lag of the owned partition that is furthest behind.")
+	references  = describe("reseek_references", "Open references, by state.", "state")
+	oldestAge   = describe("reseek_oldest_reference_age_seconds", "Time since the oldest open reference was opened, or 0.")
+	headroom    = describe("reseek_retention_headroom_seconds", "Time before retention may remove an unfinished record that has no copy.")
+)
+
+// Watch reports, at each scrape, what status returns.
+func (c Connector) Watch(status func() supervisor.Status) { c.registry.MustRegister(watcher(status)) }
+
+type watcher func() supervisor.Status
+
+func (watcher) Describe(to chan<- *prometheus.Desc) {
+	for _, d := range []*prometheus.Desc{state, targetDown, partitions, events, deadLetters, lag, maxLag, references, oldestAge, headroom} {
+		to <- d
+	}
+}
+
+// Collect gives every value of each label, since rate() misses the first step of a new series.
+func (w watcher) Collect(to chan<- prometheus.Metric) {
+	status, out := w(), samples(to)
+	for _, s := range []supervisor.State{supervisor.Starting, supervisor.Running, supervisor.Paused, supervisor.Restarting, supervisor.Failed} {
+		out.flag(state, s == status.State, string(s))
+	}
+	out.flag(targetDown, status.Snapshot.TargetDown)
+	out.totals(status.Snapshot.Totals)
+	out.partitions(status.Snapshot.Partitions, time.Now())
+}
+
+type samples chan<- prometheus.Metric
+
+func (s samples) gauge(d *prometheus.Desc, value float64, labels ...string) {
+	s <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
+}
+
+func (s samples) flag(d *prometheus.Desc, set bool, labels ...string) {
+	value := 0.0
+	if set {
+		value = 1
+	}
+	s.gauge(d, value, labels...)
+}
+
+func (s samples) totals(t connector.Totals) {
+	for event, n := range map[string]int64{
+		"recovered": t.Recovered, "held": t.Held, "discarded": t.Discarded, "superseded": t.Superseded, "copied": t.Copied,
+	} {
+		s <- prometheus.MustNewConstMetric(events, prometheus.CounterValue, float64(n), event)
+	}
+	for reason := dlq.Rejected; reason <= dlq.Lost; reason++ {
+		s <- prometheus.MustNewConstMetric(deadLetters, prometheus.CounterValue, float64(t.DeadLetters[reason]), reason.String())
+	}
+}
+
+func (s samples) partitions(owned []connector.PartitionSnapshot, now time.Time) {
+	var (
+		conditions   = map[dlq.RunState]int{dlq.Running: 0, dlq.Paused: 0, dlq.TargetDown: 0, dlq.AtCap: 0, dlq.Blocked: 0}
+		open         = map[dlq.State]int{dlq.Waiting: 0, dlq.Retrying: 0, dlq.Held: 0, dlq.Unreadable: 0}
+		total, worst int64
+		age          time.Duration
+		expires      time.Time
+	)
+	for _, p := range owned {
+		conditions[p.Condition.State]++
+		for state, n := range p.References {
+			open[state] += n
+		}
+		total, worst = total+p.Lag, max(worst, p.Lag)
+		if !p.Oldest.IsZero() {
+			age = max(age, now.Sub(p.Oldest))
+		}
+		if !p.Expires.IsZero() && (expires.IsZero() || p.Expires.Before(expires)) {
+			expires = p.Expires
+		}
+	}
+	for condition, n := range conditions {
+		s.gauge(partitions, float64(n), cmp.Or(string(condition), "running"))
+	}
+	if len(owned) == 0 {
+		return // a lag of 0 would make a failed connector look caught up
+	}
+	s.gauge(lag, float64(total))
+	s.gauge(maxLag, float64(worst))
+	for state, n := range open {
+		s.gauge(references, float64(n), state.String())
+	}
+	s.gauge(oldestAge, age.Seconds())
+	if !expires.IsZero() {
+		s.gauge(headroom, expires.Sub(now).Seconds())
+	}
+}

@@ -1,0 +1,80 @@
+package metrics
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/connector"
+	"reseek/dlq"
+)
+
+// gather returns the gauges that describe these partitions, each by its name and last label.
+func gather(t *testing.T, owned []connector.PartitionSnapshot) map[string]float64 {
+	t.Helper()
+	r := New("test")
+	r.Connector("orders").Watch(func() supervisor.Status {
+		return supervisor.Status{State: supervisor.Running, Snapshot: connector.Snapshot{Partitions: owned}}
+	})
+	families, err := r.all.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	gauges := map[string]float64{}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			name, ours := strings.CutPrefix(family.GetName(), "reseek_")
+			for _, label := range m.GetLabel() {
+				if label.GetName() != "connector" {
+					name += " " + label.GetValue()
+				}
+			}
+			if ours {
+				gauges[name] = m.GetGauge().GetValue()
+			}
+		}
+	}
+	return gauges
+}
+
+func TestPartitionsAreSummedUp(t *testing.T) {
+	now := time.Now()
+	owned := make([]connector.PartitionSnapshot, 5000)
+	for i := range owned {
+		owned[i] = connector.PartitionSnapshot{
+			Partition: dlq.Partition{Topic: "orders", Number: int32(i)}, Lag: 2, References: map[dlq.State]int{dlq.Held: 1},
+		}
+	}
+	owned[7].Lag, owned[7].Condition.State = 102, dlq.AtCap
+	owned[8].Oldest, owned[8].Expires = now.Add(-time.Hour), now.Add(3*time.Hour)
+	owned[9].Oldest, owned[9].Expires = now.Add(-time.Minute), now.Add(2*time.Hour)
+
+	got := gather(t, owned)
+	for name, want := range map[string]float64{
+		"lag_records": 10100, "max_partition_lag_records": 102, "references held": 5000, "references waiting": 0,
+		"partitions running": 4999, "partitions at_cap": 1, "connector_state running": 1, "connector_state failed": 0,
+		"oldest_reference_age_seconds": 3600, "retention_headroom_seconds": 7200,
+	} {
+		slack := 0.0
+		if strings.HasSuffix(name, "_seconds") {
+			slack = time.Since(now).Seconds()
+		}
+		if value, ok := got[name]; !ok || math.Abs(value-want) > slack {
+			t.Errorf("%s is %v (present: %t), want %v", name, value, ok, want)
+		}
+	}
+	if few := gather(t, owned[:10]); len(few) != len(got) {
+		t.Errorf("10 partitions give %d series and 5000 give %d", len(few), len(got))
+	}
+}
+
+func TestWhatIsUnknownIsLeftOut(t *testing.T) {
+	if lag, ok := gather(t, nil)["lag_records"]; ok {
+		t.Errorf("an instance with no partition reports a lag of %v", lag)
+	}
+	if left, ok := gather(t, make([]connector.PartitionSnapshot, 1))["retention_headroom_seconds"]; ok {
+		t.Errorf("with nothing at risk, the headroom is %v", left)
+	}
+}

@@ -1,0 +1,86 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"reseek/connector"
+	"reseek/dlq"
+)
+
+const (
+	// lookTimeout keeps a scrape within Prometheus's default time-out while Kafka is away.
+	lookTimeout = 2 * time.Second
+	// lookLifetime bounds what callers can cost delivery: a look visits every open reference.
+	lookLifetime = 250 * time.Millisecond
+)
+
+// State is where a connector stands on this instance.
+type State string
+
+// The states of a connector.
+const (
+	Starting   State = "starting" // not a member of its group, yet or any more
+	Running    State = "running"
+	Paused     State = "paused"
+	Restarting State = "restarting"
+	Failed     State = "failed"
+)
+
+// Status describes a connector on this instance.
+type Status struct {
+	State   State
+	Failure error // set when the state is Failed
+	// Snapshot is shared between callers, who must not change it.
+	Snapshot connector.Snapshot
+}
+
+// recent is the latest look at a connector. Its lock is held during a look, so that callers share one.
+type recent struct {
+	sync.Mutex
+	expires  time.Time
+	snapshot connector.Snapshot
+	paused   bool
+}
+
+// Status returns the connector's state, with figures that are at most a moment old.
+func (c *Connector) Status() Status {
+	snapshot, paused := c.look()
+	c.supervisor.mu.Lock()
+	defer c.supervisor.mu.Unlock()
+	status := Status{State: Running, Failure: c.failure, Snapshot: snapshot}
+	switch {
+	case c.failure != nil:
+		status.State = Failed
+	case c.restarting:
+		status.State = Restarting
+	case !c.Ready():
+		status.State = Starting
+	case paused:
+		status.State = Paused
+	}
+	return status
+}
+
+func (c *Connector) look() (snapshot connector.Snapshot, paused bool) {
+	r := &c.recent
+	r.Lock()
+	defer r.Unlock()
+	if time.Now().Before(r.expires) {
+		return r.snapshot, r.paused
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+	defer cancel()
+	r.snapshot = c.inner.Snapshot(ctx)
+	if owned := r.snapshot.Partitions; len(owned) > 0 {
+		r.paused = !slices.ContainsFunc(owned, func(p connector.PartitionSnapshot) bool { return p.Condition.State != dlq.Paused })
+	} else if c.Ready() {
+		if paused, err := c.ownersPaused(ctx); err == nil { // else the last answer stands
+			r.paused = paused
+		}
+	}
+	r.expires = time.Now().Add(lookLifetime)
+	return r.snapshot, r.paused
+}
