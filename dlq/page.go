@@ -91,7 +91,7 @@ func (p *Page) batch(from int64) ([]*kgo.Record, error) {
 		}
 	}
 	decoded, next := kgo.ProcessFetchPartition(opts,
-		&kmsg.FetchResponseTopicPartition{RecordBatches: raw, AbortedTransactions: p.aborted}, p.decompressor, nil)
+		&kmsg.FetchResponseTopicPartition{Partition: opts.Partition, RecordBatches: raw, AbortedTransactions: p.aborted}, p.decompressor, nil)
 	if decoded.Err != nil {
 		p.batches = nil
 		return nil, fmt.Errorf("decode the record batch at %s: %w", p.Next.Partition.At(first), decoded.Err)
