@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/display"
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/cmd/reseek/internal/terminal"
+	"reseek/dlq"
+)
+
+// changeFlags are those of the commands that change something.
+type changeFlags struct {
+	yes, dryRun bool
+	wait        time.Duration
+	rate        float64
+}
+
+func (f *changeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would be done, and change nothing")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.wait < 0 || !(f.rate >= 0) { // which NaN is not
+			return errors.New("--wait and --rate must be 0 or more")
+		}
+		return nil
+	}
+}
+
+func (f *changeFlags) addWaitFlag(cmd *cobra.Command) {
+	// Longer than the default session timeout, after which a killed instance's partitions have a new owner.
+	cmd.Flags().DurationVar(&f.wait, "wait", time.Minute, "how long running instances may take to answer; 0 does not wait")
+}
+
+func (f *changeFlags) addRateFlag(cmd *cobra.Command) {
+	cmd.Flags().Float64Var(&f.rate, "rate", 200, "hand running instances at most `N` records a second; 0 is unlimited")
+}
+
+// confirm returns an error unless the person agrees. It never reads a pipe, whose lines are meant for something else.
+func (f *changeFlags) confirm(ctx context.Context, in *invocation) error {
+	switch {
+	case f.yes:
+		return nil
+	case !terminal.Is(os.Stdin):
+		return usageError{errors.New("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")}
+	case !display.Confirm(ctx, os.Stdin, in.ErrOrStderr(), "Go ahead?"):
+		return failed(errors.New("nothing was changed"))
+	}
+	return nil
+}
+
+// carryOut shows a plan about some of noun, asks, applies it and says what came of it.
+func (f *changeFlags) carryOut(ctx context.Context, in *invocation, plan *operate.Plan, noun string) error {
+	outcome, err := plan.Outcome, error(nil)
+	if plan.Count > 0 && !f.dryRun {
+		in.remark("%s", describePlan("About to", &outcome, noun))
+		if !f.yes {
+			in.PrintErr(describeNotes("skipped", outcome.Skipped), describeNotes("refused", outcome.Refused))
+		}
+		if err := f.confirm(ctx, in); err != nil {
+			return err
+		}
+		outcome, err = plan.Apply(ctx, operate.Pace{Rate: f.rate, Wait: f.wait, Progress: in.progress.Set})
+		in.progress.Clear()
+	}
+	if printErr := f.printOutcome(in, &outcome, noun); err == nil {
+		err = printErr
+	}
+	in.PrintErr(describeNotes("refused", outcome.Refused))
+	switch {
+	case err != nil && ctx.Err() != nil && outcome.Action == dlq.Replay:
+		return failed(errors.New("interrupted; running it again would repeat the records that were applied"))
+	case err != nil && ctx.Err() != nil:
+		return failed(errors.New("interrupted; run the same command again for the rest"))
+	case err == nil && len(outcome.Refused) > 0:
+		return errLogged
+	}
+	return err
+}
+
+func (f *changeFlags) printOutcome(in *invocation, o *operate.Outcome, noun string) error {
+	if in.json {
+		return display.JSON(in.OutOrStdout(), struct {
+			*operate.Outcome
+			DryRun bool `json:"dry_run,omitzero"`
+		}{o, f.dryRun})
+	}
+	var text strings.Builder
+	switch {
+	case o.Count == 0:
+		fmt.Fprintf(&text, "No %ss to %s.\n", noun, o.Action)
+	case f.dryRun:
+		fmt.Fprintln(&text, display.Line(describePlan("Would", o, noun)))
+	case o.Applied > 0 || o.Waiting == 0:
+		fmt.Fprintf(&text, "%d applied.\n", o.Applied)
+	}
+	if o.Waiting > 0 && o.Running {
+		fmt.Fprintf(&text, "%d still waiting for the owner, and stored in Kafka until it applies them.\n", o.Waiting)
+	} else if o.Waiting > 0 {
+		fmt.Fprintf(&text, "%d waiting for an owner: no instance is running, and the next to start applies them.\n", o.Waiting)
+	}
+	if o.Unsent > 0 {
+		fmt.Fprintf(&text, "%d not reached.\n", o.Unsent)
+	}
+	text.WriteString(describeNotes("skipped", o.Skipped))
+	_, err := io.WriteString(in.OutOrStdout(), text.String())
+	return err
+}
+
+func describePlan(opening string, o *operate.Outcome, noun string) string {
+	sample := o.Sample[:min(len(o.Sample), 5)]
+	text := fmt.Sprintf("%s %s %s of connector %s: %s", opening, o.Action, display.Count(o.Count, noun), o.Connector, strings.Join(sample, ", "))
+	if more := o.Count - len(sample); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}
+
+// describeNotes has a line for each reason that records were left out for.
+func describeNotes(verb string, notes operate.Notes) (lines string) {
+	for _, note := range notes {
+		which := ""
+		if note.First != "" && note.Count > 1 {
+			which = " (" + note.First + " and others)"
+		} else if note.First != "" {
+			which = " (" + note.First + ")"
+		}
+		lines += display.Line(fmt.Sprintf("%d %s%s: %s", note.Count, verb, which, note.Why)) + "\n"
+	}
+	return lines
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/cmd/reseek/internal/terminal"
+	"reseek/dlq"
+)
+
+func newEditCommand() *cobra.Command {
+	var (
+		common    operatorFlags
+		filters   filterFlags
+		change    changeFlags
+		valueFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "edit [ID]",
+		Short: "Give one open record a new value",
+		Long: `Give one open record a new value, from a file or in $VISUAL or $EDITOR. The record
+keeps its key, its headers and its place among the records with its key. It gets
+a new idempotency key and a fresh set of attempts. The source topic is not changed.
+
+A record that is held stays held until refs retry.`,
+		Example: `  reseek refs edit -c reseek.yaml orders/1/51
+  reseek refs edit -c reseek.yaml orders/1/51 --value-file fixed.json --yes`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeReferenceIDs(&common),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			filter, err := filters.choice(cmd, args)
+			if err != nil {
+				return err
+			}
+			value, err := readValueFlag(cmd, valueFile)
+			if err != nil {
+				return err
+			}
+			if value == nil && !terminal.Is(os.Stdin) && chosenEditor() == "" {
+				return errors.New("there is no terminal to edit on; give the new value with --value-file")
+			}
+			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
+				draft, err := o.Draft(ctx, filter)
+				switch {
+				case errors.Is(err, operate.ErrNoMatch) && len(args) == 0:
+					return change.printOutcome(in, &operate.Outcome{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, "reference")
+				case errors.Is(err, operate.ErrNoMatch):
+					return fmt.Errorf("%s: %w; refs show says where it stands, and dlq redrive --value-file edits a dead letter", args[0], err)
+				case err != nil:
+					return err
+				}
+				return editDraft(ctx, in, o, &change, draft, value)
+			})
+		},
+	}
+	common.addTo(cmd)
+	addValueFlag(cmd, &valueFile)
+	filters.addReferenceFlags(cmd)
+	filters.addAllFlag(cmd)
+	change.addTo(cmd)
+	change.addWaitFlag(cmd)
+	return cmd
+}
+
+func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.Draft, value []byte) (err error) {
+	record := draft.Record
+	if value == nil {
+		if value, err = runEditor(record.Value); err != nil {
+			return err
+		}
+		if bytes.Equal(value, record.Value) {
+			in.remark("The value is unchanged, so nothing was done.")
+			return nil
+		}
+	}
+	if json.Valid(record.Value) && !json.Valid(value) {
+		in.remark("Warning: the old value is JSON, and the new one is not.")
+	}
+	plan, err := o.PlanEdit(ctx, draft, value)
+	if err != nil {
+		return err
+	}
+	if err = change.carryOut(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !change.dryRun {
+		in.remark("It stays held until: reseek refs retry %s", record.ID)
+	}
+	return err
+}
+
+func chosenEditor() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")) }
+
+// runEditor keeps the value in a private directory, which takes the editor's backups away with it.
+func runEditor(value []byte) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "reseek-edit-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "value")
+	if json.Valid(value) {
+		path += ".json"
+	}
+	if err := os.WriteFile(path, value, 0o600); err != nil {
+		return nil, err
+	}
+	// The variable may hold arguments, so it goes through the shell, as it does in git.
+	name := cmp.Or(chosenEditor(), "vi")
+	editor := exec.Command("sh", "-c", name+` "$1"`, "sh", path)
+	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, os.Stderr, os.Stderr
+	if err := editor.Run(); err != nil {
+		return nil, fmt.Errorf("editor %q failed, so nothing was changed; set EDITOR, or use --value-file: %w", name, err)
+	}
+	edited, err := readValue(path)
+	if !bytes.HasSuffix(value, []byte("\n")) { // which most editors add unasked
+		edited = bytes.TrimSuffix(edited, []byte("\n"))
+	}
+	return edited, err
+}
+
+func addValueFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "value-file", "", "take the new value from `FILE`, byte for byte; - is standard input")
+}
+
+// readValueFlag returns nil only if the flag is not given.
+func readValueFlag(cmd *cobra.Command, path string) ([]byte, error) {
+	if !cmd.Flags().Changed("value-file") {
+		return nil, nil
+	}
+	value, err := readValue(path)
+	if err != nil {
+		return nil, fmt.Errorf("--value-file: %w", err)
+	}
+	return value, nil
+}
+
+func readValue(path string) (value []byte, err error) {
+	const maxValue = 64 << 20
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	if value, err = io.ReadAll(io.LimitReader(file, maxValue+1)); len(value) > maxValue {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that a new value can be", path, maxValue>>20)
+	}
+	return value, err
+}

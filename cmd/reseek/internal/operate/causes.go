@@ -1,0 +1,80 @@
+package operate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"reseek/dlq"
+)
+
+// Cause is a group of records that failed alike.
+type Cause struct {
+	Count   int    `json:"count"`
+	Kind    string `json:"kind"` // a reference's state or a dead letter's reason
+	Status  int16  `json:"status,omitzero"`
+	Error   string `json:"error,omitzero"` // with # for the words that vary within the group
+	Example string `json:"example"`        // an ID
+}
+
+// maxCauses bounds the groups, because a target can say something different about every record.
+const maxCauses = 1000
+
+// Causes groups failures. The zero value is ready for use.
+type Causes struct{ groups map[causeKey]*Cause }
+
+type causeKey struct {
+	kind    string
+	status  int16
+	pattern string
+}
+
+// AddReference counts a reference.
+func (c *Causes) AddReference(r Reference) { c.add(r.State.String(), r.ID, r.Reference) }
+
+// AddLetter counts a dead letter.
+func (c *Causes) AddLetter(l Letter) { c.add(l.Reference.Reason.String(), l.ID, &l.Reference) }
+
+func (c *Causes) add(kind string, id dlq.ID, ref *dlq.Reference) {
+	if c.groups == nil {
+		c.groups = map[causeKey]*Cause{}
+	}
+	key, text := causeKey{kind: kind, status: ref.Status, pattern: pattern(ref.Error)}, ref.Error
+	if c.groups[key] == nil && len(c.groups) >= maxCauses {
+		key.pattern, text = "(various)", "(various)"
+	}
+	group := c.groups[key]
+	if group == nil {
+		group = &Cause{Kind: kind, Status: ref.Status, Error: text, Example: id.String()}
+		c.groups[key] = group
+	}
+	if group.Count++; group.Error != text {
+		group.Error = key.pattern
+	}
+}
+
+// pattern replaces each word that has a digit in it, since those are what name a record or a moment.
+func pattern(text string) string {
+	inWord := func(r rune) bool { return r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var out strings.Builder
+	for {
+		digit := strings.IndexFunc(text, unicode.IsDigit)
+		if digit < 0 {
+			return out.String() + text
+		}
+		out.WriteString(strings.TrimRightFunc(text[:digit], inWord))
+		out.WriteByte('#')
+		text = strings.TrimLeftFunc(text[digit:], inWord)
+	}
+}
+
+// Sorted returns the groups, the largest first.
+func (c *Causes) Sorted() []Cause {
+	causes := make([]Cause, 0, len(c.groups))
+	for _, group := range c.groups {
+		causes = append(causes, *group)
+	}
+	slices.SortFunc(causes, func(a, b Cause) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Example, b.Example)) })
+	return causes
+}

@@ -1,0 +1,291 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"reseek/dlq"
+)
+
+const (
+	maxOutstanding = 4000 // commands without a receipt, which running owners hold in memory
+	maxBatch       = 500
+	maxBatchBytes  = 4 << 20
+	writeTimeout   = 30 * time.Second
+	minWindowWait  = time.Minute // for room to send more, however short the wait for the last receipts
+)
+
+// order is a command that has yet to be stored.
+type order struct {
+	id      dlq.ID
+	command dlq.Command
+	copy    *dlq.Record // to store first, for the generation that the command opens
+}
+
+// courier takes a plan's commands to their owners, in order, and collects the receipts.
+type courier struct {
+	o       *Operator
+	plan    *Plan
+	pace    Pace
+	limiter *rate.Limiter
+	result  Outcome
+	done    int // records of the plan that need nothing more
+
+	batch       []order
+	batchBytes  int64
+	outstanding map[int64]dlq.ID // by command ID
+
+	followed  map[dlq.Partition]bool
+	receipts  chan dlq.Receipt
+	following context.Context
+	unfollow  context.CancelFunc
+	followers sync.WaitGroup
+}
+
+func newCourier(ctx context.Context, plan *Plan, pace Pace) *courier {
+	c := &courier{
+		o: plan.o, plan: plan, pace: pace, result: plan.Outcome, limiter: rate.NewLimiter(rate.Inf, maxBatch),
+		outstanding: map[int64]dlq.ID{}, followed: map[dlq.Partition]bool{}, receipts: make(chan dlq.Receipt, maxOutstanding),
+	}
+	c.result.Skipped, c.result.Refused = slices.Clone(plan.Skipped), slices.Clone(plan.Refused)
+	if pace.Rate > 0 { // in batches of a tenth of a second's worth, so that the target sees no bursts
+		c.limiter = rate.NewLimiter(rate.Limit(pace.Rate), int(min(max(pace.Rate/10, 1), maxBatch)))
+	}
+	c.following, c.unfollow = context.WithCancel(ctx)
+	return c
+}
+
+func (c *courier) close() {
+	c.unfollow()
+	c.followers.Wait()
+}
+
+func (c *courier) outcome() Outcome {
+	c.takeReceipts()
+	c.result.Waiting = len(c.outstanding)
+	c.result.Unsent = max(c.result.Count-c.done-c.result.Waiting, 0)
+	return c.result
+}
+
+func (c *courier) advance(n int) {
+	if c.done += n; c.pace.Progress != nil {
+		c.pace.Progress(c.done, c.result.Count)
+	}
+}
+
+func (c *courier) applied(n int) {
+	c.result.Applied += n
+	c.advance(n)
+}
+
+func (c *courier) skip(why string, id dlq.ID) {
+	c.result.Skipped.add(why, id, 1)
+	c.advance(1)
+}
+
+func (c *courier) refuse(why string, id dlq.ID) {
+	c.result.Refused.add(why, id, 1)
+	c.advance(1)
+}
+
+func (c *courier) add(ctx context.Context, next order) error {
+	// The copies of a batch share a token, so two of one record would share a key.
+	if next.copy != nil && slices.ContainsFunc(c.batch, func(o order) bool { return o.id == next.id }) {
+		if err := c.flush(ctx); err != nil {
+			return err
+		}
+	}
+	next.command.ID, next.command.Offset, next.command.By = dlq.NewToken(), next.id.Offset, c.o.by
+	if c.batch = append(c.batch, next); next.copy != nil {
+		c.batchBytes += next.copy.Size()
+	}
+	if len(c.batch) < c.limiter.Burst() && c.batchBytes < maxBatchBytes {
+		return nil
+	}
+	return c.flush(ctx)
+}
+
+// finish sends what is left and waits for the receipts.
+func (c *courier) finish(ctx context.Context) error {
+	if err := c.flush(ctx); err != nil {
+		return err
+	}
+	if gone := c.result.Count - c.done - len(c.outstanding); gone > 0 {
+		c.result.Refused = append(c.result.Refused, Note{Why: "removed by Kafka since they were counted", Count: int64(gone)})
+		c.advance(gone)
+	}
+	if c.pace.Wait == 0 {
+		return nil
+	}
+	return c.await(ctx, 0, c.pace.Wait)
+}
+
+func (c *courier) flush(ctx context.Context) error {
+	batch := c.batch
+	if c.batch, c.batchBytes = nil, 0; len(batch) == 0 {
+		return nil
+	}
+	if err := c.makeRoom(ctx, len(batch)); err != nil {
+		return err
+	}
+	// An interruption waits for the write, or nobody would know whether it was made.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	batch, err := c.storeCopies(ctx, batch)
+	if err != nil {
+		return err
+	}
+	bySource := map[dlq.Partition][]dlq.Command{}
+	for _, o := range batch {
+		o.command.At = now()
+		bySource[o.id.Partition] = append(bySource[o.id.Partition], o.command)
+	}
+	for source, commands := range bySource {
+		if err := c.follow(ctx, source); err != nil {
+			return err
+		}
+		stored, err := c.o.store.Submit(ctx, source, commands)
+		for _, command := range commands[:stored] {
+			c.outstanding[command.ID] = source.At(command.Offset)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeRoom waits until n more commands may be stored.
+func (c *courier) makeRoom(ctx context.Context, n int) error {
+	if err := c.await(ctx, maxOutstanding-n, max(c.pace.Wait, minWindowWait)); err != nil {
+		return err
+	}
+	if !c.result.Running {
+		return c.o.checkRoom(c.plan.queued + len(c.outstanding) + n)
+	}
+	return c.limiter.WaitN(ctx, n)
+}
+
+// storeCopies points each order at its copy, and returns those that can go on.
+func (c *courier) storeCopies(ctx context.Context, batch []order) ([]order, error) {
+	var records []*dlq.Record
+	for _, o := range batch {
+		if o.copy != nil {
+			records = append(records, o.copy)
+		}
+	}
+	copies, errs := c.o.store.WriteCopies(ctx, -dlq.NewToken(), records)
+	kept := batch[:0]
+	for _, o := range batch {
+		if o.copy != nil {
+			err := errs[0]
+			o.command.Opens.Copy, copies, errs = &copies[0], copies[1:], errs[1:]
+			if errors.Is(err, dlq.ErrRefused) {
+				c.refuse(fmt.Sprintf("Kafka refuses the copy; raise max.message.bytes on topic %q", c.o.settings.Storage.CopyTopic), o.id)
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		kept = append(kept, o)
+	}
+	return kept, nil
+}
+
+// follow passes on the receipts of source from now on. It must come before the commands that they answer.
+func (c *courier) follow(ctx context.Context, source dlq.Partition) error {
+	if c.followed[source] || !c.result.Running {
+		return nil
+	}
+	journal := c.o.store.Journal(source)
+	if err := patiently(ctx, func() error { return journal.SkipToEnd(ctx) }); err != nil {
+		return err
+	}
+	c.followed[source] = true
+	pass := func(change dlq.Change) {
+		if change.Kind == dlq.CommandChange && change.Value == nil {
+			select {
+			case c.receipts <- dlq.Receipt{CommandID: change.Number, Result: change.Result}:
+			case <-c.following.Done():
+			}
+		}
+	}
+	c.followers.Go(func() {
+		for c.following.Err() == nil {
+			if journal.Follow(c.following, pass) != nil {
+				_ = sleep(c.following, pollInterval) // a lasting fault ends in await's time-out
+			}
+		}
+	})
+	return nil
+}
+
+// await waits until at most limit commands lack a receipt, or the last instance has gone.
+func (c *courier) await(ctx context.Context, limit int, patience time.Duration) error {
+	if c.takeReceipts(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	silence, census := time.NewTimer(patience), time.NewTicker(time.Second)
+	defer silence.Stop()
+	defer census.Stop()
+	for c.result.Running && len(c.outstanding) > limit {
+		select {
+		case receipt := <-c.receipts:
+			if c.take(receipt) {
+				silence.Reset(patience)
+			}
+		case <-census.C:
+			if running, err := c.o.running(ctx); err == nil {
+				c.result.Running = running
+			}
+		case <-silence.C:
+			return fmt.Errorf("%w in %s; what is waiting stays in Kafka and will be applied, "+
+				"and reseek status says whether a partition is blocked or at the cap", ErrUnanswered, patience)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (c *courier) takeReceipts() {
+	for range len(c.receipts) {
+		c.take(<-c.receipts)
+	}
+}
+
+// take reports false for the receipt of someone else's command.
+func (c *courier) take(receipt dlq.Receipt) bool {
+	id, ours := c.outstanding[receipt.CommandID]
+	if !ours {
+		return false
+	}
+	delete(c.outstanding, receipt.CommandID)
+	switch {
+	case receipt.Result == dlq.Applied:
+		c.applied(1)
+	case receipt.Result == dlq.NotOpen && c.result.Action == dlq.Retry:
+		c.skip(whyNotOpen, id)
+	case receipt.Result == dlq.NotOpen:
+		c.refuse(whyNotOpen, id)
+	case receipt.Result == dlq.Changed:
+		c.refuse("edited, redriven or replayed meanwhile; look at it again with refs show", id)
+	case receipt.Result == dlq.AlreadyOpen:
+		c.refuse(whyOpen, id)
+	default:
+		c.refuse("the owner cannot read the command or the reference; use the release of reseek that it runs", id)
+	}
+	return true
+}
+
+const (
+	whyNotOpen = "delivered or dead-lettered meanwhile"
+	whyOpen    = "still has an open reference; retry or discard that first"
+)

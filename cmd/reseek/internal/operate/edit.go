@@ -1,0 +1,88 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"reseek/dlq"
+)
+
+// ErrNoMatch reports a filter that picks nothing where one record is needed.
+var ErrNoMatch = errors.New("no open reference matches")
+
+var errNoCopies = errors.New("a new value has to be stored as a copy, and storage.copies is false; " +
+	"set it to true, or produce the corrected record to the source topic and discard this one")
+
+// Draft is an open record as an operator saw it. An edit is refused if the record has changed since.
+type Draft struct {
+	Record *dlq.Record
+	State  dlq.State
+	seen   dlq.Reference
+	survey *survey
+}
+
+// Draft returns the one open record that f picks.
+func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
+	if o.settings.Storage.NoCopies {
+		return nil, errNoCopies
+	}
+	s, err := o.survey(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	refs := s.references(&f, o.settings.Ordering)
+	switch {
+	case len(refs) == 0:
+		return nil, ErrNoMatch
+	case len(refs) > 1:
+		return nil, fmt.Errorf("%d references match, from %s on, and an edit is of one; give its ID", len(refs), refs[0].ID)
+	case refs[0].State == dlq.Unreadable:
+		return nil, fmt.Errorf("%s: %s", refs[0].ID, whyUnreadable)
+	}
+	id := refs[0].ID
+	d := &Draft{State: refs[0].State, seen: s.edited(id, *refs[0].Reference), survey: s}
+	if d.Record, err = o.seek(ctx, id, d.seen.Want(id.Offset)); err == nil && d.Record == nil {
+		err = fmt.Errorf("%s is no longer in Kafka, so its key and headers are unknown; "+
+			"retry it, and if it is then dead-lettered as lost, redrive that with a value", id)
+	}
+	return d, err
+}
+
+// PlanEdit plans to give the draft's record a new value. It keeps its place in its key's queue, and stays held if it is.
+func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte) (*Plan, error) {
+	record := *d.Record
+	record.Value = value
+	opens := dlq.Refer(&record)
+	opens.Generation = dlq.NewToken()
+	plan := o.newPlan(dlq.Edit)
+	plan.include(record.ID)
+	plan.run = func(ctx context.Context, c *courier) error {
+		return c.add(ctx, order{id: record.ID, copy: &record, command: dlq.Command{
+			Action: dlq.Edit, TopicID: d.seen.TopicID, Generation: d.seen.Generation, Opens: &opens,
+		}})
+	}
+	return plan, plan.needsOwner(ctx, d.survey)
+}
+
+// seek returns one record from its copy or its source, or nil if it is gone.
+func (o *Operator) seek(ctx context.Context, id dlq.ID, want dlq.Want) (*dlq.Record, error) {
+	topicID, err := o.topicID(ctx, id.Partition.Topic)
+	if err != nil {
+		return nil, err
+	}
+	return o.seekIn(ctx, id.Partition, topicID, want)
+}
+
+func (o *Operator) seekIn(ctx context.Context, source dlq.Partition, topicID dlq.TopicID, want dlq.Want) (*dlq.Record, error) {
+	var found []dlq.Found
+	err := patiently(ctx, func() (err error) {
+		found, err = o.store.Seek(ctx, source, topicID, []dlq.Want{want}, math.MaxInt64)
+		return err
+	})
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found[0].Record, nil
+}

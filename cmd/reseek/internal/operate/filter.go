@@ -1,0 +1,57 @@
+package operate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// Filter picks references or dead letters. Each field that is set must match; the zero value picks all.
+type Filter struct {
+	IDs        map[dlq.ID]bool
+	Topic      string // a name, or a pattern in which * stands for any text
+	Partitions []int32
+	Key        []byte // the record's key, unless nil
+	States     []dlq.State
+	Reasons    []dlq.Reason
+	Statuses   []StatusRange
+	Error      string // part of the error text, in any case
+	// When a reference first failed or else was opened, or when a dead letter was written. Until is left out.
+	Since, Until time.Time
+}
+
+// StatusRange is a range of HTTP statuses with both ends included. Status 0 is no answer.
+type StatusRange struct{ Low, High int16 }
+
+func (f *Filter) picksPartition(p dlq.Partition) bool {
+	return (f.Topic == "" || config.Match(f.Topic, p.Topic)) && anyOf(f.Partitions, p.Number)
+}
+
+func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time) bool {
+	hasStatus := func(r StatusRange) bool { return r.Low <= ref.Status && ref.Status <= r.High }
+	return (len(f.IDs) == 0 || f.IDs[id]) && f.picksPartition(id.Partition) &&
+		(f.Key == nil || dlq.HashKey(f.Key) == ref.KeyHash) &&
+		anyOf(f.States, ref.State) && anyOf(f.Reasons, ref.Reason) &&
+		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, hasStatus)) &&
+		(f.Error == "" || strings.Contains(strings.ToLower(ref.Error), strings.ToLower(f.Error))) &&
+		(f.Since.IsZero() || at >= dlq.TimeOf(f.Since)) && (f.Until.IsZero() || at < dlq.TimeOf(f.Until))
+}
+
+func anyOf[T comparable](wanted []T, value T) bool {
+	return len(wanted) == 0 || slices.Contains(wanted, value)
+}
+
+// unmet returns the IDs that the filter names and that are not in met, in order.
+func (f *Filter) unmet(met map[dlq.ID]bool) []dlq.ID {
+	var ids []dlq.ID
+	for id := range f.IDs {
+		if !met[id] {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, compareIDs)
+	return ids
+}

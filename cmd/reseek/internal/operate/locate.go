@@ -1,0 +1,155 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"reseek/dlq"
+)
+
+// Standing says where a record is. For an open record it is its reference's state.
+type Standing string
+
+// The standings of a record that has no reference.
+const (
+	Unread       Standing = "unread"   // or in flight, since the commit trails the deliveries
+	Finished     Standing = "finished" // delivered, or dropped by a rule or an operator; Kafka does not say which
+	DeadLettered Standing = "dead_lettered"
+)
+
+// Location is all that Kafka knows of one record.
+type Location struct {
+	ID        string        `json:"id"`
+	Standing  Standing      `json:"standing"`
+	Reference *Reference    `json:"reference,omitzero"`
+	Letters   []PastLetter  `json:"dead_letters,omitzero"` // the latest few, oldest first
+	Commands  []OpenCommand `json:"commands_waiting,omitzero"`
+	// Record is what was or will be sent, or nil if Kafka no longer has it. From says which topic it was read from.
+	Record *dlq.Record `json:"-"`
+	From   string      `json:"payload_in,omitzero"`
+}
+
+// PastLetter is one of a record's dead letters, and who resolved it.
+type PastLetter struct {
+	Letter Letter   `json:"letter"`
+	By     string   `json:"resolved_by,omitzero"`
+	At     dlq.Time `json:"resolved_at,omitzero"`
+}
+
+// OpenCommand is a command that no owner has applied yet.
+type OpenCommand struct {
+	Action dlq.Action `json:"action"`
+	By     string     `json:"by"`
+	At     dlq.Time   `json:"at"`
+}
+
+// Locate says where any source record stands.
+func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
+	// The commit is written after the reference, and that ends after the dead letter, so this order misses none.
+	offsets, err := o.Offsets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := &Location{ID: id.String()}
+	if err := o.locateInStore(ctx, id, l); err != nil && !errors.Is(err, ErrNeverRan) {
+		return nil, err
+	}
+	p, noPartition := o.offsetOf(offsets, id.Partition)
+	if l.Standing != "" {
+		return l, nil
+	}
+	switch {
+	case noPartition != nil && len(l.Letters) == 0:
+		return nil, noPartition
+	case noPartition != nil:
+		l.Standing = Finished
+		return l, nil
+	case id.Offset >= p.End && len(l.Letters) == 0:
+		return nil, fmt.Errorf("%s does not exist yet: the next offset in its partition is %d", id, p.End)
+	case id.Offset >= committedIn(p.commit, p.topicID) && len(l.Letters) == 0:
+		l.Standing = Unread
+	default:
+		l.Standing = Finished
+	}
+	if l.Record == nil {
+		r, err := o.firstRecord(ctx, p, id.Offset)
+		if r != nil && r.ID == id {
+			l.Record, l.From = r, id.Partition.Topic
+		}
+		return l, err
+	}
+	return l, nil
+}
+
+// locateInStore sets the standing only if the record is open, or an unresolved dead letter.
+func (o *Operator) locateInStore(ctx context.Context, id dlq.ID, l *Location) error {
+	const maxLetters = 10
+	// A lost range is marked under its first ID, so its marker is not among these.
+	resolutions := map[int64]dlq.Resolution{}
+	box, err := o.letterbox(ctx, func(c dlq.Change) {
+		if c.Source.At(c.Offset) == id {
+			resolutions[c.Number] = dlq.DecodeResolution(c.Number, c.Value)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var current *Letter // the latest unresolved one
+	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter Letter) error {
+		if letter.ID.Offset <= id.Offset && id.Offset <= letter.LastOffset {
+			r := resolutions[letter.Letter()]
+			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastLetter{Letter: letter, By: r.By, At: r.At})
+			if !letter.Resolved() {
+				current = new(letter)
+			}
+		}
+		return nil
+	}, nil); err != nil {
+		return err
+	}
+	for _, c := range box.survey.commands[id] {
+		l.Commands = append(l.Commands, OpenCommand{Action: c.Action, By: c.By, At: c.At})
+	}
+
+	if refs := box.survey.references(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
+		l.Reference, l.Standing = &refs[0], Standing(refs[0].State.String())
+		return o.findPayload(ctx, id, l.Reference.Reference, l)
+	}
+	if current != nil {
+		l.Standing = DeadLettered
+	} else if len(l.Letters) > 0 {
+		current = &l.Letters[len(l.Letters)-1].Letter
+	}
+	switch {
+	case current == nil, current.Reference.Reason == dlq.Lost:
+	case current.Record != nil:
+		l.Record, l.From = current.Record, o.settings.Storage.DeadLetterTopic
+	default:
+		return o.findPayload(ctx, id, &current.Reference, l)
+	}
+	return nil
+}
+
+func (o *Operator) findPayload(ctx context.Context, id dlq.ID, ref *dlq.Reference, l *Location) error {
+	topicID, err := o.topicID(ctx, id.Partition.Topic)
+	if err != nil {
+		return err
+	}
+	want := ref.Want(id.Offset)
+	if ref.State == dlq.Unreadable {
+		if topicID == (dlq.TopicID{}) {
+			return nil
+		}
+		want.TopicID, want.LeaderEpoch = topicID, dlq.AnyEpoch
+	}
+	if l.Record, err = o.seekIn(ctx, id.Partition, topicID, want); l.Record != nil {
+		if l.From = id.Partition.Topic; ref.Copy != nil {
+			l.From = o.settings.Storage.CopyTopic
+		}
+	}
+	if errors.Is(err, dlq.ErrNotYet) {
+		return nil
+	}
+	return err
+}

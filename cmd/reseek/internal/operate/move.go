@@ -1,0 +1,175 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"reseek/dlq"
+)
+
+// Move is a new commit for one partition.
+type Move struct {
+	Offset
+	To int64 `json:"to"`
+}
+
+// Skips returns how many offsets will never be read, or if negative, how many are read again.
+func (m *Move) Skips() int64 { return max(m.To, m.Start) - m.next() }
+
+// MovePlan is a change to where the connector reads from that has not yet been made.
+type MovePlan struct {
+	Moves    []Move
+	Warnings []string
+	o        *Operator
+}
+
+// Destination says where to read from. The zero value is the earliest record.
+type Destination struct {
+	Latest bool
+	Time   time.Time // if set, the first record at or after it
+	IDs    []dlq.ID  // if set, the next record of each of their partitions
+}
+
+// PlanSetOffsets plans to move the partitions that f picks.
+func (o *Operator) PlanSetOffsets(ctx context.Context, to Destination, f Filter) (*MovePlan, error) {
+	offsets, err := o.Offsets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := &MovePlan{o: o}
+	for _, id := range to.IDs {
+		p, err := o.offsetOf(offsets, id.Partition)
+		switch {
+		case err != nil:
+			return nil, err
+		case id.Offset < p.Start || id.Offset > p.End:
+			return nil, fmt.Errorf("%s is outside its partition; give an offset from %d to %d", id, p.Start, p.End)
+		}
+		plan.Moves = append(plan.Moves, Move{Offset: *p, To: id.Offset})
+	}
+	for _, p := range offsets {
+		if len(to.IDs) == 0 && f.picksPartition(p.Partition) {
+			plan.Moves = append(plan.Moves, Move{Offset: p, To: p.Start})
+		}
+	}
+	if len(plan.Moves) == 0 {
+		return nil, fmt.Errorf("no source partition matches; the connector reads %s, and reseek offsets show lists what exists",
+			strings.Join(o.settings.Topics, ", "))
+	}
+	if err := inParallel(ctx, plan.Moves, func(ctx context.Context, m *Move) (err error) {
+		if to.Latest {
+			m.To = m.End
+		} else if !to.Time.IsZero() {
+			m.To, err = o.cluster.OffsetAt(ctx, m.Partition, to.Time)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return plan, plan.check(ctx)
+}
+
+// PlanCopyOffsets plans to read on from where another group has got to, in the partitions that f picks.
+func (o *Operator) PlanCopyOffsets(ctx context.Context, group string, f Filter) (*MovePlan, error) {
+	if group == o.settings.Group {
+		return nil, fmt.Errorf("%q is the connector's own group; name the group whose place it is to take", group)
+	}
+	theirs, err := o.commits(ctx, group) // before the ends, so that a group that is moving stays within them
+	if err != nil {
+		return nil, err
+	}
+	offsets, err := o.Offsets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := &MovePlan{o: o}
+	for _, p := range offsets {
+		commit, ok := theirs[p.Partition]
+		switch to := committedIn(commit, p.topicID); {
+		case !f.picksPartition(p.Partition):
+		case !ok:
+			plan.warn("group %q has no offset for %s, which is left as it is", group, p.Partition)
+		case to > p.End:
+			return nil, fmt.Errorf("group %q is at %s, beyond the end at %d, so it read an earlier topic of that name; use offsets set",
+				group, p.Partition.At(to), p.End)
+		default:
+			if plan.Moves = append(plan.Moves, Move{Offset: p, To: to}); to < p.Start {
+				plan.warn("Kafka has removed %s to %d, which group %q never read; they will be dead-lettered as lost", p.Partition.At(to), p.Start-1, group)
+			}
+		}
+	}
+	if len(plan.Moves) == 0 {
+		return nil, fmt.Errorf("group %q has no offsets for %s; check its name, which for a Kafka Connect sink is connect-NAME",
+			group, strings.Join(o.settings.Topics, ", "))
+	}
+	members, err := o.members(ctx, group)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) > 0 {
+		plan.warn("group %q still has members, so what they read from now on is delivered by both", group)
+	}
+	return plan, plan.check(ctx)
+}
+
+func (p *MovePlan) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// check refuses to move under a running instance, or from under open references.
+func (p *MovePlan) check(ctx context.Context) error {
+	o := p.o
+	members, err := o.members(ctx, o.settings.Group)
+	if err != nil {
+		return err
+	}
+	if len(members) > 0 {
+		return fmt.Errorf("group %q has members (%d), so its offsets cannot be set; stop every instance first, "+
+			"and if one was killed or has an instance_id, wait out session_timeout (%s)", o.settings.Group, len(members), o.settings.SessionTimeout)
+	}
+	referenceTopic, err := o.topicID(ctx, o.settings.Storage.ReferenceTopic)
+	if err != nil || referenceTopic == (dlq.TopicID{}) {
+		return err
+	}
+	s, err := o.survey(ctx, nil)
+	if errors.Is(err, ErrNeverRan) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, m := range p.Moves {
+		// An owner cannot start on a partition whose commit is lost, so it could never finish those references.
+		// They are safe: it retries the ones below the new commit, and adopts the others as it reads them.
+		if open := len(s.open(m.Partition)); open > 0 && m.Committed != nil && !m.referencesLost(referenceTopic) {
+			return fmt.Errorf("%s has open references (%d), which would be sent out of order; run the connector until they "+
+				"are finished, or discard them with reseek refs discard while it runs, and then stop it", m.Partition, open)
+		}
+	}
+	return nil
+}
+
+// referencesLost reports whether the commit was made with another reference topic than the one with this ID.
+func (p *Offset) referencesLost(referenceTopic dlq.TopicID) bool {
+	return !slices.Contains([]dlq.TopicID{{}, referenceTopic}, p.commit.ReferenceTopicID)
+}
+
+// Apply commits the new offsets.
+func (p *MovePlan) Apply(ctx context.Context) error {
+	if err := p.check(ctx); err != nil { // an instance may have come and gone while a person thought
+		return err
+	}
+	commits := map[dlq.Partition]dlq.Commit{}
+	for _, m := range p.Moves {
+		// Naming no reference topic is the operator's word that whichever there is will do.
+		commits[m.Partition] = dlq.Commit{Offset: m.To, LeaderEpoch: -1, TopicID: m.topicID}
+	}
+	if err := patiently(ctx, func() error { return p.o.cluster.SetCommits(ctx, p.o.settings.Group, commits) }); err != nil {
+		return err
+	}
+	p.o.log.Info("operator command", "action", "set offsets", "partitions", len(commits))
+	return nil
+}

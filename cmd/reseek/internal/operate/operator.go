@@ -1,0 +1,141 @@
+// Package operate is what an operator can see and do: find records, and retry, edit, redrive or
+// replay them. It needs only Kafka, and knows nothing of terminals or of HTTP.
+//
+// Whatever changes something comes in two steps, so that a person can be asked between them: a
+// plan, which writes nothing, and its Apply. Payloads and error text are returned as they are stored.
+package operate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// ErrNeverRan reports a connector that has none of its own topics.
+var ErrNeverRan = errors.New("has not run yet")
+
+// Operator is one person's access to one connector. It is cheap to make, and
+// belongs to one goroutine. It creates no topic and never joins the group.
+type Operator struct {
+	cluster  *dlq.Cluster
+	config   *config.Config
+	settings *config.Connector
+	by       string
+	log      *slog.Logger
+	store    *dlq.Store // nil until open succeeds
+}
+
+// New returns an operator whose changes are stored and logged under the name by.
+func New(cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, by string, log *slog.Logger) *Operator {
+	return &Operator{cluster: cluster, config: cfg, settings: settings, by: by, log: log.With("connector", settings.Name, "by", by)}
+}
+
+// Settings returns the connector's settings.
+func (o *Operator) Settings() *config.Connector { return o.settings }
+
+// Close leaves the cluster open.
+func (o *Operator) Close() {
+	if o.store != nil {
+		o.store.Close()
+		o.store = nil
+	}
+}
+
+func (o *Operator) open(ctx context.Context) error {
+	if o.store != nil {
+		return nil
+	}
+	err := patiently(ctx, func() (err error) {
+		o.store, err = dlq.Open(ctx, o.cluster, o.settings)
+		return err
+	})
+	if !errors.Is(err, dlq.ErrNoStore) {
+		return err
+	}
+	storage := o.settings.Storage
+	catalog, describeErr := o.cluster.Describe(ctx, storage.ReferenceTopic, storage.DeadLetterTopic, storage.CopyTopic)
+	switch {
+	case describeErr != nil:
+		return describeErr
+	case len(catalog.Topics) == 0:
+		return fmt.Errorf("connector %s %w: %w; start it with reseek run, or check kafka.brokers", o.settings.Name, ErrNeverRan, err)
+	}
+	return dlq.NeedsOperatorf("%w, though others of connector %s do; reseek run creates it, or says why it cannot", err, o.settings.Name)
+}
+
+// patiently repeats a question while Kafka says to, as when it is electing a leader or loading a group.
+func patiently(ctx context.Context, ask func() error) error {
+	for deadline := time.Now().Add(15 * time.Second); ; {
+		if err := ask(); !kerr.IsRetriable(err) || time.Now().After(deadline) {
+			return err
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// pollInterval is how often Kafka is asked about something that is expected to change.
+const pollInterval = 100 * time.Millisecond
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func now() dlq.Time { return dlq.TimeOf(time.Now()) }
+
+// sources returns the topics that the connector reads and that exist, by name.
+func (o *Operator) sources(ctx context.Context) ([]dlq.Topic, error) {
+	names := o.settings.Topics
+	if slices.ContainsFunc(names, config.IsPattern) {
+		names = nil
+	}
+	catalog, err := o.cluster.Describe(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	for name, err := range catalog.Errors {
+		if o.config.Reads(o.settings, name) {
+			return nil, fmt.Errorf("describe source topic %q: %w", name, err)
+		}
+	}
+	var topics []dlq.Topic
+	for name, topic := range catalog.Topics {
+		if o.config.Reads(o.settings, name) {
+			topics = append(topics, topic)
+		}
+	}
+	slices.SortFunc(topics, func(a, b dlq.Topic) int { return cmp.Compare(a.Name, b.Name) })
+	return topics, nil
+}
+
+// topicID returns the present ID of a topic, which is zero if it has been deleted.
+func (o *Operator) topicID(ctx context.Context, name string) (dlq.TopicID, error) {
+	catalog, err := o.cluster.Describe(ctx, name)
+	if err == nil && catalog.Errors[name] != nil {
+		err = fmt.Errorf("describe topic %q: %w", name, catalog.Errors[name])
+	}
+	return catalog.Topics[name].ID, err
+}
+
+func comparePartitions(a, b dlq.Partition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number))
+}
+
+func compareIDs(a, b dlq.ID) int {
+	return cmp.Or(comparePartitions(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+}

@@ -1,0 +1,82 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"reseek/dlq"
+)
+
+// Pause is how far a pause or a resumption has got.
+type Pause struct {
+	Connector  string `json:"connector"`
+	Paused     bool   `json:"paused"`
+	Running    bool   `json:"running"`
+	Partitions int    `json:"partitions"`
+	Applied    int    `json:"applied"` // partitions whose owner has confirmed it
+}
+
+// PlanPause says what SetPaused would start from.
+func (o *Operator) PlanPause(ctx context.Context, paused bool) (Pause, error) {
+	if err := o.open(ctx); err != nil {
+		return Pause{}, err
+	}
+	return o.pauseProgress(ctx, paused)
+}
+
+// SetPaused stops or resumes sending on every instance, present or future, and waits that long for
+// those that run. A partition confirms a pause only once its last request has been answered.
+func (o *Operator) SetPaused(ctx context.Context, paused bool, wait time.Duration) (Pause, error) {
+	if err := o.open(ctx); err != nil {
+		return Pause{}, err
+	}
+	action, notice := "resume", (*dlq.Notice)(nil)
+	if paused {
+		action, notice = "pause", &dlq.Notice{By: o.by, At: now()}
+	}
+	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	if err := o.store.SetPause(writing, notice); err != nil {
+		return Pause{}, fmt.Errorf("%w; the %s may hold for some partitions only, so run it again", err, action)
+	}
+	o.log.Info("operator command", "action", action)
+
+	for deadline := time.Now().Add(wait); ; {
+		p, err := o.pauseProgress(ctx, paused)
+		switch {
+		case err != nil, !p.Running, p.Applied == p.Partitions, wait == 0:
+			return p, err
+		case time.Now().After(deadline):
+			return p, fmt.Errorf("%w for %d of %d partitions in %s; the %s is stored and will be applied, as reseek status will show",
+				ErrUnanswered, p.Partitions-p.Applied, p.Partitions, wait, action)
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return p, err
+		}
+	}
+}
+
+func (o *Operator) pauseProgress(ctx context.Context, paused bool) (Pause, error) {
+	p := Pause{Connector: o.settings.Name, Paused: paused}
+	topics, err := o.sources(ctx)
+	if err != nil {
+		return p, err
+	}
+	commits, err := o.commits(ctx, o.settings.Group)
+	if err != nil {
+		return p, err
+	}
+	if p.Running, err = o.running(ctx); err != nil {
+		return p, err
+	}
+	for _, topic := range topics {
+		for number := range topic.Partitions {
+			state := commits[dlq.Partition{Topic: topic.Name, Number: number}].Condition.State
+			if p.Partitions++; p.Running && (state == dlq.Paused) == paused {
+				p.Applied++
+			}
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,107 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"reseek/dlq"
+)
+
+// Plan is a change to some records that has been counted and not yet made.
+type Plan struct {
+	Outcome
+	o      *Operator
+	queued int // commands that were waiting already
+	run    func(context.Context, *courier) error
+}
+
+// Outcome says what a plan is about and, once it is applied, what became of each record.
+type Outcome struct {
+	Connector string     `json:"connector"`
+	Action    dlq.Action `json:"action"`
+	Count     int        `json:"count"`   // records to act on
+	Sample    []string   `json:"sample"`  // the IDs of the first few
+	Applied   int        `json:"applied"` // which for a retry, redrive or replay does not yet mean delivered
+	Waiting   int        `json:"waiting"` // stored in Kafka for an owner to apply
+	Unsent    int        `json:"unsent"`  // not reached, because of an error or an interruption
+	Running   bool       `json:"running"` // whether an instance is there to apply commands
+	Skipped   Notes      `json:"skipped,omitzero"`
+	Refused   Notes      `json:"refused,omitzero"`
+}
+
+// Note counts the records that were left out for one reason.
+type Note struct {
+	Why   string `json:"why"`
+	Count int64  `json:"count"`
+	First string `json:"first,omitzero"` // an ID, where one is known
+}
+
+// Notes has one Note for each reason.
+type Notes []Note
+
+func (n *Notes) add(why string, id dlq.ID, count int64) {
+	if i := slices.IndexFunc(*n, func(note Note) bool { return note.Why == why }); i >= 0 {
+		(*n)[i].Count += count
+	} else if count > 0 {
+		*n = append(*n, Note{Why: why, Count: count, First: id.String()})
+	}
+}
+
+// Pace says how a plan is applied.
+type Pace struct {
+	Rate     float64             // commands a second while an instance runs; 0 is unlimited
+	Wait     time.Duration       // how long to wait for the owners' next answer; 0 leaves without the last ones
+	Progress func(done, all int) // may be nil
+}
+
+// ErrUnanswered reports instances that run and did not act in time.
+var ErrUnanswered = errors.New("no answer from the running instances")
+
+func (o *Operator) newPlan(action dlq.Action) *Plan {
+	return &Plan{Outcome: Outcome{Connector: o.settings.Name, Action: action, Sample: []string{}}, o: o}
+}
+
+func (p *Plan) include(id dlq.ID) {
+	const sampleSize = 10
+	if p.Count++; len(p.Sample) < sampleSize {
+		p.Sample = append(p.Sample, id.String())
+	}
+}
+
+// needsOwner completes a plan that is carried out through commands.
+func (p *Plan) needsOwner(ctx context.Context, s *survey) (err error) {
+	p.queued = s.commandCount
+	if p.Running, err = p.o.running(ctx); err != nil || p.Running || p.Count == 0 {
+		return err
+	}
+	return p.o.checkRoom(p.queued + p.Count)
+}
+
+// checkRoom bounds what is queued while no instance runs, since the next to start loads it all into memory.
+func (o *Operator) checkRoom(commands int) error {
+	if limit := o.settings.Retry.MaxReferences; commands > limit {
+		return fmt.Errorf("no instance is running, and %d commands would be waiting for one, which is more than "+
+			"retry.max_references (%d); start an instance first, or pick fewer records", commands, limit)
+	}
+	return nil
+}
+
+// Apply makes the change. With an error, the outcome still says how far it got.
+func (p *Plan) Apply(ctx context.Context, pace Pace) (Outcome, error) {
+	if p.Count == 0 {
+		return p.Outcome, nil
+	}
+	c := newCourier(ctx, p, pace)
+	defer c.close()
+	err := p.run(ctx, c)
+	if err == nil {
+		err = c.finish(ctx)
+	}
+	outcome := c.outcome()
+	p.o.log.Info("operator command", "action", string(p.Action), "first", p.Sample[0],
+		"applied", outcome.Applied, "waiting", outcome.Waiting)
+	return outcome, err
+}

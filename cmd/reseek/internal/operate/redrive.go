@@ -1,0 +1,94 @@
+package operate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"reseek/dlq"
+)
+
+// PlanRedrive plans to deliver the dead letters that f picks. Unless value is nil, f must pick one, and value replaces its own.
+func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte) (*Plan, error) {
+	if value != nil && o.settings.Storage.NoCopies {
+		return nil, errNoCopies
+	}
+	sources, err := o.sources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := redrive{o: o, value: value, topics: map[string]dlq.Topic{}}
+	for _, topic := range sources {
+		r.topics[topic.Name] = topic
+	}
+	plan := o.newPlan(dlq.Redrive)
+	letters, err := o.selectLetters(ctx, plan, f, r.objection)
+	if err != nil {
+		return nil, err
+	}
+	if value != nil && plan.Count > 1 {
+		return nil, fmt.Errorf("%d dead letters match, from %s on, and a new value is for one; pick it by ID or by time", plan.Count, plan.Sample[0])
+	}
+	plan.run = func(ctx context.Context, c *courier) error {
+		return letters.each(ctx, c, func(l Letter, resolution dlq.Resolution) error { return r.send(ctx, c, l, resolution) })
+	}
+	return plan, plan.needsOwner(ctx, letters.box.survey)
+}
+
+type redrive struct {
+	o      *Operator
+	value  []byte
+	topics map[string]dlq.Topic
+}
+
+func (r *redrive) objection(l Letter) string {
+	if l.ID.Partition.Number >= r.topics[l.ID.Partition.Topic].Partitions {
+		return "the connector reads no such partition now, so no instance would send it; restore the topic or the topics setting"
+	}
+	if _, _, err := l.Redriven(r.value); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+func (r *redrive) send(ctx context.Context, c *courier, l Letter, resolution dlq.Resolution) error {
+	copied := r.value != nil || l.Record != nil && !r.o.settings.Storage.NoCopies
+	// Without a copy the owner reads the source, and with a new value only the source may still have the key.
+	if !copied || l.Record == nil && l.Reference.Reason != dlq.Lost {
+		source, err := r.o.seekIn(ctx, l.ID.Partition, r.topics[l.ID.Partition.Topic].ID, l.Reference.Want(l.ID.Offset))
+		switch {
+		case err != nil:
+			return err
+		case source == nil && !copied && l.Record == nil:
+			c.refuse("the dead letter has no payload and the source no longer has the record; give a value to send in its place", l.ID)
+			return nil
+		case !copied && (source == nil || l.Record != nil && !bytes.Equal(source.Value, l.Record.Value)):
+			c.refuse("the source no longer has this value, and storage.copies is false; set it to true", l.ID)
+			return nil
+		}
+		l.Record = source
+	}
+	record, generation, err := l.Redriven(r.value)
+	if err != nil {
+		return err
+	}
+	opens := dlq.Refer(record)
+	opens.Generation = generation
+	next := order{id: l.ID, command: dlq.Command{
+		Action: dlq.Redrive, TopicID: opens.TopicID, Generation: l.Reference.Generation, Opens: &opens, Resolves: &resolution,
+	}}
+	if copied {
+		next.copy = detached(record)
+	}
+	return c.add(ctx, next)
+}
+
+// detached copies r out of the batch that it was read from, which it would otherwise keep alive.
+func detached(r *dlq.Record) *dlq.Record {
+	clone := *r
+	clone.Key, clone.Value, clone.Headers = bytes.Clone(r.Key), bytes.Clone(r.Value), nil
+	for _, h := range r.Headers {
+		clone.Headers = append(clone.Headers, dlq.Header{Key: h.Key, Value: bytes.Clone(h.Value)})
+	}
+	return &clone
+}

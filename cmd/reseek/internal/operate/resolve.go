@@ -1,0 +1,114 @@
+package operate
+
+import (
+	"context"
+
+	"reseek/dlq"
+)
+
+// selection is the dead letters of a plan. There can be millions, so it keeps only their Letters,
+// and reads them again to act. It stops where it did the first time, or a redrive
+// that the target rejects would chase its own new dead letters.
+type selection struct {
+	box    *letterbox
+	filter Filter
+	action dlq.Action
+	chosen letterSet
+	latest map[int64]dlq.Position // of those that were repeated, since a marker must outlast every repeat
+}
+
+// selectLetters counts into plan the unresolved letters that f picks and that objection has nothing against.
+func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, objection func(Letter) string) (*selection, error) {
+	box, err := o.letterbox(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{box: box, filter: f, action: plan.Action, latest: map[int64]dlq.Position{}}
+	met, resolved := map[dlq.ID]bool{}, map[dlq.ID]LetterState{} // only of IDs that were named
+	err = box.scan(ctx, &f, func(l Letter) error {
+		if named := f.IDs[l.ID]; l.Resolved() {
+			if named {
+				resolved[l.ID] = l.State
+			}
+			return nil
+		} else if named {
+			met[l.ID] = true
+		}
+		switch why := objection(l); {
+		case l.State == Queued && plan.Action == dlq.Redrive:
+			plan.Skipped.add("an earlier redrive is waiting for an owner", l.ID, 1)
+		case l.State == Queued:
+			plan.Refused.add("a redrive is waiting for an owner, and will still be sent", l.ID, 1)
+		case why != "":
+			plan.Refused.add(why, l.ID, 1)
+		default:
+			s.chosen.set(l.Letter(), true)
+			plan.include(l.ID)
+		}
+		return nil
+	}, func(repeat *dlq.StoredLetter) { s.latest[repeat.Letter()] = repeat.At })
+	for _, id := range f.unmet(met) {
+		if state, ok := resolved[id]; ok {
+			plan.Skipped.add("already "+string(state), id, 1)
+		} else {
+			plan.Refused.add("no dead letter matches; dlq show says where the record stands", id, 1)
+		}
+	}
+	return s, err
+}
+
+// each visits the chosen letters that nobody has dealt with since they were chosen.
+func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq.Resolution) error) error {
+	if err := s.box.refresh(ctx, nil); err != nil {
+		return err
+	}
+	return s.box.scan(ctx, &s.filter, func(l Letter) error {
+		letter := l.Letter()
+		if !s.chosen.has(letter) {
+			return nil
+		}
+		if l.State != Unresolved {
+			c.skip("dealt with by someone else meanwhile", l.ID)
+			return nil
+		}
+		at, repeated := s.latest[letter]
+		if !repeated {
+			at = l.At
+		}
+		return visit(l, dlq.Resolution{
+			Action: s.action, By: s.box.o.by, At: now(), Letter: letter,
+			TopicID: at.TopicID, Partition: at.Partition.Number, Offset: at.Offset,
+		})
+	}, nil)
+}
+
+// PlanDiscard plans to mark the dead letters that f picks as dealt with. It needs no owner, and deletes nothing.
+func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
+	plan := o.newPlan(dlq.Discard)
+	letters, err := o.selectLetters(ctx, plan, f, func(Letter) string { return "" })
+	if err != nil {
+		return nil, err
+	}
+	plan.run = func(ctx context.Context, c *courier) error {
+		var batch []dlq.Resolved
+		flush := func() error {
+			writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+			defer cancel()
+			stored, err := o.store.Resolve(writing, batch)
+			c.applied(stored)
+			batch = batch[:0]
+			return err
+		}
+		if err := letters.each(ctx, c, func(l Letter, r dlq.Resolution) error {
+			if batch = append(batch, dlq.Resolved{ID: l.ID, Resolution: r}); len(batch) < maxOutstanding {
+				return ctx.Err()
+			}
+			return flush()
+		}); err != nil {
+			return err
+		}
+		return flush()
+	}
+	plan.Running, err = o.running(ctx)
+	return plan, err
+}

@@ -1,0 +1,232 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"reseek/dlq"
+)
+
+// State is how a connector is faring, across all its instances.
+type State string
+
+// The states of a connector.
+const (
+	Running    State = "running"
+	TargetDown       = State(dlq.TargetDown)
+	AtCap            = State(dlq.AtCap)
+	Blocked          = State(dlq.Blocked)
+	Paused           = State(dlq.Paused)
+	Stopped    State = "stopped"
+	NotStarted State = "not_started"
+	Failed     State = "failed"
+)
+
+// Status sums up a connector.
+type Status struct {
+	Connector  string     `json:"connector"`
+	State      State      `json:"state"`
+	Reason     string     `json:"reason,omitzero"`
+	Since      dlq.Time   `json:"since,omitzero"`
+	Instances  []Instance `json:"instances"`
+	Partitions int        `json:"partitions"`
+	Lag        int64      `json:"lag"`
+	// Expires is when time retention may remove a record that is unfinished and has no copy; zero if it cannot.
+	Expires dlq.Time `json:"expires,omitzero"`
+	Warning string   `json:"warning,omitzero"`
+
+	// The rest is nil if the connector's own topics cannot be read.
+	*Failures
+}
+
+// Failures sums up a connector's own topics.
+type Failures struct {
+	References  map[dlq.State]int `json:"references"`
+	Oldest      dlq.Time          `json:"oldest,omitzero"`
+	Commands    int               `json:"commands_waiting"`
+	DeadLetters int               `json:"dead_letters"` // unresolved
+	Errors      []Cause           `json:"errors"`       // the commonest
+}
+
+// Status reads the whole of the reference and dead-letter topics.
+func (o *Operator) Status(ctx context.Context) (Status, error) {
+	o.Close() // the topics may have been made, replaced or altered since the last call
+	status := Status{Connector: o.settings.Name}
+	offsets, err := o.Offsets(ctx)
+	if err != nil {
+		return status, err
+	}
+	if status.Instances, err = o.members(ctx, o.settings.Group); err != nil {
+		return status, err
+	}
+	for _, p := range offsets {
+		status.Partitions++
+		status.Lag += p.Lag
+	}
+	e := evidence{offsets: offsets, running: len(status.Instances) > 0, topics: o.settings.Topics}
+	if e.referenceTopic, err = o.topicID(ctx, o.settings.Storage.ReferenceTopic); err != nil {
+		return status, err
+	}
+
+	var refs []Reference
+	box, err := o.letterbox(ctx, nil)
+	switch {
+	case errors.Is(err, ErrNeverRan), errors.As(err, new(dlq.NeedsOperator)):
+		e.storeErr = err
+	case err != nil:
+		return status, err
+	default:
+		e.pause, e.failure = box.survey.pause, box.survey.failure
+		refs = box.survey.references(&Filter{}, o.settings.Ordering)
+		if status.Failures, err = sumUp(ctx, box, refs); err != nil {
+			return status, err
+		}
+	}
+	status.State, status.Reason, status.Since = e.judge()
+	if e.failure != nil && status.State != Failed {
+		status.Warning = fmt.Sprintf("instance %s failed: %s", e.failure.By, e.failure.Error)
+	}
+	if status.Expires, err = o.firstExpiry(ctx, offsets, refs); err != nil {
+		status.Warning = cmp.Or(status.Warning, "retention unknown: "+err.Error())
+	}
+	return status, ctx.Err()
+}
+
+func sumUp(ctx context.Context, box *letterbox, refs []Reference) (*Failures, error) {
+	const commonest = 5
+	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: box.survey.commandCount}
+	var causes Causes
+	for _, r := range refs {
+		f.References[r.State]++
+		f.Oldest = earlier(f.Oldest, r.Since())
+		if r.Status != 0 || r.Error != "" {
+			causes.AddReference(r)
+		}
+	}
+	err := box.scan(ctx, &Filter{}, func(l Letter) error {
+		if !l.Resolved() {
+			f.DeadLetters++
+			causes.AddLetter(l)
+		}
+		return nil
+	}, nil)
+	f.Errors = causes.Sorted()
+	f.Errors = f.Errors[:min(len(f.Errors), commonest)]
+	return f, err
+}
+
+// earlier takes zero for no time.
+func earlier(a, b dlq.Time) dlq.Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// evidence is what a connector's state follows from.
+type evidence struct {
+	topics         []string
+	offsets        []Offset
+	running        bool
+	referenceTopic dlq.TopicID
+	storeErr       error
+	pause, failure *dlq.Notice
+}
+
+// judge returns the state that most needs an operator.
+func (e *evidence) judge() (state State, reason string, since dlq.Time) {
+	switch {
+	case slices.ContainsFunc(e.offsets, func(p Offset) bool { return p.referencesLost(e.referenceTopic) }):
+		return Failed, "the reference topic was deleted or renamed, and the records it referred to may be undelivered; " +
+			"restore storage.reference_topic, or read them again with reseek offsets set", 0
+	case errors.Is(e.storeErr, ErrNeverRan):
+		return NotStarted, "it has not run yet", 0
+	case e.storeErr != nil:
+		return Failed, e.storeErr.Error(), 0
+	case e.failure != nil && !e.running:
+		return Failed, e.failure.Error, e.failure.At
+	case e.pause != nil:
+		return Paused, "by " + cmp.Or(e.pause.By, "an operator"), e.pause.At
+	case !e.running: // so the conditions in the commits are old
+		return Stopped, "no instance is running", 0
+	case len(e.offsets) == 0:
+		return Blocked, "no source topic exists; it waits for " + strings.Join(e.topics, ", "), 0
+	}
+	for _, state := range []State{Blocked, TargetDown, AtCap} {
+		affected := slices.DeleteFunc(slices.Clone(e.offsets), func(p Offset) bool { return State(p.commit.Condition.State) != state })
+		if len(affected) == 0 {
+			continue
+		}
+		for _, p := range affected {
+			since = earlier(since, p.commit.Condition.Since)
+		}
+		if reason = affected[0].commit.Condition.Cause; len(affected) < len(e.offsets) {
+			reason = fmt.Sprintf("%d of %d partitions, such as %s: %s", len(affected), len(e.offsets), affected[0].Partition, reason)
+		}
+		return state, reason, since
+	}
+	return Running, "", 0
+}
+
+// firstExpiry looks at the references without a copy, and at the first unread record of each partition.
+func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, refs []Reference) (dlq.Time, error) {
+	if len(offsets) == 0 {
+		return 0, nil
+	}
+	type unread struct {
+		Offset
+		stamp dlq.Time
+	}
+	var names []string
+	var lagging []unread
+	for _, p := range offsets {
+		if names = append(names, p.Topic); p.Lag > 0 {
+			lagging = append(lagging, unread{Offset: p})
+		}
+	}
+	settings, err := o.cluster.Settings(ctx, slices.Compact(names)...)
+	if err != nil {
+		return 0, err
+	}
+	err = inParallel(ctx, lagging, func(ctx context.Context, p *unread) error {
+		if settings[p.Topic].Retention == 0 {
+			return nil
+		}
+		r, err := o.firstRecord(ctx, &p.Offset, p.next())
+		if r != nil {
+			p.stamp = r.Timestamp
+		}
+		return err
+	})
+	var first dlq.Time
+	expose := func(topic string, stamp dlq.Time) {
+		// A producer can stamp a record with any time, and one far ahead cannot be written as a date.
+		if retention := settings[topic].Retention; retention > 0 && stamp > 0 && stamp < now().Add(100*365*24*time.Hour) {
+			first = earlier(first, stamp.Add(retention))
+		}
+	}
+	for _, p := range lagging {
+		expose(p.Topic, p.stamp)
+	}
+	for _, r := range refs {
+		if r.Copy == nil {
+			expose(r.ID.Partition.Topic, r.Timestamp)
+		}
+	}
+	return first, err
+}
+
+// firstRecord returns the first committed record at or soon after an offset, or nil.
+func (o *Operator) firstRecord(ctx context.Context, p *Offset, offset int64) (*dlq.Record, error) {
+	page, err := o.cluster.Fetch(ctx, dlq.Position{Partition: p.Partition, TopicID: p.topicID, Offset: offset}, 16<<10)
+	for err == nil && page.More() {
+		var records []*dlq.Record
+		if records, err = page.Records(); len(records) > 0 {
+			return records[0], nil
+		}
+	}
+	if errors.Is(err, dlq.ErrOutOfRange) {
+		return nil, nil
+	}
+	return nil, err
+}

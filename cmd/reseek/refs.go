@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/display"
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/dlq"
+)
+
+func newRefsCommand() *cobra.Command {
+	return withSubcommands(&cobra.Command{
+		Use:   "refs",
+		Short: "See and act on the records that are being retried, waiting or held",
+		Long: `A record that is not finished has a reference, in one of three states:
+
+  retrying  it failed, and has a next attempt
+  waiting   it is behind an earlier record with its key, or not yet tried
+  held      it needs an operator
+
+An ID is the source record's topic/partition/offset.`,
+		Example: `  reseek refs list -c reseek.yaml --key customer-17
+  reseek refs edit -c reseek.yaml orders/1/51
+  reseek refs retry -c reseek.yaml orders/1/51`,
+	}, newRefsListCommand(), newShowCommand("refs"),
+		newRefsActionCommand(dlq.Retry, &cobra.Command{
+			Short: "Try records now, and give held ones a fresh set of attempts",
+			Long: `Try records now, and give held ones a fresh set of attempts. A record still waits
+for the earlier ones with its key, and for a paused connector.`,
+			Example: `  reseek refs retry -c reseek.yaml orders/1/51
+  reseek refs retry -c reseek.yaml --state held --status 5xx --yes`,
+		}),
+		newRefsActionCommand(dlq.Hold, &cobra.Command{
+			Short: "Stop trying records until they are retried",
+			Long:  `Stop trying records until they are retried. The later records with their keys wait too.`,
+			Example: `  reseek refs hold -c reseek.yaml orders/1/51
+  reseek refs hold -c reseek.yaml --error "unknown currency"`,
+		}),
+		newEditCommand(),
+		newRefsActionCommand(dlq.Discard, &cobra.Command{
+			Short: "Give up on records, without a dead letter",
+			Long: `Give up on records, without a dead letter. The records that wait behind them go
+on. While the source topic has a discarded record, replay can still send it.`,
+			Example: `  reseek refs discard -c reseek.yaml orders/1/51
+  reseek refs discard -c reseek.yaml --key test-customer --dry-run`,
+		}))
+}
+
+func newRefsListCommand() *cobra.Command {
+	var (
+		common  operatorFlags
+		filters filterFlags
+		list    listFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "list [ID...]",
+		Short: "List open references",
+		Example: `  reseek refs list -c reseek.yaml --group
+  reseek refs list -c reseek.yaml --key customer-17
+  reseek refs list -c reseek.yaml --state held --since 2h --json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			filter, err := filters.filter(cmd, args)
+			if err != nil {
+				return err
+			}
+			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
+				const none = "No open references match."
+				refs, err := o.References(ctx, filter)
+				if !list.group {
+					return newListing(in, list.limit, referenceCells, "ID", "STATE", "TRIES", "AGE", "NEXT", "STATUS", "ERROR").all(refs, err, none)
+				}
+				var causes operate.Causes
+				for _, r := range refs {
+					causes.AddReference(r)
+				}
+				return newCauseListing(in, list.limit, "STATE").all(causes.Sorted(), err, none)
+			})
+		},
+	}
+	common.addTo(cmd)
+	filters.addReferenceFlags(cmd)
+	list.addTo(cmd)
+	return cmd
+}
+
+func referenceCells(r operate.Reference) []string {
+	next, text := "-", r.Error
+	if r.State == dlq.Retrying {
+		next = display.Span(time.Until(r.Next.Std()))
+	}
+	if head, behind := r.Behind(); r.Problem != nil {
+		text = r.Problem.Error()
+	} else if behind && text == "" {
+		text = "(behind " + head.String() + ")"
+	}
+	return []string{r.ID.String(), r.State.String(), strconv.Itoa(int(r.Attempts)), ageCell(r.Since()), next, statusCell(r.Status), text}
+}
+
+func newRefsActionCommand(action dlq.Action, cmd *cobra.Command) *cobra.Command {
+	var (
+		common  operatorFlags
+		filters filterFlags
+		change  changeFlags
+	)
+	cmd.Use, cmd.ValidArgsFunction = string(action)+" [ID...]", completeReferenceIDs(&common)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		filter, err := filters.choice(cmd, args)
+		if err != nil {
+			return err
+		}
+		return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
+			plan, err := o.PlanReferences(ctx, action, filter)
+			if err != nil {
+				return err
+			}
+			return change.carryOut(ctx, in, plan, "reference")
+		})
+	}
+	common.addTo(cmd)
+	filters.addReferenceFlags(cmd)
+	filters.addAllFlag(cmd)
+	change.addTo(cmd)
+	change.addWaitFlag(cmd)
+	return cmd
+}
+
+func completeReferenceIDs(common *operatorFlags) cobra.CompletionFunc {
+	return completeIDs(common, func(ctx context.Context, o *operate.Operator, offer func(dlq.ID) error) error {
+		refs, err := o.References(ctx, operate.Filter{})
+		for i := 0; i < len(refs) && err == nil; i++ {
+			err = offer(refs[i].ID)
+		}
+		return err
+	})
+}
+
+// completeIDs offers what list finds before a person at a prompt would lose patience.
+func completeIDs(common *operatorFlags, list func(context.Context, *operate.Operator, func(dlq.ID) error) error) cobra.CompletionFunc {
+	const most, patience = 200, 2 * time.Second
+	return func(cmd *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+		_ = common.withOperator(cmd, func(ctx context.Context, _ *invocation, o *operate.Operator) error { // a shell cannot show an error
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			return list(ctx, o, func(id dlq.ID) error {
+				if text := id.String(); strings.HasPrefix(text, typed) && text == display.Line(text) {
+					ids = append(ids, text)
+				}
+				if len(ids) == most {
+					return errLimitReached
+				}
+				return nil
+			})
+		})
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/display"
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/dlq"
+)
+
+func newStatusCommand() *cobra.Command {
+	var (
+		common   operatorFlags
+		watch    bool
+		interval time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Say how each connector is faring, across all instances",
+		Long: `Say how each connector is faring, across all instances. Its state is one of:
+
+  running      it is delivering
+  target_down  it has stopped reading, and probes the target
+  at_cap       open references have reached retry.max_references
+  blocked      it waits for something else, which the reason names
+  paused       an operator paused it
+  stopped      no instance is running
+  not_started  it has never run
+  failed       it cannot go on without an operator
+
+The exit status is 0 whatever the state, unless Kafka could not be asked.`,
+		Example: `  reseek status -c reseek.yaml
+  reseek status -c reseek.yaml --connector orders --watch
+  reseek status -c reseek.yaml --json | jq -r .state`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if interval < 100*time.Millisecond {
+				return errors.New("--interval must be 100ms or more")
+			}
+			return common.withOperators(cmd, func(ctx context.Context, in *invocation) error {
+				if watch {
+					return watchStatus(ctx, in, interval)
+				}
+				return printStatus(ctx, in, in.OutOrStdout())
+			})
+		},
+	}
+	common.addTo(cmd)
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "refresh until interrupted")
+	cmd.Flags().DurationVar(&interval, "interval", 2*time.Second, "the pause between refreshes")
+	return cmd
+}
+
+// printStatus goes on to the other connectors when one cannot be read.
+func printStatus(ctx context.Context, in *invocation, w io.Writer) error {
+	var errs []error
+	for i, o := range in.operators {
+		status, err := o.Status(ctx)
+		switch {
+		case err != nil:
+			err = fmt.Errorf("connector %s: %w", o.Settings().Name, err)
+		case in.json:
+			err = display.JSON(w, status)
+		default:
+			_, err = io.WriteString(w, strings.Repeat("\n", min(i, 1))+describeStatus(&status, in.columns()))
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// watchStatus outlasts Kafka's faults, since those are when people watch.
+func watchStatus(ctx context.Context, in *invocation, interval time.Duration) error {
+	for {
+		var frame bytes.Buffer
+		began := time.Now()
+		problem := printStatus(ctx, in, &frame)
+		if ctx.Err() != nil {
+			return nil
+		}
+		text := frame.String()
+		if !in.json {
+			text = time.Now().UTC().Format(time.RFC3339) + "\n\n" + text + "\n"
+			if _, rows := display.Size(in.OutOrStdout()); rows > 0 {
+				text = "\x1b[H\x1b[2J" + text
+			}
+		}
+		if _, err := io.WriteString(in.OutOrStdout(), text); err != nil {
+			return err
+		}
+		if problem != nil {
+			in.remark("reseek: %s", problem)
+		}
+		select {
+		case <-time.After(max(interval, time.Since(began))): // so that large topics are not read without a break
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func describeStatus(s *operate.Status, columns int) string {
+	f := &display.Fields{Columns: columns}
+	f.Add("Connector", "%s", s.Connector)
+	state := strings.ReplaceAll(string(s.State), "_", " ")
+	if s.Since != 0 {
+		state += " for " + ageCell(s.Since)
+	}
+	if s.Reason != "" {
+		state += ": " + s.Reason
+	}
+	f.Add("State", "%s", state)
+	if s.Warning != "" {
+		f.Add("Warning", "%s", s.Warning)
+	}
+	f.Add("Instances", "%d", len(s.Instances))
+	for _, in := range s.Instances {
+		f.Add("", "%s with %s", strings.TrimSpace(in.Host+" "+in.InstanceID), display.Count(in.Partitions, "partition"))
+	}
+	f.Add("Lag", "%d in %s", s.Lag, display.Count(s.Partitions, "partition"))
+	if left := time.Until(s.Expires.Std()); s.Expires != 0 && left > 0 {
+		f.Add("Retention", "%s left for the oldest unfinished record without a copy", display.Span(left))
+	} else if s.Expires != 0 {
+		f.Add("Retention", "none left: Kafka may remove an unfinished record at any time")
+	}
+	if s.Failures == nil {
+		return f.String()
+	}
+	references := fmt.Sprintf("%d retrying, %d waiting, %d held", s.References[dlq.Retrying], s.References[dlq.Waiting], s.References[dlq.Held])
+	if n := s.References[dlq.Unreadable]; n > 0 {
+		references += fmt.Sprintf(", %d unreadable", n)
+	}
+	if s.Oldest != 0 {
+		references += "; the oldest for " + ageCell(s.Oldest)
+	}
+	f.Add("References", "%s", references)
+	f.Add("Dead letters", "%d", s.DeadLetters)
+	if s.Commands > 0 {
+		f.Add("Commands", "%d waiting for an owner", s.Commands)
+	}
+	label := "Errors"
+	for _, c := range s.Errors {
+		f.Add(label, "%d %s, %s", c.Count, c.Kind, cmp.Or(describeAnswer(c.Status, c.Error), "with no answer"))
+		label = ""
+	}
+	return f.String()
+}
