@@ -1,0 +1,14 @@
+package scenario
+
+import "reseek/test/internal/target"
+
+// WaiveAudit leaves the closing audit nothing to judge. The audit knows a record by its place, so
+// a test that recreates the source topic, and so gives one place to two records, must judge for itself.
+func (c *Connector) WaiveAudit() {
+	blank := target.New(c.s.tb)
+	c.s.tb.Cleanup(func() {
+		if !c.s.tb.Failed() { // else keep what the failure report prints
+			c.produced, c.Target = nil, blank
+		}
+	})
+}

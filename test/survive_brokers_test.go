@@ -1,0 +1,212 @@
+package test
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+
+	"reseek/test/internal/kafka"
+	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
+)
+
+// TestKafkaFaults takes one three-broker cluster through each fault in turn.
+func TestKafkaFaults(t *testing.T) {
+	if !scenario.OnRealKafka() || os.Getenv("RESEEK_TEST_BROKERS") != "" {
+		t.Skip("launches Apache Kafka; run make test-kafka")
+	}
+	t.Parallel()
+	cluster, err := kafka.Start(kafka.Options{Brokers: 3, HeapMiB: 256, Authorizer: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+
+	for _, fault := range []struct {
+		name  string
+		story func(*testing.T, *scenario.Scenario, *kafka.Cluster)
+	}{
+		{"permissions are denied", permissionsAreDenied},
+		{"leaders move", leadersMove},
+		{"one broker is down", oneBrokerIsDown},
+		{"all brokers are down", allBrokersAreDown},
+	} {
+		t.Run(fault.name, func(t *testing.T) {
+			fault.story(t, scenario.Start(t, scenario.Brokers(cluster.Addrs()...), scenario.Alone(), scenario.Patience(3*time.Minute),
+				scenario.Partitions(3), scenario.Set("session_timeout", "45s"), scenario.Set("drain_timeout", "3s")), cluster)
+		})
+	}
+}
+
+func leadersMove(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) {
+	s.Target.ScriptAll(stumbling)
+	s.Target.AnswerKey("ann", http.StatusInternalServerError)
+	s.Produce("ann:1", "ann:2") // to be sought from a later leader than wrote them
+	stopTraffic := startTraffic(t, s)
+	for range 3 {
+		awaitFlow(s, 300)
+		rotateLeaders(s, s.Topic)
+		rotateLeaders(s, s.ReferenceTopic())
+	}
+	awaitFlow(s, 300)
+	stopTraffic()
+	s.Target.AnswerKey("ann", http.StatusOK)
+
+	s.AwaitFinished()
+	requireNoDeadLetters(t, s)
+	requireNoRepeats(t, s)
+}
+
+// rotateLeaders hands each partition of a topic to another of its replicas.
+func rotateLeaders(s *scenario.Scenario, topic string) {
+	before, _ := s.Describe(topic)
+	var assignment kadm.AlterPartitionAssignmentsReq
+	var partitions kadm.TopicsSet
+	next := map[int32]int32{}
+	for _, p := range before.Partitions {
+		i := slices.Index(p.Replicas, p.Leader) + 1
+		replicas := slices.Concat(p.Replicas[i:], p.Replicas[:i])
+		assignment.Assign(topic, p.Partition, replicas)
+		partitions.Add(topic, p.Partition)
+		next[p.Partition] = replicas[0]
+	}
+	assigned, err := s.Admin.AlterPartitionAssignments(s.Context(), assignment)
+	s.Must(errors.Join(err, assigned.Error()))
+	s.Await("new leaders of "+topic, func() bool {
+		_, err := s.Admin.ElectLeaders(s.Context(), kadm.ElectPreferredReplica, partitions)
+		now, _ := s.Describe(topic)
+		return err == nil && !slices.ContainsFunc(now.Partitions, func(p kmsg.MetadataResponseTopicPartition) bool { return p.Leader != next[p.Partition] })
+	})
+}
+
+func oneBrokerIsDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
+	s.Target.ScriptAll(stumbling)
+	stopTraffic := startTraffic(t, s)
+	awaitFlow(s, 300)
+
+	// The group's coordinator also leads a third of the partitions.
+	coordinator := s.Admin.FindGroupCoordinators(s.Context(), s.Group())[s.Group()]
+	s.Must(coordinator.Err)
+	broker := cluster.Brokers[coordinator.NodeID-1]
+	broker.Kill()
+	defer func() { s.Must(broker.Start()) }()
+	awaitFlow(s, 1500)
+	stopTraffic()
+
+	s.AwaitFinished()
+	requireNoDeadLetters(t, s)
+	requireNoRepeats(t, s)
+}
+
+func allBrokersAreDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
+	s.Target.AnswerKey("ann", http.StatusInternalServerError)
+	release := s.Target.HangAll()
+	s.Produce("ann:1", "ann:2")
+	s.Produce(backlogOf("customer", 1000, 50)...)
+	s.AwaitReference("ann:2", stored.Waiting)
+	for _, broker := range cluster.Brokers {
+		broker.Kill()
+	}
+	release()
+
+	// One instance waits, one is started and waits too, and one is stopped while it waits.
+	late, impatient := s.AddInstance(), s.AddInstance()
+	late.Start()
+	impatient.Start()
+	for _, in := range []*scenario.Instance{s.Sidecar, late, impatient} {
+		in.AwaitErrors("no Kafka broker answers", 1)
+	}
+	impatient.Stop()
+
+	var restart errgroup.Group
+	for _, broker := range cluster.Brokers {
+		restart.Go(broker.Start)
+	}
+	s.Must(restart.Wait())
+	s.Target.AnswerKey("ann", http.StatusOK)
+	s.Produce("ann:3")
+	s.AwaitFinished()
+	awaitShare(s, late, 1)
+	requireNoDeadLetters(t, s)
+}
+
+func permissionsAreDenied(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) {
+	s.Target.AnswerKey("fails", http.StatusInternalServerError)
+	s.Produce("fails")
+	s.AwaitReference("fails", stored.Retrying)
+
+	allow := deny(s, s.ReferenceTopic(), kadm.OpWrite)
+	awaitDenial(s, "cannot write references", s.ReferenceTopic())
+	s.Target.Answer("unreferenced", http.StatusInternalServerError)
+	s.Produce("unreferenced")
+	s.AwaitRequests("unreferenced", 5)
+	requireCommitAtMost(t, s, "unreferenced")
+	allow()
+	s.AwaitCommitPast("unreferenced")
+
+	allow = deny(s, s.DeadLetterTopic(), kadm.OpWrite)
+	s.Target.Answer("rejected", http.StatusBadRequest)
+	s.Produce("rejected")
+	awaitDenial(s, "cannot write dead letters", s.DeadLetterTopic())
+	if _, referenced := s.References().Open()[s.ID("rejected")]; !referenced {
+		requireCommitAtMost(t, s, "rejected")
+	}
+	allow()
+	s.AwaitDeadLetter("rejected")
+
+	// A topic that may not even be described must not be taken for a deleted one.
+	allow = deny(s, s.Topic, kadm.OpAll)
+	awaitDenial(s, "cannot read the source topic", s.Topic)
+	awaitDenial(s, "cannot seek referenced records", s.Topic)
+	allow()
+	s.Target.AnswerKey("fails", http.StatusOK)
+	s.Target.Answer("unreferenced", http.StatusOK)
+	s.AwaitAccepted("fails", "unreferenced")
+}
+
+func awaitDenial(s *scenario.Scenario, msg, topic string) {
+	s.Await("the log to blame a permission: "+msg, func() bool {
+		return len(s.Sidecar.Log().With("msg", msg).Containing("TOPIC_AUTHORIZATION_FAILED").Containing(topic)) > 0
+	})
+}
+
+// deny forbids one operation on a topic, until allow is called.
+func deny(s *scenario.Scenario, topic string, operation kadm.ACLOperation) (allow func()) {
+	const everyone = "User:ANONYMOUS"
+	onTopic := func() *kadm.ACLBuilder {
+		return kadm.NewACLs().Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral)
+	}
+	denial := onTopic().Deny(everyone).DenyHosts("*").Operations(operation)
+	// A topic's first ACL forbids all that no other allows.
+	for _, acl := range []*kadm.ACLBuilder{onTopic().Allow(everyone).AllowHosts("*").Operations(kadm.OpAll), denial} {
+		created, err := s.Admin.CreateACLs(s.Context(), acl)
+		s.Must(err)
+		s.Must(created[0].Err)
+	}
+	awaitACLs(s, topic, 2)
+	return func() {
+		_, err := s.Admin.DeleteACLs(s.Context(), denial)
+		s.Must(err)
+		awaitACLs(s, topic, 1)
+	}
+}
+
+// awaitACLs waits until every broker knows of n ACLs on a topic. Each learns of them after the controller.
+func awaitACLs(s *scenario.Scenario, topic string, n int) {
+	for _, broker := range s.Client.DiscoveredBrokers() {
+		s.Await("the brokers to learn the ACLs of "+topic, func() bool {
+			req := kmsg.NewPtrDescribeACLsRequest()
+			req.ResourceType, req.ResourceName, req.ResourcePatternType = kmsg.ACLResourceTypeTopic, &topic, kmsg.ACLResourcePatternTypeLiteral
+			req.Operation, req.PermissionType = kmsg.ACLOperationAny, kmsg.ACLPermissionTypeAny
+			resp, err := req.RequestWith(s.Context(), broker)
+			return err == nil && len(resp.Resources) == 1 && len(resp.Resources[0].ACLs) == n
+		})
+	}
+}

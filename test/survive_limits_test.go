@@ -1,0 +1,152 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
+)
+
+func TestRateLimitCoversPartitionsAndRetries(t *testing.T) {
+	const perSecond = 50
+	s := scenario.New(t, scenario.Partitions(4), scenario.Set("rate_limit", "50"))
+	names := scenario.Names("order-%d", 100)
+	for name := range slices.Chunk(names, 2) {
+		s.Target.Answer(name[0], http.StatusInternalServerError, http.StatusOK)
+	}
+	s.Produce(names...)
+	began := time.Now()
+	s.Sidecar.Start()
+
+	s.AwaitAccepted(names...)
+	for i, r := range s.Target.Requests() {
+		if elapsed := r.Arrived.Sub(began); float64(i) > perSecond*elapsed.Seconds() {
+			t.Fatalf("request %d arrived after only %s", i+1, elapsed)
+		}
+	}
+}
+
+func TestPartitionAtTheCapWaitsAndSaysWhy(t *testing.T) {
+	s := scenario.Start(t, scenario.Partitions(2), scenario.Set("retry.max_references", "10"))
+	s.Target.AnswerKey("ann", http.StatusInternalServerError)
+	s.ProduceTo(s.Topic, 0, scenario.Names("ann:%d", 30)...)
+	waiting := s.Sidecar.AwaitLog("partition waiting", "partition", s.Topic+"/0")
+	if !strings.Contains(waiting.Attrs["cause"], "retry.max_references") {
+		t.Errorf("the log does not name the cap: %s", waiting.Text)
+	}
+
+	s.ProduceTo(s.Topic, 0, "bob")
+	s.ProduceTo(s.Topic, 1, "cat")
+	s.AwaitAccepted("cat") // Its partition is under its share.
+	s.AwaitRequests("ann:0", len(s.Requests("ann:0"))+3)
+	requireSent(t, s, "bob", 0)
+	if open := len(s.References().Open()); open != 10 {
+		t.Errorf("%d references are open, want 10", open)
+	}
+
+	s.Target.AnswerKey("ann", http.StatusOK)
+	s.AwaitAccepted("ann:29", "bob")
+	s.Sidecar.AwaitLog("partition going on", "partition", s.Topic+"/0")
+}
+
+func TestCapNeverKeepsANewOwnerFromItsReferences(t *testing.T) {
+	s := scenario.Start(t)
+	bad := scenario.Names("bad-%d", 10)
+	for i, name := range bad {
+		s.Target.Answer(name, http.StatusInternalServerError)
+		s.Produce(fmt.Sprint("good-", i), name)
+	}
+	for _, name := range bad {
+		s.AwaitReferenceThat(name, "has two attempts", func(ref stored.Reference) bool { return ref.Attempts >= 2 })
+	}
+
+	// As after a crash, the references lie above the commit. They are also more than the cap allows.
+	s.Sidecar.Stop()
+	resetOffset(s, 0)
+	s.Settings["retry.max_references"] = "4"
+	before := s.References().Open()
+	for _, name := range bad {
+		s.Target.Answer(name, http.StatusOK)
+	}
+	s.Sidecar.Start()
+
+	s.AwaitAccepted(bad...)
+	for _, name := range bad {
+		requests := s.Requests(name)
+		if got, want := requests[len(requests)-1].Attempt, before[s.ID(name)].Attempts+1; got != want {
+			t.Errorf("%s was resumed at attempt %d, want %d", name, got, want)
+		}
+	}
+	s.AwaitFinished()
+}
+
+func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
+	const records, size = 3000, 64 << 10
+	s := scenario.Start(t, scenario.Set("max_buffer_bytes", "1MiB"), scenario.Patience(3*time.Minute))
+	value := bytes.Repeat([]byte("x"), size)
+	produce := func(n int) {
+		batch := make([]*kgo.Record, n)
+		for i := range batch {
+			batch[i] = &kgo.Record{Key: fmt.Append(nil, i), Value: value}
+		}
+		s.ProduceRecords(batch...)
+	}
+	produce(200)
+	s.AwaitFinished()
+	warm, measurable := s.Sidecar.PeakMemory()
+	if !measurable {
+		t.Skip("needs /proc")
+	}
+
+	s.Target.AnswerAll(http.StatusTooManyRequests)
+	produce(records)
+	awaitProbes(s, 30)
+	references := len(s.References())
+	s.Target.AnswerAll(http.StatusOK)
+	s.AwaitFinished()
+
+	peak, _ := s.Sidecar.PeakMemory()
+	t.Logf("a backlog of %d MiB took memory from %d to %d MiB, and made %d references", records*size>>20, warm>>20, peak>>20, references)
+	if peak-warm > records*size/4 || references > records/2 {
+		t.Error("want the backlog left in the source topic")
+	}
+}
+
+func TestMaxAgeEndsRetriesThatDoNotCount(t *testing.T) {
+	s := scenario.Start(t, scenario.Set("retry.max_age", "2s"))
+	s.Target.Down()
+	s.Produce("order")
+
+	letter := s.AwaitDeadLetter("order")
+	if age := letter.Raw.Timestamp.Sub(s.Record("order").Timestamp); letter.Reason != stored.Expired || age < 2*time.Second {
+		t.Errorf("after %s, got dead letter %s", age, letter)
+	}
+	s.AwaitTombstone("order")
+}
+
+func TestTimeToLiveRunsFromTheRecordsTimestamp(t *testing.T) {
+	s := scenario.Start(t, scenario.Set("ttl", "1h"))
+	s.Target.Answer("ann:ageing", http.StatusInternalServerError)
+	expiry := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
+	produceStamped(s, time.Now().Add(-2*time.Hour), "ann:stale")
+	produceStamped(s, expiry.Add(-time.Hour), "ann:ageing")
+	s.Produce("ann:fresh")
+
+	s.AwaitAccepted("ann:fresh")
+	requireSent(t, s, "ann:stale", 0)
+	stale, ageing := s.AwaitDeadLetter("ann:stale"), s.AwaitDeadLetter("ann:ageing")
+	if stale.Reason != stored.Expired || ageing.Reason != stored.Expired {
+		t.Errorf("got dead letters %s and %s, want both expired", stale, ageing)
+	}
+	if early := expiry.Sub(ageing.Raw.Timestamp); early > 0 {
+		t.Errorf("the record expired %s early", early)
+	}
+}

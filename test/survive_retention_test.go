@@ -1,0 +1,210 @@
+package test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
+)
+
+// awaitCopied waits until the reference of each named record points to a copy.
+func awaitCopied(s *scenario.Scenario, names ...string) {
+	for _, name := range names {
+		s.AwaitReferenceThat(name, "points to a copy", func(ref stored.Reference) bool {
+			return strings.Contains(string(ref.Raw.Value), `"copy":`)
+		})
+	}
+}
+
+func awaitCopiesRemoved(s *scenario.Scenario) {
+	s.Await("every copy to be removed", func() bool { return len(s.Copies()) == 0 })
+}
+
+func TestWeekendOutlastsRetention(t *testing.T) {
+	s := scenario.Start(t, scenario.TopicConfig("retention.ms", "3600000"))
+	queue := scenario.Names("ann:%d", 20)
+	s.Target.AnswerKey("ann", http.StatusInternalServerError)
+	halfway := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
+	produceStamped(s, halfway.Add(-30*time.Minute), queue...)
+
+	awaitCopied(s, queue...)
+	for key, c := range s.Copies() {
+		if c.Timestamp.Before(halfway) {
+			t.Errorf("%s was copied with more than half of its retention left", key)
+		}
+	}
+	s.AlterTopic(s.Topic, map[string]string{"retention.ms": "60000"})
+	awaitRetention(s, "ann:19")
+	s.Sidecar.Stop() // Nothing survives in memory.
+
+	s.Target.AnswerKey("ann", http.StatusOK)
+	s.Sidecar.Start()
+	s.AwaitAccepted(queue...)
+	requireNoDeadLetters(t, s)
+	awaitCopiesRemoved(s)
+}
+
+func TestReferencedRecordOutlastsSizeRetention(t *testing.T) {
+	s := scenario.Start(t, scenario.TopicConfig("retention.bytes", fmt.Sprint(4<<20)), scenario.TopicConfig("segment.bytes", fmt.Sprint(1<<20)))
+	grow := func(mib int) {
+		for range mib {
+			filler := make([]*kgo.Record, 16)
+			for i := range filler {
+				filler[i] = &kgo.Record{Value: make([]byte, 64<<10)}
+				rand.Read(filler[i].Value) // Retention counts compressed bytes.
+			}
+			s.ProduceRecords(filler...)
+			s.AwaitCommitPast(string(filler[15].Value))
+		}
+	}
+	s.Target.AnswerKey("ann", http.StatusInternalServerError)
+	s.Produce("ann:1", "ann:2")
+	grow(1)
+	if len(s.Copies()) > 0 {
+		t.Error("records were copied with three quarters of the size limit to spare")
+	}
+
+	grow(2)
+	awaitCopied(s, "ann:1", "ann:2")
+	grow(3)
+	awaitRetention(s, "ann:2")
+
+	s.Target.AnswerKey("ann", http.StatusOK)
+	s.AwaitAccepted("ann:1", "ann:2")
+	awaitCopiesRemoved(s)
+}
+
+func TestHeldRecordIsCopiedWhenRetentionIsShortened(t *testing.T) {
+	s := scenario.Start(t, scenario.Set("retry.on_rejected", "hold"))
+	s.Target.Answer("ann:1", http.StatusBadRequest)
+	produceStamped(s, time.Now().Add(-40*time.Minute), "ann:1", "ann:2")
+	s.AwaitReference("ann:1", stored.Held)
+	s.AwaitReference("ann:2", stored.Waiting)
+
+	s.AlterTopic(s.Topic, map[string]string{"retention.ms": "3600000"})
+	awaitCopied(s, "ann:1", "ann:2")
+	removeThrough(s, "ann:2")
+
+	// A new owner sweeps away unused copies, and must leave these.
+	s.Sidecar.Stop()
+	s.Sidecar.Start()
+	s.Produce("bob")
+	s.AwaitCommitPast("bob")
+	s.AwaitReference("ann:1", stored.Held)
+	kept := map[string]bool{}
+	for _, c := range s.Copies() {
+		kept[string(c.Value)] = true
+	}
+	if !kept["ann:1"] || !kept["ann:2"] {
+		t.Errorf("the copy topic holds %v, want both records", kept)
+	}
+}
+
+// startOutageNearExpiry leaves the named records unread and past half of a retention of 16 seconds.
+func startOutageNearExpiry(t *testing.T, names []string, opts ...scenario.Option) *scenario.Scenario {
+	s := scenario.Start(t, append(opts, scenario.TopicConfig("retention.ms", "16000"), scenario.Set("max_buffer_bytes", "64KiB"))...)
+	// Kafka goes by a segment's newest timestamp, so this leaves it to the test when the records go.
+	produceStamped(s, time.Now().Add(30*time.Minute), "pin")
+	s.AwaitAccepted("pin")
+	s.Target.Down()
+	produceStamped(s, time.Now().Add(-8*time.Second), names...)
+	return s
+}
+
+func TestUnreadRecordsAreRescuedInALongOutage(t *testing.T) {
+	backlog := backlogOf("customer", 1000, 50) // more than fits in memory
+	s := startOutageNearExpiry(t, backlog)
+	last := backlog[len(backlog)-1]
+
+	s.AwaitCommitPast(last)
+	removeThrough(s, last)
+	s.Target.Up()
+
+	s.AwaitAccepted(backlog...)
+	requireNoDeadLetters(t, s)
+	awaitCopiesRemoved(s)
+}
+
+func TestRescueStopsAtItsBudgetAndTheRestIsNamedAsLost(t *testing.T) {
+	const budget, size = 256 << 10, 1 << 10
+	backlog := backlogOf("customer", 1000, 50)
+	for i := range backlog {
+		backlog[i] += strings.Repeat(".", size)
+	}
+	s := startOutageNearExpiry(t, backlog, scenario.Set("retry.max_rescue_bytes", fmt.Sprint(budget)))
+	s.Await("the log to name the budget", func() bool {
+		return len(s.Sidecar.Log().With("msg", "partition waiting").Containing("retry.max_rescue_bytes")) > 0
+	})
+	s.Sidecar.Stop()
+	copies := len(s.Copies())
+	// A probe that fails is copied outside the budget, and there is one for each key at most.
+	if copies*size < budget/2 || (copies-50)*size > budget {
+		t.Errorf("%d records of %d bytes were copied on a budget of %d", copies, size, budget)
+	}
+
+	removeThrough(s, backlog[len(backlog)-1])
+	s.Target.Up()
+	s.Sidecar.Start()
+	s.AwaitFinished()
+	if accepted := s.Target.Counts().Accepted - 1; accepted != copies {
+		t.Errorf("%d records were delivered of the %d rescued", accepted, copies)
+	}
+	if letter := s.AwaitDeadLetter(backlog[len(backlog)-1]); letter.Reason != stored.Lost {
+		t.Errorf("got dead letter %s", letter)
+	}
+}
+
+func TestShortRetentionIsWarnedOfAtStart(t *testing.T) {
+	s := scenario.New(t, scenario.TopicConfig("retention.ms", "60000"), scenario.TopicConfig("retention.bytes", "1048576"))
+	ample := s.AddConnector("ample")
+	s.Sidecar.Start()
+	s.AwaitOwned()
+	ample.AwaitOwned()
+
+	warnings := s.Sidecar.Log().With("level", "WARN", "msg", "source retention is short")
+	short := warnings.With("topic", s.Topic)
+	if len(warnings) != 2 || len(short.Containing("retention.ms=60000")) != 1 || len(short.Containing("retention.bytes=1048576")) != 1 {
+		t.Errorf("want one warning for each short setting, got:\n%s", warnings)
+	}
+}
+
+func TestRecordRemovedBeforeItWasCopiedIsNamedAsLost(t *testing.T) {
+	s := scenario.Start(t)
+	s.Target.Answer("ann:1", http.StatusInternalServerError)
+	s.Produce("ann:1", "ann:2")
+	s.AwaitReference("ann:2", stored.Waiting)
+
+	removeThrough(s, "ann:1")
+
+	letter := s.AwaitDeadLetter("ann:1")
+	if letter.Reason != stored.Lost || letter.ID != s.ID("ann:1") || letter.LastOffset != letter.ID.Offset || letter.Raw.Value != nil {
+		t.Errorf("got dead letter %s with value %q", letter, letter.Raw.Value)
+	}
+	s.AwaitAccepted("ann:2")
+	s.AwaitFinished()
+}
+
+func TestCommitBelowTheLogStartGivesOneLostRange(t *testing.T) {
+	s := scenario.Start(t)
+	s.Produce("read")
+	s.AwaitAccepted("read")
+	s.Sidecar.Stop()
+	s.Produce(scenario.Names("unread-%d", 100)...)
+	s.Produce("kept")
+	removeThrough(s, "unread-99")
+
+	s.Sidecar.Start()
+	s.AwaitAccepted("kept")
+	s.AwaitFinished()
+	letters := s.DeadLetters()
+	if len(letters) != 1 || letters[0].Reason != stored.Lost || letters[0].ID != s.ID("unread-0") || letters[0].LastOffset != s.ID("unread-99").Offset {
+		t.Errorf("got dead letters %v, want one for offsets 1 to 100", letters)
+	}
+}
