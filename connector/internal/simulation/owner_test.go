@@ -199,10 +199,18 @@ func (o *owner) seek(seek *core.Seek) {
 // write lands a round in pieces, so that a crash or a stall can come between any two writes.
 func (o *owner) write(writes []dlq.Write) {
 	o.process.atKafka(func() {
+		if wait := o.w.refusingUntil - o.w.now; wait > 0 {
+			o.w.tally["refused write"]++
+			o.later(wait, func() { o.write(writes) })
+			return
+		}
 		for more := true; more && len(writes) > 0; more, writes = !o.w.oneIn(4), writes[1:] {
 			o.partition.append(writes[0].Change(o.partition.id, o.epoch))
 		}
 		if len(writes) > 0 {
+			if !o.w.calm && o.w.oneIn(10) {
+				o.w.refuseWrites()
+			}
 			o.write(writes)
 		} else {
 			o.later(o.w.latency(), o.core.Written)

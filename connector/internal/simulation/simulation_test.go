@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	schedules = flag.Uint64("schedules", 3000, "how many seeds to run")
-	firstSeed = flag.Uint64("from", 1, "the first seed")
-	replay    = flag.Uint64("seed", 0, "run this seed alone, and print every step")
+	schedules   = flag.Uint64("schedules", 3000, "how many seeds to run")
+	firstSeed   = flag.Uint64("from", 1, "the first seed")
+	maxFailures = flag.Int64("failures", 10, "stop after this many")
+	replay      = flag.Uint64("seed", 0, "run this seed alone, and print every step")
 )
 
 func TestPromisesHold(t *testing.T) {
@@ -28,13 +29,13 @@ func TestPromisesHold(t *testing.T) {
 	var (
 		workers  sync.WaitGroup
 		next     atomic.Uint64
-		failures atomic.Int32
+		failures atomic.Int64
 		mu       sync.Mutex
 		total    tally
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for n := next.Add(1) - 1; n < *schedules && failures.Load() < 10; n = next.Add(1) - 1 {
+			for n := next.Add(1) - 1; n < *schedules && failures.Load() < *maxFailures; n = next.Add(1) - 1 {
 				w := newWorld(*firstSeed+n, nil)
 				if broken := w.run(); broken != "" {
 					failures.Add(1)

@@ -143,7 +143,7 @@ func (p *partition) seek(want dlq.Want, topicID dlq.TopicID) (dlq.Found, bool) {
 }
 
 func (p *partition) applyRetention() {
-	if p.tenure == nil || p.tenure.owner == nil || !p.tenure.process.running() || p.tenure.owner.draining || p.w.now < p.w.kafkaDownUntil {
+	if p.tenure == nil || p.tenure.owner == nil || !p.tenure.process.running() || p.tenure.owner.draining || p.w.now < max(p.w.kafkaDownUntil, p.w.refusingUntil) {
 		p.troubleAt = p.w.now
 	}
 	for retention := p.w.topic.Retention; retention > 0 && p.start < p.end(); p.start++ {

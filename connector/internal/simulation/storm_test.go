@@ -19,7 +19,7 @@ func (w *world) planStorm() {
 	}
 	kinds := slices.DeleteFunc([]func(){
 		w.crash, w.crash, w.freeze, w.freeze, w.rebalance, w.rebalance, w.outage, w.kafkaOutage,
-		w.compactSource, w.compactJournal, w.operate, w.operate, w.operate, w.pause,
+		w.refuseWrites, w.compactSource, w.compactJournal, w.operate, w.operate, w.operate, w.pause,
 	}, func(func()) bool { return w.oneIn(3) })
 	for range min(len(kinds), 1) * w.IntN(24) {
 		w.after(w.upTo(stormLasts-1), choose(w, kinds...))
@@ -88,6 +88,11 @@ func (w *world) outage() {
 func (w *world) kafkaOutage() {
 	w.kafkaDownUntil = max(w.kafkaDownUntil, w.now+w.upTo(4000))
 	w.logf("Kafka is down until %d", w.kafkaDownUntil-dawn)
+}
+
+func (w *world) refuseWrites() {
+	w.refusingUntil = max(w.refusingUntil, w.now+w.upTo(2500))
+	w.logf("reference writes are refused until %d", w.refusingUntil-dawn)
 }
 
 func (w *world) compactSource()  { choose(w, w.partitions...).compactSource() }

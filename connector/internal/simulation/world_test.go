@@ -40,7 +40,8 @@ type world struct {
 	target     target
 
 	kafkaDownUntil dlq.Time
-	calm           bool // faults are over
+	refusingUntil  dlq.Time // the reference topic alone takes no writes
+	calm           bool     // faults are over
 	over           bool
 }
 

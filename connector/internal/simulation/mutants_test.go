@@ -1,0 +1,152 @@
+package simulation
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var runMutants = flag.Bool("mutants", false, "break each rule in turn, and expect the simulation to notice")
+
+// mutants each break one rule, by replacing a piece of the source.
+var mutants = []struct{ rule, file, original, broken string }{
+	{
+		"a null value is copied before it is parked", "../core/rescue.go",
+		"e.Null && (p.source.Compacts || p.source.Unknown)", "false",
+	},
+	{
+		"only a record with a value can be superseded", "../core/finish.go",
+		"compacted && p.source.Compacts && !e.Null", "compacted && p.source.Compacts",
+	},
+	{
+		"a stale write is ignored", "../../../dlq/ledger.go",
+		"if stale && (", "if false && (",
+	},
+	{
+		"an old stale write is believed", "../../../dlq/ledger.go",
+		"(c.Recent || ", "(true || ",
+	},
+	{
+		"the owner overwrites stale writes", "../core/partition.go",
+		"\tp.repair()\n", "",
+	},
+	{
+		"nothing is sent once membership lapses", "../core/instance.go",
+		"in.now >= in.lease || ", "",
+	},
+	{
+		"the tombstones of a key land in order", "../core/writes.go",
+		"w.roundEndings = takeRound(&w.endings)", "w.roundEndings = takeRound(&w.endings); slices.Reverse(w.roundEndings)",
+	},
+	{
+		"a key is free only when its tombstones are acknowledged", "../core/queue.go",
+		" && (q.head.parked || q.tombstones == 0)", "",
+	},
+	{
+		"commands apply only below the commit", "../core/command.go",
+		"!busy && (e.orphan || c.Offset < p.pace.committed)", "!busy && e.phase != unread",
+	},
+	{
+		"a reference at or above the commit waits for the reader", "../core/partition.go",
+		"e.orphan || e.offset < p.position {", "true {",
+	},
+	{
+		"the cap never blocks reading up to the highest reference", "../core/park.go",
+		" && e.offset > p.highestParked", "",
+	},
+	{
+		"a recreated topic waits for the references of the old one", "../core/retire.go",
+		"return p.orphans > 0 || ", "return ",
+	},
+	{
+		"a commit of the old topic is not used for the new one", "../core/resume.go",
+		"case c == nil, c.TopicID != none && c.TopicID != e.TopicID:", "case c == nil:",
+	},
+	{
+		"lost offsets stop the connector", "../core/resume.go",
+		"return start, ErrOffsetsLost", "return start, nil",
+	},
+	{
+		"a deleted reference topic stops the connector", "../core/resume.go",
+		"return start, ErrReferencesLost", "return start, nil",
+	},
+	{
+		"a lost dead letter is not redriven", "../../../dlq/command.go",
+		"return nil, 0, ErrNoPayload", "return &Record{ID: d.ID}, 0, nil",
+	},
+	{
+		"the commit waits for the reference", "../core/park.go",
+		"\tp.watch(e)\n", "\tp.watch(e)\n\tp.window.settle(e)\n",
+	},
+	{
+		"a referenced record is copied before retention", "../core/partition.go",
+		"\t\tp.rescueReferences()\n", "",
+	},
+	{
+		"nothing else is copied", "../core/rescue.go",
+		"return p.nearRemoval(e.Timestamp, e.offset) || ", "return true || ",
+	},
+	{
+		"an outage spends no attempts", "../core/attempt.go",
+		"case outcome.Result == sink.Failed && !in.target.failsEveryKey():", "case true:",
+	},
+	{
+		"a drain commits past all that is finished", "../core/partition.go",
+		" && p.Commit().Offset > p.highestFinished", "",
+	},
+	{
+		"a failing key parks its later records", "../core/park.go",
+		"if p.in.settings.Ordering != config.OrderKey || ", "if true || ",
+	},
+}
+
+func TestTheSimulationCatchesEachBrokenRule(t *testing.T) {
+	for _, m := range mutants {
+		t.Run(m.rule, func(t *testing.T) {
+			source, err := os.ReadFile(m.file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if n := strings.Count(string(source), m.original); n != 1 {
+				t.Fatalf("%s has %q %d times, so the mutant no longer names one place", m.file, m.original, n)
+			}
+			if !*runMutants {
+				t.Skip("each mutant is a build of its own; run them with make mutants")
+			}
+			overlay := writeOverlay(t, m.file, strings.Replace(string(source), m.original, m.broken, 1))
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay,
+				"-run", "TestPromisesHold", ".", "-schedules", "100000", "-failures", "1").CombinedOutput()
+			caught := regexp.MustCompile(`(?s)check (\S+):.*?-seed (\d+)`).FindSubmatch(output)
+			if caught == nil {
+				t.Fatalf("no check failed:\n%s", output)
+			}
+			t.Logf("caught by %s at seed %s", caught[1], caught[2])
+		})
+	}
+}
+
+// writeOverlay returns a file that has the go command compile content in place of path.
+func writeOverlay(t *testing.T, path, content string) string {
+	t.Helper()
+	dir := t.TempDir()
+	mutant, overlay := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json")
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	replace, err := json.Marshal(map[string]map[string]string{"Replace": {absolute: mutant}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, data := range map[string][]byte{mutant: []byte(content), overlay: replace} {
+		if err := os.WriteFile(name, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return overlay
+}
