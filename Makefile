@@ -9,7 +9,7 @@ PARALLEL ?= 8
 # The scenarios build the binary themselves, which Go's test cache cannot see.
 TEST = $(GO) test $(if $(RACE),-race) -count=1 -parallel $(PARALLEL)
 
-.PHONY: build demo test test-kafka bench lint
+.PHONY: build demo test test-kafka chaos bench lint
 
 build:
 	$(GO) build -o reseek ./cmd/reseek
@@ -25,6 +25,11 @@ test:
 # or the addresses of running brokers in RESEEK_TEST_BROKERS.
 test-kafka:
 	RESEEK_TEST_KAFKA=1 $(TEST) -p 1 -timeout 30m ./test/...
+
+# 1,000,000 records through 200 faults, on three brokers and three instances; about
+# 11 minutes. CHAOS takes flags, such as CHAOS='-seed 7 -records 50000 -faults 20'.
+chaos:
+	$(GO) run ./test/chaos $(CHAOS)
 
 # Records per second, CPU per record and peak memory, on Apache Kafka.
 bench:

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"net/http"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/stored"
+)
+
+// fate is what became of one source record.
+type fate struct {
+	*kgo.Record
+	queue    *queue
+	previous *fate // with the same key
+
+	first, accepted *request  // its first request, and the latest that was accepted
+	finished        time.Time // when it was first accepted or dead-lettered
+	deadLettered    bool
+}
+
+func (f *fate) place() place { return place{f.Partition, f.Offset} }
+
+func (f *fate) finish(at time.Time) {
+	if f.finished.IsZero() || at.Before(f.finished) {
+		f.finished = at
+	}
+}
+
+// queue follows the requests for one key.
+type queue struct {
+	newest *fate    // of those sent so far
+	rewind *request // for an older record, if the newest has not been sent again since
+}
+
+type checker struct {
+	evidence
+	report
+	fates []fate
+	at    map[place]*fate
+}
+
+// check judges a run. It does no I/O and shares no code with reseek.
+func check(e evidence) *report {
+	c := &checker{evidence: e, fates: make([]fate, len(e.source)), at: make(map[place]*fate, len(e.source))}
+	c.report = report{records: len(e.source), sent: len(e.requests), referenced: len(e.references), repeats: map[cause]int{}}
+	last := map[string]*fate{} // A key has one partition here.
+	for i, r := range e.source {
+		f := &c.fates[i]
+		if f.Record, f.previous = r, last[string(r.Key)]; f.previous == nil {
+			f.queue = &queue{}
+		} else {
+			f.queue = f.previous.queue
+		}
+		c.at[f.place()], last[string(r.Key)] = f, f
+	}
+
+	c.followDeadLetters()
+	for i := range e.requests {
+		c.followRequest(&e.requests[i])
+	}
+	for _, f := range last {
+		c.checkNewestWasLast(f.queue)
+	}
+	c.accountForEach()
+	return &c.report
+}
+
+func (c *checker) followDeadLetters() {
+	deserved := map[nature]stored.Reason{invalid: stored.Rejected, poisoned: stored.Exhausted}
+	for _, d := range c.deadLetters {
+		f := c.at[placeOf(d.ID)]
+		switch {
+		case d.Reason == stored.Lost:
+			c.lost.add("%s, though Kafka removed nothing", d)
+		case f == nil || !bytes.Equal(d.Raw.Key, f.Key) || !bytes.Equal(d.Raw.Value, f.Value):
+			c.corrupt.add("dead letter %s is not its source record", d)
+		default:
+			if d.Reason != deserved[natureOf(f.Value)] {
+				c.blamed.add("%s record %s", natureOf(f.Value), d)
+			}
+			f.finish(d.Raw.Timestamp)
+			f.deadLettered = true
+		}
+	}
+}
+
+func (c *checker) followRequest(r *request) {
+	f := c.at[r.place]
+	if f == nil || r.content != digest(f.Key, f.Value) {
+		c.corrupt.add("%s is not its source record", r)
+		return
+	}
+	c.checkOrder(f, r)
+	if f.first == nil {
+		f.first = r
+	}
+	if r.idempotencyKey != f.first.idempotencyKey {
+		c.corrupt.add("%s changed its idempotency key", r)
+	}
+	if r.status != http.StatusOK {
+		return
+	}
+	if f.accepted != nil {
+		why := c.causeOfRepeat(f.accepted, r)
+		if c.repeats[why]++; why == noCause {
+			c.needless.add("%s repeats %s", r, f.accepted)
+		}
+	}
+	f.accepted = r
+	f.finish(r.answered)
+}
+
+// checkOrder holds that a record is first sent only after the one before it is
+// finished, and that a key which goes back to repeat records catches up before it goes on.
+func (c *checker) checkOrder(f *fate, r *request) {
+	if before := f.previous; f.first == nil && before != nil && (before.finished.IsZero() || r.arrived.Before(before.finished)) {
+		c.reordered.add("%s was sent before %s was finished", r, before.place())
+	}
+	switch q := f.queue; {
+	case q.newest == nil || f.Offset > q.newest.Offset:
+		c.checkNewestWasLast(q)
+		q.newest, q.rewind = f, nil
+	case f == q.newest:
+		q.rewind = nil
+	case c.fromStalledInstance(r):
+		c.late++
+	default:
+		q.rewind = r
+	}
+}
+
+// checkNewestWasLast spares a dead letter, which the target has turned down and need not see again.
+func (c *checker) checkNewestWasLast(q *queue) {
+	if q.rewind != nil && !q.newest.deadLettered {
+		c.reordered.add("%s came after the newer %s, which was not sent again", q.rewind, q.newest.place())
+	}
+}
+
+func (c *checker) accountForEach() {
+	open := map[place]bool{}
+	for id := range c.references.Open() {
+		open[placeOf(id)] = true
+	}
+	owners := make(map[uint64]*fate, len(c.fates))
+	for i := range c.fates {
+		f := &c.fates[i]
+		switch {
+		case f.accepted != nil:
+			c.delivered++
+		case f.deadLettered:
+			c.dead++
+		case open[f.place()] || f.Offset >= c.commits[f.Partition]:
+			c.stuck.add("%s is still waiting", f.place())
+		default:
+			c.lost.add("%s is not delivered, dead-lettered or referenced", f.place())
+		}
+		if f.first != nil {
+			if other := owners[f.first.idempotencyKey]; other != nil {
+				c.corrupt.add("%s shares its idempotency key with %s", f.place(), other.place())
+			}
+			owners[f.first.idempotencyKey] = f
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/record"
+	"reseek/test/internal/stored"
+)
+
+// history builds the evidence of three records with one key. Its events are ten seconds apart.
+type history struct {
+	evidence
+	now time.Time
+}
+
+func newHistory() *history {
+	h := &history{now: time.Unix(0, 0), evidence: evidence{commits: map[int32]int64{0: 3}}}
+	for offset := range int64(3) {
+		h.source = append(h.source, &kgo.Record{Offset: offset, Key: []byte("ann"), Value: fmt.Append(nil, sound, " ", offset)})
+	}
+	return h
+}
+
+func (h *history) next() time.Time {
+	h.now = h.now.Add(10 * time.Second)
+	return h.now
+}
+
+// accept has the target accept records from the first instance, and returns the last request.
+func (h *history) accept(offsets ...int64) *request {
+	for _, offset := range offsets {
+		r := h.source[offset]
+		h.requests = append(h.requests, request{
+			place: place{offset: offset}, content: digest(r.Key, r.Value), idempotencyKey: uint64(offset),
+			status: http.StatusOK, arrived: h.next(), answered: h.now.Add(time.Millisecond),
+		})
+	}
+	return &h.requests[len(h.requests)-1]
+}
+
+func (h *history) strike(k kind, victim int, lasts time.Duration) {
+	h.strikes = append(h.strikes, strike{fault: fault{kind: k, victim: victim}, from: h.next(), to: h.now.Add(lasts)})
+}
+
+func (h *history) deadLetter(offset int64, reason stored.Reason) {
+	r := h.source[offset]
+	h.deadLetters = append(h.deadLetters, stored.DeadLetter{
+		ID: record.ID{Offset: offset}, Reason: reason, Raw: &kgo.Record{Key: r.Key, Value: r.Value, Timestamp: h.next()},
+	})
+}
+
+func TestCheck(t *testing.T) {
+	for _, tc := range []struct {
+		name  string
+		story func(*history)
+		want  []string
+	}{
+		{"each record once, in order", func(h *history) { h.accept(0, 1, 2) }, nil},
+		{"the commit passed an unsent record", func(h *history) { h.accept(0, 1) }, []string{"lost"}},
+		{"the commit passed a failed record", func(h *history) { h.accept(0, 1, 2).status = 500 }, []string{"lost"}},
+		{"a lost dead letter", func(h *history) { h.accept(0, 1); h.deadLetter(2, stored.Lost) }, []string{"lost"}},
+		{"a record is still unread", func(h *history) { h.accept(0, 1); h.commits[0] = 2 }, []string{"stuck"}},
+		{"a reference is still open", func(h *history) {
+			h.accept(0, 1)
+			h.references = stored.References{{Offset: 2}: {{Raw: &kgo.Record{Value: []byte("{}")}}}}
+		}, []string{"stuck"}},
+		{"two records change places", func(h *history) { h.accept(0, 2, 1) }, []string{"reordered"}},
+		{"a record is sent before the last is answered", func(h *history) {
+			h.accept(0).answered = h.now.Add(time.Minute)
+			h.accept(1, 2)
+		}, []string{"reordered"}},
+		{"a crash repeats in order", func(h *history) { h.accept(0, 1); h.strike(kill, 0, 0); h.accept(0, 1, 2) }, nil},
+		{"a crash leaves an old record last", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 0, 0); h.accept(1) }, []string{"reordered"}},
+		{"a later record hides that", func(h *history) { h.accept(0, 1); h.strike(kill, 0, 0); h.accept(0, 2) }, []string{"reordered"}},
+		{"a stalled instance's request is late", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, 10*time.Second); h.accept(0) }, nil},
+		{"it goes on sending long after", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, time.Second); h.accept(0) }, []string{"reordered"}},
+		{"SIGTERM repeats", func(h *history) { h.accept(0, 1, 2); h.strike(terminate, 0, 0); h.accept(2) }, []string{"repeated without a cause"}},
+		{"another instance crashed", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 1, 0); h.accept(2) }, []string{"repeated without a cause"}},
+		{"a drain ran out of time", func(h *history) { h.accept(0, 1, 2); h.undrained = []release{{at: h.next()}}; h.accept(2) }, nil},
+		{"an invalid record is dead-lettered", func(h *history) {
+			h.source[0].Value = []byte(invalid)
+			h.deadLetter(0, stored.Rejected)
+			h.accept(1, 2)
+		}, nil},
+		{"a sound record is dead-lettered", func(h *history) { h.accept(0, 1); h.deadLetter(2, stored.Exhausted) }, []string{"wrongly dead-lettered"}},
+		{"another record is sent in one's place", func(h *history) { h.accept(0, 1, 2).content++ }, []string{"corrupt", "lost"}},
+		{"a repeat has a new idempotency key", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 0, 0); h.accept(2).idempotencyKey++ }, []string{"corrupt"}},
+		{"two records share an idempotency key", func(h *history) { h.accept(0, 1, 2).idempotencyKey = 0 }, []string{"corrupt"}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			h := newHistory()
+			tc.story(h)
+			r := check(h.evidence)
+			if got := slices.Sorted(maps.Keys(r.breaches())); !slices.Equal(got, tc.want) || (r.err() == nil) != (tc.want == nil) {
+				t.Errorf("found %q, want %q: %v", got, tc.want, r.err())
+			}
+		})
+	}
+}
+
+func TestPlanFollowsItsSeedAndHoldsEveryKind(t *testing.T) {
+	faults := plan(1, 20)
+	if !slices.Equal(faults, plan(1, 20)) || slices.Equal(faults, plan(2, 20)) {
+		t.Error("the plan does not follow from the seed")
+	}
+	for _, k := range []kind{kill, terminate, freeze, brokerRestart, brokerCrash, refuse, unavailable, slow} {
+		if !slices.ContainsFunc(faults, func(f fault) bool { return f.kind == k }) {
+			t.Errorf("the plan has no %s", k)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"reseek/test/internal/child"
+	"reseek/test/internal/record"
+)
+
+// instance is one `reseek run`, through all its restarts.
+type instance struct {
+	number  int // from 0
+	binary  string
+	env     []string
+	logPath string
+	process *child.Process
+}
+
+func newInstance(number int, binary string, addrs []string, url string) *instance {
+	const connector = "RESEEK_CONNECTORS__ORDERS__"
+	return &instance{
+		number: number, binary: binary, logPath: filepath.Join(filepath.Dir(binary), fmt.Sprintf("instance-%d.log", number+1)),
+		env: []string{
+			"RESEEK_KAFKA__BROKERS=" + strings.Join(addrs, ","),
+			"RESEEK_ADMIN__LISTEN=off",
+			connector + "TOPICS=" + sourceTopic,
+			connector + "SESSION_TIMEOUT=" + sessionTimeout.String(),
+			connector + "DRAIN_TIMEOUT=5s",
+			connector + "HTTP__URL=" + url,
+			connector + "HTTP__TIMEOUT=" + requestTimeout.String(),
+			connector + "HTTP__HEADERS__SENDER=" + strconv.Itoa(number),
+			connector + "RETRY__MAX_ATTEMPTS=10",
+			connector + "RETRY__BACKOFF=200ms",
+			connector + "RETRY__MAX_BACKOFF=1s",
+		},
+	}
+}
+
+func (in *instance) start() error {
+	log, err := os.OpenFile(in.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(in.binary, "run")
+	cmd.Env, cmd.Stderr = in.env, log
+	in.process, err = child.Start(cmd)
+	return err
+}
+
+// alive fails if the process has ended, since no fault here is one that reseek may stop for.
+func (in *instance) alive() error {
+	if state := in.process.State(); state != nil {
+		return fmt.Errorf("instance %d ended by itself with %s", in.number+1, state)
+	}
+	return nil
+}
+
+func (in *instance) stop() error {
+	if err := in.alive(); err != nil {
+		return err
+	}
+	in.process.Signal(syscall.SIGTERM)
+	if !in.process.Wait(time.Minute) {
+		in.process.Signal(syscall.SIGQUIT) // The goroutines in its log show where it is stuck.
+		in.process.Wait(5 * time.Second)
+		return fmt.Errorf("instance %d did not stop", in.number+1)
+	}
+	if state := in.process.State(); !state.Success() {
+		return fmt.Errorf("after SIGTERM, instance %d ended with %s", in.number+1, state)
+	}
+	return nil
+}
+
+func (in *instance) suffer(ctx context.Context, f fault) error {
+	if err := in.alive(); err != nil {
+		return err
+	}
+	switch f.kind {
+	case freeze:
+		in.process.Signal(syscall.SIGSTOP)
+		defer in.process.Signal(syscall.SIGCONT)
+		return sleep(ctx, f.lasts)
+	case kill:
+		in.process.Kill()
+	default:
+		if err := in.stop(); err != nil {
+			return err
+		}
+	}
+	if err := sleep(ctx, f.lasts); err != nil {
+		return err
+	}
+	return in.start()
+}
+
+// undrained returns each time that the instance admits to having let a partition go without a drain.
+func (in *instance) undrained() ([]release, error) {
+	log, err := os.ReadFile(in.logPath)
+	var releases []release
+	for text := range bytes.Lines(log) {
+		var line struct {
+			Time           time.Time
+			Msg, Partition string
+			Drained        bool
+		}
+		if json.Unmarshal(text, &line) != nil || line.Msg != "partition released" || line.Drained {
+			continue
+		}
+		if id, err := record.ParseID(line.Partition + "/0"); err == nil {
+			releases = append(releases, release{instance: in.number, partition: id.Partition.Number, at: line.Time})
+		}
+	}
+	return releases, err
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+)
+
+// strike is a fault as it happened.
+type strike struct {
+	fault
+	from, to   time.Time
+	metRequest bool // the target was working on a request, from the victim if that is an instance
+}
+
+// storm injects the planned faults while records flow. Faults overlap, except those with one victim.
+type storm struct {
+	world  *world
+	opts   options
+	begun  atomic.Int64 // faults whose victim is ready for them
+	struck []strike
+
+	// Each is held from before a fault until its victim has recovered.
+	instanceBusy           [instances]sync.Mutex
+	brokerBusy, targetBusy sync.Mutex
+}
+
+func newStorm(w *world, o options) *storm {
+	return &storm{world: w, opts: o, struck: make([]strike, o.faults)}
+}
+
+func (s *storm) run(ctx context.Context) error {
+	all, ctx := errgroup.WithContext(ctx)
+	all.Go(func() error { return s.produce(ctx) })
+	began := time.Now()
+	for i, f := range plan(s.opts.seed, s.opts.faults) {
+		// After a delay the schedule catches up, but not all at once.
+		if sleep(ctx, max(time.Until(began.Add(time.Duration(i+1)*s.opts.gap)), s.opts.gap/3)) != nil {
+			break
+		}
+		busy, sender := &s.targetBusy, anyInstance
+		if f.hitsInstance() {
+			busy, sender = &s.instanceBusy[f.victim], f.victim
+		} else if f.hitsBroker() {
+			busy = &s.brokerBusy
+		}
+		busy.Lock()
+		s.begun.Add(1)
+		met := s.world.target.awaitRequest(ctx, sender, 4*sessionTimeout)
+		all.Go(func() error {
+			defer busy.Unlock()
+			log.Printf("fault %d: %s; %d requests so far", i+1, f, s.world.target.count())
+			s.struck[i] = strike{fault: f, from: time.Now(), metRequest: met}
+			err := s.inflict(ctx, f)
+			s.struck[i].to = time.Now()
+			if err != nil {
+				return fmt.Errorf("fault %d, %s: %w", i+1, f, err)
+			}
+			return nil
+		})
+	}
+	return all.Wait()
+}
+
+// produce spreads the records over the faults. Each fault brings a share of its own, which
+// flows until the next, so that a slow recovery cannot use up those of the later ones.
+func (s *storm) produce(ctx context.Context) error {
+	client, random := s.world.client, rand.New(rand.NewPCG(s.opts.seed, 1))
+	results := kgo.AbortingFirstErrPromise(client)
+	shares := int64(s.opts.faults + 1) // The first warms up.
+	share := float64(s.opts.records) / float64(shares)
+	due, last := 0.0, time.Now()
+	for number := 0; number < s.opts.records; {
+		if err := sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+		elapsed := time.Since(last)
+		last = last.Add(elapsed)
+		allowed := float64(int64(s.opts.records) * (s.begun.Load() + 1) / shares)
+		due = min(due+max(allowed-due, share)*float64(elapsed)/float64(s.opts.gap), allowed)
+		for ; float64(number) < due; number++ {
+			client.Produce(ctx, newRecord(random, number), results.Promise())
+		}
+	}
+	if err := results.Err(); err != nil {
+		return fmt.Errorf("produce: %w", err)
+	}
+	return nil
+}
+
+func (s *storm) inflict(ctx context.Context, f fault) error {
+	w := s.world
+	switch {
+	case f.hitsInstance():
+		return w.instances[f.victim].suffer(ctx, f)
+	case f.hitsBroker():
+		return w.restartBroker(ctx, f)
+	default:
+		return w.target.suffer(ctx, f)
+	}
+}
+
+func (s *storm) summary() string {
+	counts, met := map[kind]int{}, 0
+	for _, st := range s.struck {
+		if counts[st.kind]++; st.metRequest {
+			met++
+		}
+	}
+	var kinds []string
+	for _, k := range slices.Sorted(maps.Keys(counts)) {
+		kinds = append(kinds, fmt.Sprintf("%s: %d", k, counts[k]))
+	}
+	return fmt.Sprintf("faults         %d, of which %d met a request in flight (%s)\n", len(s.struck), met, strings.Join(kinds, ", "))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

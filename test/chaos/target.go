@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"hash/crc64"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"reseek/test/internal/port"
+)
+
+const anyInstance = -1
+
+// target is the endpoint. It keeps only a digest of each request, since there are millions.
+type target struct {
+	port *port.Port
+
+	mu       sync.Mutex
+	server   *http.Server
+	ailment  kind // empty while it is well
+	requests []request
+	tries    map[place]int // of the records that are not sound
+	watched  int           // the instance whose next request closes arrived
+	arrived  chan struct{}
+}
+
+func newTarget() (*target, error) {
+	p, err := port.Reserve()
+	if err != nil {
+		return nil, err
+	}
+	t := &target{port: p, tries: map[place]int{}}
+	return t, t.listen()
+}
+
+func (t *target) url() string { return "http://" + t.port.Addr }
+
+func (t *target) listen() error {
+	listener, err := t.port.Listen()
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: t}
+	t.server = server
+	go func() { _ = server.Serve(listener) }() // It ends with an error when it is closed.
+	return nil
+}
+
+func (t *target) close() {
+	t.server.Close()
+	t.port.Release()
+}
+
+func (t *target) suffer(ctx context.Context, f fault) error {
+	if f.kind == refuse {
+		t.server.Close()
+		if err := sleep(ctx, f.lasts); err != nil {
+			return err
+		}
+		return t.listen()
+	}
+	t.ail(f.kind)
+	defer t.ail("")
+	return sleep(ctx, f.lasts)
+}
+
+func (t *target) ail(k kind) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ailment = k
+}
+
+// awaitRequest reports whether a request from an instance arrived within limit, and returns while it is in flight.
+func (t *target) awaitRequest(ctx context.Context, instance int, limit time.Duration) bool {
+	arrived := make(chan struct{})
+	t.mu.Lock()
+	t.watched, t.arrived = instance, arrived
+	t.mu.Unlock()
+	select {
+	case <-arrived:
+		return true
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (t *target) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.requests)
+}
+
+func (t *target) log() []request {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.requests)
+}
+
+func (t *target) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler) // The sender went away before it had sent a record.
+	}
+	number := func(header string) int64 {
+		n, err := strconv.ParseInt(req.Header.Get(header), 10, 64)
+		if err != nil {
+			return -1 // which the checker finds in no partition
+		}
+		return n
+	}
+	index, status, delay := t.arrive(request{
+		place: place{partition: int32(number("Kafka-Partition")), offset: number("Kafka-Offset")}, instance: int(number("Sender")),
+		content: digest([]byte(req.Header.Get("Kafka-Key")), body), idempotencyKey: digest([]byte(req.Header.Get("Idempotency-Key"))),
+	}, natureOf(body))
+	if sleep(req.Context(), delay) != nil {
+		panic(http.ErrAbortHandler)
+	}
+	// Logged before it goes out, so that nothing the answer causes can be logged earlier.
+	t.mu.Lock()
+	t.requests[index].status, t.requests[index].answered = status, time.Now()
+	t.mu.Unlock()
+	w.WriteHeader(status)
+}
+
+func (t *target) arrive(r request, n nature) (index, status int, delay time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r.arrived = time.Now()
+	t.requests = append(t.requests, r)
+	if n != sound {
+		t.tries[r.place]++
+	}
+	status, delay = n.status(t.tries[r.place]), rand.N(5*time.Millisecond)
+	switch t.ailment {
+	case unavailable:
+		status = http.StatusServiceUnavailable
+	case slow:
+		delay = rand.N(requestTimeout * 5 / 4)
+	}
+	if t.arrived != nil && (t.watched == anyInstance || t.watched == r.instance) {
+		close(t.arrived)
+		t.arrived, delay = nil, delay+100*time.Millisecond // still in flight when the fault lands
+	}
+	return len(t.requests) - 1, status, delay
+}
+
+var crcTable = crc64.MakeTable(crc64.ECMA)
+
+func digest(parts ...[]byte) (sum uint64) {
+	for _, part := range parts {
+		sum = crc64.Update(sum+uint64(len(part)), crcTable, part)
+	}
+	return sum
+}
