@@ -171,6 +171,14 @@ func permissionsAreDenied(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) 
 	s.AwaitAccepted("fails", "unreferenced")
 }
 
+// requireCommitAtMost fails if a restart would no longer read the named record.
+func requireCommitAtMost(t *testing.T, s *scenario.Scenario, name string) {
+	t.Helper()
+	if id, commits := s.ID(name), s.Commits(); commits[id.Partition] > id.Offset {
+		t.Fatalf("the commit is at %d, past %s, which is not safe yet", commits[id.Partition], id)
+	}
+}
+
 func awaitDenial(s *scenario.Scenario, msg, topic string) {
 	s.Await("the log to blame a permission: "+msg, func() bool {
 		return len(s.Sidecar.Log().With("msg", msg).Containing("TOPIC_AUTHORIZATION_FAILED").Containing(topic)) > 0

@@ -11,14 +11,6 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// requireCommitAtMost fails if a restart would no longer read the named record.
-func requireCommitAtMost(t *testing.T, s *scenario.Scenario, name string) {
-	t.Helper()
-	if id, commits := s.ID(name), s.Commits(); commits[id.Partition] > id.Offset {
-		t.Fatalf("the commit is at %d, past %s, which is not safe yet", commits[id.Partition], id)
-	}
-}
-
 // incompressible returns a record's name of about the given size.
 func incompressible(key string, size int) string {
 	var name strings.Builder
@@ -26,34 +18,6 @@ func incompressible(key string, size int) string {
 		name.WriteString(rand.Text())
 	}
 	return name.String()
-}
-
-func TestRefusedReferenceIsWaitedForWithItsCause(t *testing.T) {
-	s := scenario.Start(t)
-	allow := refuseWrites(s, s.ReferenceTopic())
-	s.Target.Answer("fails", http.StatusInternalServerError)
-	s.Produce("fails", "follows")
-
-	s.Sidecar.AwaitErrors("MESSAGE_TOO_LARGE", 1)
-	requireCommitAtMost(t, s, "fails")
-
-	allow()
-	s.AwaitReference("fails", stored.Retrying)
-	s.AwaitCommitPast("follows")
-}
-
-func TestOversizedDeadLetterIsHeldAndItsNeighboursAreNot(t *testing.T) {
-	s := scenario.Start(t)
-	s.AlterTopic(s.DeadLetterTopic(), map[string]string{"max.message.bytes": "10000"})
-	large := incompressible("large", 50_000)
-	s.Target.AnswerAll(http.StatusBadRequest)
-	s.Produce("small-1", large, "small-2")
-
-	s.AwaitReference(large, stored.Held)
-	s.AwaitDeadLetter("small-1")
-	s.AwaitDeadLetter("small-2")
-	s.AwaitCommitPast("small-2")
-	s.Sidecar.AwaitErrors("max.message.bytes", 1)
 }
 
 func TestLargestSourceRecordFitsTheDeadLetterTopic(t *testing.T) {
