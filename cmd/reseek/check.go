@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/check"
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// checkRequest is what the command line asks of check.
+type checkRequest struct {
+	path, only, principal      string
+	topics, acls, sample, json bool
+	id                         *dlq.ID // of the sample
+}
+
+func newCheckCommand() *cobra.Command {
+	var r checkRequest
+	cmd := &cobra.Command{
+		Use:   "check [--sample [ID]]",
+		Short: "Test the config, Kafka and the targets",
+		Long: `Test what goes wrong on a first deployment, and name each remedy: the config, the
+brokers and the addresses they advertise, permissions, topics and their settings,
+size limits, retention against the retry schedule, and the connection to the target.
+
+It delivers nothing and writes nothing. Topics that run can create may be missing.
+The exit status is 1 if a check fails; a warning does not change it.
+
+--print-topics, --print-acls and --sample print in place of the checks.`,
+		Example: `  reseek check -c reseek.yaml
+
+  # What an administrator must create where reseek may not
+  reseek check -c reseek.yaml --print-topics --print-acls
+
+  # The request that a recent record, or a given one, would become
+  reseek check -c reseek.yaml --sample
+  reseek check -c reseek.yaml --sample orders/1/51`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := r.validate(cmd, args); err != nil {
+				return err
+			}
+			cfg, err := config.Load(r.path, os.Environ())
+			if err != nil {
+				return badConfig(err)
+			}
+			chosen, err := chooseConnectors(cfg, r.only)
+			if err != nil {
+				return err
+			}
+			if r.id != nil {
+				topic := r.id.Partition.Topic
+				if chosen = slices.DeleteFunc(chosen, func(c *config.Connector) bool { return !cfg.Reads(c, topic) }); len(chosen) == 0 {
+					return fmt.Errorf("no chosen connector reads topic %q; correct the ID or --connector", topic)
+				}
+			}
+			if r.topics || r.acls || r.sample {
+				return failed(r.print(cmd.Context(), cmd.OutOrStdout(), cfg, chosen))
+			}
+			return failed(r.run(cmd.Context(), cmd.OutOrStdout(), cfg, chosen))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&r.path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	flags.StringVar(&r.only, "connector", "", "check only the connector with this `NAME`")
+	flags.BoolVar(&r.json, "json", false, "print each finding as a line of JSON")
+	flags.BoolVar(&r.topics, "print-topics", false, "print the commands that create reseek's own topics")
+	flags.BoolVar(&r.acls, "print-acls", false, "print the commands that grant the permissions reseek needs")
+	flags.StringVar(&r.principal, "principal", "User:ANONYMOUS", "the `PRINCIPAL` that --print-acls grants them to")
+	flags.BoolVar(&r.sample, "sample", false, "print the request that a real record would become, with secrets hidden")
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
+	return cmd
+}
+
+func (r *checkRequest) validate(cmd *cobra.Command, args []string) error {
+	switch {
+	case r.only == "" && cmd.Flags().Changed("connector"):
+		return errors.New("--connector is empty; give a name, or leave it out to check them all")
+	case r.sample && (r.topics || r.acls):
+		return errors.New("--sample would put a record among commands for a shell; use it on its own")
+	case r.json && (r.topics || r.acls || r.sample):
+		return errors.New("--json is for the checks; leave it out with --print-topics, --print-acls and --sample")
+	case !strings.Contains(r.principal, ":") || !r.acls && cmd.Flags().Changed("principal"):
+		return errors.New("--principal goes with --print-acls, and is written like User:reseek")
+	case len(args) > 1 || len(args) == 1 && !r.sample:
+		return fmt.Errorf("unexpected argument %q; name a config file with -c, or one record after --sample", args[len(args)-1])
+	case len(args) == 1:
+		id, err := dlq.ParseID(args[0])
+		r.id = &id
+		return err
+	}
+	return nil
+}
+
+func (r *checkRequest) run(ctx context.Context, w io.Writer, cfg *config.Config, chosen []*config.Connector) error {
+	var (
+		counts   = map[check.Level]int{}
+		heading  string
+		writeErr error
+	)
+	err := check.Run(ctx, cfg, chosen, func(f check.Finding) {
+		counts[f.Level]++
+		if r.json {
+			writeErr = cmp.Or(writeErr, json.NewEncoder(w).Encode(f))
+			return
+		}
+		if f.Connector != heading {
+			heading = f.Connector
+			fmt.Fprintf(w, "\nconnector %s\n", heading)
+		}
+		_, err := fmt.Fprintf(w, "%-4s  %-11s  %s\n", strings.ToUpper(string(f.Level)), f.Check, f.Text)
+		writeErr = cmp.Or(writeErr, err)
+	})
+	if err == nil && counts[check.Fail] > 0 {
+		err = fmt.Errorf("%d of %d checks failed", counts[check.Fail], counts[check.Fail]+counts[check.Warn]+counts[check.OK])
+	}
+	return cmp.Or(err, writeErr)
+}
+
+func (r *checkRequest) print(ctx context.Context, w io.Writer, cfg *config.Config, chosen []*config.Connector) error {
+	cluster, err := dlq.Connect(cfg.Kafka) // which dials nothing for --print-acls
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	var problems []error
+	for _, settings := range chosen {
+		if r.topics {
+			if err := check.PrintTopics(ctx, w, cluster, cfg, settings); err != nil {
+				return err
+			}
+		}
+		if r.acls {
+			problems = append(problems, check.PrintACLs(w, cfg, settings, r.principal))
+		}
+		if r.sample {
+			problems = append(problems, check.PrintSample(ctx, w, cluster, cfg, settings, r.id))
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,90 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"reseek/dlq"
+)
+
+const (
+	// clientID is how reseek's members show in a group.
+	clientID        = "reseek"
+	coordinatorWait = 20 * time.Second
+)
+
+// describeGroup returns a group even with an error.
+func (s *survey) describeGroup(ctx context.Context) (kmsg.DescribeGroupsResponseGroup, error) {
+	// Later versions answer for a group that does not exist yet with an error, and without its permissions.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.DescribeGroups.Int16(), 5)
+	req := kmsg.NewPtrDescribeGroupsRequest()
+	req.Groups, req.IncludeAuthorizedOperations = []string{s.settings.Group}, true
+	described, err := askOnce(ctx, s.cluster, req.RequestWith, kgo.MaxVersions(versions))
+	if err == nil && len(described.Groups) == 1 {
+		return described.Groups[0], kerr.ErrorForCode(described.Groups[0].ErrorCode)
+	}
+	group := kmsg.NewDescribeGroupsResponseGroup()
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok { // from the search for its coordinator
+		group.ErrorCode = refusal.Code
+	}
+	if err == nil {
+		err = errors.New("the broker left the group out of its answer")
+	}
+	return group, err
+}
+
+func (s *survey) checkGroup() []Finding {
+	name := s.settings.Group
+	switch {
+	case errors.Is(s.groupErr, kerr.GroupAuthorizationFailed):
+		return one(Fail, "group %q was not checked, since reseek may not describe it; grant what --print-acls lists", name)
+	case errors.Is(s.groupErr, kerr.CoordinatorNotAvailable):
+		return one(Fail, "group %q has no coordinator; on a new cluster of fewer than three brokers, "+
+			"lower the brokers' offsets.topic.replication.factor; otherwise see their logs", name)
+	case s.groupErr != nil:
+		return one(Fail, "group %q cannot be described (%s); see the brokers' logs, and check again", name, cause(s.groupErr))
+	}
+	members := s.group.Members
+	if i := slices.IndexFunc(members, func(m kmsg.DescribeGroupsResponseGroupMember) bool { return m.ClientID != clientID }); i >= 0 {
+		return one(Fail, "another program (client %q at %q) is using group %q; stop it, or set another group",
+			members[i].ClientID, members[i].ClientHost, name)
+	}
+	if s.referencesLost() {
+		return one(Fail, "reference topic %q was deleted or renamed after group %q committed past the records it referred to; restore "+
+			"storage.reference_topic, or set the group's offsets far enough back to cover them", s.settings.Storage.ReferenceTopic, name)
+	}
+	return one(OK, "%s has %s", name, count(len(members), "member"))
+}
+
+// referencesLost reports whether the group's offsets go with another reference topic than the present one.
+func (s *survey) referencesLost() bool {
+	topic := s.settings.Storage.ReferenceTopic
+	for p, commit := range s.commits {
+		if s.config.Reads(s.settings, p.Topic) && s.catalog.Errors[topic] == nil &&
+			commit.ReferenceTopicID != (dlq.TopicID{}) && commit.ReferenceTopicID != s.catalog.Topics[topic].ID {
+			return true
+		}
+	}
+	return false
+}
+
+// surveyGroup is apart from the survey of topics, which is all that printing needs.
+func (s *survey) surveyGroup(ctx context.Context) {
+	// A cluster sets up its coordinators when it is first asked for one.
+	for deadline := time.Now().Add(coordinatorWait); ; time.Sleep(250 * time.Millisecond) {
+		if s.group, s.groupErr = s.describeGroup(ctx); s.groupErr == nil {
+			s.commits, s.groupErr = s.cluster.Commits(ctx, s.settings.Group)
+		}
+		if !kerr.IsRetriable(s.groupErr) || time.Now().After(deadline) {
+			return
+		}
+	}
+}

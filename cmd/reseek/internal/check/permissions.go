@@ -1,0 +1,75 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// operation is something that an ACL allows.
+type operation struct {
+	code kmsg.ACLOperation
+	name string // as kafka-acls.sh spells it
+}
+
+// What reseek needs. Read and Write imply Describe, and Write on a topic allows idempotent writes.
+var (
+	read            = operation{kmsg.ACLOperationRead, "Read"}
+	write           = operation{kmsg.ACLOperationWrite, "Write"}
+	describeConfigs = operation{kmsg.ACLOperationDescribeConfigs, "DescribeConfigs"}
+
+	onSources   = []operation{read, describeConfigs} // their retention says when to copy
+	onOwnTopics = []operation{read, write, describeConfigs}
+	onGroup     = []operation{read}
+)
+
+// untold is the set of allowed operations from a broker that does not give it.
+const untold = math.MinInt32
+
+// checkPermissions asks the broker what is allowed, since trying a write would make one.
+func (s *survey) checkPermissions() []Finding {
+	var unknown []string
+	lacking := map[string][]string{} // resources, by the operations that they lack
+	judge := func(resource string, needed []operation, code int16, allowed int32) {
+		err := kerr.ErrorForCode(code)
+		if errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) {
+			// Not even Describe is allowed, so neither is what implies it. Of the rest, nothing is told.
+			allowed = 1 << describeConfigs.code
+		} else if allowed == untold {
+			unknown = append(unknown, resource)
+			return
+		}
+		var names []string
+		for _, op := range needed {
+			if allowed&(1<<op.code) == 0 {
+				names = append(names, op.name)
+			}
+		}
+		if key := strings.Join(names, " and "); key != "" {
+			lacking[key] = append(lacking[key], resource)
+		}
+	}
+	topics := func(names []string, needed []operation) {
+		for _, name := range names {
+			judge(fmt.Sprintf("topic %q", name), needed, s.details[name].ErrorCode, s.details[name].AuthorizedOperations)
+		}
+	}
+	topics(s.sources, onSources)
+	topics(ownTopics(s.settings.Storage), onOwnTopics)
+	judge(fmt.Sprintf("group %q", s.settings.Group), onGroup, s.group.ErrorCode, s.group.AuthorizedOperations)
+
+	var problems []Finding
+	for _, operations := range slices.Sorted(maps.Keys(lacking)) {
+		problems = append(problems, finding(Fail, "reseek lacks %s on %s; grant what --print-acls lists", operations, some(lacking[operations])))
+	}
+	if len(unknown) > 0 {
+		problems = append(problems, finding(Warn, "the broker does not say what is allowed on %s; compare its ACLs with --print-acls", some(unknown)))
+	}
+	return orOK(problems, "reseek has all that it needs on its topics and its group")
+}

@@ -1,0 +1,92 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// PrintTopics writes the commands that create a connector's own topics as run would.
+func PrintTopics(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector) error {
+	s, err := takeSurvey(ctx, cluster, cfg, settings)
+	if err != nil {
+		return err
+	}
+	out := script{brokers: cfg.Kafka.Brokers}
+	out.comment("Topics of connector %s.", settings.Name)
+	if len(s.sources) == 0 || len(s.sourceSettings()) < len(s.sources) {
+		out.comment("Partitions and size limits follow the source topics, not all of which exist or may be described.")
+	}
+	for _, plan := range s.plans() {
+		args := []string{
+			"--create", "--if-not-exists", "--topic", plan.Name,
+			"--partitions", fmt.Sprint(plan.Partitions), "--replication-factor", fmt.Sprint(plan.ReplicationFactor),
+		}
+		for _, setting := range plan.Describe() {
+			args = append(args, "--config", setting)
+		}
+		out.command("kafka-topics.sh", args)
+	}
+	_, err = io.WriteString(w, out.text)
+	return err
+}
+
+// PrintACLs writes the commands that give principal what a connector needs once its topics exist.
+func PrintACLs(w io.Writer, cfg *config.Config, settings *config.Connector, principal string) error {
+	out := script{brokers: cfg.Kafka.Brokers}
+	grant := func(operations []operation, resource ...string) {
+		args := []string{"--add", "--allow-principal", principal}
+		for _, op := range operations {
+			args = append(args, "--operation", op.name)
+		}
+		out.command("kafka-acls.sh", append(args, resource...))
+	}
+	out.comment("Permissions of connector %s. To let reseek create its own topics, add Create on them.", settings.Name)
+	for _, entry := range settings.Topics {
+		prefix, rest, pattern := strings.Cut(entry, "*")
+		if rest != "" {
+			out.comment("An ACL cannot match %s exactly, so this allows more. You can name each topic instead.", entry)
+		}
+		switch {
+		case !pattern:
+			grant(onSources, "--topic", entry)
+		case prefix == "":
+			grant(onSources, "--topic", "*")
+		default:
+			grant(onSources, "--topic", prefix, "--resource-pattern-type", "prefixed")
+		}
+	}
+	grant(onGroup, "--group", settings.Group)
+	for _, topic := range ownTopics(settings.Storage) {
+		grant(onOwnTopics, "--topic", topic)
+	}
+	_, err := io.WriteString(w, out.text)
+	return err
+}
+
+// script builds shell commands for Kafka's own tools.
+type script struct {
+	brokers []string
+	text    string
+}
+
+func (s *script) comment(format string, args ...any) {
+	s.text += "# " + fmt.Sprintf(format, args...) + "\n"
+}
+
+var plainWord = regexp.MustCompile(`^[\w.,:=/@-]+$`)
+
+func (s *script) command(tool string, args []string) {
+	words := append([]string{tool, "--bootstrap-server", strings.Join(s.brokers, ",")}, args...)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	s.text += strings.Join(words, " ") + "\n"
+}

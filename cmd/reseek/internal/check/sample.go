@@ -1,0 +1,152 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"reseek/config"
+	"reseek/connector"
+	"reseek/connector/httpsink"
+	"reseek/dlq"
+)
+
+const (
+	sampleTimeout = 30 * time.Second
+	// sampleReach is how far back from a partition's end a record is looked for. The
+	// last offsets can be transaction markers, aborted records or skipped null values.
+	sampleReach  = 1000
+	maxShownBody = 64 << 10
+)
+
+// PrintSample writes the request that a record would become: the one with this ID or, with nil, a recent one.
+func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, id *dlq.ID) error {
+	target, err := httpsink.New(settings)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
+	defer cancel()
+	s, err := takeSurvey(ctx, cluster, cfg, settings)
+	if err != nil {
+		return err
+	}
+	var record *dlq.Record
+	if id == nil {
+		record, err = s.recentRecord(ctx)
+	} else {
+		record, err = s.recordAt(ctx, *id)
+	}
+	if err != nil {
+		return fmt.Errorf("connector %s: %w", settings.Name, err)
+	}
+	if s.skips(record) {
+		_, err = fmt.Fprintf(w, "# Connector %s would skip %s: its value is null, and on_null is skip.\n", settings.Name, record.ID)
+		return err
+	}
+	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s",
+		settings.Name, record.ID, render(target.Preview(connector.FirstDelivery(settings.Name, record))))
+	return err
+}
+
+func (s *survey) skips(r *dlq.Record) bool {
+	return r.Value == nil && s.settings.OnNull == config.NullSkip
+}
+
+// recentRecord returns the last record of the first partition that has one to send.
+func (s *survey) recentRecord(ctx context.Context) (*dlq.Record, error) {
+	for _, name := range s.sources {
+		for number := range s.catalog.Topics[name].Partitions {
+			p := dlq.Partition{Topic: name, Number: number}
+			start, end, err := s.cluster.Bounds(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			for _, reach := range []int64{1, sampleReach} {
+				if r, err := s.lastRecord(ctx, p, max(start, end-reach), end, s.skips); r != nil || err != nil {
+					return r, err
+				}
+			}
+		}
+	}
+	return nil, errors.New("found no record to show; produce one, or run check without --sample to see whether the source topics can be read")
+}
+
+func (s *survey) recordAt(ctx context.Context, id dlq.ID) (*dlq.Record, error) {
+	if p := id.Partition; p.Number >= s.catalog.Topics[p.Topic].Partitions {
+		return nil, fmt.Errorf("partition %s does not exist, or reseek may not describe it; correct the ID, or run check without --sample", p)
+	}
+	r, err := s.lastRecord(ctx, id.Partition, id.Offset, id.Offset+1, func(*dlq.Record) bool { return false })
+	if r == nil && (err == nil || errors.Is(err, dlq.ErrOutOfRange)) {
+		return nil, fmt.Errorf("there is no committed record at %s; name another, or none for a recent one", id)
+	}
+	return r, err
+}
+
+// lastRecord returns the last committed record from an offset up to end that is not skipped, or nil.
+func (s *survey) lastRecord(ctx context.Context, p dlq.Partition, from, end int64, skip func(*dlq.Record) bool) (last *dlq.Record, err error) {
+	for at := (dlq.Position{Partition: p, TopicID: s.catalog.Topics[p.Topic].ID, Offset: from}); at.Offset < end; {
+		page, err := s.cluster.Fetch(ctx, at, dlq.MaxPageBytes)
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", p, err)
+		}
+		for page.More() && page.Next.Offset < end {
+			records, err := page.Records()
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range records {
+				if r.ID.Offset < end && !skip(r) {
+					last = r
+				}
+			}
+		}
+		if page.Next.Offset <= at.Offset {
+			break // at the end, or behind an open transaction
+		}
+		at = page.Next
+	}
+	return last, nil
+}
+
+func render(p httpsink.Preview) string {
+	var text strings.Builder
+	fmt.Fprintln(&text, p.Method, p.URL)
+	for _, name := range slices.Sorted(maps.Keys(p.Header)) {
+		for _, value := range p.Header[name] {
+			fmt.Fprintf(&text, "%s: %s\n", name, printable(value))
+		}
+	}
+	if len(p.Body) == 0 {
+		return text.String()
+	}
+	fmt.Fprintf(&text, "Content-Length: %d\n\n%s\n", len(p.Body), printable(string(p.Body[:min(len(p.Body), maxShownBody)])))
+	if len(p.Body) > maxShownBody {
+		fmt.Fprintf(&text, "# and %d more bytes\n", len(p.Body)-maxShownBody)
+	}
+	return text.String()
+}
+
+// printable escapes what a terminal would obey or garble.
+func printable(raw string) string {
+	var text strings.Builder
+	for len(raw) > 0 {
+		r, size := utf8.DecodeRuneInString(raw)
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+			text.WriteString(raw[:size])
+		} else {
+			text.WriteString(strings.Trim(strconv.Quote(raw[:size]), `"`))
+		}
+		raw = raw[size:]
+	}
+	return text.String()
+}
