@@ -1,0 +1,115 @@
+# Prometheus alert rules for reseek. Add this file to rule_files.
+# The first rule assumes that the scrape job is named reseek.
+groups:
+  - name: reseek
+    rules:
+      - alert: ReseekDown
+        expr: absent(up{job="reseek"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No reseek instance answers.
+          description: Nothing is delivered, and no failed record is copied ahead of retention. Start one.
+
+      - alert: ReseekConnectorFailed
+        expr: reseek_connector_state{state="failed"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Connector {{ $labels.connector }} has failed on {{ $labels.instance }}."
+          description: The log and reseek status give the cause and the remedy. Apply it, then restart the connector.
+
+      - alert: ReseekConnectorNotRunning
+        expr: sum without (state) (reseek_connector_state{state=~"starting|restarting"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Connector {{ $labels.connector }} cannot join its group from {{ $labels.instance }}."
+          description: Run reseek check there.
+
+      - alert: ReseekTargetDown
+        expr: max by (job, connector) (reseek_target_down) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The target of {{ $labels.connector }} is down."
+          description: Records wait in the source topic and spend no attempts. Restarting reseek does not help.
+
+      - alert: ReseekPartitionsWaiting
+        expr: sum by (job, connector) (reseek_partitions{condition=~"at_cap|blocked"}) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partitions of {{ $labels.connector }} have stopped reading."
+          description: They are at the cap on references, or blocked. reseek status gives the cause.
+
+      # Records are copied at half their retention, so with a retention
+      # under two hours this fires in normal running: lower the threshold.
+      - alert: ReseekRetentionNear
+        expr: min by (job, connector) (reseek_retention_headroom_seconds) < 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka may remove unfinished records of {{ $labels.connector }} within an hour."
+          description: They have no copy. Raise the source topic's retention.ms now.
+
+      # The second clause catches a loss that is found at start, before the first scrape.
+      - alert: ReseekRecordsLost
+        expr: |
+          sum by (job, connector) (
+            increase(reseek_dead_letters_total{reason="lost"}[1h]) > 0
+            or (reseek_dead_letters_total{reason="lost"} > 0 unless reseek_dead_letters_total{reason="lost"} offset 1h)
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka removed records of {{ $labels.connector }} before they were delivered."
+          description: reseek dlq list names their offsets.
+
+      - alert: ReseekDeadLetters
+        expr: sum by (job, connector, reason) (increase(reseek_dead_letters_total{reason!="lost"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.connector }} is dead-lettering records as {{ $labels.reason }}."
+          description: See reseek dlq list, cure the cause, then reseek dlq redrive.
+
+      - alert: ReseekRecordsNeedAnOperator
+        expr: sum by (job, connector) (reseek_references{state=~"held|unreadable"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Records of {{ $labels.connector }} are held, and their keys wait."
+          description: See reseek refs list, then retry, edit or discard them.
+
+      - alert: ReseekOldReference
+        expr: max by (job, connector) (reseek_oldest_reference_age_seconds) > 4 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A record of {{ $labels.connector }} has been unfinished for over four hours."
+          description: That is longer than the default retry schedule. See reseek refs list.
+
+      - alert: ReseekFallingBehind
+        expr: |
+          sum by (job, connector) (reseek_lag_records) > 10000
+          and sum by (job, connector) (reseek_lag_records) > sum by (job, connector) (reseek_lag_records offset 15m)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lag of {{ $labels.connector }} keeps growing."
+          description: If the target has room, raise concurrency or rate_limit, or add instances.
+
+      - alert: ReseekLeftPaused
+        expr: max by (job, connector) (reseek_connector_state{state="paused"}) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.connector }} has been paused for an hour."
+          description: Run reseek resume if that is not meant.
+
+      - alert: ReseekKafkaErrors
+        expr: sum without (stage) (rate(reseek_kafka_errors_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to reach Kafka for {{ $labels.connector }}."
+          description: Run reseek check there.

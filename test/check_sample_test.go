@@ -1,0 +1,63 @@
+package test
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"net/textproto"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/scenario"
+)
+
+func TestCheckSampleIsTheRequestThatRunMakes(t *testing.T) {
+	s := scenario.New(t, scenario.Set("http.headers.X-Key", "hush-header"), scenario.Set("on_null", "skip"))
+	s.Settings["http.url"] = "http://hush:hush@" + s.Target.Addr() + "/records/hush-hush-hush-hush?key=hush&hush"
+	s.Produce("older")
+	newest := s.Named(`ann lee:{"n":1}`)
+	newest.Headers = []kgo.RecordHeader{{Key: "traceparent", Value: []byte("00-1")}, {Key: "internal", Value: []byte("hush")}}
+	s.ProduceRecords(newest, &kgo.Record{Key: []byte("skipped")})
+	s.ExpectDropped("skipped:null")
+
+	got := runCheck(t, s, "--sample")
+	if got.Status != 0 || strings.Contains(got.Stdout+got.Stderr, "hush") {
+		t.Fatalf("want success and no secret, got %+v", got)
+	}
+	expect(t, "connections to the target", s.Target.Counts().Connections, 0)
+	lines := strings.SplitN(got.Stdout, "\n", 3)
+	expect(t, "request line", lines[1], "POST http://"+s.Target.Addr()+"/records/[redacted]?key=[redacted]&[redacted]")
+	rest := bufio.NewReader(strings.NewReader(lines[2]))
+	header, err := textproto.NewReader(rest).ReadMIMEHeader()
+	s.Must(err)
+	body, err := io.ReadAll(rest)
+	s.Must(err)
+
+	s.Sidecar.Start()
+	sent := s.AwaitRequests(string(newest.Value), 1)[0]
+	want := sent.Header.Clone()
+	want.Set("Host", s.Target.Addr())
+	for _, secret := range []string{"Authorization", "X-Key", scenario.InstanceHeader} {
+		want.Set(secret, "[redacted]")
+	}
+	expect(t, "headers", http.Header(header), want)
+	expect(t, "body", string(body), string(sent.Body)+"\n")
+}
+
+func TestCheckSampleOfAGivenRecord(t *testing.T) {
+	s := scenario.New(t, scenario.Set("on_null", "delete"))
+	if got := runCheck(t, s, "--sample"); got.Status != 1 || !strings.Contains(got.Stderr, "no record to show; produce one") {
+		t.Errorf("an empty topic gave %+v", got)
+	}
+	s.ProduceRecords(s.Named("ann:\x1b[2J\xff é"), &kgo.Record{Key: []byte("bob")}, s.Named("carl"))
+
+	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, "Kafka-Offset: 0", `ann:\\x1b\[2J\\xff é$`)
+	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/1"), 0, "DELETE http", "Kafka-Tombstone: true")
+	for id, want := range map[string]string{"/0/3": "no committed record", "/0/99": "no committed record", "/5/0": "does not exist"} {
+		if got := runCheck(t, s, "--sample", s.Topic+id); got.Status != 1 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%s gave %+v, want status 1 and %q", id, got, want)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+# For promtool test rules.
+rule_files: [../../docs/monitoring/alerts.yml]
+tests:
+  - name: a healthy connector raises no alert
+    interval: 1m
+    input_series:
+      - {series: 'up{job="reseek",instance="a"}', values: 1x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="failed"}', values: 0x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="starting"}', values: 1 1 0x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="paused"}', values: 0x90}
+      - {series: 'reseek_target_down{job="reseek",instance="a",connector="orders"}', values: 0x67 1x3}
+      - {series: 'reseek_partitions{job="reseek",instance="a",connector="orders",condition="at_cap"}', values: 0x90}
+      - {series: 'reseek_retention_headroom_seconds{job="reseek",instance="a",connector="orders"}', values: 600000x90}
+      - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="lost"}', values: 3x90}
+      - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="rejected"}', values: 5x90}
+      - {series: 'reseek_references{job="reseek",instance="a",connector="orders",state="held"}', values: 0x90}
+      - {series: 'reseek_oldest_reference_age_seconds{job="reseek",instance="a",connector="orders"}', values: 0+60x90}
+      - {series: 'reseek_lag_records{job="reseek",instance="a",connector="orders"}', values: 900000-1000x90}
+      - {series: 'reseek_kafka_errors_total{job="reseek",instance="a",connector="orders",stage="connect"}', values: 4x90}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples: []
+  - name: every alert can fire
+    interval: 1m
+    input_series:
+      - {series: 'up{job="reseek",instance="a"}', values: 0x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="failed"}', values: 1x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="starting"}', values: 1x90}
+      - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="paused"}', values: 1x90}
+      - {series: 'reseek_target_down{job="reseek",instance="a",connector="orders"}', values: 1x90}
+      - {series: 'reseek_partitions{job="reseek",instance="a",connector="orders",condition="at_cap"}', values: 2x90}
+      - {series: 'reseek_retention_headroom_seconds{job="reseek",instance="a",connector="orders"}', values: 600x90}
+      - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="lost"}', values: _x30 1x60}
+      - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="rejected"}', values: 0+1x90}
+      - {series: 'reseek_references{job="reseek",instance="a",connector="orders",state="held"}', values: 1x90}
+      - {series: 'reseek_oldest_reference_age_seconds{job="reseek",instance="a",connector="orders"}', values: 20000+60x90}
+      - {series: 'reseek_lag_records{job="reseek",instance="a",connector="orders"}', values: 20000+1000x90}
+      - {series: 'reseek_kafka_errors_total{job="reseek",instance="a",connector="orders",stage="connect"}', values: 0+60x90}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="ReseekDown"}', value: 1}
+          - {labels: '{alertname="ReseekConnectorFailed"}', value: 1}
+          - {labels: '{alertname="ReseekConnectorNotRunning"}', value: 1}
+          - {labels: '{alertname="ReseekTargetDown"}', value: 1}
+          - {labels: '{alertname="ReseekPartitionsWaiting"}', value: 1}
+          - {labels: '{alertname="ReseekRetentionNear"}', value: 1}
+          - {labels: '{alertname="ReseekRecordsLost"}', value: 1}
+          - {labels: '{alertname="ReseekDeadLetters"}', value: 1}
+          - {labels: '{alertname="ReseekRecordsNeedAnOperator"}', value: 1}
+          - {labels: '{alertname="ReseekOldReference"}', value: 1}
+          - {labels: '{alertname="ReseekFallingBehind"}', value: 1}
+          - {labels: '{alertname="ReseekLeftPaused"}', value: 1}
+          - {labels: '{alertname="ReseekKafkaErrors"}', value: 1}
