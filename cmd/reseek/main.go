@@ -36,6 +36,6 @@ Exit status: 0 done, 1 failed, 2 bad usage or config.`,
 	}
 	root.SetVersionTemplate("reseek {{.Version}}\n")
 	root.SetHelpCommand(newHelpCommand())
-	root.AddCommand(newRunCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
 	return root
 }
