@@ -72,7 +72,7 @@ func (s *session) offsetsLost(p dlq.Partition) error {
 }
 
 func (s *session) resetCommand() string {
-	return fmt.Sprintf("kafka-consumer-groups.sh --group %s --topic TOPIC --reset-offsets --to-datetime TIME --execute", s.settings.Group)
+	return fmt.Sprintf("reseek offsets set --connector %s TIME", s.settings.Name)
 }
 
 // storeStart commits the start setting for every partition that has no offset. It runs before
