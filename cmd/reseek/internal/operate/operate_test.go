@@ -1,0 +1,99 @@
+package operate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+var orders = dlq.Partition{Topic: "orders"}
+
+func TestQueuesAreRebuiltAsTheOwnerKeepsThem(t *testing.T) {
+	ledger := dlq.NewLedger()
+	ledger.Open = map[int64]*dlq.Reference{
+		1: {KeyHash: 7, Place: 9}, // redriven when the reader was at 9
+		5: {KeyHash: 7},
+		6: {}, // null keys
+		7: {},
+		9: {KeyHash: 7},
+	}
+	for ordering, want := range map[config.Ordering]string{
+		config.OrderKey:       "5<5+2 6<6+0 7<7+0 1<5+1 9<5+0",
+		config.OrderPartition: "5<5+4 6<5+3 7<5+2 1<5+1 9<5+0",
+		config.OrderNone:      "5<5+0 6<6+0 7<7+0 1<1+0 9<9+0",
+	} {
+		var got []string
+		for _, r := range inQueueOrder(orders, ledger, ordering) {
+			got = append(got, fmt.Sprintf("%d<%d+%d", r.ID.Offset, r.Head, r.Blocks))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("ordering %s gives offset<head+blocked %v, want %s", ordering, got, want)
+		}
+	}
+}
+
+func TestCausesAreGroupedAndBounded(t *testing.T) {
+	var causes Causes
+	add := func(text string) { causes.add("rejected", orders.At(0), &dlq.Reference{Status: 422, Error: text}) }
+	for _, text := range []string{`{"id":"a1-b2"} is gone`, `{"id":"77"} is gone`, `{"id":"9f"} is gone`, "over 10 items", "over 10 items"} {
+		add(text)
+	}
+	for i := range maxCauses + 2 {
+		add(strings.Repeat("x", i))
+	}
+	sorted := causes.Sorted()
+	var got []string
+	for _, c := range sorted[:3] {
+		got = append(got, fmt.Sprint(c.Count, " ", c.Error))
+	}
+	if want := []string{"4 (various)", `3 {"id":"#"} is gone`, "2 over 10 items"}; !slices.Equal(got, want) || len(sorted) != maxCauses+1 {
+		t.Errorf("got %d groups, the largest %q; want %q", len(sorted), got, want)
+	}
+}
+
+func TestLetterSetAgreesWithAMap(t *testing.T) {
+	var set letterSet
+	model, random := map[int64]bool{}, rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		letter, in := random.Int64N(40_000)-20_000, random.IntN(3) > 0
+		if had := set.has(letter); had != model[letter] || set.set(letter, in) != (had != in) {
+			t.Fatalf("the set is wrong about %d", letter)
+		}
+		model[letter] = in
+	}
+}
+
+func TestStateIsTheOneThatMostNeedsAnOperator(t *testing.T) {
+	in := func(states ...dlq.RunState) (offsets []Offset) {
+		for _, state := range states {
+			offsets = append(offsets, Offset{commit: dlq.Commit{Condition: dlq.Condition{State: state}}})
+		}
+		return offsets
+	}
+	notice := &dlq.Notice{}
+	for _, tc := range []struct {
+		name string
+		evidence
+		want State
+	}{
+		{"all is well", evidence{running: true, offsets: in(dlq.Running)}, Running},
+		{"an outage explains the cap", evidence{running: true, offsets: in(dlq.AtCap, dlq.TargetDown)}, TargetDown},
+		{"one blocked partition shows", evidence{running: true, offsets: in(dlq.Running, dlq.Blocked)}, Blocked},
+		{"no source topic", evidence{running: true}, Blocked},
+		{"a condition outlives its owner", evidence{offsets: in(dlq.TargetDown)}, Stopped},
+		{"a pause holds with no instance", evidence{pause: notice}, Paused},
+		{"a failure comes before a pause", evidence{pause: notice, failure: notice}, Failed},
+		{"others outlive a failed instance", evidence{running: true, offsets: in(dlq.Running), failure: notice}, Running},
+		{"no topics", evidence{storeErr: ErrNeverRan, offsets: in(dlq.Running)}, NotStarted},
+		{"no topics any more", evidence{storeErr: ErrNeverRan, offsets: []Offset{{commit: dlq.Commit{ReferenceTopicID: dlq.TopicID{1}}}}}, Failed},
+	} {
+		if got, _, _ := tc.judge(); got != tc.want {
+			t.Errorf("%s: got %s, want %s", tc.name, got, tc.want)
+		}
+	}
+}
