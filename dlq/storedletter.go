@@ -2,6 +2,7 @@ package dlq
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -98,11 +99,11 @@ func (d *DeadLetter) decode(r *kgo.Record) bool {
 
 // splitLetterHeaders goes by the last count, since the original's headers may hold one too.
 func splitLetterHeaders(headers []Header) (original, own []Header, ok bool) {
-	for i := len(headers) - 1; i >= 0; i-- {
-		if headers[i].Key != "reseek.original_headers" {
+	for i, h := range slices.Backward(headers) {
+		if h.Key != "reseek.original_headers" {
 			continue
 		}
-		n, err := strconv.Atoi(string(headers[i].Value))
+		n, err := strconv.Atoi(string(h.Value))
 		if err != nil || n < 0 || n > i {
 			break
 		}

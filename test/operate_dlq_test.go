@@ -174,6 +174,7 @@ func TestDeadLettersAreFoldedFilteredAndDiscardedWithNoInstance(t *testing.T) {
 	for _, tc := range []struct{ filter, want []string }{
 		{nil, []string{"bob", "ann"}},
 		{[]string{"--key", "ann"}, []string{"ann"}},
+		{[]string{"--key-hex", "626f62"}, []string{"bob"}},
 		{[]string{"--error", "unknown CURRENCY"}, []string{"bob"}},
 		{[]string{"--status", "400,5xx", "--reason", "rejected", "--since", "1h", "--topic", "*-orders", "--partition", "0"}, []string{"bob"}},
 		{[]string{"--until", "1h"}, nil},

@@ -37,11 +37,11 @@ func (f *changeFlags) addTo(cmd *cobra.Command) {
 
 func (f *changeFlags) addWaitFlag(cmd *cobra.Command) {
 	// Longer than the default session timeout, after which a killed instance's partitions have a new owner.
-	cmd.Flags().DurationVar(&f.wait, "wait", time.Minute, "how long running instances may take to answer; 0 does not wait")
+	cmd.Flags().DurationVar(&f.wait, "wait", time.Minute, "wait this `DURATION` for an answer")
 }
 
 func (f *changeFlags) addRateFlag(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.rate, "rate", 200, "hand running instances at most `N` records a second; 0 is unlimited")
+	cmd.Flags().Float64Var(&f.rate, "rate", 200, "`N` records a second; 0 is unlimited")
 }
 
 // confirm returns an error unless the person agrees. It never reads a pipe, whose lines are meant for something else.

@@ -103,9 +103,9 @@ func newRedriveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "redrive [ID...]",
 		Short: "Deliver dead letters to this connector's target",
-		Long: `Deliver dead letters to this connector's target, each under a new idempotency key
-and behind the open records with its key. Nothing is written to the source topic,
-which need no longer have the records.
+		Long: `Deliver dead letters to this connector's target, each under a new idempotency
+key and behind the open records with its key. Nothing is written to the source
+topic, which need no longer have the records.
 
 A redriven dead letter leaves the list; if it fails again, a new one is written.
 After an interruption, run the same command again: it repeats nothing.`,
@@ -155,7 +155,8 @@ func newDLQDiscardCommand() *cobra.Command {
 		Use:   "discard [ID...]",
 		Short: "Take dead letters off the list without sending them",
 		Long: `Take dead letters off the list without sending them. This needs no running
-instance. It erases nothing: they stay in the topic, and list --resolved shows them.`,
+instance. It erases nothing: they stay in the topic, and list --resolved shows
+them.`,
 		Example: `  reseek dlq discard -c reseek.yaml orders/1/51
   reseek dlq discard -c reseek.yaml --reason expired --until 30d`,
 		ValidArgsFunction: completeLetterIDs(&common),

@@ -29,9 +29,10 @@ func newEditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit [ID]",
 		Short: "Give one open record a new value",
-		Long: `Give one open record a new value, from a file or in $VISUAL or $EDITOR. The record
-keeps its key, its headers and its place among the records with its key. It gets
-a new idempotency key and a fresh set of attempts. The source topic is not changed.
+		Long: `Give one open record a new value, from a file or in $VISUAL or $EDITOR. The
+record keeps its key, its headers and its place among the records with its key.
+It gets a new idempotency key and a fresh set of attempts. The source topic is
+not changed.
 
 A record that is held stays held until refs retry.`,
 		Example: `  reseek refs edit -c reseek.yaml orders/1/51
@@ -128,7 +129,7 @@ func runEditor(value []byte) ([]byte, error) {
 }
 
 func addValueFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "value-file", "", "take the new value from `FILE`, byte for byte; - is standard input")
+	cmd.Flags().StringVar(path, "value-file", "", "the new value is in `FILE`; - is standard input")
 }
 
 // readValueFlag returns nil only if the flag is not given.

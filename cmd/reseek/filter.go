@@ -19,6 +19,7 @@ type filterFlags struct {
 	names                          []string // of the flags that the command has
 	all                            bool
 	topic, key, text, since, until string
+	binaryKey                      []byte
 	partitions                     []int32
 	states, reasons, statuses      []string
 }
@@ -31,6 +32,7 @@ var (
 func (f *filterFlags) addPartitionFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.topic, "topic", "", "only this source `TOPIC`; * stands for any text")
 	cmd.Flags().Int32SliceVar(&f.partitions, "partition", nil, "only these source partition `NUMBERS`")
+	cmd.Flags().Lookup("partition").DefValue = "" // or the help would say "(default [])"
 	f.offer(cmd, nil, "topic", "partition")
 }
 
@@ -38,14 +40,16 @@ func (f *filterFlags) addPartitionFlags(cmd *cobra.Command) {
 func (f *filterFlags) addRecordFlags(cmd *cobra.Command, happened string) {
 	f.addPartitionFlags(cmd)
 	cmd.Flags().StringVar(&f.key, "key", "", "only records with this `KEY`")
-	cmd.Flags().StringVar(&f.since, "since", "", "only those "+happened+" since this `TIME`, such as 2h or 2026-03-01T10:00:00Z")
-	cmd.Flags().StringVar(&f.until, "until", "", "only those "+happened+" before this `TIME`")
-	f.offer(cmd, nil, "key", "since", "until")
+	cmd.Flags().BytesHexVar(&f.binaryKey, "key-hex", nil, "only records with this binary key, in `HEX`")
+	cmd.Flags().StringVar(&f.since, "since", "", happened+" since `TIME`: 2h, 2026-03-01T10:00Z")
+	cmd.Flags().StringVar(&f.until, "until", "", happened+" before `TIME`")
+	cmd.MarkFlagsMutuallyExclusive("key", "key-hex")
+	f.offer(cmd, nil, "key", "key-hex", "since", "until")
 }
 
 func (f *filterFlags) addFailureFlags(cmd *cobra.Command, happened string) {
 	f.addRecordFlags(cmd, happened)
-	cmd.Flags().StringSliceVar(&f.reasons, "reason", nil, "only these `REASONS`: "+strings.Join(spelled(failureReasons), ", "))
+	cmd.Flags().StringSliceVar(&f.reasons, "reason", nil, "only these `REASONS`, such as rejected or exhausted")
 	cmd.Flags().StringSliceVar(&f.statuses, "status", nil, "only these HTTP `STATUSES`, such as 422, 5xx or none")
 	cmd.Flags().StringVar(&f.text, "error", "", "only errors that contain this `TEXT`, in any case")
 	f.offer(cmd, spelled(failureReasons), "reason")
@@ -54,8 +58,8 @@ func (f *filterFlags) addFailureFlags(cmd *cobra.Command, happened string) {
 }
 
 func (f *filterFlags) addReferenceFlags(cmd *cobra.Command) {
-	f.addFailureFlags(cmd, "failing or waiting")
-	cmd.Flags().StringSliceVar(&f.states, "state", nil, "only these `STATES`: "+strings.Join(spelled(referenceStates), ", "))
+	f.addFailureFlags(cmd, "first failed")
+	cmd.Flags().StringSliceVar(&f.states, "state", nil, "only these `STATES`, such as held or retrying")
 	f.offer(cmd, spelled(referenceStates), "state")
 }
 
@@ -94,7 +98,7 @@ func (f *filterFlags) choice(cmd *cobra.Command, ids []string) (operate.Filter, 
 }
 
 func (f *filterFlags) filter(cmd *cobra.Command, ids []string) (operate.Filter, error) {
-	filter := operate.Filter{Topic: f.topic, Partitions: f.partitions, Error: f.text, IDs: map[dlq.ID]bool{}}
+	filter := operate.Filter{Topic: f.topic, Partitions: f.partitions, Key: f.binaryKey, Error: f.text, IDs: map[dlq.ID]bool{}}
 	for _, name := range f.names {
 		// An unset shell variable must not widen a filter to everything.
 		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.Type() != "string" && flag.Value.String() == "[]") {

@@ -20,9 +20,9 @@ func newOffsetsCommand() *cobra.Command {
 	return withSubcommands(&cobra.Command{
 		Use:   "offsets",
 		Short: "See or move where a connector reads from",
-		Long: `See or move where a connector reads from. To move, every instance must be stopped,
-and the partitions must have no open references. To send some records again
-while the connector runs, use replay.`,
+		Long: `See or move where a connector reads from. To move, every instance must be
+stopped, and the partitions must have no open references. To send some records
+again while the connector runs, use replay.`,
 		Example: `  reseek offsets show -c reseek.yaml
   reseek offsets copy -c reseek.yaml connect-orders-sink`,
 	}, newOffsetsShowCommand(), newOffsetsSetCommand(), newOffsetsCopyCommand())

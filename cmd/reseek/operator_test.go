@@ -23,6 +23,7 @@ func TestOperatorCommandsRefuseBadUsageBeforeAskingKafka(t *testing.T) {
 		"status --interval 0s":                 "100ms or more",
 		"refs discard --yes":                   "--all",
 		"refs discard --key= --yes":            "--key is empty",
+		"refs discard --key-hex= --yes":        "--key-hex is empty",
 		"refs discard --state= --yes":          "--state is empty",
 		"refs retry orders/1":                  "topic/partition/offset",
 		"refs retry --all --wait -1s":          "0 or more",

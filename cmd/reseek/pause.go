@@ -14,8 +14,8 @@ func newPauseCommand() *cobra.Command {
 	return pauseCommand(true, &cobra.Command{
 		Use:   "pause",
 		Short: "Stop sending, on every instance",
-		Long: `Stop sending, on every instance and across restarts, until resume. It returns once
-the requests in flight have been answered. Commands are still applied, and
+		Long: `Stop sending, on every instance and across restarts, until resume. It returns
+once the requests in flight have been answered. Commands are still applied, and
 referenced records are still copied before retention can remove them.`,
 		Example: "  reseek pause -c reseek.yaml --connector orders",
 	})

@@ -30,14 +30,15 @@ An ID is the source record's topic/partition/offset.`,
 	}, newRefsListCommand(), newShowCommand("refs"),
 		newRefsActionCommand(dlq.Retry, &cobra.Command{
 			Short: "Try records now, and give held ones a fresh set of attempts",
-			Long: `Try records now, and give held ones a fresh set of attempts. A record still waits
-for the earlier ones with its key, and for a paused connector.`,
+			Long: `Try records now, and give held ones a fresh set of attempts. A record still
+waits for the earlier ones with its key, and for a paused connector.`,
 			Example: `  reseek refs retry -c reseek.yaml orders/1/51
   reseek refs retry -c reseek.yaml --state held --status 5xx --yes`,
 		}),
 		newRefsActionCommand(dlq.Hold, &cobra.Command{
 			Short: "Stop trying records until they are retried",
-			Long:  `Stop trying records until they are retried. The later records with their keys wait too.`,
+			Long: `Stop trying records until they are retried. The later records with their keys
+wait too.`,
 			Example: `  reseek refs hold -c reseek.yaml orders/1/51
   reseek refs hold -c reseek.yaml --error "unknown currency"`,
 		}),

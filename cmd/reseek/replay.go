@@ -28,7 +28,7 @@ its ends. The connector goes on running, and its offsets do not move.
 Records that the connector has yet to finish with are skipped.`,
 		Example: `  reseek replay -c reseek.yaml orders/1/51
   reseek replay -c reseek.yaml orders/1/51-90 --rate 20
-  reseek replay -c reseek.yaml --since 2026-03-01T10:00:00Z --until 2026-03-01T11:00:00Z`,
+  reseek replay -c reseek.yaml --since 2026-03-01T10:00:00Z --until 2h`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := filters.requireChoice(cmd, args); err != nil {
 				return err

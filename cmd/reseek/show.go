@@ -24,8 +24,8 @@ func newShowCommand(parent string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Say where any record stands, and why",
-		Long: `Say where any record stands: unread, retrying, waiting (and behind which record),
-held, dead-lettered or finished, with the target's last answer.`,
+		Long: `Say where any record stands: unread, retrying, waiting (and behind which
+record), held, dead-lettered or finished, with the target's last answer.`,
 		Example: fmt.Sprintf(`  reseek %[1]s show -c reseek.yaml orders/1/51 --payload
   reseek %[1]s show -c reseek.yaml orders/1/51 --raw > value.json`, parent),
 		Args:              cobra.ExactArgs(1),
@@ -55,7 +55,7 @@ held, dead-lettered or finished, with the target's last answer.`,
 	}
 	common.addTo(cmd)
 	cmd.Flags().BoolVar(&payload, "payload", false, "also print the record's key, headers and value")
-	cmd.Flags().BoolVar(&raw, "raw", false, "print only the value, byte for byte unless to a terminal")
+	cmd.Flags().BoolVar(&raw, "raw", false, "print only the value; to a file, byte for byte")
 	cmd.MarkFlagsMutuallyExclusive("raw", "json")
 	return cmd
 }

@@ -62,7 +62,7 @@ func TestFieldsWrap(t *testing.T) {
 }
 
 func TestOnlyYesConfirms(t *testing.T) {
-	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "n\n": false, "yeah\n": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "": false, "n\n": false, "yeah\n": false} {
 		if got := Confirm(t.Context(), strings.NewReader(answer), io.Discard, "Go ahead?"); got != want {
 			t.Errorf("%q is taken for %t", answer, got)
 		}

@@ -220,7 +220,7 @@ func (c *courier) follow(ctx context.Context, source dlq.Partition) error {
 	c.followers.Go(func() {
 		for c.following.Err() == nil {
 			if journal.Follow(c.following, pass) != nil {
-				_ = sleep(c.following, pollInterval) // a lasting fault ends in await's time-out
+				_ = nextPoll(c.following) // a lasting fault ends in await's time-out
 			}
 		}
 	})

@@ -25,7 +25,7 @@ type Location struct {
 	Reference *Reference    `json:"reference,omitzero"`
 	Letters   []PastLetter  `json:"dead_letters,omitzero"` // the latest few, oldest first
 	Commands  []OpenCommand `json:"commands_waiting,omitzero"`
-	// Record is what was or will be sent, or nil if Kafka no longer has it. From says which topic it was read from.
+	// Record is the payload, or nil if Kafka no longer has it. From says which topic it was read from.
 	Record *dlq.Record `json:"-"`
 	From   string      `json:"payload_in,omitzero"`
 }

@@ -2,7 +2,6 @@ package operate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -136,9 +135,7 @@ func (p *MovePlan) check(ctx context.Context) error {
 		return err
 	}
 	s, err := o.survey(ctx, nil)
-	if errors.Is(err, ErrNeverRan) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	for _, m := range p.Moves {

@@ -78,7 +78,7 @@ func patiently(ctx context.Context, ask func() error) error {
 		if err := ask(); !kerr.IsRetriable(err) || time.Now().After(deadline) {
 			return err
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := nextPoll(ctx); err != nil {
 			return err
 		}
 	}
@@ -87,9 +87,9 @@ func patiently(ctx context.Context, ask func() error) error {
 // pollInterval is how often Kafka is asked about something that is expected to change.
 const pollInterval = 100 * time.Millisecond
 
-func sleep(ctx context.Context, d time.Duration) error {
+func nextPoll(ctx context.Context) error {
 	select {
-	case <-time.After(d):
+	case <-time.After(pollInterval):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

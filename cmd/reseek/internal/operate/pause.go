@@ -51,7 +51,7 @@ func (o *Operator) SetPaused(ctx context.Context, paused bool, wait time.Duratio
 			return p, fmt.Errorf("%w for %d of %d partitions in %s; the %s is stored and will be applied, as reseek status will show",
 				ErrUnanswered, p.Partitions-p.Applied, p.Partitions, wait, action)
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := nextPoll(ctx); err != nil {
 			return p, err
 		}
 	}

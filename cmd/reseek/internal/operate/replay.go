@@ -143,7 +143,7 @@ func (o *Operator) cutAtCommits(ctx context.Context, plan *Plan, spans []dlq.Spa
 			}
 			return nil
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := nextPoll(ctx); err != nil {
 			return err
 		}
 	}
