@@ -3,11 +3,13 @@ package test
 import (
 	"net"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"reseek/test/internal/kafka"
 	"reseek/test/internal/scenario"
 )
 
@@ -56,4 +58,30 @@ func TestCheckTellsWhatIsWrongWithABrokersAddress(t *testing.T) {
 		s.Global["kafka.brokers"] = "[" + strings.Join(tc.brokers, ", ") + "]"
 		expectFindings(t, runCheck(t, s), tc.status, tc.want, "OK target")
 	}
+}
+
+// launchForCheck starts a cluster that is the test's alone.
+func launchForCheck(t *testing.T, opts kafka.Options) *kafka.Cluster {
+	t.Helper()
+	if os.Getenv("RESEEK_TEST_KAFKA") == "" || os.Getenv("RESEEK_TEST_BROKERS") != "" {
+		t.Skip("launches Apache Kafka; run make test-kafka")
+	}
+	cluster, err := kafka.Start(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+	return cluster
+}
+
+// Before a login, Apache Kafka hangs up on more requests than the in-process broker does.
+func TestCheckRecognisesApacheKafkasOtherListeners(t *testing.T) {
+	broker, login := launchForCheck(t, kafka.Options{}).Brokers[0], unusedPort(t).Addr
+	if err := broker.AddLoginListener(login); err != nil {
+		t.Fatal(err)
+	}
+	s := scenario.New(t, scenario.Brokers(broker.Addr()))
+	s.Global["kafka.brokers"] = "[" + login + ", " + broker.ControllerAddr() + "]"
+	expectFindings(t, runCheck(t, s), 1,
+		`FAIL brokers `+login+` wants a login \(SASL SCRAM-SHA-512\)`, `FAIL brokers `+broker.ControllerAddr()+` is a controller's listener`)
 }

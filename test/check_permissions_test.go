@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -176,14 +175,7 @@ func printedPermissions(t *testing.T, s *scenario.Scenario) (printed []permissio
 }
 
 func TestCheckPrintsExactlyThePermissionsThatAreNeeded(t *testing.T) {
-	if os.Getenv("RESEEK_TEST_KAFKA") == "" || os.Getenv("RESEEK_TEST_BROKERS") != "" {
-		t.Skip("launches Apache Kafka with an authorizer; run make test-kafka")
-	}
-	cluster, err := kafka.Start(kafka.Options{Authorizer: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(cluster.Close)
+	cluster := launchForCheck(t, kafka.Options{Authorizer: true})
 	s := withAdmin(t, scenario.Brokers(cluster.Addrs()...), scenario.TopicConfig("retention.ms", "3600000"))
 	s.Settings["topics"] = fmt.Sprintf(`[%s, "%s*"]`, s.Topic, s.Unique("returns-"))
 	s.CreateTopic(s.Unique("returns-eu"), 1, nil)

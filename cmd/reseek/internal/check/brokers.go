@@ -108,9 +108,7 @@ func probeAll(ctx context.Context, cluster *dlq.Cluster, addresses []string) []l
 	return listeners
 }
 
-// probe asks one step at a time, because a broker that wants TLS or a login just hangs up.
 func probe(ctx context.Context, cluster *dlq.Cluster, address string) listener {
-	const usePlaintext = "this release has no TLS or SASL settings for Kafka, so give the address of a PLAINTEXT listener"
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return listener{problem: "cannot be reached (" + dialCause(err) + ")"}
@@ -123,39 +121,54 @@ func probe(ctx context.Context, cluster *dlq.Cluster, address string) listener {
 	defer client.Close()
 	broker := client.SeedBrokers()[0]
 
-	greeting := kmsg.NewPtrApiVersionsRequest()
-	greeting.ClientSoftwareName, greeting.ClientSoftwareVersion = clientID, "check" // a broker refuses empty ones
-	versions, err := ask(ctx, broker, greeting.RequestWith)
-	offers := func(key kmsg.Key, version int16) bool {
-		return slices.ContainsFunc(versions.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool {
-			return k.ApiKey == key.Int16() && k.MaxVersion >= version
-		})
-	}
-	switch {
-	case err != nil && speaksTLS(ctx, address):
-		return listener{problem: "wants TLS", remedy: usePlaintext}
-	case err != nil:
-		return listener{problem: "accepts a connection but does not answer as Kafka does"}
-	case versions.ErrorCode != 0: // it lists nothing, so the next question must tell
-	case !offers(kmsg.Metadata, 0):
-		return listener{problem: "is a controller's listener", remedy: "give the address of a broker's, usually on port 9092"}
-	case !offers(kmsg.Fetch, fetchByTopicID):
-		return listener{problem: "cannot fetch by topic ID", remedy: "reseek needs Kafka 3.1 or later"}
-	}
-
 	noTopics := kmsg.NewPtrMetadataRequest()
 	noTopics.Topics = []kmsg.MetadataRequestTopic{}
 	metadata, err := ask(ctx, broker, noTopics.RequestWith)
-	if err == nil {
-		return listener{metadata: metadata}
+	if err != nil {
+		return diagnose(ctx, broker, address, err)
 	}
-	// A handshake names a mechanism and no user, so it is not a failed login.
+	if versions, ok := apiVersions(ctx, broker); ok && versions[kmsg.Fetch] < fetchByTopicID {
+		return listener{problem: "cannot fetch by topic ID", remedy: "reseek needs Kafka 3.1 or later"}
+	}
+	return listener{metadata: metadata}
+}
+
+// diagnose finds out why a listener gave no metadata. One that wants TLS or a login just hangs up.
+func diagnose(ctx context.Context, broker *kgo.Broker, address string, cause error) listener {
+	const usePlaintext = "this release has no TLS or SASL settings for Kafka, so give the address of a PLAINTEXT listener"
+	ctx, cancel := context.WithTimeout(ctx, 2*dialTimeout) // for all of it, since a silent port takes the whole of every wait
+	defer cancel()
+	if speaksTLS(ctx, address) {
+		return listener{problem: "wants TLS", remedy: usePlaintext}
+	}
+	// A handshake names a mechanism and no user. A listener without SASL calls it out of place.
 	hello := kmsg.NewPtrSASLHandshakeRequest()
 	hello.Mechanism = "PLAIN"
-	if answer, err := ask(ctx, broker, hello.RequestWith); err == nil && answer.ErrorCode != kerr.IllegalSaslState.Code {
+	if answer, err := hello.RequestWith(ctx, broker); err == nil && answer.ErrorCode != kerr.IllegalSaslState.Code {
 		return listener{problem: "wants a login (" + strings.TrimSpace("SASL "+strings.Join(answer.SupportedMechanisms, ", ")) + ")", remedy: usePlaintext}
 	}
-	return listener{problem: fmt.Sprintf("does not describe its cluster (%v)", err), remedy: "see the broker's log"}
+	switch versions, ok := apiVersions(ctx, broker); {
+	case !ok:
+		return listener{problem: "accepts a connection but does not answer as Kafka does"}
+	case versions[kmsg.Metadata] == 0:
+		return listener{problem: "is a controller's listener", remedy: "give the address of a broker's, usually on port 9092"}
+	}
+	return listener{problem: fmt.Sprintf("does not describe its cluster (%v)", cause), remedy: "see the broker's log"}
+}
+
+// apiVersions returns the latest version of each request that a listener takes, if it tells.
+func apiVersions(ctx context.Context, broker *kgo.Broker) (versions map[kmsg.Key]int16, ok bool) {
+	req := kmsg.NewPtrApiVersionsRequest()
+	req.ClientSoftwareName, req.ClientSoftwareVersion = clientID, "check" // a broker refuses empty ones
+	answer, err := ask(ctx, broker, req.RequestWith)
+	if err != nil || answer.ErrorCode != 0 {
+		return nil, false
+	}
+	versions = map[kmsg.Key]int16{}
+	for _, api := range answer.ApiKeys {
+		versions[kmsg.Key(api.ApiKey)] = api.MaxVersion
+	}
+	return versions, true
 }
 
 // ask makes one request, in bounded time.
