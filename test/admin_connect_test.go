@@ -50,6 +50,7 @@ func TestAdminPauseHoldsForAllInstancesAndAcrossRestarts(t *testing.T) {
 	s.Sidecar.Start()
 	owner = s.Sidecar.AdminServer()
 	owner.AwaitMetrics(s.Connector, map[string]float64{`reseek_connector_state{state="paused"}`: 1, "reseek_lag_records": 1})
+	s.Await("the time left before retention", func() bool { return owner.Metrics(s.Connector)["reseek_retention_headroom_seconds"] > 0 })
 	owner.Expect(http.StatusOK, http.MethodGet, "/readyz")
 	expect(t, "requests while paused", s.Target.Counts().Requests, 0)
 

@@ -1,11 +1,15 @@
 package test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
@@ -95,6 +99,30 @@ func TestMetricsAreServedWhileKafkaIsAway(t *testing.T) {
 	server.Expect(http.StatusOK, http.MethodGet, "/healthz")
 	server.Expect(http.StatusServiceUnavailable, http.MethodGet, "/readyz")
 	awaitConnectState(s, server, s.Connector, "UNASSIGNED")
+}
+
+func TestMetricsAreServedWhileKafkaHangs(t *testing.T) {
+	s := withAdmin(t)
+	if s.Fake == nil {
+		t.Skip("needs the in-process broker")
+	}
+	s.Sidecar.Start()
+	letOthersPass(s.Connector, "order")
+	server := s.Sidecar.AdminServer()
+	hanging, answer := context.WithCancel(t.Context())
+	defer answer()
+	var asked atomic.Bool
+	s.Fake.ControlKey(kmsg.ListOffsets.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		asked.Store(true)
+		s.Fake.SleepControl(func() { <-hanging.Done() })
+		return nil, nil, false
+	})
+
+	// The server would cut off a scrape that waited for Kafka, which fails the test.
+	s.Await("a scrape to ask for the end of the log", func() bool {
+		_, served := server.Metrics(s.Connector)["reseek_lag_records"]
+		return served && asked.Load()
+	})
 }
 
 // everyMetric returns the metrics page of an instance that has something to say in each of its metrics.
