@@ -83,6 +83,12 @@ func TestCheck(t *testing.T) {
 		{"it goes on sending long after", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, time.Second); h.accept(0) }, []string{"reordered"}},
 		{"SIGTERM repeats", func(h *history) { h.accept(0, 1, 2); h.strike(terminate, 0, 0); h.accept(2) }, []string{"repeated without a cause"}},
 		{"another instance crashed", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 1, 0); h.accept(2) }, []string{"repeated without a cause"}},
+		{"a crash repeats what is long past", func(h *history) {
+			h.accept(0, 1, 2)
+			h.now = h.now.Add(reach)
+			h.strike(kill, 0, 0)
+			h.accept(2)
+		}, []string{"repeated without a cause"}},
 		{"a drain ran out of time", func(h *history) { h.accept(0, 1, 2); h.undrained = []release{{at: h.next()}}; h.accept(2) }, nil},
 		{"an invalid record is dead-lettered", func(h *history) {
 			h.source[0].Value = []byte(invalid)

@@ -16,36 +16,36 @@ const (
 	noCause    cause = "without a cause"
 )
 
-// underWay is how long a request or an answer may take to be noticed on a busy machine.
-const underWay = time.Second
+const (
+	// underWay is how long a request or an answer may take to be noticed on a busy machine.
+	underWay = time.Second
+	// reach is how far back a fault excuses repeats. It allows for a broker's fault holding the commit up.
+	reach = time.Minute
+)
 
 // causeOfRepeat looks for what kept the sender of an accepted request from recording that.
 func (e *evidence) causeOfRepeat(earlier, later *request) cause {
-	if e.fromStalledInstance(later) {
-		return stall
+	follows := func(at time.Time, within time.Duration) bool {
+		return at.After(earlier.arrived.Add(-underWay)) && at.Before(earlier.answered.Add(within))
 	}
-	for _, s := range e.strikes {
-		if s.to.Add(underWay).Before(earlier.arrived) || s.from.After(later.arrived) {
-			continue
-		}
-		switch {
-		case s.kind == kill && s.victim == earlier.instance:
-			return crash
-		case s.kind == freeze && s.victim == earlier.instance:
-			return stall
-		case s.kind == refuse && s.from.Before(earlier.answered.Add(underWay)):
-			return lostAnswer
-		}
-	}
-	if earlier.answered.Sub(earlier.arrived) > requestTimeout-underWay {
-		return lostAnswer
+	struck := func(k kind, within time.Duration) bool {
+		return slices.ContainsFunc(e.strikes, func(s strike) bool {
+			return s.kind == k && follows(s.from, within) && s.from.Before(later.arrived) && (!s.hitsInstance() || s.victim == earlier.instance)
+		})
 	}
 	// An instance that has lost its membership may learn so only after its successor has begun.
-	if slices.ContainsFunc(e.undrained, func(r release) bool {
-		return r.instance == earlier.instance && r.partition == earlier.partition &&
-			r.at.After(earlier.arrived.Add(-underWay)) && r.at.Before(later.arrived.Add(time.Minute))
-	}) {
+	released := func(r release) bool {
+		return r.instance == earlier.instance && r.partition == earlier.partition && follows(r.at, reach)
+	}
+	switch {
+	case struck(kill, reach):
+		return crash
+	case struck(freeze, reach), e.fromStalledInstance(earlier), e.fromStalledInstance(later):
+		return stall
+	case slices.ContainsFunc(e.undrained, released):
 		return noDrain
+	case struck(refuse, underWay), earlier.answered.Sub(earlier.arrived) > requestTimeout-underWay:
+		return lostAnswer
 	}
 	return noCause
 }
