@@ -21,10 +21,7 @@ func (p *Partition) answer(req Request, outcome sink.Outcome) {
 		if e.FirstFailed != 0 {
 			p.report(Recovered, e, int32(req.Attempt), e.Cause())
 		}
-		front := p.pace.front
-		if p.finish(e); req.probe {
-			p.pace.front = front // one record far ahead is no reason to park all before it
-		}
+		p.finish(e)
 	case sink.Rejected:
 		target.answered(p.in.now)
 		p.noteFailure(e, outcome)

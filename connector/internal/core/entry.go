@@ -22,6 +22,7 @@ type entry struct {
 	parked     bool // it has a reference, or the write of one is coming
 	dirty      bool // its reference must be written
 	settled    bool // the commit may pass it
+	probed     bool // it was last sent in an outage
 	orphan     bool // its offset now belongs to another record; see retire
 	copying    bool // a copy has been asked for and is not yet acknowledged
 	copyFirst  bool // its reference must not be written before the copy is acknowledged

@@ -98,6 +98,9 @@ func (p *Partition) finish(e *entry) {
 	p.drop(e)
 	if !e.orphan {
 		p.highestFinished = max(p.highestFinished, e.offset)
+	}
+	// A probe or a parked record can lie a whole window ahead, which is no reason to park all before it.
+	if !e.orphan && !e.probed && !e.parked {
 		p.pace.front = max(p.pace.front, e.offset)
 	}
 	if e.parked {

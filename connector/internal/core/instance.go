@@ -96,7 +96,6 @@ type Request struct {
 
 	entry   *entry
 	retry   bool
-	probe   bool
 	started uint64 // on the target's clock
 }
 
@@ -128,13 +127,14 @@ func (in *Instance) Next() (Request, bool) {
 func (in *Instance) start(p *Partition, e *entry) Request {
 	req := Request{
 		Partition: p, Record: e.record, Attempt: int(e.Attempts) + 1, Generation: e.Generation,
-		entry: e, retry: e.State == dlq.Retrying, probe: in.target.down(),
+		entry: e, retry: e.State == dlq.Retrying,
 	}
 	req.started = in.target.start(in.now, req.retry)
 	if in.limiter != nil {
 		in.limiter.AllowN(in.now.Std(), 1)
 	}
 	in.count(req, 1)
+	e.probed = in.target.down()
 	p.enter(e, sending)
 	return req
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -99,6 +101,21 @@ func TestOrderAndCommit(t *testing.T) {
 				r.answer(offset, ok)
 			}
 			if r.expect("commit 6"); r.peak != 0 {
+				r.Errorf("%d references were opened", r.peak)
+			}
+		}},
+		{"nor does one that a recovered key has run ahead of", func(r *rig) { r.settings.Concurrency = 2 }, func(r *rig) {
+			r.produce(append(append([]string{"a"}, keys("k", 10, 10)...), "a")...)
+			r.answer(0, failed)
+			r.wait(time.Second)
+			for r.commit.Offset < 12 {
+				r.answer(slices.Max(slices.Collect(maps.Keys(r.inFlight))), ok)
+				if len(r.inFlight) > 0 {
+					r.answer(slices.Min(slices.Collect(maps.Keys(r.inFlight))), ok)
+				}
+				r.wait(900 * time.Millisecond)
+			}
+			if r.peak != 2 {
 				r.Errorf("%d references were opened", r.peak)
 			}
 		}},

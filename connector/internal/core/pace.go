@@ -15,7 +15,7 @@ const beatInterval = time.Second
 // behind makes the other keys wait, and gets a reference only if that does not help. While
 // Kafka takes no reference or commit, the partition sends nothing further.
 type pace struct {
-	front     int64    // the highest offset finished, probes aside
+	front     int64    // the highest offset that finished in its turn
 	fronts    [5]int64 // the front at the last beats, latest first
 	lagging   int64    // keys that are ahead wait until the window has passed this offset
 	committed int64
