@@ -142,7 +142,7 @@ func permissionsAreDenied(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) 
 	s.Produce("fails")
 	s.AwaitReference("fails", stored.Retrying)
 
-	allow := deny(s, s.ReferenceTopic(), kadm.OpWrite)
+	allow := deny(s, kmsg.ACLResourceTypeTopic, s.ReferenceTopic(), kadm.OpWrite)
 	awaitDenial(s, "cannot write references", s.ReferenceTopic())
 	s.Target.Answer("unreferenced", http.StatusInternalServerError)
 	s.Produce("unreferenced")
@@ -151,7 +151,7 @@ func permissionsAreDenied(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) 
 	allow()
 	s.AwaitCommitPast("unreferenced")
 
-	allow = deny(s, s.DeadLetterTopic(), kadm.OpWrite)
+	allow = deny(s, kmsg.ACLResourceTypeTopic, s.DeadLetterTopic(), kadm.OpWrite)
 	s.Target.Answer("rejected", http.StatusBadRequest)
 	s.Produce("rejected")
 	awaitDenial(s, "cannot write dead letters", s.DeadLetterTopic())
@@ -162,13 +162,20 @@ func permissionsAreDenied(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) 
 	s.AwaitDeadLetter("rejected")
 
 	// A topic that may not even be described must not be taken for a deleted one.
-	allow = deny(s, s.Topic, kadm.OpAll)
+	allow = deny(s, kmsg.ACLResourceTypeTopic, s.Topic, kadm.OpAll)
 	awaitDenial(s, "cannot read the source topic", s.Topic)
 	awaitDenial(s, "cannot seek referenced records", s.Topic)
 	allow()
 	s.Target.AnswerKey("fails", http.StatusOK)
 	s.Target.Answer("unreferenced", http.StatusOK)
 	s.AwaitAccepted("fails", "unreferenced")
+
+	allow = deny(s, kmsg.ACLResourceTypeGroup, s.Group(), kadm.OpRead)
+	s.Sidecar.AwaitErrors("GROUP_AUTHORIZATION_FAILED", 1)
+	s.Produce("later")
+	allow()
+	s.AwaitAccepted("later")
+	s.AwaitFinished()
 }
 
 // requireCommitAtMost fails if a restart would no longer read the named record.
@@ -185,33 +192,37 @@ func awaitDenial(s *scenario.Scenario, msg, topic string) {
 	})
 }
 
-// deny forbids one operation on a topic, until allow is called.
-func deny(s *scenario.Scenario, topic string, operation kadm.ACLOperation) (allow func()) {
+// deny forbids one operation on a topic or group, until allow is called.
+func deny(s *scenario.Scenario, kind kmsg.ACLResourceType, name string, operation kadm.ACLOperation) (allow func()) {
 	const everyone = "User:ANONYMOUS"
-	onTopic := func() *kadm.ACLBuilder {
-		return kadm.NewACLs().Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral)
+	resource := func() *kadm.ACLBuilder {
+		acl := kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral)
+		if kind == kmsg.ACLResourceTypeGroup {
+			return acl.Groups(name)
+		}
+		return acl.Topics(name)
 	}
-	denial := onTopic().Deny(everyone).DenyHosts("*").Operations(operation)
-	// A topic's first ACL forbids all that no other allows.
-	for _, acl := range []*kadm.ACLBuilder{onTopic().Allow(everyone).AllowHosts("*").Operations(kadm.OpAll), denial} {
+	denial := resource().Deny(everyone).DenyHosts("*").Operations(operation)
+	// A resource's first ACL forbids all that no other allows.
+	for _, acl := range []*kadm.ACLBuilder{resource().Allow(everyone).AllowHosts("*").Operations(kadm.OpAll), denial} {
 		created, err := s.Admin.CreateACLs(s.Context(), acl)
 		s.Must(err)
 		s.Must(created[0].Err)
 	}
-	awaitACLs(s, topic, 2)
+	awaitACLs(s, kind, name, 2)
 	return func() {
 		_, err := s.Admin.DeleteACLs(s.Context(), denial)
 		s.Must(err)
-		awaitACLs(s, topic, 1)
+		awaitACLs(s, kind, name, 1)
 	}
 }
 
-// awaitACLs waits until every broker knows of n ACLs on a topic. Each learns of them after the controller.
-func awaitACLs(s *scenario.Scenario, topic string, n int) {
+// awaitACLs waits until every broker knows of n ACLs on a resource. Each learns of them after the controller.
+func awaitACLs(s *scenario.Scenario, kind kmsg.ACLResourceType, name string, n int) {
 	for _, broker := range s.Client.DiscoveredBrokers() {
-		s.Await("the brokers to learn the ACLs of "+topic, func() bool {
+		s.Await("the brokers to learn the ACLs of "+name, func() bool {
 			req := kmsg.NewPtrDescribeACLsRequest()
-			req.ResourceType, req.ResourceName, req.ResourcePatternType = kmsg.ACLResourceTypeTopic, &topic, kmsg.ACLResourcePatternTypeLiteral
+			req.ResourceType, req.ResourceName, req.ResourcePatternType = kind, &name, kmsg.ACLResourcePatternTypeLiteral
 			req.Operation, req.PermissionType = kmsg.ACLOperationAny, kmsg.ACLPermissionTypeAny
 			resp, err := req.RequestWith(s.Context(), broker)
 			return err == nil && len(resp.Resources) == 1 && len(resp.Resources[0].ACLs) == n

@@ -137,6 +137,16 @@ func TestDeletedReferenceTopicStopsTheConnectorUntilOffsetsAreSet(t *testing.T) 
 	}
 }
 
+func TestDeletedDeadLetterTopicIsCreatedAgain(t *testing.T) {
+	s := scenario.Start(t)
+	removeTopic(s, s.DeadLetterTopic())
+	s.Target.Answer("order", http.StatusBadRequest)
+	s.Produce("order")
+
+	s.Sidecar.AwaitErrors(s.DeadLetterTopic(), 1)
+	s.AwaitDeadLetter("order")
+}
+
 func TestPartitionAddedLaterStartsAtItsBeginning(t *testing.T) {
 	s := scenario.Start(t, scenario.Set("start", "latest"))
 	s.Sidecar.Stop()

@@ -92,30 +92,29 @@ func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
 	const records, size = 3000, 64 << 10
 	s := scenario.Start(t, scenario.Set("max_buffer_bytes", "1MiB"), scenario.Patience(3*time.Minute))
 	value := bytes.Repeat([]byte("x"), size)
-	produce := func(n int) {
-		batch := make([]*kgo.Record, n)
-		for i := range batch {
-			batch[i] = &kgo.Record{Key: fmt.Append(nil, i), Value: value}
+	// weather takes a backlog through an outage, and returns the most memory used so far.
+	weather := func(n int) int64 {
+		backlog := make([]*kgo.Record, n)
+		for i := range backlog {
+			backlog[i] = &kgo.Record{Key: fmt.Append(nil, i), Value: value}
 		}
-		s.ProduceRecords(batch...)
-	}
-	produce(200)
-	s.AwaitFinished()
-	warm, measurable := s.Sidecar.PeakMemory()
-	if !measurable {
-		t.Skip("needs /proc")
+		s.Target.AnswerAll(http.StatusTooManyRequests)
+		s.ProduceRecords(backlog...)
+		awaitProbing(s, time.Second)
+		s.Target.AnswerAll(http.StatusOK)
+		s.AwaitFinished()
+		peak, measurable := s.Sidecar.PeakMemory()
+		if !measurable {
+			t.Skip("needs /proc")
+		}
+		return peak
 	}
 
-	s.Target.AnswerAll(http.StatusTooManyRequests)
-	produce(records)
-	awaitProbes(s, 30)
+	small, large := weather(records/8), weather(records)
+
 	references := len(s.References())
-	s.Target.AnswerAll(http.StatusOK)
-	s.AwaitFinished()
-
-	peak, _ := s.Sidecar.PeakMemory()
-	t.Logf("a backlog of %d MiB took memory from %d to %d MiB, and made %d references", records*size>>20, warm>>20, peak>>20, references)
-	if peak-warm > records*size/4 || references > records/2 {
+	t.Logf("eight times the backlog, %d MiB, took memory from %d to %d MiB; %d references were made", records*size>>20, small>>20, large>>20, references)
+	if large-small > records*size/4 || references > records/3 {
 		t.Error("want the backlog left in the source topic")
 	}
 }

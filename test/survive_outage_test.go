@@ -11,33 +11,39 @@ import (
 	"reseek/test/internal/target"
 )
 
-// awaitProbes waits until the instance has recognised an outage, and n more requests have failed.
-func awaitProbes(s *scenario.Scenario, n int) {
+// awaitProbing waits until the instance has recognised an outage, and a probe has failed after it has lasted a while.
+func awaitProbing(s *scenario.Scenario, lasted time.Duration) {
 	s.Sidecar.AwaitLog("target down")
+	since := time.Now()
 	s.Await("probes of the target", func() bool {
-		log := s.Sidecar.Log()
-		down := slices.IndexFunc(log, func(l scenario.Line) bool { return l.Has("msg", "target down") })
-		return len(log[down:].With("msg", "delivery failed")) >= n
+		return slices.ContainsFunc(s.Sidecar.Log().With("msg", "delivery failed"), func(l scenario.Line) bool {
+			at, err := time.Parse(time.RFC3339, l.Attrs["time"])
+			return err == nil && at.Sub(since) > lasted
+		})
 	})
 }
 
 func TestOutageLeavesTheBacklogInTheSource(t *testing.T) {
 	t.Parallel()
-	records := 5_000
+	records, outage := 5_000, 2*time.Second
 	if scenario.OnRealKafka() {
-		records = 50_000
+		records, outage = 50_000, 15*time.Second
 	}
-	for name, fail := range map[string]func(*target.Target){
-		"connections refused": (*target.Target).Down,
-		"503":                 func(to *target.Target) { to.AnswerAll(http.StatusServiceUnavailable) },
-		"500 for every key":   func(to *target.Target) { to.AnswerAll(http.StatusInternalServerError) },
+	for name, tc := range map[string]struct {
+		fail       func(*target.Target)
+		references int
+	}{
+		"connections refused": {(*target.Target).Down, 2000},
+		"503":                 {func(to *target.Target) { to.AnswerAll(http.StatusServiceUnavailable) }, 2000},
+		// It takes the first thousand to tell this from a run of bad records.
+		"500 for every key": {func(to *target.Target) { to.AnswerAll(http.StatusInternalServerError) }, 1000 + 2000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.New(t, scenario.Partitions(4), scenario.Set("retry.max_attempts", "3"), scenario.Patience(3*time.Minute))
-			fail(s.Target)
+			tc.fail(s.Target)
 			s.Produce(backlogOf("customer", records, records/10)...)
 			s.Sidecar.Start()
-			awaitProbes(s, 30)
+			awaitProbing(s, outage)
 
 			s.Target.AnswerAll(http.StatusOK)
 			s.Target.Up()
@@ -46,10 +52,25 @@ func TestOutageLeavesTheBacklogInTheSource(t *testing.T) {
 
 			requireNoDeadLetters(t, s)
 			references, accepted := len(s.References()), s.Target.Counts().Accepted
-			if t.Logf("%d records delivered, %d references made", accepted, references); references >= 2000 || accepted != records {
-				t.Errorf("want all %d delivered, with under 2000 references", records)
+			if t.Logf("%d records delivered, %d references made", accepted, references); references >= tc.references || accepted != records {
+				t.Errorf("want all %d delivered, with under %d references", records, tc.references)
 			}
 		})
+	}
+}
+
+func TestSlowRecoveryLeavesTheBacklogInTheSource(t *testing.T) {
+	s := scenario.New(t, scenario.Partitions(4))
+	s.Target.AnswerAll(http.StatusServiceUnavailable)
+	s.Produce(scenario.Names("order-%d", 10_000)...)
+	s.Sidecar.Start()
+	awaitProbing(s, 2*time.Second)
+
+	// Probes have failed far ahead in each partition. When they succeed, all before them has been overtaken.
+	s.Target.ScriptAll(target.InTurn(target.Reply{Delay: 400 * time.Millisecond}))
+	awaitFlow(s, 900)
+	if references := len(s.References()); references >= 1000 {
+		t.Errorf("the outage made %d references, want under 1000", references)
 	}
 }
 

@@ -107,29 +107,71 @@ func TestHeldRecordIsCopiedWhenRetentionIsShortened(t *testing.T) {
 	}
 }
 
-// startOutageNearExpiry leaves the named records unread and past half of a retention of 16 seconds.
-func startOutageNearExpiry(t *testing.T, names []string, opts ...scenario.Option) *scenario.Scenario {
+func TestCopyLeftByACrashIsRemovedByTheNextOwner(t *testing.T) {
+	s := scenario.Start(t, scenario.TopicConfig("retention.ms", "3600000"))
+	s.Target.Answer("order", http.StatusInternalServerError)
+	produceStamped(s, time.Now().Add(-40*time.Minute), "order")
+	awaitCopied(s, "order")
+	c := s.Read(s.CopyTopic())[0]
+	s.Target.Answer("order", http.StatusOK)
+	awaitCopiesRemoved(s)
+	s.Sidecar.Stop()
+
+	// As if the crash had come between the reference's tombstone and the copy's.
+	again := &kgo.Record{Topic: c.Topic, Partition: c.Partition, Key: c.Key, Value: c.Value, Headers: c.Headers}
+	s.Must(s.Client.ProduceSync(s.Context(), again).FirstErr())
+	expect(t, "copies", len(s.Copies()), 1)
+	s.Sidecar.Start()
+	awaitCopiesRemoved(s)
+}
+
+// startWithShortRetention gives the source topic a retention of 16 seconds, and the instance little memory.
+func startWithShortRetention(t *testing.T, opts ...scenario.Option) *scenario.Scenario {
 	s := scenario.Start(t, append(opts, scenario.TopicConfig("retention.ms", "16000"), scenario.Set("max_buffer_bytes", "64KiB"))...)
 	// Kafka goes by a segment's newest timestamp, so this leaves it to the test when the records go.
 	produceStamped(s, time.Now().Add(30*time.Minute), "pin")
 	s.AwaitAccepted("pin")
-	s.Target.Down()
-	produceStamped(s, time.Now().Add(-8*time.Second), names...)
 	return s
 }
 
-func TestUnreadRecordsAreRescuedInALongOutage(t *testing.T) {
+func TestUnreadRecordsAreRescuedBeforeTheyExpire(t *testing.T) {
+	t.Parallel()
 	backlog := backlogOf("customer", 1000, 50) // more than fits in memory
-	s := startOutageNearExpiry(t, backlog)
 	last := backlog[len(backlog)-1]
+	for _, tc := range []struct {
+		name, ordering string
+		stall          func(*testing.T, *scenario.Scenario) (fix func())
+	}{
+		{"in a long outage", "key", func(_ *testing.T, s *scenario.Scenario) func() {
+			s.Target.Down()
+			return s.Target.Up
+		}},
+		{"behind a failure in a sequential partition", "partition", func(_ *testing.T, s *scenario.Scenario) func() {
+			s.Target.Answer(backlog[0], http.StatusInternalServerError)
+			return func() { s.Target.Answer(backlog[0], http.StatusOK) }
+		}},
+		{"while paused", "key", func(t *testing.T, s *scenario.Scenario) func() {
+			expect(t, "pause's status", scenario.Reseek(t, nil, "pause", "-c", s.Sidecar.Config()).Status, 0)
+			s.Sidecar.AwaitLog("partition paused")
+			return func() {
+				expect(t, "resume's status", scenario.Reseek(t, nil, "resume", "-c", s.Sidecar.Config()).Status, 0)
+			}
+		}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			s := startWithShortRetention(t, scenario.Set("ordering", tc.ordering))
+			fix := tc.stall(t, s)
+			produceStamped(s, time.Now().Add(-8*time.Second), backlog...)
 
-	s.AwaitCommitPast(last)
-	removeThrough(s, last)
-	s.Target.Up()
+			s.AwaitCommitPast(last)
+			removeThrough(s, last)
+			fix()
 
-	s.AwaitAccepted(backlog...)
-	requireNoDeadLetters(t, s)
-	awaitCopiesRemoved(s)
+			s.AwaitAccepted(backlog...)
+			requireNoDeadLetters(t, s)
+			awaitCopiesRemoved(s)
+		})
+	}
 }
 
 func TestRescueStopsAtItsBudgetAndTheRestIsNamedAsLost(t *testing.T) {
@@ -138,7 +180,9 @@ func TestRescueStopsAtItsBudgetAndTheRestIsNamedAsLost(t *testing.T) {
 	for i := range backlog {
 		backlog[i] += strings.Repeat(".", size)
 	}
-	s := startOutageNearExpiry(t, backlog, scenario.Set("retry.max_rescue_bytes", fmt.Sprint(budget)))
+	s := startWithShortRetention(t, scenario.Set("retry.max_rescue_bytes", fmt.Sprint(budget)))
+	s.Target.Down()
+	produceStamped(s, time.Now().Add(-8*time.Second), backlog...)
 	s.Await("the log to name the budget", func() bool {
 		return len(s.Sidecar.Log().With("msg", "partition waiting").Containing("retry.max_rescue_bytes")) > 0
 	})

@@ -67,12 +67,15 @@ func startTraffic(t *testing.T, s *scenario.Scenario) (stop func()) {
 	return stop
 }
 
-// stumbling answers slowly enough to keep requests in flight, and fails one record
-// in twenty at first, so that references are opening and closing at every moment.
+// stumbling fails one record in twenty at first, and is slow over another. At every moment there
+// are then requests in flight, open references, and unsent records that others have overtaken.
 func stumbling(r target.Request) target.Reply {
 	reply := target.Reply{Delay: 20 * time.Millisecond}
 	if r.ID.Offset%20 == 7 && r.Try == 1 {
 		reply.Status = http.StatusInternalServerError
+	}
+	if r.ID.Offset%20 == 17 {
+		reply.Delay = 500 * time.Millisecond
 	}
 	return reply
 }
