@@ -57,7 +57,9 @@ func TestRunLeavesNoGoroutineBehind(t *testing.T) {
 			seen, stopped := make(chan int64, records), make(chan error, 1)
 			ctx, stop := context.WithCancel(t.Context())
 			defer stop()
-			go func() { stopped <- New(cfg, &cfg.Connectors[0], moodySink{seen}, slog.New(slog.DiscardHandler)).Run(ctx) }()
+			go func() {
+				stopped <- New(cfg, &cfg.Connectors[0], moodySink{seen}, slog.New(slog.DiscardHandler)).Run(ctx)
+			}()
 			for range records {
 				receive(t, seen, "a request")
 			}

@@ -20,7 +20,7 @@ func (o *owner) gauge() {
 	var log stretches
 	for sleep(o.reading, gaugeInterval) {
 		limit := o.session.sources.source(o.partition.Topic).RetentionBytes
-		if limit == 0 {
+		if limit == 0 || !o.unfinished.Load() {
 			log = nil
 		} else if o.session.persist(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) }) != nil {
 			return

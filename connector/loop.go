@@ -3,7 +3,6 @@ package connector
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"reseek/connector/internal/core"
@@ -20,6 +19,7 @@ type loop struct {
 	session *session
 	core    *core.Instance
 	owners  map[*core.Partition]*owner
+	deleted map[dlq.TopicID]bool // source topics
 	events  chan func()
 	senders *senders
 
@@ -36,7 +36,8 @@ func newLoop(s *session) *loop {
 	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
 	return &loop{
 		session: s, core: core.NewInstance(s.settings, random, dlq.TimeOf(time.Now())),
-		owners: map[*core.Partition]*owner{}, events: make(chan func(), maxEvents), senders: newSenders(s),
+		owners: map[*core.Partition]*owner{}, deleted: map[dlq.TopicID]bool{},
+		events: make(chan func(), maxEvents), senders: newSenders(s),
 	}
 }
 
@@ -115,6 +116,7 @@ func (l *loop) add(o *owner, takeover core.Takeover) {
 	o.core = l.core.Add(takeover)
 	o.committed = o.core.Commit()
 	l.owners[o.core] = o
+	l.checkSource(o) // it may have been deleted during the takeover
 }
 
 func (l *loop) remove(o *owner) {
@@ -126,18 +128,27 @@ func (l *loop) remove(o *owner) {
 
 // sourcesChanged passes a refresh of the sources on to the owners.
 func (l *loop) sourcesChanged(deleted []dlq.Topic) {
-	topics := l.session.sources.all()
+	for _, topic := range deleted {
+		l.deleted[topic.ID] = true
+	}
+	for _, topic := range l.session.sources.all() {
+		delete(l.deleted, topic.ID)
+	}
 	for _, o := range l.owners {
-		if !o.deleted && slices.ContainsFunc(deleted, func(t dlq.Topic) bool { return t.ID == o.topicID }) {
-			o.deleted = true
-			o.stopRead()
-			o.core.Deleted(o.logEnd.Load())
-		}
-		if !o.deleted {
-			o.updateSource()
-		} else if slices.ContainsFunc(topics, func(t dlq.Topic) bool { return t.Name == o.partition.Topic }) {
-			signal(o.outdated)
-		}
+		l.checkSource(o)
+	}
+}
+
+func (l *loop) checkSource(o *owner) {
+	if !o.deleted && l.deleted[o.topicID] {
+		o.deleted = true
+		o.stopRead()
+		o.core.Deleted(o.logEnd.Load())
+	}
+	if !o.deleted {
+		o.updateSource()
+	} else if l.session.sources.exists(o.partition.Topic) {
+		signal(o.outdated)
 	}
 }
 

@@ -26,11 +26,12 @@ type owner struct {
 	reading  context.Context // ends when its source is deleted
 	stopRead context.CancelFunc
 
-	reads    chan core.Read // the core asks for one at a time
-	logEnd   atomic.Int64   // the end of the source at the last read
-	crowded  atomic.Int64   // see core.Source
-	outdated chan struct{}  // signalled when the partition must be loaded afresh
-	drained  chan struct{}
+	reads      chan core.Read // the core asks for one at a time
+	logEnd     atomic.Int64   // the end of the source at the last read
+	crowded    atomic.Int64   // see core.Source
+	unfinished atomic.Bool    // it has references or is waiting, so that retention matters
+	outdated   chan struct{}  // signalled when the partition must be loaded afresh
+	drained    chan struct{}
 
 	// These belong to the loop.
 	core                           *core.Partition
@@ -107,7 +108,7 @@ func (o *owner) act(a core.Actions) {
 	if len(a.Removals) > 0 {
 		s.tasks.Go(func() {
 			if o.removeCopies(a.Removals) {
-				o.do(func() { o.core.Removed(len(a.Removals)) })
+				o.do(func() { o.core.Removed(a.Removals...) })
 			}
 		})
 	}

@@ -2,9 +2,11 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"reseek/config"
 	"reseek/dlq"
 )
 
@@ -23,17 +25,31 @@ func (s *session) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !store.Founded() {
-		if err = s.storeStart(ctx, store); err == nil {
-			err = store.Found(ctx)
-		}
-	}
-	if err != nil {
+	if err := s.found(ctx, store); err != nil {
 		store.Close()
 		return err
 	}
 	s.store = store
 	return nil
+}
+
+// found does what only a connector's first run does.
+func (s *session) found(ctx context.Context, store *dlq.Store) error {
+	if store.Founded() {
+		return nil
+	}
+	// Topics that appear later are read from their beginning, so a mistyped
+	// name or a missing permission must not use up the start setting.
+	if s.start != (config.Start{}) && !s.sources.visible {
+		if s.start.Latest {
+			s.start = config.Start{Time: time.Now()} // or the first records of a topic yet to be created would be skipped
+		}
+		return errors.New("the start setting cannot be applied until the source topics can be seen")
+	}
+	if err := s.storeStart(ctx, store); err != nil {
+		return err
+	}
+	return store.Found(ctx)
 }
 
 // checkReferenceTopic refuses to go on from offsets whose references went with a deleted topic.
@@ -104,7 +120,7 @@ func (s *session) storeStart(ctx context.Context, store *dlq.Store) error {
 }
 
 func (s *session) startOffset(ctx context.Context, p dlq.Partition) (int64, error) {
-	start := s.settings.Start
+	start := s.start
 	if start.Time != (time.Time{}) {
 		return s.cluster.OffsetAt(ctx, p, start.Time)
 	}

@@ -42,6 +42,7 @@ const capMemory = 2 * time.Second
 
 func (o *owner) reportCondition(now time.Time) {
 	current, log := o.currentCondition(), o.session.log
+	o.unfinished.Store(o.core.References() > 0 || current.State != dlq.Running)
 	if current.State == dlq.Running && o.condition.State == dlq.AtCap && now.Sub(o.conditionSeen) < capMemory {
 		return
 	}

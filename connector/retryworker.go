@@ -43,11 +43,11 @@ func (o *owner) changed(c dlq.Change) {
 	case c.Epoch > o.journal.Epoch():
 		o.fenced()
 	case c.Kind == dlq.PauseChange:
-		paused := c.Value != nil
+		paused, message := c.Value != nil, "resume requested"
 		if paused {
-			o.session.log.limited(slog.LevelInfo, "pause requested",
-				slog.String("partition", o.partition.String()), slog.String("by", dlq.DecodeNotice(c.Value).By))
+			message = "pause requested"
 		}
+		o.session.log.limited(slog.LevelInfo, message, slog.String("partition", o.partition.String()), slog.String("by", c.By))
 		o.do(func() { o.core.SetPaused(paused) })
 	case c.Kind == dlq.CommandChange && c.Value != nil:
 		command := dlq.DecodeCommand(c.Offset, c.Number, c.Value)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
+	"reseek/config"
 	"reseek/dlq"
 )
 
@@ -17,6 +17,12 @@ type session struct {
 	sources *sources
 	group   *group
 	loop    *loop
+	start   config.Start
+
+	// Takeovers come in crowds, and share these.
+	commits  shared[map[dlq.Partition]dlq.Commit]
+	catalog  shared[dlq.Catalog]
+	sweeping sync.Mutex // held while an owner reads the copy topic
 
 	// ctx outlasts the drain of a stop. It ends at once, with the cause, when the session fails.
 	ctx   context.Context
@@ -34,7 +40,7 @@ func (c *Connector) runSession(stop context.Context) error {
 		return err
 	}
 	defer cluster.Close()
-	s := &session{Connector: c, cluster: cluster, tenures: map[dlq.Partition]*tenure{}}
+	s := &session{Connector: c, cluster: cluster, start: c.settings.Start, tenures: map[dlq.Partition]*tenure{}}
 	s.sources = newSources(s)
 	s.ctx, s.fail = context.WithCancelCause(context.WithoutCancel(stop))
 	defer s.fail(nil)
@@ -69,16 +75,16 @@ func (c *Connector) runSession(stop context.Context) error {
 	if err == nil {
 		c.log.Info("connector stopped")
 	} else {
-		s.noteFailure(stop, &dlq.Notice{By: s.ownerName(), At: dlq.TimeOf(time.Now()), Error: err.Error()})
+		s.noteFailure(stop, err)
 	}
 	return err
 }
 
 // noteFailure leaves word for reseek status, or takes it back. The log has the error anyway, so one try will do.
-func (s *session) noteFailure(ctx context.Context, failure *dlq.Notice) {
+func (s *session) noteFailure(ctx context.Context, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
 	if !errors.Is(context.Cause(s.ctx), errStartOver) { // else the topic may be gone
-		_ = s.store.SetFailure(ctx, failure)
+		_ = s.store.SetFailure(ctx, failure, s.ownerName())
 	}
 }

@@ -33,6 +33,7 @@ type sources struct {
 
 	// These belong to the goroutine that refreshes.
 	doubted   map[dlq.TopicID]time.Time // since when a topic has looked deleted
+	visible   bool                      // some topic was found, and none was forbidden
 	complaint map[string]time.Time      // when each was last logged
 
 	mu       sync.Mutex
@@ -51,6 +52,13 @@ func (w *sources) all() []dlq.Topic {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Collect(maps.Values(w.topics))
+}
+
+func (w *sources) exists(topic string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, ok := w.topics[topic]
+	return ok
 }
 
 func (w *sources) summary() (sum dlq.Sources) {
@@ -126,6 +134,7 @@ func (w *sources) refresh(ctx context.Context) (deleted []dlq.Topic, err error) 
 		}
 	}
 	w.reportMissing(topics, catalog)
+	w.visible = len(topics) > 0 && len(catalog.Errors) == 0
 
 	var settings map[string]dlq.TopicSettings
 	if len(topics) > 0 {

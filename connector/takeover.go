@@ -51,7 +51,7 @@ func (s *session) takeOver(t *tenure) (*owner, error) {
 func (s *session) confirm(t *tenure, lastClaim dlq.Claim) (dlq.Commit, error) {
 	ctx, p := t.assigned, t.partition
 	// Asked afresh: another instance may know of a recreation that this one's last refresh missed.
-	catalog, err := s.cluster.Describe(ctx, p.Topic)
+	catalog, err := s.catalog.get(func() (dlq.Catalog, error) { return s.cluster.Describe(ctx, s.assignedTopics()...) })
 	if err != nil {
 		return dlq.Commit{}, err
 	}
@@ -61,7 +61,7 @@ func (s *session) confirm(t *tenure, lastClaim dlq.Claim) (dlq.Commit, error) {
 	}
 	references, _, _ := s.store.Topics()
 	evidence := core.Evidence{Claim: lastClaim, TopicID: topic.ID, ReferenceTopicID: references.ID}
-	commits, err := s.cluster.Commits(ctx, s.settings.Group)
+	commits, err := s.commits.get(func() (map[dlq.Partition]dlq.Commit, error) { return s.cluster.Commits(ctx, s.settings.Group) })
 	if err != nil {
 		return dlq.Commit{}, err
 	}
@@ -85,6 +85,9 @@ func (s *session) confirm(t *tenure, lastClaim dlq.Claim) (dlq.Commit, error) {
 	pending := &pendingCommit{owned: ctx, partition: p, commit: start}
 	if s.group.commit([]*pendingCommit{pending}); pending.err != nil {
 		return start, fmt.Errorf("commit to group %q: %w", s.settings.Group, pending.err)
+	}
+	if c := evidence.Commit; c != nil && c.SetBy != "" {
+		s.log.Info("offset set", "partition", p.String(), "offset", c.Offset, "by", c.SetBy)
 	}
 	return start, nil
 }

@@ -59,6 +59,16 @@ func (s *session) release(partitions []dlq.Partition, drain bool) {
 	}
 }
 
+func (s *session) assignedTopics() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	topics := map[string]bool{}
+	for p := range s.tenures {
+		topics[p.Topic] = true
+	}
+	return slices.Collect(maps.Keys(topics))
+}
+
 func (s *session) releaseAll() {
 	s.mu.Lock()
 	s.stopping = true

@@ -21,6 +21,7 @@ const (
 
 	epochHeader  = "reseek.epoch"
 	resultHeader = "reseek.result" // on a command's tombstone
+	byHeader     = "reseek.by"     // on a notice, and on the tombstone that lifts it
 )
 
 func numberedKey(prefix string, id ID, number int64) []byte {
@@ -51,6 +52,7 @@ type Change struct {
 	Number int64  // a command's ID or a resolution's Letter
 	Value  []byte // nil for a tombstone; it shares memory with its whole batch
 	Result Result // on a command's tombstone
+	By     string // who paused or resumed
 	Epoch  int64
 	Recent bool // compaction cannot yet have removed what it overwrote
 }
@@ -67,6 +69,8 @@ func decodeChange(r *kgo.Record) (Change, bool) {
 			if epoch, err := strconv.ParseInt(string(h.Value), 10, 64); err == nil && epoch >= 0 && epoch < r.Offset {
 				c.Epoch = epoch
 			}
+		case byHeader:
+			c.By = string(h.Value)
 		case resultHeader:
 			c.Result = Result(h.Value)
 		}

@@ -34,7 +34,8 @@ type Cluster struct {
 func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 	c := &Cluster{settings: settings, hooks: hooks}
 	var err error
-	if c.client, err = c.NewClient(kgo.RequestRetries(2)); err != nil {
+	// Few retries, so that a fault is soon reported, but enough to get past every address that is down.
+	if c.client, err = c.NewClient(kgo.RequestRetries(3 + len(settings.Brokers))); err != nil {
 		return nil, err
 	}
 	poller, err := c.NewClient()

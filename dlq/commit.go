@@ -18,6 +18,7 @@ type Commit struct {
 	TopicID, ReferenceTopicID TopicID
 	// Condition is how the partition's owner was faring, for any process to read.
 	Condition Condition
+	SetBy     string // the operator who moved it, until an owner commits
 }
 
 // Condition says why a partition is not moving. The zero value is one that is.
@@ -43,12 +44,13 @@ type commitJSON struct {
 	V                int     `json:"v"`
 	TopicID          TopicID `json:"topic_id"`
 	ReferenceTopicID TopicID `json:"reference_topic_id"`
+	SetBy            string  `json:"set_by,omitzero"`
 	Condition
 }
 
 // Metadata returns the text that is committed with the offset.
 func (c Commit) Metadata() string {
-	return string(marshal(commitJSON{V: version, TopicID: c.TopicID, ReferenceTopicID: c.ReferenceTopicID, Condition: c.Condition}))
+	return string(marshal(commitJSON{V: version, TopicID: c.TopicID, ReferenceTopicID: c.ReferenceTopicID, Condition: c.Condition, SetBy: c.SetBy}))
 }
 
 func decodeCommit(offset int64, leaderEpoch int32, metadata string) Commit {
@@ -58,7 +60,7 @@ func decodeCommit(offset int64, leaderEpoch int32, metadata string) Commit {
 	}
 	return Commit{
 		Offset: offset, LeaderEpoch: leaderEpoch,
-		TopicID: stored.TopicID, ReferenceTopicID: stored.ReferenceTopicID, Condition: stored.Condition,
+		TopicID: stored.TopicID, ReferenceTopicID: stored.ReferenceTopicID, Condition: stored.Condition, SetBy: stored.SetBy,
 	}
 }
 

@@ -161,7 +161,7 @@ func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unansw
 			chosen[w.at.Partition] = w
 		}
 	}
-	answers, err := f.request(l, slices.DeleteFunc(slices.Clone(waiting), func(w *fetch) bool { return chosen[w.at.Partition] != w }), wait)
+	answers, throttled, err := f.request(l, slices.DeleteFunc(slices.Clone(waiting), func(w *fetch) bool { return chosen[w.at.Partition] != w }), wait)
 
 	decompressor, _ := f.client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
 	for _, w := range waiting {
@@ -169,13 +169,20 @@ func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unansw
 		switch {
 		case err != nil:
 			w.err = err
-		case chosen[w.at.Partition].at != w.at, l.polls && answer != nil && answer.ErrorCode == 0 && len(answer.RecordBatches) == 0:
+		case chosen[w.at.Partition].at != w.at, answer == nil && throttled: // the client waits out a throttle by itself
 			unanswered = append(unanswered, w)
 			continue
 		case answer == nil:
 			w.err = errors.New("the broker left the partition out of its answer")
 		case answer.ErrorCode != 0:
 			w.err = kerr.ErrorForCode(answer.ErrorCode)
+		case len(answer.RecordBatches) == 0 && w.at.Offset < answer.LastStableOffset && w.maxBytes < MaxPageBytes:
+			// Only the first partition with records may exceed its limit, so a large batch needs a larger one.
+			w.maxBytes = min(4*w.maxBytes, MaxPageBytes)
+			fallthrough
+		case len(answer.RecordBatches) == 0 && l.polls:
+			unanswered = append(unanswered, w)
+			continue
 		default:
 			w.page = newPage(w.at, answer, decompressor)
 			f.mu.Lock()
@@ -187,7 +194,9 @@ func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unansw
 	return unanswered
 }
 
-func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (map[Partition]*kmsg.FetchResponseTopicPartition, error) {
+func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (
+	answers map[Partition]*kmsg.FetchResponseTopicPartition, throttled bool, err error,
+) {
 	req := kmsg.NewPtrFetchRequest()
 	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = int32(wait.Milliseconds()), 1, maxResponseBytes
 	req.IsolationLevel = 1 // read committed
@@ -215,9 +224,9 @@ func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (map[Par
 	if err != nil {
 		// The poller asks nothing else, so it would never learn that a broker has moved.
 		client.ForceMetadataRefresh()
-		return nil, err
+		return nil, false, err
 	}
-	answers := make(map[Partition]*kmsg.FetchResponseTopicPartition, len(fetches))
+	answers = make(map[Partition]*kmsg.FetchResponseTopicPartition, len(fetches))
 	for _, t := range resp.Topics {
 		if t.Topic == "" {
 			t.Topic = names[t.TopicID]
@@ -226,5 +235,5 @@ func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (map[Par
 			answers[Partition{Topic: t.Topic, Number: t.Partitions[i].Partition}] = &t.Partitions[i]
 		}
 	}
-	return answers, kerr.ErrorForCode(resp.ErrorCode)
+	return answers, resp.ThrottleMillis > 0, kerr.ErrorForCode(resp.ErrorCode)
 }

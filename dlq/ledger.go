@@ -99,11 +99,12 @@ func (l *Ledger) CopiesInUse() func(CopyOf) bool {
 	const anyEpoch = math.MinInt64
 	used := map[key]bool{}
 	for offset, ref := range l.Open {
-		if ref.State == Unreadable {
-			used[key{offset, anyEpoch}] = true
-		} else if ref.Copy != nil {
+		if ref.Copy != nil {
 			used[key{offset, ref.Copy.Epoch}] = true
 		}
+	}
+	for offset := range l.Unreadable {
+		used[key{offset, anyEpoch}] = true
 	}
 	for _, c := range l.commands {
 		if c.Opens != nil && c.Opens.Copy != nil {

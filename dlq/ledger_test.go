@@ -32,3 +32,12 @@ func TestLedgerFencing(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnreadableReferenceKeepsItsCopies(t *testing.T) {
+	ledger := NewLedger()
+	ledger.Apply(Change{Offset: 5, Value: []byte(`{"v":2}`)})
+	delete(ledger.Open, 5) // as an owner does when the source no longer has the record
+	if inUse := ledger.CopiesInUse(); !inUse(CopyOf{Offset: 5, Copy: Copy{Epoch: 3}}) || inUse(CopyOf{Offset: 6}) {
+		t.Error("the wrong copies count as in use")
+	}
+}

@@ -3,6 +3,7 @@ package dlq
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -27,25 +28,33 @@ func DecodeNotice(value []byte) *Notice {
 	return &n
 }
 
-// SetPause pauses the connector or, with nil, resumes it. The notice goes to every
+// SetPaused pauses or resumes the connector. The notice goes to every
 // partition of the reference topic, since an owner reads only its own.
-func (s *Store) SetPause(ctx context.Context, n *Notice) error {
-	return s.post(ctx, pauseKey, n, s.references.Partitions)
+func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
+	return s.post(ctx, pauseKey, paused, Notice{By: by}, s.references.Partitions)
 }
 
 // SetFailure records why an instance's connector stopped or, with nil, that one has started since.
-func (s *Store) SetFailure(ctx context.Context, n *Notice) error {
-	return s.post(ctx, failureKey, n, 1)
+func (s *Store) SetFailure(ctx context.Context, failure error, by string) error {
+	n := Notice{By: by}
+	if failure != nil {
+		n.Error = failure.Error()
+	}
+	return s.post(ctx, failureKey, failure != nil, n, 1)
 }
 
-func (s *Store) post(ctx context.Context, key string, n *Notice, partitions int32) error {
+// post writes a notice, or its tombstone unless it stands.
+func (s *Store) post(ctx context.Context, key string, stands bool, n Notice, partitions int32) error {
 	var value []byte
-	if n != nil {
-		value = marshal(Notice{V: version, By: n.By, At: n.At, Error: n.Error})
+	if n.V, n.At = version, TimeOf(time.Now()); stands {
+		value = marshal(n)
 	}
 	records := make([]*kgo.Record, partitions)
 	for i := range partitions {
-		records[i] = &kgo.Record{Topic: s.references.Name, Partition: i, Key: []byte(key), Value: value}
+		records[i] = &kgo.Record{
+			Topic: s.references.Name, Partition: i, Key: []byte(key), Value: value,
+			Headers: []Header{{Key: byHeader, Value: []byte(n.By)}},
+		}
 	}
 	_, err := s.referenceWriter.writeInOrder(ctx, records)
 	return err

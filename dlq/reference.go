@@ -21,16 +21,19 @@ const version = 1
 // Reference points to a source record that is not finished. Its key in the
 // reference topic is the record's ID. The fields are ordered for size.
 type Reference struct {
-	TopicID     TopicID
-	KeyHash     uint64 // 0 for a null key
-	Generation  int64  // 0 for the record as it was first read
-	Place       int64  // a redrive or replay queues behind the offsets below this; otherwise 0
-	Timestamp   Time   // the record's own
-	Opened      Time
-	FirstFailed Time
-	Next        Time   // when a retrying reference is due
-	Error       string // the start of the target's last answer, or else the cause
-	Copy        *Copy  // where the payload is, once the source may lose it
+	TopicID    TopicID
+	KeyHash    uint64 // 0 for a null key
+	Generation int64  // 0 for the record as it was first read
+	Place      int64  // a redrive or replay queues behind the offsets below this; otherwise 0
+	// LastTryBelow is set when an earlier record of the key was exhausted. This one gets a
+	// single attempt, and so do those after it that were queued then, which are below this offset.
+	LastTryBelow int64
+	Timestamp    Time // the record's own
+	Opened       Time
+	FirstFailed  Time
+	Next         Time   // when a retrying reference is due
+	Error        string // the start of the target's last answer, or else the cause
+	Copy         *Copy  // where the payload is, once the source may lose it
 
 	// foreign holds what this release does not understand, so that a rewrite keeps it:
 	// the unknown members of the object, or the whole value if State is Unreadable.
@@ -43,7 +46,6 @@ type Reference struct {
 	State       State
 	Reason      Reason // set once the record will not be tried again
 	Null        bool   // the value is null
-	LastTry     bool   // an earlier record of its key was exhausted, so it gets one attempt
 }
 
 // Refer returns a waiting reference to r.
@@ -94,25 +96,25 @@ func (r *Reference) Cause() string {
 
 // referenceJSON is the stored form, with what an operator looks for first.
 type referenceJSON struct {
-	V           int     `json:"v"`
-	State       *State  `json:"state"`
-	Attempts    int32   `json:"attempts"`
-	Next        Time    `json:"next,omitzero"`
-	Status      int16   `json:"status,omitzero"`
-	Error       string  `json:"error,omitzero"`
-	Reason      Reason  `json:"reason,omitzero"`
-	LastTry     bool    `json:"last_try,omitzero"`
-	Failures    int32   `json:"failures,omitzero"`
-	FirstFailed Time    `json:"first_failed,omitzero"`
-	Opened      Time    `json:"opened,omitzero"`
-	Generation  int64   `json:"generation"`
-	Place       int64   `json:"place,omitzero"`
-	TopicID     TopicID `json:"topic_id"`
-	LeaderEpoch int32   `json:"leader_epoch"`
-	Timestamp   int64   `json:"timestamp"` // a number, since a producer can set any at all
-	KeyHash     keyHash `json:"key_hash,omitzero"`
-	Null        bool    `json:"null_value,omitzero"`
-	Copy        *Copy   `json:"copy,omitzero"`
+	V            int     `json:"v"`
+	State        *State  `json:"state"`
+	Attempts     int32   `json:"attempts"`
+	Next         Time    `json:"next,omitzero"`
+	Status       int16   `json:"status,omitzero"`
+	Error        string  `json:"error,omitzero"`
+	Reason       Reason  `json:"reason,omitzero"`
+	LastTryBelow int64   `json:"last_try_below,omitzero"`
+	Failures     int32   `json:"failures,omitzero"`
+	FirstFailed  Time    `json:"first_failed,omitzero"`
+	Opened       Time    `json:"opened,omitzero"`
+	Generation   int64   `json:"generation"`
+	Place        int64   `json:"place,omitzero"`
+	TopicID      TopicID `json:"topic_id"`
+	LeaderEpoch  int32   `json:"leader_epoch"`
+	Timestamp    int64   `json:"timestamp"` // a number, since a producer can set any at all
+	KeyHash      keyHash `json:"key_hash,omitzero"`
+	Null         bool    `json:"null_value,omitzero"`
+	Copy         *Copy   `json:"copy,omitzero"`
 }
 
 // Encode returns the reference as one line of JSON.
@@ -122,7 +124,7 @@ func (r *Reference) Encode() []byte {
 	}
 	line := marshal(referenceJSON{
 		V: version, State: &r.State, Attempts: r.Attempts, Next: r.Next, Status: r.Status, Error: r.Error,
-		Reason: r.Reason, LastTry: r.LastTry, Failures: r.Failures, FirstFailed: r.FirstFailed, Opened: r.Opened,
+		Reason: r.Reason, LastTryBelow: r.LastTryBelow, Failures: r.Failures, FirstFailed: r.FirstFailed, Opened: r.Opened,
 		Generation: r.Generation, Place: r.Place, TopicID: r.TopicID, LeaderEpoch: r.LeaderEpoch, Timestamp: int64(r.Timestamp),
 		KeyHash: keyHash(r.KeyHash), Null: r.Null, Copy: r.Copy,
 	})
@@ -141,7 +143,7 @@ func DecodeReference(value []byte) (Reference, error) {
 	}
 	return Reference{
 		State: *stored.State, Attempts: stored.Attempts, Next: stored.Next, Status: stored.Status,
-		Error: intern(stored.Error), Reason: stored.Reason, LastTry: stored.LastTry, Failures: stored.Failures,
+		Error: intern(stored.Error), Reason: stored.Reason, LastTryBelow: stored.LastTryBelow, Failures: stored.Failures,
 		FirstFailed: stored.FirstFailed, Opened: stored.Opened, Generation: stored.Generation, Place: stored.Place,
 		TopicID: stored.TopicID, LeaderEpoch: stored.LeaderEpoch, Timestamp: Time(stored.Timestamp),
 		KeyHash: uint64(stored.KeyHash), Null: stored.Null, Copy: stored.Copy, foreign: foreign,

@@ -66,7 +66,7 @@ func FuzzAReferenceIsOneLineUnder1KiB(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer string) {
 		const late = 253402300799999
 		ref := Reference{
-			State: Retrying, Reason: Exhausted, Attempts: math.MaxInt32, Failures: math.MaxInt32, Status: 599, Null: true, LastTry: true,
+			State: Retrying, Reason: Exhausted, Attempts: math.MaxInt32, Failures: math.MaxInt32, Status: 599, Null: true, LastTryBelow: math.MaxInt64,
 			Next: late, Opened: late, FirstFailed: late, Timestamp: math.MinInt64, Generation: math.MaxInt64, Place: math.MaxInt64,
 			LeaderEpoch: math.MaxInt32, KeyHash: 1, Copy: &Copy{math.MaxInt32, math.MaxInt64, math.MinInt64, math.MaxInt64},
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // Resolution marks a dead letter as dealt with. A crash can write
-// a dead letter twice, so it covers all that have the same Letter.
+// a dead letter twice, so it covers all with the same Letter up to its Offset.
 type Resolution struct {
 	V      int    `json:"v"`
 	Action Action `json:"action"` // Redrive or Discard

@@ -129,7 +129,7 @@ func (k *seek) sweep(ctx context.Context, at Position, left []sought, decide dec
 	slices.SortFunc(left, func(a, b sought) int { return cmp.Compare(a.offset, b.offset) })
 	for len(left) > 0 && k.room > 0 {
 		at.Offset = left[0].offset
-		page, err := k.cluster.Fetch(ctx, at, pageBytesFor(left))
+		page, err := k.cluster.Fetch(ctx, at, k.pageBytes(left))
 		if errors.Is(err, ErrOutOfRange) {
 			left, err = k.outOfRange(ctx, at.Partition, left, decide)
 			if err != nil {
@@ -150,13 +150,16 @@ func (k *seek) sweep(ctx context.Context, at Position, left []sought, decide dec
 	return nil
 }
 
-// pageBytesFor asks for one batch when the next want is far off, and a full page when it is near.
-func pageBytesFor(left []sought) int32 {
-	const near = 1024
-	if len(left) > 1 && left[1].offset-left[0].offset < near {
-		return MaxPageBytes
+// pageBytes asks for about as much as will be kept: little when the next want is far off.
+// Kafka returns a first batch that is larger all the same.
+func (k *seek) pageBytes(left []sought) int32 {
+	const near, little = 1024, 16 << 10
+	if len(left) == 1 || left[1].offset-left[0].offset >= near {
+		return little
 	}
-	return 16 << 10 // Kafka returns a first batch that is larger all the same
+	some := left[:min(len(left), 16)]
+	spread := max((some[len(some)-1].offset-some[0].offset)/int64(len(some)-1), 1)
+	return int32(min(max(min(k.room, MaxPageBytes)*min(spread, near), little), MaxPageBytes))
 }
 
 // match decides the wants that page reaches, and returns the rest.

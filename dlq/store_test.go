@@ -2,6 +2,7 @@ package dlq
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -9,9 +10,11 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -186,4 +189,50 @@ func TestOnlyTheOversizedDeadLetterIsRefused(t *testing.T) {
 			t.Errorf("letter %d: %v", i, err)
 		}
 	}
+}
+
+func TestAThrottledFetchIsAskedAgain(t *testing.T) {
+	b := newBench(t)
+	b.must(b.producer().ProduceSync(t.Context(), kgo.StringRecord("v")).FirstErr())
+	b.broker.ControlKey(kmsg.Fetch.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		resp, _ := req.ResponseKind().(*kmsg.FetchResponse)
+		resp.ThrottleMillis = 1
+		return resp, nil, true
+	})
+	if got := b.seek(math.MaxInt64, Want{TopicID: b.topicID}); !slices.Equal(got, []string{"v"}) {
+		t.Errorf("found %v", got)
+	}
+}
+
+func TestASickPartitionHoldsUpOnlyItsOwnWrites(t *testing.T) {
+	b := newBench(t)
+	_, deadLetters, _ := b.Topics()
+	refused := make(chan struct{}, 1)
+	b.broker.ControlKey(kmsg.Produce.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		req, _ := r.(*kmsg.ProduceRequest)
+		topic := req.Topics[0]
+		if topic.Topic != deadLetters.Name && topic.TopicID != deadLetters.ID {
+			return nil, nil, false
+		}
+		b.broker.KeepControl()
+		select {
+		case refused <- struct{}{}:
+		default:
+		}
+		resp, _ := r.ResponseKind().(*kmsg.ProduceResponse)
+		resp.Topics = []kmsg.ProduceResponseTopic{{
+			Topic: topic.Topic, TopicID: topic.TopicID,
+			Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.RequestTimedOut.Code}},
+		}}
+		return resp, nil, true
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	go b.WriteDeadLetters(ctx, []DeadLetter{{ID: b.source.At(0)}})
+	select {
+	case <-refused:
+	case <-ctx.Done():
+	}
+	_, errs := b.WriteCopies(ctx, 1, []*Record{{ID: b.source.At(1)}})
+	b.must(errs[0])
 }

@@ -18,8 +18,9 @@ var ErrRefused = errors.New("refused by Kafka")
 const (
 	// roundBytes keeps what is written together under Kafka's default limit for a batch.
 	roundBytes = 512 << 10
-	// writeTimeout makes the client say why a write is stuck, where it would retry in silence.
-	writeTimeout = 10 * time.Second
+	// A round that takes longer keeps its client, and the next gets a new one,
+	// so that a sick partition holds up only the writes that are meant for it.
+	slowRound = time.Second
 )
 
 // writer produces in rounds: it buffers every waiting request, and only then lets the client send.
@@ -32,13 +33,15 @@ type writer struct {
 	requests chan *writeRequest
 	stop     context.CancelFunc
 	stopped  chan struct{}
+	stuck    sync.Map // by Partition, the done of the last request that was set aside
 }
 
 type writeRequest struct {
-	records []*kgo.Record
-	alone   bool // shares its round with no other request
-	errs    []error
-	done    chan struct{}
+	records    []*kgo.Record
+	partitions []Partition
+	alone      bool // shares its round with no other request
+	errs       []error
+	done       chan struct{}
 }
 
 func newWriter(cluster *Cluster, codec kgo.CompressionCodec) *writer {
@@ -131,6 +134,13 @@ func (w *writer) submit(ctx context.Context, records []*kgo.Record, alone bool) 
 		// The client owns what it is given until the round ends, which can be after this call.
 		req.records = append(req.records,
 			&kgo.Record{Topic: r.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value, Headers: r.Headers})
+		if p := (Partition{Topic: r.Topic, Number: r.Partition}); !slices.Contains(req.partitions, p) {
+			req.partitions = append(req.partitions, p)
+			w.awaitUnstuck(ctx, p)
+		}
+	}
+	if ctx.Err() != nil {
+		return slices.Repeat([]error{ctx.Err()}, len(records))
 	}
 	for queue := w.requests; ; queue = nil {
 		select {
@@ -150,44 +160,73 @@ func (w *writer) submit(ctx context.Context, records []*kgo.Record, alone bool) 
 
 func (w *writer) run(ctx context.Context) {
 	defer close(w.stopped)
-	var client *kgo.Client
-	disconnect := func() {
-		if client != nil {
-			client.Close()
-			client = nil
-		}
-	}
-	defer disconnect()
-
-	var next *writeRequest
+	var (
+		current *producer
+		next    *writeRequest
+		aside   sync.WaitGroup
+	)
+	defer aside.Wait()
 	for {
 		if next == nil {
 			select {
 			case next = <-w.requests:
 			case <-ctx.Done():
+				if current != nil {
+					current.client.Close()
+				}
 				return
 			}
 		}
 		var round []*writeRequest
 		round, next = w.gather(next)
-		var err error
-		if client == nil {
-			client, err = w.connect()
-		}
-		if err != nil {
-			for _, req := range round {
-				req.errs = slices.Repeat([]error{err}, len(req.records))
+		if current == nil {
+			var err error
+			if current, err = newProducer(w.cluster, w.codec); err != nil {
+				for _, req := range round {
+					req.errs = slices.Repeat([]error{err}, len(req.records))
+					close(req.done)
+				}
+				current = nil
+				continue
 			}
-		} else if produce(ctx, client, round) != nil {
-			return
 		}
-		for _, req := range round {
-			if slices.ContainsFunc(req.errs, func(err error) bool { return err != nil && !aboutTheBatch(err) }) {
-				// A batch that failed may be in the log all the same. Under the same producer ID,
-				// the next one would reuse its sequence numbers and be dropped as a duplicate.
-				disconnect()
+
+		sender, reusable := current, make(chan bool, 1)
+		go func() { reusable <- sender.send(ctx, round) }()
+		select {
+		case ok := <-reusable:
+			if !ok {
+				sender.client.Close()
+				current = nil
 			}
-			close(req.done)
+		case <-time.After(slowRound):
+			w.setAside(round)
+			current = nil
+			aside.Go(func() {
+				<-reusable
+				sender.client.Close()
+			})
+		}
+	}
+}
+
+// setAside has later requests for the partitions that a round is stuck on wait outside the rounds.
+func (w *writer) setAside(round []*writeRequest) {
+	for _, req := range round {
+		for _, p := range req.partitions {
+			w.stuck.Store(p, req.done)
+		}
+	}
+}
+
+// awaitUnstuck returns when no request for p is set aside, or ctx ends.
+func (w *writer) awaitUnstuck(ctx context.Context, p Partition) {
+	stored, _ := w.stuck.Load(p)
+	if done, stuck := stored.(chan struct{}); stuck {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		case <-w.stopped:
 		}
 	}
 }
@@ -207,34 +246,4 @@ func (w *writer) gather(first *writeRequest) (round []*writeRequest, next *write
 		}
 	}
 	return round, nil
-}
-
-func (w *writer) connect() (*kgo.Client, error) {
-	return w.cluster.NewClient(
-		kgo.ManualFlushing(),
-		kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(w.codec),
-		// The client measures a batch before compression and the broker after, so the broker is the judge.
-		kgo.ProducerBatchMaxBytes(maxBatchBytes),
-		kgo.RecordDeliveryTimeout(writeTimeout),
-	)
-}
-
-// produce fills in a round's errors. It fails only when ctx ends.
-func produce(ctx context.Context, client *kgo.Client, round []*writeRequest) error {
-	var answered sync.WaitGroup
-	for _, req := range round {
-		answered.Add(len(req.records))
-		for i, r := range req.records {
-			client.Produce(context.WithoutCancel(ctx), r, func(_ *kgo.Record, err error) {
-				req.errs[i] = err
-				answered.Done()
-			})
-		}
-	}
-	if err := client.Flush(ctx); err != nil {
-		return err
-	}
-	answered.Wait()
-	return nil
 }

@@ -144,3 +144,22 @@ func TestOffsetsSetIsTheRemedyWhenAConnectorCannotResume(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordThatFailsAgainAfterARewindIsListedAgain(t *testing.T) {
+	s := scenario.Start(t)
+	s.Target.Answer("ann:1", 422)
+	s.Produce("ann:1")
+	s.AwaitDeadLetter("ann:1")
+	s.AwaitCommitPast("ann:1")
+	s.Operate(0, "dlq", "discard", "--all", "--yes")
+	s.Sidecar.Stop()
+
+	s.Operate(0, "offsets", "set", "earliest", "--yes")
+	s.Sidecar.Start()
+	s.Sidecar.AwaitLog("offset set", "offset", "0")
+	s.Await("a second dead letter", func() bool { return len(s.DeadLetters()) == 2 })
+	expectMention(t, s.Operate(0, "dlq", "list", "--json").Stdout, s.ID("ann:1").String())
+
+	s.Operate(0, "dlq", "discard", "--all", "--yes")
+	expect(t, "dead letters left", s.Operate(0, "dlq", "list", "--json").Stdout, "")
+}

@@ -125,6 +125,24 @@ func TestStartLatestIsSettledOnceForAllPartitions(t *testing.T) {
 	expect(t, "requests for old records", len(s.Requests("old-0"))+len(s.Requests("old-1")), 0)
 }
 
+func TestStartLatestIsNotUsedUpByAMistypedTopic(t *testing.T) {
+	s := scenario.New(t, scenario.Set("start", "latest"))
+	s.Produce("old")
+	s.ExpectDropped("old")
+	topics, typo := s.Settings["topics"], s.Unique("typo")
+	s.Settings["topics"] = "[" + typo + "]"
+	s.Sidecar.Start()
+	s.Sidecar.AwaitErrors("start setting cannot be applied", 1)
+	s.Sidecar.Stop()
+
+	s.Settings["topics"] = topics
+	s.Sidecar.Start()
+	s.AwaitOwned()
+	s.Produce("new")
+	s.AwaitAccepted("new")
+	expect(t, "requests for the old record", len(s.Requests("old")), 0)
+}
+
 func TestStartAtATime(t *testing.T) {
 	start := time.Now().Add(-time.Hour).Truncate(time.Second)
 	s := scenario.New(t, scenario.Set("start", start.UTC().Format(time.RFC3339)))

@@ -50,7 +50,7 @@ func (p *Partition) fail(req Request, outcome sink.Outcome) {
 	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
 	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
 	// The records behind an exhausted one are expected to fail, and say nothing about the target.
-	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), !req.retry && !e.LastTry)
+	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), !req.retry && !e.lastTry())
 	p.noteFailure(e, outcome)
 	e.State = dlq.Retrying
 	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace
@@ -63,7 +63,7 @@ func (p *Partition) fail(req Request, outcome sink.Outcome) {
 		e.Attempts++
 		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt, counted: true})
 		if p.exhausted(e) {
-			if e.Next = in.now; !e.LastTry {
+			if e.Next = in.now; !e.lastTry() {
 				e.Next = in.now.Add(lastWord)
 			}
 		}
@@ -113,8 +113,10 @@ func (in *Instance) backoff(failures int32) time.Duration {
 
 func (p *Partition) exhausted(e *entry) bool {
 	limit := p.in.settings.Retry.MaxAttempts
-	return limit > 0 && (int(e.Attempts) >= limit || e.LastTry && e.Attempts > 0)
+	return limit > 0 && (int(e.Attempts) >= limit || e.lastTry() && e.Attempts > 0)
 }
+
+func (e *entry) lastTry() bool { return e.LastTryBelow > 0 }
 
 // verdict is a failure of which only later requests can tell whether it counts.
 // If none has told by the next attempt, it stands as it was first taken.

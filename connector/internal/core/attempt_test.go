@@ -120,6 +120,17 @@ func TestWhichAttemptsCount(t *testing.T) {
 				r.Errorf("sent %s", got)
 			}
 		}},
+		{"one that arrives after the exhaustion gets all of its attempts", func(r *rig) { r.settings.Retry.MaxAttempts = 2 }, func(r *rig) {
+			r.produce("a", "a")
+			r.answer(0, failed)
+			r.wait(time.Second)
+			r.answer(0, failed)
+			r.wait(lastWord)
+			r.produce("a")
+			r.answer(1, failed)
+			r.answer(2, failed)
+			r.expect("2 retrying 1; dead 0 exhausted, 1 exhausted; commit 3")
+		}},
 	})
 }
 

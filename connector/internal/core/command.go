@@ -77,7 +77,8 @@ func (p *Partition) mayApply(c *dlq.Command, e *entry) bool {
 	if c.Action != dlq.Redrive && c.Action != dlq.Replay {
 		return true
 	}
-	if p.AtCap() || p.successor != nil || p.writes.copies[c.Offset] != nil {
+	// A copy of the earlier generation must be gone first, or its tombstone could land on the new one's.
+	if p.AtCap() || p.successor != nil || p.writes.copies[c.Offset] != nil || p.writes.removals[c.Offset] > 0 {
 		return false
 	}
 	return c.Offset < p.pace.committed || c.Opens.TopicID != p.topicID && c.Offset >= p.position
@@ -161,7 +162,7 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 
 // startAfresh gives e a whole new set of attempts.
 func (e *entry) startAfresh(now dlq.Time) {
-	e.Attempts, e.Failures, e.Reason, e.LastTry, e.Opened, e.failedAt = 0, 0, 0, false, now, 0
+	e.Attempts, e.Failures, e.Reason, e.LastTryBelow, e.Opened, e.failedAt = 0, 0, 0, 0, now, 0
 }
 
 // SetPaused stops or resumes sending. Records are still rescued, and commands applied.

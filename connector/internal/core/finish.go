@@ -13,17 +13,27 @@ func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAct
 		p.hold(e, e.Cause())
 		return
 	}
-	// A key that keeps failing must not queue for ever.
-	if next := e.next(); (reason == dlq.Exhausted || e.LastTry) && next != nil && next.KeyHash == e.KeyHash && next.State == dlq.Waiting {
-		next.LastTry = true
-		p.rewrite(next)
-	}
+	p.passOnLastTry(e)
 	if action == config.Discard {
 		p.report(Discarded, e, e.Attempts, e.Cause())
 		p.finish(e)
 		return
 	}
 	p.deadLetter(e)
+}
+
+// passOnLastTry keeps a key that goes on failing from queueing for ever:
+// once a record is exhausted, each that is waiting behind it then gets one try.
+func (p *Partition) passOnLastTry(e *entry) {
+	below := e.LastTryBelow
+	if below == 0 && e.Reason == dlq.Exhausted {
+		below = p.position
+	}
+	next := e.next()
+	if next != nil && next.offset < below && next.State == dlq.Waiting && next.KeyHash == e.KeyHash && e.KeyHash != 0 {
+		next.LastTryBelow = below
+		p.rewrite(next)
+	}
 }
 
 // hold keeps e, and with it its key, for an operator.

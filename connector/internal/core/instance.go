@@ -95,6 +95,7 @@ type Request struct {
 	Generation int64
 
 	entry   *entry
+	pool    pool // where the payload goes back to
 	retry   bool
 	started uint64 // on the target's clock
 }
@@ -127,7 +128,7 @@ func (in *Instance) Next() (Request, bool) {
 func (in *Instance) start(p *Partition, e *entry) Request {
 	req := Request{
 		Partition: p, Record: e.record, Attempt: int(e.Attempts) + 1, Generation: e.Generation,
-		entry: e, retry: e.State == dlq.Retrying,
+		entry: e, pool: e.pool, retry: e.State == dlq.Retrying,
 	}
 	req.started = in.target.start(in.now, req.retry)
 	if in.limiter != nil {
@@ -136,6 +137,7 @@ func (in *Instance) start(p *Partition, e *entry) Request {
 	in.count(req, 1)
 	e.probed = in.target.down()
 	p.enter(e, sending)
+	p.keep(e, e.record, flightPool)
 	return req
 }
 
@@ -156,8 +158,9 @@ func (in *Instance) mayRetry() bool {
 // Answer takes the outcome of a request.
 func (in *Instance) Answer(req Request, outcome sink.Outcome) {
 	in.count(req, -1)
-	if !req.Partition.removed {
-		req.Partition.answer(req, outcome)
+	if p := req.Partition; !p.removed {
+		p.keep(req.entry, req.Record, req.pool)
+		p.answer(req, outcome)
 	}
 }
 
@@ -165,6 +168,7 @@ func (in *Instance) Answer(req Request, outcome sink.Outcome) {
 func (in *Instance) Abandon(req Request) {
 	in.count(req, -1)
 	if p := req.Partition; !p.removed {
+		p.keep(req.entry, req.Record, req.pool)
 		p.schedule(req.entry)
 	}
 }

@@ -6,10 +6,11 @@ import "reseek/dlq"
 type pool uint8
 
 const (
-	readPool  pool = iota // read from the source, in order
-	sendPool              // sought to be sent
-	aheadPool             // sought early, while an earlier record of the key is being sent
-	savePool              // sought to be copied or dead-lettered
+	readPool   pool = iota // read from the source, in order
+	sendPool               // sought to be sent
+	aheadPool              // sought early, while an earlier record of the key is being sent
+	savePool               // sought to be copied or dead-lettered
+	flightPool             // in a request; concurrency bounds it, so that one which hangs takes nobody's room
 	pools
 )
 

@@ -180,6 +180,14 @@ func TestOrderAndCommit(t *testing.T) {
 				r.Errorf("%d bytes are held", held)
 			}
 		}},
+		{"a large request that hangs takes no room from other keys", func(r *rig) { r.settings.MaxBufferBytes = 100 }, func(r *rig) {
+			r.produce("a", "b", "c")
+			r.expect("sending 0, 1, 2; commit 0")
+			r.answer(0, failed)
+			r.answer(1, failed)
+			r.wait(time.Second)
+			r.expect("sending 0, 1, 2; 0 retrying 1, 1 retrying 1; commit 2")
+		}},
 		{"the rate limit spaces requests", func(r *rig) { r.settings.RateLimit = 10 }, func(r *rig) {
 			r.target = func(*dlq.Record) sink.Outcome { return ok }
 			r.produce(keys("k", 100, 100)...)

@@ -78,6 +78,7 @@ func (in *Instance) Add(t Takeover) *Partition {
 		pace: newPace(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
 	}
 	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
+	p.writes.removals = map[int64]int{}
 	in.partitions = append(in.partitions, p)
 
 	p.commands.byOffset = map[int64]int{}

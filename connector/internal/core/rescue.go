@@ -27,6 +27,7 @@ type rescue struct {
 	lowest     int64
 	scannedAt  dlq.Time
 	toCopy     []*entry // at risk, with their payloads to be sought
+	unreached  []*entry // those of them that the last seek did not get to
 	soughtLast bool
 }
 
@@ -203,11 +204,17 @@ func (p *Partition) removeCopy(e *entry) {
 
 func (p *Partition) remove(offset int64, c dlq.Copy) {
 	p.actions.Removals = append(p.actions.Removals, dlq.CopyOf{Offset: offset, Copy: c})
-	p.writes.removals++
+	p.writes.removals[offset]++
 }
 
-// Removed says that Kafka has acknowledged n Removals.
-func (p *Partition) Removed(n int) { p.writes.removals -= n }
+// Removed says that Kafka has acknowledged some Removals.
+func (p *Partition) Removed(copies ...dlq.CopyOf) {
+	for _, c := range copies {
+		if p.writes.removals[c.Offset]--; p.writes.removals[c.Offset] == 0 {
+			delete(p.writes.removals, c.Offset)
+		}
+	}
+}
 
 func (p *Partition) countCopy(bytes int64) {
 	p.copyBytes += bytes

@@ -165,7 +165,7 @@ func (r *rig) act(a Actions) {
 	}
 	for _, c := range a.Removals {
 		delete(r.copies, c.Offset)
-		r.p.Removed(1)
+		r.p.Removed(c)
 	}
 	if r.writes = append(r.writes, a.Writes...); len(r.writes) > 0 && !r.stalled {
 		for _, w := range r.writes {

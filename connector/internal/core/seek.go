@@ -28,7 +28,7 @@ func (p *Partition) askToSeek() {
 		return
 	}
 	// The two kinds take turns, so that a long rescue stops no retry.
-	toSave := p.hasRoom(savePool) && (p.first(doomed) != nil || len(p.rescue.toCopy) > 0)
+	toSave := p.hasRoom(savePool) && (p.first(doomed) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0)
 	toSend := p.hasRoom(sendPool) && (p.first(sweeping) != nil || p.first(due) != nil)
 	var entries []*entry
 	switch {
@@ -69,11 +69,13 @@ func (p *Partition) takeToSeek(from phase) []*entry {
 
 func (p *Partition) entriesToSave() []*entry {
 	entries := p.takeToSeek(doomed)
-	for len(p.rescue.toCopy) > 0 && len(entries) < maxWants {
-		if e := p.rescue.toCopy[0]; p.needsPayloadToCopy(e) {
-			entries = append(entries, e)
+	for _, list := range []*[]*entry{&p.rescue.unreached, &p.rescue.toCopy} {
+		for ; len(*list) > 0 && len(entries) < 2*maxHeads; *list = (*list)[1:] {
+			if e := (*list)[0]; p.needsPayloadToCopy(e) {
+				entries = append(entries, e)
+			}
+			(*list)[0] = nil
 		}
-		p.rescue.toCopy[0], p.rescue.toCopy = nil, p.rescue.toCopy[1:]
 	}
 	return entries
 }
@@ -114,13 +116,12 @@ func (p *Partition) Sought(found []dlq.Found) {
 		p.takeFound(e, f, sought.toSave)
 	}
 
-	var uncopied []*entry
 	for _, e := range sought.order {
 		if sought.entries[e.offset] == nil {
 			continue
 		}
 		if sought.toSave && p.needsPayloadToCopy(e) {
-			uncopied = append(uncopied, e)
+			p.rescue.unreached = append(p.rescue.unreached, e)
 		}
 		if e.phase == seeking {
 			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
@@ -129,7 +130,6 @@ func (p *Partition) Sought(found []dlq.Found) {
 			}
 		}
 	}
-	p.rescue.toCopy = append(uncopied, p.rescue.toCopy...)
 }
 
 func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {

@@ -23,7 +23,7 @@ type writes struct {
 
 	deadLetters map[int64]*entry
 	copies      map[int64]*entry
-	removals    int
+	removals    map[int64]int // how many are under way, by offset
 }
 
 // ending is the tombstone of a finished entry or, if it has a command, that command's receipt.
@@ -35,7 +35,7 @@ type ending struct {
 }
 
 func (w *writes) idle() bool {
-	return !w.writing && len(w.dirty)+len(w.endings)+len(w.bare)+len(w.deadLetters)+len(w.copies)+w.removals == 0
+	return !w.writing && len(w.dirty)+len(w.endings)+len(w.bare)+len(w.deadLetters)+len(w.copies)+len(w.removals) == 0
 }
 
 // rewrite has e's reference written again, if it has one.

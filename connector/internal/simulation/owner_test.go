@@ -169,7 +169,7 @@ func (o *owner) act(a core.Actions) {
 		}, func() { o.core.Copied(r.ID.Offset, at, refused) })
 	}
 	for _, c := range a.Removals {
-		o.ask(func() { delete(part.copies, c) }, func() { o.core.Removed(1) })
+		o.ask(func() { delete(part.copies, c) }, func() { o.core.Removed(c) })
 	}
 }
 

@@ -33,7 +33,7 @@ type Connector interface {
 	Ready() bool
 	Status() supervisor.Status
 	Pause(ctx context.Context, by string) error
-	Resume(ctx context.Context) error
+	Resume(ctx context.Context, by string) error
 	Restart()
 }
 

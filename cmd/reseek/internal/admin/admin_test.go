@@ -33,12 +33,12 @@ func newConnector(name string, state supervisor.State) *connector {
 	return &connector{settings: config.Connector{Name: name}, status: supervisor.Status{State: state}}
 }
 
-func (c *connector) Settings() *config.Connector              { return &c.settings }
-func (c *connector) Ready() bool                              { return c.status.State == supervisor.Running }
-func (c *connector) Status() supervisor.Status                { return c.status }
-func (c *connector) Pause(_ context.Context, by string) error { return c.ask("pause by " + by) }
-func (c *connector) Resume(context.Context) error             { return c.ask("resume") }
-func (c *connector) Restart()                                 { _ = c.ask("restart") }
+func (c *connector) Settings() *config.Connector               { return &c.settings }
+func (c *connector) Ready() bool                               { return c.status.State == supervisor.Running }
+func (c *connector) Status() supervisor.Status                 { return c.status }
+func (c *connector) Pause(_ context.Context, by string) error  { return c.ask("pause by " + by) }
+func (c *connector) Resume(_ context.Context, by string) error { return c.ask("resume by " + by) }
+func (c *connector) Restart()                                  { _ = c.ask("restart") }
 
 func (c *connector) ask(what string) error {
 	c.asked = append(c.asked, what)

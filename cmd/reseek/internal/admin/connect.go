@@ -48,8 +48,7 @@ func newConnectAPI(opts Options, worker string) http.Handler {
 	route(http.MethodGet, "/{name}/tasks", api.named(show(tasksOf)))
 	route(http.MethodGet, "/{name}/tasks/{task}/status", api.named(show(func(c Connector) taskState { return api.statusOf(c).Tasks[0] })))
 	route(http.MethodPut, "/{name}/pause", api.named(api.change("pause", Connector.Pause)))
-	route(http.MethodPut, "/{name}/resume", api.named(api.change("resume",
-		func(c Connector, ctx context.Context, _ string) error { return c.Resume(ctx) })))
+	route(http.MethodPut, "/{name}/resume", api.named(api.change("resume", Connector.Resume)))
 	route(http.MethodPost, "/{name}/restart", api.named(api.restart))
 	route(http.MethodPost, "/{name}/tasks/{task}/restart", api.named(api.restart))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {

@@ -32,7 +32,7 @@ func TestConnectRoutes(t *testing.T) {
 		{"PUT /connectors/nope/pause", unknown, ""},
 		{"GET /connectors/orders/nope", `404 {"error_code":404,"message":"HTTP 404 Not Found"}`, ""},
 		{"PUT /connectors/orders/pause", "202", "pause by 127.0.0.1 through 127.0.0.1:8480"},
-		{"PUT /connectors/orders/resume", "202", "resume"},
+		{"PUT /connectors/orders/resume", "202", "resume by 127.0.0.1 through 127.0.0.1:8480"},
 		{"POST /connectors/orders/restart", "204", "restart"},
 		{"POST /connectors/orders/restart?includeTasks=false&onlyFailed=false", "204", "restart"},
 		{"POST /connectors/orders/restart?includeTasks=true", "202 " + ordersStatus, "restart"},

@@ -22,6 +22,7 @@ const (
 type Letter struct {
 	*dlq.StoredLetter
 	State LetterState
+	fold  int64 // the same for the letters that are shown as one
 }
 
 // Resolved reports whether the letter is left out of the default list.
@@ -55,12 +56,18 @@ func (l Letter) MarshalJSON() ([]byte, error) {
 
 // letterbox is the dead-letter topic up to one moment, and what has been done about its letters.
 type letterbox struct {
-	o                   *Operator
-	survey              *survey
-	spans               []dlq.Span
-	resolved, discarded letterSet
-	queued              map[int64]bool
-	foreign             int // records that are no dead letters, in the last scan
+	o       *Operator
+	survey  *survey
+	spans   []dlq.Span
+	markers letterMap[marker]
+	queued  map[int64]bool
+	foreign int // records that are no dead letters, in the last scan
+}
+
+// marker is what a listing needs of a resolution.
+type marker struct {
+	through   int64 // the offset of the last dead letter that it covers
+	discarded bool
 }
 
 func (o *Operator) letterbox(ctx context.Context, onResolution func(dlq.Change)) (*letterbox, error) {
@@ -79,8 +86,12 @@ func (o *Operator) letterbox(ctx context.Context, onResolution func(dlq.Change))
 // resolution before the command's receipt, so a redrive is always seen as one or the other.
 func (b *letterbox) refresh(ctx context.Context, onResolution func(dlq.Change)) (err error) {
 	b.survey, err = b.o.survey(ctx, func(c dlq.Change) {
-		b.resolved.set(c.Number, c.Value != nil)
-		b.discarded.set(c.Number, c.Value != nil && dlq.DecodeResolution(c.Number, c.Value).Action == dlq.Discard)
+		_, deadLetters, _ := b.o.store.Topics()
+		if r := dlq.DecodeResolution(c.Number, c.Value); r.TopicID == deadLetters.ID {
+			b.markers.put(c.Number, marker{through: r.Offset, discarded: r.Action == dlq.Discard})
+		} else { // it is removed, or cannot be about any dead letter here
+			b.markers.remove(c.Number)
+		}
 		if onResolution != nil {
 			onResolution(c)
 		}
@@ -99,16 +110,23 @@ func (b *letterbox) refresh(ctx context.Context, onResolution func(dlq.Change)) 
 	return nil
 }
 
-func (b *letterbox) state(letter int64) LetterState {
-	switch {
-	case b.discarded.has(letter):
-		return Discarded
-	case b.resolved.has(letter):
-		return Redriven
-	case b.queued[letter]:
-		return Queued
+// letter says what has been done about stored. One that repeats a resolved letter, and was written
+// after it, is news: the record was read again, as after offsets set, and failed again.
+func (b *letterbox) letter(stored *dlq.StoredLetter) Letter {
+	l := Letter{StoredLetter: stored, State: Unresolved, fold: stored.Letter()}
+	if b.queued[l.fold] {
+		l.State = Queued
 	}
-	return Unresolved
+	switch m, marked := b.markers.get(l.fold); {
+	case !marked:
+	case stored.At.Offset > m.through:
+		l.fold = -l.fold
+	case m.discarded:
+		l.State = Discarded
+	default:
+		l.State = Redriven
+	}
+	return l
 }
 
 // scan visits each letter that f picks, once, until visit returns an error.
@@ -124,8 +142,8 @@ func (b *letterbox) scan(ctx context.Context, f *Filter, visit func(Letter) erro
 			if !f.picks(stored.ID, &stored.Reference, stored.Written) {
 				return true
 			}
-			if letter := stored.Letter(); seen.set(letter, true) {
-				visitErr = visit(Letter{StoredLetter: stored, State: b.state(letter)})
+			if l := b.letter(stored); seen.put(l.fold, struct{}{}) {
+				visitErr = visit(l)
 			} else if onRepeat != nil {
 				onRepeat(stored)
 			}

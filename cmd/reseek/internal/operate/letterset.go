@@ -1,32 +1,47 @@
 package operate
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// letterSet holds the Letters of dead letters in about ten bytes each, a third of what a map
-// takes. Letters are hashes, so the sorted shards fill evenly and stay short.
-type letterSet [4096][]int64
+// letterMap is keyed by the Letters of dead letters, and takes a third of the memory
+// that a map does. Letters are hashes, so the sorted shards fill evenly and stay short.
+type letterMap[V any] [4096][]letterEntry[V]
 
-func (s *letterSet) find(letter int64) (shard *[]int64, i int, found bool) {
-	shard = &s[uint64(letter)%uint64(len(s))]
-	i, found = slices.BinarySearch(*shard, letter)
+type letterEntry[V any] struct {
+	value  V // first, since an empty field at the end would be padded
+	letter int64
+}
+
+type letterSet = letterMap[struct{}]
+
+func (m *letterMap[V]) find(letter int64) (shard *[]letterEntry[V], i int, found bool) {
+	shard = &m[uint64(letter)%uint64(len(m))]
+	i, found = slices.BinarySearchFunc(*shard, letter, func(e letterEntry[V], letter int64) int { return cmp.Compare(e.letter, letter) })
 	return shard, i, found
 }
 
-func (s *letterSet) has(letter int64) bool {
-	_, _, found := s.find(letter)
-	return found
+func (m *letterMap[V]) get(letter int64) (value V, found bool) {
+	shard, i, found := m.find(letter)
+	if found {
+		value = (*shard)[i].value
+	}
+	return value, found
 }
 
-// set puts letter in or takes it out, and reports whether that changed anything.
-func (s *letterSet) set(letter int64, in bool) bool {
-	shard, i, found := s.find(letter)
-	switch {
-	case in == found:
-		return false
-	case in:
-		*shard = slices.Insert(*shard, i, letter)
-	default:
+// put reports whether letter is new.
+func (m *letterMap[V]) put(letter int64, value V) bool {
+	shard, i, found := m.find(letter)
+	if !found {
+		*shard = slices.Insert(*shard, i, letterEntry[V]{letter: letter})
+	}
+	(*shard)[i].value = value
+	return !found
+}
+
+func (m *letterMap[V]) remove(letter int64) {
+	if shard, i, found := m.find(letter); found {
 		*shard = slices.Delete(*shard, i, i+1)
 	}
-	return true
 }

@@ -98,7 +98,10 @@ func (o *Operator) locateInStore(ctx context.Context, id dlq.ID, l *Location) er
 	var current *Letter // the latest unresolved one
 	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter Letter) error {
 		if letter.ID.Offset <= id.Offset && id.Offset <= letter.LastOffset {
-			r := resolutions[letter.Letter()]
+			var r dlq.Resolution
+			if letter.Resolved() {
+				r = resolutions[letter.Letter()]
+			}
 			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastLetter{Letter: letter, By: r.By, At: r.At})
 			if !letter.Resolved() {
 				current = new(letter)

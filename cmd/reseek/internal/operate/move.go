@@ -162,7 +162,7 @@ func (p *MovePlan) Apply(ctx context.Context) error {
 	commits := map[dlq.Partition]dlq.Commit{}
 	for _, m := range p.Moves {
 		// Naming no reference topic is the operator's word that whichever there is will do.
-		commits[m.Partition] = dlq.Commit{Offset: m.To, LeaderEpoch: -1, TopicID: m.topicID}
+		commits[m.Partition] = dlq.Commit{Offset: m.To, LeaderEpoch: -1, TopicID: m.topicID, SetBy: p.o.by}
 	}
 	if err := patiently(ctx, func() error { return p.o.cluster.SetCommits(ctx, p.o.settings.Group, commits) }); err != nil {
 		return err

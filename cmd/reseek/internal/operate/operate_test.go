@@ -56,15 +56,18 @@ func TestCausesAreGroupedAndBounded(t *testing.T) {
 	}
 }
 
-func TestLetterSetAgreesWithAMap(t *testing.T) {
-	var set letterSet
-	model, random := map[int64]bool{}, rand.New(rand.NewPCG(1, 2))
+func TestLetterMapAgreesWithAMap(t *testing.T) {
+	var letters letterMap[int]
+	model, random := map[int64]int{}, rand.New(rand.NewPCG(1, 2))
 	for range 100_000 {
-		letter, in := random.Int64N(40_000)-20_000, random.IntN(3) > 0
-		if had := set.has(letter); had != model[letter] || set.set(letter, in) != (had != in) {
-			t.Fatalf("the set is wrong about %d", letter)
+		letter, value := random.Int64N(40_000)-20_000, random.IntN(3)
+		had, found := letters.get(letter)
+		if had != model[letter] || found != (had != 0) || value != 0 && letters.put(letter, value) == found {
+			t.Fatalf("the map is wrong about %d", letter)
 		}
-		model[letter] = in
+		if model[letter] = value; value == 0 {
+			letters.remove(letter)
+		}
 	}
 }
 

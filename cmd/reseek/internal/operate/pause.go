@@ -31,13 +31,13 @@ func (o *Operator) SetPaused(ctx context.Context, paused bool, wait time.Duratio
 	if err := o.open(ctx); err != nil {
 		return Pause{}, err
 	}
-	action, notice := "resume", (*dlq.Notice)(nil)
+	action := "resume"
 	if paused {
-		action, notice = "pause", &dlq.Notice{By: o.by, At: now()}
+		action = "pause"
 	}
 	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	if err := o.store.SetPause(writing, notice); err != nil {
+	if err := o.store.SetPaused(writing, paused, o.by); err != nil {
 		return Pause{}, fmt.Errorf("%w; the %s may hold for some partitions only, so run it again", err, action)
 	}
 	o.log.Info("operator command", "action", action)

@@ -42,7 +42,7 @@ func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, obje
 		case why != "":
 			plan.Refused.add(why, l.ID, 1)
 		default:
-			s.chosen.set(l.Letter(), true)
+			s.chosen.put(l.fold, struct{}{})
 			plan.include(l.ID)
 		}
 		return nil
@@ -64,16 +64,16 @@ func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq
 	}
 	return s.box.scan(ctx, &s.filter, func(l Letter) error {
 		letter := l.Letter()
-		if !s.chosen.has(letter) {
+		if _, chosen := s.chosen.get(l.fold); !chosen {
 			return nil
 		}
 		if l.State != Unresolved {
 			c.skip("dealt with by someone else meanwhile", l.ID)
 			return nil
 		}
-		at, repeated := s.latest[letter]
-		if !repeated {
-			at = l.At
+		at := l.At
+		if repeat := s.latest[letter]; repeat.Offset > at.Offset {
+			at = repeat
 		}
 		return visit(l, dlq.Resolution{
 			Action: s.action, By: s.box.o.by, At: now(), Letter: letter,

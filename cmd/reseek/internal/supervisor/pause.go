@@ -2,21 +2,20 @@ package supervisor
 
 import (
 	"context"
-	"time"
 
 	"reseek/dlq"
 )
 
 // Pause pauses the connector on every instance and across restarts. by says who asked.
 func (c *Connector) Pause(ctx context.Context, by string) error {
-	return c.setPause(ctx, &dlq.Notice{By: by, At: dlq.TimeOf(time.Now())})
+	return c.setPaused(ctx, true, by)
 }
 
 // Resume undoes Pause.
-func (c *Connector) Resume(ctx context.Context) error { return c.setPause(ctx, nil) }
+func (c *Connector) Resume(ctx context.Context, by string) error { return c.setPaused(ctx, false, by) }
 
-// setPause has clients of its own, since the connector may be starting or have failed.
-func (c *Connector) setPause(ctx context.Context, notice *dlq.Notice) error {
+// setPaused has clients of its own, since the connector may be starting or have failed.
+func (c *Connector) setPaused(ctx context.Context, paused bool, by string) error {
 	cluster, err := dlq.Connect(c.supervisor.config.Kafka, c.hooks...)
 	if err != nil {
 		return err
@@ -27,7 +26,7 @@ func (c *Connector) setPause(ctx context.Context, notice *dlq.Notice) error {
 		return err
 	}
 	defer store.Close()
-	return store.SetPause(ctx, notice)
+	return store.SetPaused(ctx, paused, by)
 }
 
 // ownersPaused is for a spare instance, which reads no references and so sees no pause.
