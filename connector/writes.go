@@ -96,8 +96,9 @@ func (o *owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool, began time.Time)
 
 // removeOutlivedResolutions keeps the markers of resolved dead letters from outlasting them.
 func (o *owner) removeOutlivedResolutions() {
-	for o.session.persist(o.ctx, "cannot remove the markers of deleted dead letters", func() error {
-		return o.session.store.RemoveOutlivedResolutions(o.ctx, o.partition)
-	}) == nil && sleep(o.ctx, time.Hour) {
+	for owned := true; owned; owned = sleep(o.ctx, time.Hour) {
+		_ = o.session.persist(o.ctx, "cannot remove the markers of deleted dead letters", func() error {
+			return o.session.store.RemoveOutlivedResolutions(o.ctx, o.partition)
+		})
 	}
 }

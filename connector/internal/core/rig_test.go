@@ -80,8 +80,9 @@ func (r *rig) restart() {
 func (r *rig) produce(keys ...string) {
 	for _, key := range keys {
 		record := &dlq.Record{ID: orders.At(int64(len(r.log))), TopicID: topicID, Timestamp: r.now, Value: []byte("value")}
-		if strings.HasSuffix(key, "!") {
-			key, record.Value = strings.TrimSuffix(key, "!"), nil
+		key, null := strings.CutSuffix(key, "!")
+		if null {
+			record.Value = nil
 		}
 		if key != "-" {
 			record.Key = []byte(key)

@@ -25,7 +25,7 @@ type owner struct {
 // later runs do in the owner's process, unless the owner has ended by then.
 func (o *owner) later(delay dlq.Time, do func()) {
 	o.process.after(delay, func() {
-		if o.tenure.owner == o {
+		if o.owner == o {
 			do()
 		}
 	})
@@ -63,7 +63,7 @@ func (o *owner) commit() {
 	commit, accepted := o.core.Commit(), false
 	o.ask(func() {
 		// One connection carries a process's commits, so an owner's last never follows the next one's first.
-		if accepted = o.rightful() && (o.tenure.owner == o || o.process.dead); accepted {
+		if accepted = o.rightful() && (o.owner == o || o.process.dead); accepted {
 			commit.ReferenceTopicID = o.partition.journalID
 			o.partition.setCommit(commit)
 			commit.ReferenceTopicID = dlq.TopicID{}

@@ -29,7 +29,7 @@ func (o *owner) accepted(f *fate) { f.finished, f.upsets = true, o.partition.ups
 // dropped notes that o finished f in some other way.
 func (o *owner) dropped(f *fate) {
 	o.accepted(f)
-	if f.unsent = true; o.tenure.owner != o || !o.rightful() || o.process.dead {
+	if f.unsent = true; o.owner != o || !o.rightful() || o.process.dead {
 		f.upsets-- // it comes after the upset that excuses a repeat
 	}
 }

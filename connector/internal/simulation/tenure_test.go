@@ -92,7 +92,7 @@ func (o *owner) start() {
 		}
 	}
 	o.w.logf("%v owns %v from %d with epoch %d and %d references", o.process, part.id, o.committed.Offset, o.epoch, len(ledger.Open))
-	o.followed, o.tenure.owner = len(part.journal), o
+	o.followed, o.owner = len(part.journal), o
 	o.core = o.process.core.Add(core.Takeover{
 		Partition: part.id, Commit: o.committed, Ledger: ledger, Source: core.Source{TopicSettings: o.w.topic},
 	})
@@ -131,7 +131,7 @@ func (o *owner) drain() {
 // handOver ends the owner, and its tenure too if that was revoked.
 func (o *owner) handOver() {
 	if o.stop(); o.revoked {
-		o.tenure.end()
+		o.end()
 	} else {
 		o.takeOver()
 	}
@@ -146,7 +146,7 @@ func (o *owner) stop() {
 	}
 	o.process.core.Remove(o.core)
 	o.abandon()
-	o.tenure.owner = nil
+	o.owner = nil
 }
 
 func (o *owner) abandon() {

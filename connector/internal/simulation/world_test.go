@@ -13,15 +13,16 @@ import (
 	"reseek/dlq"
 )
 
+const dawn dlq.Time = 1_800_000_000_000
+
 // Times are in milliseconds.
 const (
-	dawn           dlq.Time = 1_800_000_000_000
-	tickEvery               = 200
-	stormLasts              = 12_000
-	patience                = 180_000 // for anything that must happen in the end
-	sessionTimeout          = 3000
-	drainTimeout            = 2500
-	compactionLag           = 8000
+	tickEvery      = 200
+	stormLasts     = 12_000
+	patience       = 180_000 // for anything that must happen in the end
+	sessionTimeout = 3000
+	drainTimeout   = 2500
+	compactionLag  = 8000
 )
 
 // world is one schedule. Everything in it follows from the seed.
