@@ -9,7 +9,7 @@ PARALLEL ?= 8
 # The scenarios build the binary themselves, which Go's test cache cannot see.
 TEST = $(GO) test $(if $(RACE),-race) -count=1 -parallel $(PARALLEL)
 
-.PHONY: build demo test test-kafka chaos bench lint
+.PHONY: build demo test test-kafka simulate mutants fuzz chaos bench lint
 
 build:
 	$(GO) build -o reseek ./cmd/reseek
@@ -25,6 +25,22 @@ test:
 # or the addresses of running brokers in RESEEK_TEST_BROKERS.
 test-kafka:
 	RESEEK_TEST_KAFKA=1 $(TEST) -p 1 -timeout 30m ./test/...
+
+# make test runs 3,000 schedules of the simulation.
+SCHEDULES ?= 1000000
+simulate:
+	$(GO) test -count=1 -timeout 0 -v -run PromisesHold ./connector/internal/simulation -schedules $(SCHEDULES)
+
+# Breaks each rule of the core in turn, and says which of the simulation's checks noticed.
+mutants:
+	$(GO) test -count=1 -timeout 1h -v -run EachBrokenRule ./connector/internal/simulation -mutants
+
+# Go fuzzes one target at a time.
+FUZZTIME ?= 20s
+fuzz:
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do \
+		$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" </dev/null || exit 1; \
+	done
 
 # 1,000,000 records through 200 faults, on three brokers and three instances; about
 # 11 minutes. CHAOS takes flags, such as CHAOS='-seed 7 -records 50000 -faults 20'.

@@ -125,6 +125,7 @@ func (g *group) keepLease() {
 		resp, err := req.RequestWith(ctx, g.client)
 		cancel()
 		if err == nil && (resp.ErrorCode == 0 || resp.ErrorCode == kerr.RebalanceInProgress.Code) {
+			s.loop.senders.lease.Store(until.UnixMilli())
 			s.loop.do(func() { s.loop.core.Renew(dlq.TimeOf(until)) })
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"sync/atomic"
+	"time"
 
 	"reseek/connector/internal/core"
 	"reseek/connector/sink"
@@ -17,6 +19,7 @@ type senders struct {
 	session *session
 	jobs    chan job
 	answers chan answer
+	lease   atomic.Int64 // as the core has it, for a process that stalls with jobs in the channel
 }
 
 type job struct {
@@ -51,7 +54,8 @@ func (s *senders) work() {
 	batch := make([]sink.Delivery, 1)
 	for j := range s.jobs {
 		a := answer{request: j.request}
-		if j.ctx.Err() == nil {
+		leased := time.Now().UnixMilli() < s.lease.Load()
+		if leased && j.ctx.Err() == nil {
 			batch[0] = sink.Delivery{
 				Record: j.request.Record, Attempt: j.request.Attempt,
 				IdempotencyKey: idempotencyKey(s.session.settings.Name, j.request.Record, j.request.Generation),
@@ -59,7 +63,7 @@ func (s *senders) work() {
 			a.outcome = s.session.target.Deliver(j.ctx, batch)[0]
 			batch[0] = sink.Delivery{}
 		}
-		a.abandoned = j.ctx.Err() != nil && a.outcome.Status == 0 && a.outcome.Result != sink.Delivered
+		a.abandoned = !leased || j.ctx.Err() != nil && a.outcome.Status == 0 && a.outcome.Result != sink.Delivered
 		s.answers <- a
 	}
 }

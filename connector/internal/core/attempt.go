@@ -49,8 +49,9 @@ func (p *Partition) fail(req Request, outcome sink.Outcome) {
 	e, in := req.entry, p.in
 	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
 	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
-	// The records behind an exhausted one are expected to fail, and say nothing about the target.
-	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), !req.retry && !e.lastTry())
+	// A failure says nothing about the target if it was to be expected, or if a later request has succeeded.
+	fresh := !req.retry && !e.lastTry() && req.started > in.target.lastAcceptedStart
+	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), fresh)
 	p.noteFailure(e, outcome)
 	e.State = dlq.Retrying
 	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace

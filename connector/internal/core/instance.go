@@ -77,7 +77,7 @@ func (in *Instance) wakeAt(t dlq.Time) { in.wake = min(in.wake, max(t, in.now+1)
 
 // Renew says until when the group cannot have given this instance's partitions away.
 // Nothing is sent after that.
-func (in *Instance) Renew(until dlq.Time) { in.lease = max(in.lease, until) }
+func (in *Instance) Renew(until dlq.Time) { in.lease = until }
 
 // Remove forgets p. Its requests in flight must still be answered.
 func (in *Instance) Remove(p *Partition) {

@@ -19,6 +19,8 @@ const (
 	// a target that blames the records is taken to be down. A shorter run passes at full speed.
 	longRun = 1000
 
+	runTailLasts = 2 * time.Second
+
 	minProbeInterval      = 50 * time.Millisecond
 	maxRetryProbeInterval = 10 * time.Second
 	maxFreshProbeInterval = 30 * time.Second // longer, since each one that fails leaves a reference
@@ -58,6 +60,11 @@ type target struct {
 	// with each false alarm, so that one tenant's 429s do not stop everyone again and again.
 	tolerance      int
 	lastFalseAlarm dlq.Time
+
+	// A success ends a run of bad records in one partition, while the others may have a little of
+	// it left. With nothing after them, those would pass for an outage and never spend an attempt.
+	runEndedAt dlq.Time
+	runTail    int // how many more failures may be put down to it
 }
 
 func newTarget(concurrency int) target {
@@ -121,6 +128,9 @@ func (t *target) answered(now dlq.Time) {
 	if t.down() && t.refusing() && t.freshProbes <= falseAlarmProbes {
 		t.tolerance, t.lastFalseAlarm = min(max(4*t.tolerance, manyKeys), longRun), now
 	}
+	if t.failsEveryKey() && !t.refusing() && !t.unreachable {
+		t.runEndedAt, t.runTail = now, longRun
+	}
 	if len(t.failing) > 0 {
 		clear(t.failing)
 		clear(t.unavailable)
@@ -138,6 +148,10 @@ func (t *target) acceptedSince(now dlq.Time, failedAt uint64) bool {
 // failed notes a failure, and returns the clock.
 func (t *target) failed(now dlq.Time, outcome sink.Outcome, key uint64, fresh bool) uint64 {
 	t.clock++
+	if fresh && outcome.Result == sink.Failed && t.runTail > 0 && now.Sub(t.runEndedAt) < runTailLasts {
+		t.runTail--
+		fresh = false
+	}
 	t.failingSince = cmp.Or(t.failingSince, now)
 	t.cause, t.unreachable = outcome.Cause, outcome.Result == sink.Unreachable
 	if fresh && !t.unreachable && !t.failsEveryKey() {

@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -73,6 +74,20 @@ func TestBadRecordsDoNotStallHealthyOnes(t *testing.T) {
 				t.Errorf("%d dead letters, want %d", len(r.letters), tc.deadLetters)
 			}
 		})
+	}
+}
+
+func TestTheTailOfARunOfBadRecordsIsNoOutage(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.settings.Concurrency = 1 })
+	r.target = func(record *dlq.Record) sink.Outcome {
+		if string(record.Key) == "good" {
+			return ok
+		}
+		return failed
+	}
+	r.produce(slices.Concat(keys("bad", 450, 450), []string{"good"}, keys("tail", 50, 50))...)
+	if r.wait(time.Minute); len(r.letters) != 500 {
+		t.Errorf("%d dead letters, want 500", len(r.letters))
 	}
 }
 
