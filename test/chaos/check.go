@@ -120,6 +120,8 @@ func (c *checker) checkOrder(f *fate, r *request) {
 		c.reordered.add("%s was sent before %s was finished", r, before.place())
 	}
 	switch q := f.queue; {
+	case q.rewind != nil && f != q.newest && c.fromStalledInstance(r):
+		c.late++ // it says nothing about whether the present owner catches up
 	case q.newest == nil || f.Offset > q.newest.Offset:
 		c.checkNewestWasLast(q)
 		q.newest, q.rewind = f, nil

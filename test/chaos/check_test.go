@@ -80,6 +80,14 @@ func TestCheck(t *testing.T) {
 		{"a crash leaves an old record last", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 0, 0); h.accept(1) }, []string{"reordered"}},
 		{"a later record hides that", func(h *history) { h.accept(0, 1); h.strike(kill, 0, 0); h.accept(0, 2) }, []string{"reordered"}},
 		{"a stalled instance's request is late", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, 10*time.Second); h.accept(0) }, nil},
+		{"it arrives while the next owner is catching up", func(h *history) {
+			h.overtakeDuringARepeat()
+			h.acceptFrom(1, 1, 2)
+		}, nil},
+		{"and that owner skips the newest", func(h *history) {
+			h.overtakeDuringARepeat()
+			h.acceptFrom(1, 2)
+		}, []string{"reordered"}},
 		{"it goes on sending long after", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, time.Second); h.accept(0) }, []string{"reordered"}},
 		{"SIGTERM repeats", func(h *history) { h.accept(0, 1, 2); h.strike(terminate, 0, 0); h.accept(2) }, []string{"repeated without a cause"}},
 		{"another instance crashed", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 1, 0); h.accept(2) }, []string{"repeated without a cause"}},
@@ -121,4 +129,19 @@ func TestPlanFollowsItsSeedAndHoldsEveryKind(t *testing.T) {
 			t.Errorf("the plan has no %s", k)
 		}
 	}
+}
+
+func (h *history) acceptFrom(instance int, offsets ...int64) {
+	h.accept(offsets...)
+	for i := range offsets {
+		h.requests[len(h.requests)-1-i].instance = instance
+	}
+}
+
+// overtakeDuringARepeat has a frozen instance's next request arrive after its successor has gone back to the first record.
+func (h *history) overtakeDuringARepeat() {
+	h.accept(0, 1)
+	h.strike(freeze, 0, 20*time.Second)
+	h.acceptFrom(1, 0)
+	h.accept(2)
 }
