@@ -26,15 +26,21 @@ const (
 
 // Command is an operator's request. It waits in the reference topic until the owner tombstones it with a Result.
 type Command struct {
-	ID         int64 // unique
-	Action     Action
-	Offset     int64
-	TopicID    TopicID
-	Generation int64      // the one that the operator saw
-	Opens      *Reference // the new generation, for the actions that open one
-	Resolves   *Resolution
-	By         string
-	At         Time
+	ID          int64 // unique
+	Action      Action
+	Offset      int64
+	TopicID     TopicID
+	LeaderEpoch int32
+	Generation  int64      // with the two above, what the operator saw at the offset
+	Opens       *Reference // the new generation, for the actions that open one
+	Resolves    *Resolution
+	By          string
+	At          Time
+}
+
+// Command returns a command that applies to r's record in r's generation, and to no other at its offset.
+func (r *Reference) Command(action Action) Command {
+	return Command{Action: action, TopicID: r.TopicID, LeaderEpoch: r.LeaderEpoch, Generation: r.Generation}
 }
 
 // Result says what became of a command.
@@ -85,20 +91,22 @@ func (d *DeadLetter) Redriven(value []byte) (*Record, int64, error) {
 }
 
 type commandJSON struct {
-	V          int             `json:"v"`
-	Action     Action          `json:"action"`
-	By         string          `json:"by"`
-	At         Time            `json:"at"`
-	TopicID    TopicID         `json:"topic_id"`
-	Generation int64           `json:"generation"`
-	Opens      json.RawMessage `json:"opens,omitzero"`
-	Resolves   *Resolution     `json:"resolves,omitzero"`
+	V           int             `json:"v"`
+	Action      Action          `json:"action"`
+	By          string          `json:"by"`
+	At          Time            `json:"at"`
+	TopicID     TopicID         `json:"topic_id"`
+	LeaderEpoch int32           `json:"leader_epoch"`
+	Generation  int64           `json:"generation"`
+	Opens       json.RawMessage `json:"opens,omitzero"`
+	Resolves    *Resolution     `json:"resolves,omitzero"`
 }
 
 // Encode returns the command's stored value. Its key holds the offset and the ID.
 func (c *Command) Encode() []byte {
 	stored := commandJSON{
-		V: version, Action: c.Action, By: c.By, At: c.At, TopicID: c.TopicID, Generation: c.Generation, Resolves: c.Resolves,
+		V: version, Action: c.Action, By: c.By, At: c.At,
+		TopicID: c.TopicID, LeaderEpoch: c.LeaderEpoch, Generation: c.Generation, Resolves: c.Resolves,
 	}
 	if c.Opens != nil {
 		stored.Opens = c.Opens.Encode()
@@ -115,7 +123,7 @@ func DecodeCommand(offset, id int64, value []byte) Command {
 	}
 	c := Command{
 		ID: id, Offset: offset, Action: stored.Action, By: stored.By, At: stored.At,
-		TopicID: stored.TopicID, Generation: stored.Generation, Resolves: stored.Resolves,
+		TopicID: stored.TopicID, LeaderEpoch: stored.LeaderEpoch, Generation: stored.Generation, Resolves: stored.Resolves,
 	}
 	switch c.Action {
 	case Retry, Hold, Discard:

@@ -102,7 +102,7 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 	case c.Opens != nil && e.Generation == c.Opens.Generation: // applied before a crash, which took the receipt
 	case opens:
 		end.result = dlq.AlreadyOpen
-	case e.State != dlq.Unreadable && (e.Generation != c.Generation || e.TopicID != c.TopicID):
+	case e.State != dlq.Unreadable && (e.Generation != c.Generation || e.TopicID != c.TopicID || e.LeaderEpoch != c.LeaderEpoch):
 		end.result = dlq.Changed
 	case c.Action == dlq.Discard:
 		p.finish(e)

@@ -62,6 +62,20 @@ func TestCommands(t *testing.T) {
 			r.wait(tickInterval)
 			r.expect("commit 2")
 		}},
+		{"an edit is stored before its receipt, even if it has been delivered by then", nil, func(r *rig) {
+			r.produce("a", "b")
+			r.answer(0, failed)
+			r.stalled = true
+			r.answer(1, failed)
+			r.command(dlq.Edit, 0)
+			r.answer(0, ok)
+			r.writes = nil
+			r.p.Written()
+			r.settle()
+			if edit := r.writes[0].Reference; edit == nil || edit.Generation != 7 || r.writes[1].Receipt == nil {
+				r.Errorf("the writes are %+v", r.writes)
+			}
+		}},
 		{"a pause stops first tries and retries", nil, func(r *rig) {
 			r.produce("a")
 			r.answer(0, failed)

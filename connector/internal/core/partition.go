@@ -144,13 +144,14 @@ func (p *Partition) Commit() dlq.Commit {
 
 // Committed says that the group has acknowledged a commit.
 func (p *Partition) Committed(c dlq.Commit) {
-	if c.TopicID == p.topicID {
-		p.pace.committed = c.Offset
-		p.recheckCommands()
-	}
-	if p.rewinding && c.Offset == p.position {
+	if p.rewinding {
+		if c.Offset != p.position {
+			return // it was made before the rewind
+		}
 		p.rewinding, p.changed = false, true
 	}
+	p.pace.committed = c.Offset
+	p.recheckCommands()
 }
 
 // References returns how many are open.

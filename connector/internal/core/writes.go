@@ -55,8 +55,9 @@ func (p *Partition) askToWrite() {
 			}
 		}
 		for _, e := range takeRound(&w.dirty) {
-			e.dirty = false
-			p.writeReference(e)
+			if e.dirty = false; e.phase != finished {
+				p.writeReference(e)
+			}
 		}
 		w.roundEndings = takeRound(&w.endings)
 		for _, end := range w.roundEndings {
@@ -70,13 +71,12 @@ func (p *Partition) write(w dlq.Write) {
 }
 
 func (p *Partition) writeReference(e *entry) {
-	if e.phase != finished {
-		p.write(dlq.Write{Offset: e.offset, Reference: new(e.Reference)})
-		p.writes.roundValues = append(p.writes.roundValues, e)
-	}
+	p.write(dlq.Write{Offset: e.offset, Reference: new(e.Reference)})
+	p.writes.roundValues = append(p.writes.roundValues, e)
 }
 
 // writeEnding puts a command's effects before its receipt, so that a crash can only have it applied again.
+// That goes for an entry that has finished since, too: its tombstone comes after the receipt, and may not land.
 func (p *Partition) writeEnding(end ending) {
 	c := end.command
 	if c == nil {

@@ -43,7 +43,8 @@ func (w *world) token() int64 {
 
 func (p *partition) command(action dlq.Action, offset int64) {
 	ref := p.view.Open[offset]
-	c := dlq.Command{Action: action, Offset: offset, TopicID: ref.TopicID, Generation: ref.Generation}
+	c := ref.Command(action)
+	c.Offset = offset
 	if action == dlq.Edit {
 		edited := p.find(offset, ref.TopicID, ref.LeaderEpoch).Record
 		edited.Value = fmt.Appendf(nil, "edit %d", p.w.token())

@@ -59,9 +59,9 @@ func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte) (*Plan,
 	plan := o.newPlan(dlq.Edit)
 	plan.include(record.ID)
 	plan.run = func(ctx context.Context, c *courier) error {
-		return c.add(ctx, order{id: record.ID, copy: &record, command: dlq.Command{
-			Action: dlq.Edit, TopicID: d.seen.TopicID, Generation: d.seen.Generation, Opens: &opens,
-		}})
+		command := d.seen.Command(dlq.Edit)
+		command.Opens = &opens
+		return c.add(ctx, order{id: record.ID, copy: &record, command: command})
 	}
 	return plan, plan.needsOwner(ctx, d.survey)
 }

@@ -74,9 +74,8 @@ func (r *redrive) send(ctx context.Context, c *courier, l Letter, resolution dlq
 	}
 	opens := dlq.Refer(record)
 	opens.Generation = generation
-	next := order{id: l.ID, command: dlq.Command{
-		Action: dlq.Redrive, TopicID: opens.TopicID, Generation: l.Reference.Generation, Opens: &opens, Resolves: &resolution,
-	}}
+	next := order{id: l.ID, command: l.Reference.Command(dlq.Redrive)}
+	next.command.Opens, next.command.Resolves = &opens, &resolution
 	if copied {
 		next.copy = detached(record)
 	}

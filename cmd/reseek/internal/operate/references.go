@@ -134,7 +134,7 @@ func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filt
 	plan.run = func(ctx context.Context, c *courier) error {
 		for _, r := range refs {
 			seen := s.edited(r.ID, *r.Reference)
-			command := dlq.Command{Action: action, TopicID: seen.TopicID, Generation: seen.Generation}
+			command := seen.Command(action)
 			if err := c.add(ctx, order{id: r.ID, command: command}); err != nil {
 				return err
 			}
