@@ -111,16 +111,18 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 	}
 	p.writes.endings = append(p.writes.endings, *end)
 	p.actions.Commands = append(p.actions.Commands, Applied{ID: p.id.At(c.Offset), Command: *c, Result: end.result})
+	if opens && end.entry != nil {
+		p.enqueue(end.entry) // only now, since it may finish at once, and its tombstone must follow the receipt
+	}
 }
 
-// open starts a new generation of a finished record, at the end of its key's queue.
+// open returns a new generation of a finished record, placed at the end of its key's queue.
 func (p *Partition) open(c *dlq.Command) *entry {
 	e := &entry{Reference: *c.Opens, offset: c.Offset, parked: true, settled: true}
 	e.State, e.Opened, e.Place = dlq.Waiting, p.in.now, max(p.position, p.highestParked+1)
 	p.register(e)
 	p.watch(e)
 	e.copyFirst = false // its command stands until the reference is written
-	p.enqueue(e)
 	return e
 }
 
