@@ -56,6 +56,7 @@ func (p *Partition) admit() {
 		case loaded.LeaderEpoch == r.LeaderEpoch:
 			p.adoptBelow(r.ID.Offset + 1)
 		default: // the log was truncated, and these references are to records that it no longer has
+			p.position = r.ID.Offset // so that the commit can pass those just adopted, which they may wait behind
 			p.orphanFrom(r.ID.Offset)
 			return
 		}

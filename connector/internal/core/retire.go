@@ -60,7 +60,7 @@ func (p *Partition) succeed() {
 	}
 	p.position, p.leaderEpoch = p.successor.Offset, -1
 	p.highestParked, p.highestFinished = min(p.highestParked, p.position-1), min(p.highestFinished, p.position-1)
-	p.pace, p.successor, p.rewinding = newPace(p.position, p.in.now), nil, true
+	p.pace, p.successor, p.rewinding = newPace(min(p.pace.committed, p.position), p.in.now), nil, true
 }
 
 // Orphans returns how many records of a recreated or truncated log keep the partition from reading.
