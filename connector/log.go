@@ -96,7 +96,7 @@ func (l *logger) event(e *core.Event) {
 	if e.LastOffset != e.ID.Offset {
 		attrs = append(attrs, slog.Int64("last_offset", e.LastOffset))
 	}
-	if ref.Status != 0 {
+	if ref.Status != 0 && e.Kind != core.Recovered {
 		attrs = append(attrs, slog.Int("status", int(ref.Status)))
 	}
 	if e.Cause != "" {

@@ -1,6 +1,7 @@
 package dlq
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -20,6 +21,7 @@ type Ledger struct {
 	Epoch      int64   // the highest so far
 	Pause      *Notice // nil unless the connector is paused
 
+	gathered map[int64][]byte // references that are newer than those in Open, not yet decoded
 	commands map[int64]pendingCommand
 	changes  int
 }
@@ -33,16 +35,24 @@ type pendingCommand struct {
 func NewLedger() *Ledger {
 	return &Ledger{
 		Open: map[int64]*Reference{}, Stale: map[int64]struct{}{}, Unreadable: map[int64]error{},
-		Epoch: NoEpoch, commands: map[int64]pendingCommand{},
+		Epoch: NoEpoch, commands: map[int64]pendingCommand{}, gathered: map[int64][]byte{},
 	}
 }
 
-// Apply takes in the next change.
+// Apply takes in the next change, and brings Open and Unreadable up to date.
+func (l *Ledger) Apply(c Change) {
+	l.Gather(c)
+	l.Settle()
+}
+
+// Gather takes in the next change, and leaves the decoding of references to Settle.
+// Most of an uncompacted topic is overwritten or tombstoned further on, and is then never decoded.
 //
 // A stale change is ignored while it is recent, or while the reference that it overwrote is still
 // there. Otherwise compaction may have removed that reference, and ignoring both would lose the
 // record. Believing it can only repeat one: no owner, stale or not, tombstones an unfinished record.
-func (l *Ledger) Apply(c Change) {
+func (l *Ledger) Gather(c Change) {
+	_, gathered := l.gathered[c.Offset]
 	stale := c.Epoch != NoEpoch && c.Epoch < l.Epoch
 	l.Epoch = max(l.Epoch, c.Epoch)
 	l.changes++
@@ -51,12 +61,16 @@ func (l *Ledger) Apply(c Change) {
 			l.Stale[c.Offset] = struct{}{}
 		}
 	}
-	if stale && (c.Recent || c.Kind == ClaimChange || c.Kind == ReferenceChange && l.Open[c.Offset] != nil) {
+	if stale && (c.Recent || c.Kind == ClaimChange || c.Kind == ReferenceChange && (gathered || l.Open[c.Offset] != nil)) {
 		return
 	}
 	switch c.Kind {
 	case ReferenceChange:
-		l.applyReference(c)
+		delete(l.Open, c.Offset)
+		delete(l.Unreadable, c.Offset)
+		if delete(l.gathered, c.Offset); c.Value != nil {
+			l.gathered[c.Offset] = bytes.Clone(c.Value)
+		}
 	case ClaimChange:
 		if json.Unmarshal(c.Value, &l.Claim) != nil {
 			l.Claim = Claim{}
@@ -71,17 +85,16 @@ func (l *Ledger) Apply(c Change) {
 	}
 }
 
-func (l *Ledger) applyReference(c Change) {
-	delete(l.Unreadable, c.Offset)
-	if c.Value == nil {
-		delete(l.Open, c.Offset)
-		return
+// Settle decodes what has been gathered.
+func (l *Ledger) Settle() {
+	for offset, value := range l.gathered {
+		ref, err := DecodeReference(value)
+		if err != nil {
+			l.Unreadable[offset] = err
+		}
+		l.Open[offset] = &ref
+		delete(l.gathered, offset)
 	}
-	ref, err := DecodeReference(c.Value)
-	if err != nil {
-		l.Unreadable[c.Offset] = err
-	}
-	l.Open[c.Offset] = &ref
 }
 
 // Commands returns those that wait for an owner, oldest first.

@@ -19,7 +19,7 @@ func (p *Partition) answer(req Request, outcome sink.Outcome) {
 	case sink.Delivered:
 		target.accepted(p.in.now, req.started)
 		if e.FirstFailed != 0 {
-			p.report(Recovered, e, int32(req.Attempt), e.Cause())
+			p.report(Recovered, e, int32(req.Attempt), "delivered after "+e.Cause())
 		}
 		p.finish(e)
 	case sink.Rejected:

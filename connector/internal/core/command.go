@@ -7,6 +7,9 @@ import (
 	"reseek/dlq"
 )
 
+// byOperator is the cause of an event that a command brought about.
+const byOperator = "an operator's command"
+
 // commands are the operators' requests that the partition has yet to apply.
 type commands struct {
 	pending  []dlq.Command // oldest first
@@ -105,6 +108,7 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 	case e.State != dlq.Unreadable && (e.Generation != c.Generation || e.TopicID != c.TopicID || e.LeaderEpoch != c.LeaderEpoch):
 		end.result = dlq.Changed
 	case c.Action == dlq.Discard:
+		p.report(Discarded, e, e.Attempts, byOperator)
 		p.finish(e)
 	default:
 		end.entry, end.replaced = e, p.change(c, e)
@@ -132,6 +136,9 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 	switch c.Action {
 	case dlq.Hold:
 		e.State, e.Next = dlq.Held, 0
+		if !wasHeld {
+			p.report(Held, e, e.Attempts, byOperator)
+		}
 		p.block(e)
 		return nil
 	case dlq.Edit:

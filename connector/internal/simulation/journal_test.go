@@ -47,9 +47,10 @@ func (p *partition) load() *dlq.Ledger {
 	ledger := dlq.NewLedger()
 	for _, s := range p.journal {
 		if !s.compacted {
-			ledger.Apply(p.read(s))
+			ledger.Gather(p.read(s))
 		}
 	}
+	ledger.Settle()
 	return ledger
 }
 

@@ -189,6 +189,9 @@ func (o *owner) checkEvent(e *core.Event) {
 	retry := &p.w.settings.Retry
 	allowed := e.Reference.Reason == dlq.Rejected && retry.OnRejected == config.Discard ||
 		e.Reference.Reason == dlq.Exhausted && retry.OnExhausted == config.Discard
+	for id, aimedAt := range p.commanded {
+		allowed = allowed || aimedAt == f && p.commands[id].Action == dlq.Discard
+	}
 	if e.Kind == core.Superseded {
 		allowed = r.compacted && r.Value != nil
 		p.w.tally["superseded"]++

@@ -40,7 +40,7 @@ func (c *Causes) add(kind string, id dlq.ID, ref *dlq.Reference) {
 	if c.groups == nil {
 		c.groups = map[causeKey]*Cause{}
 	}
-	key, text := causeKey{kind: kind, status: ref.Status, pattern: pattern(ref.Error)}, ref.Error
+	key, text := causeKey{kind: kind, status: ref.Status, pattern: shorten(pattern(ref.Error))}, ref.Error
 	if c.groups[key] == nil && len(c.groups) >= maxCauses {
 		key.pattern, text = "(various)", "(various)"
 	}
@@ -67,6 +67,16 @@ func pattern(text string) string {
 		out.WriteByte('#')
 		text = strings.TrimLeftFunc(text[digit:], inWord)
 	}
+}
+
+// shorten drops the end of a long pattern. A stored error is cut
+// at a fixed length, so what it ends with moves with the words that vary.
+func shorten(pattern string) string {
+	const keep = 120
+	if len(pattern) <= keep {
+		return pattern
+	}
+	return strings.ToValidUTF8(pattern[:keep], "") + "…"
 }
 
 // Sorted returns the groups, the largest first.

@@ -44,7 +44,7 @@ func TestCausesAreGroupedAndBounded(t *testing.T) {
 		add(text)
 	}
 	for i := range maxCauses + 2 {
-		add(strings.Repeat("x", i))
+		add(strings.Repeat("x", i/50) + strings.Repeat("y", i%50))
 	}
 	sorted := causes.Sorted()
 	var got []string
@@ -87,7 +87,7 @@ func TestStateIsTheOneThatMostNeedsAnOperator(t *testing.T) {
 		{"all is well", evidence{running: true, offsets: in(dlq.Running)}, Running},
 		{"an outage explains the cap", evidence{running: true, offsets: in(dlq.AtCap, dlq.TargetDown)}, TargetDown},
 		{"one blocked partition shows", evidence{running: true, offsets: in(dlq.Running, dlq.Blocked)}, Blocked},
-		{"no source topic", evidence{running: true}, Blocked},
+		{"no source topic", evidence{}, Blocked},
 		{"a condition outlives its owner", evidence{offsets: in(dlq.TargetDown)}, Stopped},
 		{"a pause holds with no instance", evidence{pause: notice}, Paused},
 		{"a failure comes before a pause", evidence{pause: notice, failure: notice}, Failed},
@@ -98,5 +98,17 @@ func TestStateIsTheOneThatMostNeedsAnOperator(t *testing.T) {
 		if got, _, _ := tc.judge(); got != tc.want {
 			t.Errorf("%s: got %s, want %s", tc.name, got, tc.want)
 		}
+	}
+}
+
+func TestErrorsThatWereCutShortAreGrouped(t *testing.T) {
+	var causes Causes
+	for _, order := range []string{"7", "1234567"} {
+		ref := dlq.Reference{Status: 422}
+		ref.SetError("order " + order + " is invalid: " + strings.Repeat("and so on ", 30))
+		causes.AddReference(Reference{Reference: &ref})
+	}
+	if groups := causes.Sorted(); len(groups) != 1 {
+		t.Errorf("got %+v", groups)
 	}
 }

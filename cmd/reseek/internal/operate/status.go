@@ -142,15 +142,15 @@ func (e *evidence) judge() (state State, reason string, since dlq.Time) {
 	case errors.Is(e.storeErr, ErrNeverRan):
 		return NotStarted, "it has not run yet", 0
 	case e.storeErr != nil:
-		return Failed, e.storeErr.Error(), 0
+		return Failed, strings.ReplaceAll(e.storeErr.Error(), "\n", "; "), 0
 	case e.failure != nil && !e.running:
 		return Failed, e.failure.Error, e.failure.At
 	case e.pause != nil:
 		return Paused, "by " + cmp.Or(e.pause.By, "an operator"), e.pause.At
+	case len(e.offsets) == 0: // an instance that is waiting for one has not joined the group
+		return Blocked, "no source topic exists; create " + strings.Join(e.topics, ", ") + ", or correct the topics setting", 0
 	case !e.running: // so the conditions in the commits are old
 		return Stopped, "no instance is running", 0
-	case len(e.offsets) == 0:
-		return Blocked, "no source topic exists; it waits for " + strings.Join(e.topics, ", "), 0
 	}
 	for _, state := range []State{Blocked, TargetDown, AtCap} {
 		affected := slices.DeleteFunc(slices.Clone(e.offsets), func(p Offset) bool { return State(p.commit.Condition.State) != state })

@@ -34,7 +34,7 @@ func (o *Operator) survey(ctx context.Context, onResolution func(dlq.Change)) (*
 				if s.ledgers[c.Source] == nil {
 					s.ledgers[c.Source] = dlq.NewLedger()
 				}
-				s.ledgers[c.Source].Apply(c)
+				s.ledgers[c.Source].Gather(c)
 				if c.Kind == dlq.ResolutionChange && onResolution != nil {
 					onResolution(c)
 				}
@@ -42,6 +42,7 @@ func (o *Operator) survey(ctx context.Context, onResolution func(dlq.Change)) (*
 		})
 	})
 	for source, ledger := range s.ledgers {
+		ledger.Settle()
 		for _, c := range ledger.Commands() {
 			id := source.At(c.Offset)
 			s.commands[id] = append(s.commands[id], c)
