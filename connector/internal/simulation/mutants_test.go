@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -96,8 +97,8 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"case outcome.Result == sink.Failed && !in.target.failsEveryKey():", "case true:",
 	},
 	{
-		"a drain commits past all that is finished", "../core/partition.go",
-		" && p.Commit().Offset > p.highestFinished", "",
+		"a drain commits past all that is finished", "../core/finish.go",
+		"p.highestFinished = max(p.highestFinished, e.offset)", "",
 	},
 	{
 		"a failing key parks its later records", "../core/park.go",
@@ -124,6 +125,10 @@ func TestTheSimulationCatchesEachBrokenRule(t *testing.T) {
 			caught := regexp.MustCompile(`(?s)check (\S+):.*?-seed (\d+)`).FindSubmatch(output)
 			if caught == nil {
 				t.Fatalf("no check failed:\n%s", output)
+			}
+			seed, err := strconv.ParseUint(string(caught[2]), 10, 64)
+			if broken := newWorld(seed, nil).run(); err != nil || broken != "" {
+				t.Fatalf("seed %s fails without the mutant too: %s", caught[2], broken)
 			}
 			t.Logf("caught by %s at seed %s", caught[1], caught[2])
 		})
