@@ -70,7 +70,7 @@ func newGroup(s *session) (*group, error) {
 		opts = append(opts, kgo.InstanceID(s.settings.InstanceID))
 	}
 	var err error
-	if g.client, err = s.cluster.NewClient(opts...); err != nil {
+	if g.client, err = s.cluster.NewClient(append(opts, patientDialing()...)...); err != nil {
 		disconnect()
 	}
 	return g, err

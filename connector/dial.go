@@ -1,0 +1,33 @@
+package connector
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// patientDialing has the group's client go on looking for its coordinator until a request's time is up.
+//
+// Left to itself, the client gives up when two look-ups in a row go to a broker that is down.
+// A heartbeat that fails like that ends the membership, with no drain, while the group still counts it.
+func patientDialing() []kgo.Opt {
+	dialer := &net.Dialer{Timeout: 3 * time.Second}
+	return []kgo.Opt{
+		kgo.RequestRetries(1000),
+		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil && ctx.Err() == nil {
+				err = &net.OpError{Op: "dial", Net: network, Err: passingError(err.Error())}
+			}
+			return conn, err
+		}),
+	}
+}
+
+// passingError counts as a closed connection, which the client always retries.
+type passingError string
+
+func (e passingError) Error() string { return string(e) }
+func (passingError) Unwrap() error   { return net.ErrClosed }
