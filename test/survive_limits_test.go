@@ -114,7 +114,8 @@ func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
 
 	references := len(s.References())
 	t.Logf("eight times the backlog, %d MiB, took memory from %d to %d MiB; %d references were made", records*size>>20, small>>20, large>>20, references)
-	if large-small > records*size/4 || references > records/3 {
+	// The race detector's shadow memory is several times the heap and would be most of the figure.
+	if grew := large-small > records*size/4; grew && !scenario.RaceDetector() || references > records/3 {
 		t.Error("want the backlog left in the source topic")
 	}
 }

@@ -46,6 +46,12 @@ func findBrokers() (addrs []string, err error) {
 	return sharedCluster.Addrs(), nil
 }
 
+// RaceDetector reports whether the test, and so the binary that it runs, has the race detector.
+func RaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // build compiles reseek, with the race detector if the test has it.
 func build() (path string, err error) {
 	if binaryDir, err = os.MkdirTemp("", "reseek-binary-"); err != nil {
@@ -53,7 +59,7 @@ func build() (path string, err error) {
 	}
 	path = filepath.Join(binaryDir, "reseek")
 	args := []string{"build", "-buildvcs=false", "-o", path}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if RaceDetector() {
 		args = append(args, "-race")
 	}
 	if output, err := exec.Command("go", append(args, "reseek/cmd/reseek")...).CombinedOutput(); err != nil {
