@@ -11,10 +11,23 @@ import (
 type setting struct {
 	key      string // levels joined by dots
 	fallback string // the default as a user would type it, or required
+	unless   string // a key of the same section that makes a required one optional
+	meaning  string // its row in docs/configuration.md
 	shape    shape
-	secret   bool // its value must stay out of errors
-	// store takes a value, one item of a list, or the header of the given name.
+	names    *naming // of a map or of sections
+	secret   bool    // its value must stay out of errors
+	// store takes a value, one item of a list, or the value of the given name in a map.
 	store func(name, text string) error
+	// fromFile is set if the value can come from a file.
+	fromFile *fileBinding
+	// section adds the section of the given name, and returns its settings.
+	section func(name string) []setting
+}
+
+// fileBinding fills a setting with a secret that follows a file.
+type fileBinding struct {
+	parse func(name, text string) (string, error)
+	store func(name string, secret Secret)
 }
 
 // required takes the place of a default.
@@ -23,12 +36,36 @@ const required = "required"
 type shape int
 
 const (
-	scalarShape shape = iota
-	listShape
-	headersShape
+	scalarShape   shape = iota
+	listShape           // of values
+	mapShape            // values by a name that the user chooses
+	sectionsShape       // sections by a name that the user chooses
 )
 
 func (s setting) path() []string { return strings.Split(s.key, ".") }
+
+func (s setting) means(meaning string) setting {
+	s.meaning = meaning
+	return s
+}
+
+func (s setting) requiredUnless(key string) setting {
+	s.unless = key
+	return s
+}
+
+// fileTwin is the key that names the file of a secret. It is read along with the secret's own.
+func (s setting) fileTwin() setting {
+	return setting{key: s.key + "_file", meaning: "File that holds `" + s.path()[len(s.path())-1] + "`."}
+}
+
+// under moves settings into the section with the given key.
+func under(key string, settings ...setting) []setting {
+	for i := range settings {
+		settings[i].key = key + "." + settings[i].key
+	}
+	return settings
+}
 
 func scalar[T any](key, fallback string, field *T, parser parse.Func[T]) setting {
 	return setting{key: key, fallback: fallback, store: func(_, text string) (err error) {
@@ -37,16 +74,24 @@ func scalar[T any](key, fallback string, field *T, parser parse.Func[T]) setting
 	}}
 }
 
+// secret also gives the key a twin, ending in _file.
 func secret(key, fallback string, field *Secret, parser parse.Func[string]) setting {
-	return setting{key: key, fallback: fallback, secret: true, store: func(_, text string) error {
-		text, err := parser(text)
-		*field = NewSecret(text)
-		return err
-	}}
+	return setting{
+		key: key, fallback: fallback, secret: true,
+		store: func(_, text string) error {
+			text, err := parser(text)
+			*field = NewSecret(text)
+			return err
+		},
+		fromFile: &fileBinding{
+			parse: func(_, text string) (string, error) { return parser(text) },
+			store: func(_ string, secret Secret) { *field = secret },
+		},
+	}
 }
 
 // list keeps the first of repeated items.
-func list(key, fallback string, field *[]string, parser parse.Func[string]) setting {
+func list[T comparable](key, fallback string, field *[]T, parser parse.Func[T]) setting {
 	return setting{key: key, fallback: fallback, shape: listShape, store: func(_, text string) error {
 		item, err := parser(text)
 		if err == nil && !slices.Contains(*field, item) {
@@ -56,13 +101,35 @@ func list(key, fallback string, field *[]string, parser parse.Func[string]) sett
 	}}
 }
 
-func headers(key string, field *map[string]Secret) setting {
-	return setting{key: key, shape: headersShape, secret: true, store: func(name, text string) error {
-		text, err := parse.HeaderValue(name, text)
-		if *field == nil {
-			*field = map[string]Secret{}
-		}
-		(*field)[name] = NewSecret(text)
+// secrets is a map of values that may each be a credential.
+func secrets(key string, names *naming, field *map[string]Secret, parser func(name, text string) (string, error)) setting {
+	return setting{key: key, shape: mapShape, names: names, secret: true, store: func(name, text string) error {
+		text, err := parser(name, text)
+		put(field, name, NewSecret(text))
 		return err
+	}}
+}
+
+// secretFiles is a map of files that each hold a credential.
+func secretFiles(key string, names *naming, field *map[string]Secret, parser func(name, text string) (string, error)) setting {
+	return setting{key: key, shape: mapShape, names: names, fromFile: &fileBinding{
+		parse: parser,
+		store: func(name string, secret Secret) { put(field, name, secret) },
+	}}
+}
+
+func put[T any](field *map[string]T, name string, value T) {
+	if *field == nil {
+		*field = map[string]T{}
+	}
+	(*field)[name] = value
+}
+
+// sections is a map of sections, kept in the order of the file. The function
+// bind names a new item and lists its settings, with keys that start below the name.
+func sections[T any](key string, field *[]T, bind func(item *T, name string) []setting) setting {
+	return setting{key: key, shape: sectionsShape, names: &sectionNames, section: func(name string) []setting {
+		*field = append(*field, *new(T))
+		return bind(&(*field)[len(*field)-1], name)
 	}}
 }

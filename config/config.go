@@ -9,19 +9,8 @@ type Config struct {
 	Admin      Admin
 	Log        Log
 	Connectors []Connector // sorted by name
-}
 
-// Kafka says how to reach the cluster that holds the source topics and all of reseek's state.
-type Kafka struct {
-	Brokers []string
-	// MetadataRefresh is how soon new topics, added partitions and changed retention are noticed.
-	MetadataRefresh time.Duration
-}
-
-// Admin configures the admin server.
-type Admin struct {
-	Listen string // empty when the server is off
-	Token  Secret // empty when there is none
+	files []*secretFile
 }
 
 // Log configures logging.
@@ -32,45 +21,31 @@ type Log struct {
 
 // Connector delivers the records of some source topics to one target.
 type Connector struct {
-	Name           string
-	Topics         []string // names, or patterns in which * stands for any text
-	Start          Start
-	Group          string
-	InstanceID     string // non-empty for static membership
-	SessionTimeout time.Duration
-	DrainTimeout   time.Duration // how long a stop or revoke may take
-	Ordering       Ordering
-	Concurrency    int
-	RateLimit      float64       // requests per second; 0 is unlimited
-	MaxBufferBytes int64         // payloads held in memory
-	TTL            time.Duration // from the record's timestamp; 0 is unlimited
-	OnNull         NullAction
-	HTTP           HTTP
-	Retry          Retry
-	Storage        Storage
+	Name              string
+	Topics            []string // names, or patterns in which * stands for any text
+	Start             Start
+	Group             string
+	InstanceID        string // non-empty for static membership
+	SessionTimeout    time.Duration
+	HeartbeatInterval time.Duration // 0 follows the session timeout
+	DrainTimeout      time.Duration // how long a stop or revoke may take
+	Ordering          Ordering
+	Concurrency       int
+	RateLimit         float64       // requests per second; 0 is unlimited
+	MaxBufferBytes    int64         // payloads held in memory
+	TTL               time.Duration // from the record's timestamp; 0 is unlimited
+	OnNull            NullAction
+	Mapping           Mapping
+	HTTP              HTTP
+	Kafka             KafkaTarget // takes the place of HTTP if it has a topic
+	Retry             Retry
+	Storage           Storage
 }
 
 // Start says where a new connector begins to read. The zero value is the earliest record.
 type Start struct {
 	Latest bool
 	Time   time.Time // if set, the first record at or after it
-}
-
-// HTTP describes the request that a record becomes.
-type HTTP struct {
-	URL            Secret // a URL can hold a password or a token
-	Method         string
-	ContentType    string
-	Timeout        time.Duration
-	Headers        map[string]Secret // by canonical name
-	ForwardHeaders []string          // record header names, or patterns in which * stands for any text
-	Batch          Batch
-}
-
-// Batch says how many records share a request.
-type Batch struct {
-	MaxRecords int
-	Format     BatchFormat
 }
 
 // Retry says what happens to a record that failed.
@@ -129,15 +104,6 @@ const (
 	DeadLetter FailureAction = "dead_letter"
 	Hold       FailureAction = "hold"
 	Discard    FailureAction = "discard"
-)
-
-// BatchFormat says how a batch's values are framed.
-type BatchFormat string
-
-// The values of http.batch.format.
-const (
-	JSONArray BatchFormat = "json_array"
-	NDJSON    BatchFormat = "ndjson"
 )
 
 // LogLevel is the least severe level that is logged.

@@ -6,8 +6,14 @@ import "strings"
 // fields, whose problems are already reported.
 func (l *loader) crossCheck(config *Config) {
 	groups, topics := map[string]claim{}, map[string]claim{}
+	l.checkKafka(config)
+	l.checkAdmin(&config.Admin)
 	for i := range config.Connectors {
 		c := &config.Connectors[i]
+		l.checkMapping(c)
+		l.checkHTTP(c)
+		l.checkAccess(c)
+		l.checkKafkaTarget(config, c)
 		l.settleBackoff(c)
 		l.claim(groups, c.Group, claim{c.Name, "group", c.Group},
 			"connectors in one group would divide the records between them; give each its own group")

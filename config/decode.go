@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +15,7 @@ import (
 func (l *loader) decode() *Config {
 	config := &Config{}
 	for _, s := range config.settings() {
-		l.apply(s, s.path())
+		l.apply(s, nil)
 	}
 	names := l.values.MapKeys(connectorsKey)
 	if path := []string{connectorsKey}; len(names) == 0 && !l.isRefused(path) {
@@ -23,10 +25,11 @@ func (l *loader) decode() *Config {
 	for _, name := range names {
 		connector := Connector{Name: name}
 		for _, s := range connector.settings() {
-			l.apply(s, connectorPath(name, s.key))
+			l.apply(s, []string{connectorsKey, name})
 		}
 		config.Connectors = append(config.Connectors, connector)
 	}
+	config.files = l.files
 	return config
 }
 
@@ -34,17 +37,75 @@ func connectorPath(name, key string) []string {
 	return extend([]string{connectorsKey, name}, strings.Split(key, ".")...)
 }
 
-func (l *loader) apply(s setting, path []string) {
-	if s.shape == headersShape {
-		for _, name := range l.values.MapKeys(flat(path)) {
-			if header, _ := l.entry(extend(path, name)); len(header.Texts) > 0 {
-				l.store(s, name, strings.TrimSpace(header.Texts[0]), header.Origin)
-			} else {
-				l.problems.add(header.Origin, "has no value; give one or remove the key")
+// apply stores the setting s of the section at the given path.
+func (l *loader) apply(s setting, section []string) {
+	switch path := extend(section, s.path()...); {
+	case s.shape == mapShape:
+		l.applyMap(s, path)
+	case s.shape == sectionsShape:
+		for _, name := range l.namesInOrder(path) {
+			for _, inner := range s.section(name) {
+				l.apply(inner, extend(path, name))
 			}
 		}
-		return
+	case s.fromFile != nil && l.applyFile(s, section):
+	default:
+		if s.unless != "" && l.isGiven(extend(section, strings.Split(s.unless, ".")...)) {
+			s.fallback = ""
+		}
+		l.applyValue(s, path)
 	}
+}
+
+// isGiven reports whether the setting at path has a value that is not blank.
+func (l *loader) isGiven(path []string) bool {
+	e, _ := l.entry(path)
+	texts, _ := e.texts(scalarShape)
+	return len(texts) > 0
+}
+
+// namesInOrder returns a map's names as the file has them, and then those that only variables give, sorted.
+func (l *loader) namesInOrder(path []string) []string {
+	line := func(name string) int { return cmp.Or(l.sections[flat(extend(path, name))].Line, math.MaxInt) }
+	names := l.values.MapKeys(flat(path))
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(line(a), line(b)) })
+	return names
+}
+
+func (l *loader) applyMap(s setting, path []string) {
+	for _, name := range l.values.MapKeys(flat(path)) {
+		switch e, _ := l.entry(extend(path, name)); {
+		case len(e.Texts) == 0:
+			l.problems.add(e.Origin, "has no value; give one or remove the key")
+		case s.fromFile != nil:
+			l.openFile(s, name, e)
+		default:
+			l.store(s, name, strings.TrimSpace(e.Texts[0]), e.Origin)
+		}
+	}
+}
+
+// applyFile reads a secret from its file, and returns false if the secret's own key applies instead.
+func (l *loader) applyFile(s setting, section []string) bool {
+	inlinePath, filePath := extend(section, s.path()...), extend(section, s.fileTwin().path()...)
+	if !l.isGiven(filePath) {
+		return l.isRefused(filePath)
+	}
+	inline, _ := l.entry(inlinePath)
+	file, _ := l.entry(filePath)
+	switch {
+	case !l.isGiven(inlinePath):
+	case inline.Origin.isVariable() == file.Origin.isVariable():
+		l.problems.add(file.Origin, "is set as well as %s; remove one of them", inline.Origin.Name)
+		return true
+	case inline.Origin.isVariable():
+		return false
+	}
+	l.openFile(s, "", file)
+	return true
+}
+
+func (l *loader) applyValue(s setting, path []string) {
 	e, given := l.entry(path)
 	switch {
 	case given:

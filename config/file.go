@@ -118,7 +118,7 @@ func readTexts(s *setting, node *document.Node) ([]string, error) {
 	switch {
 	case node.Kind == document.Scalar:
 		return []string{node.Text}, nil
-	case node.Kind == document.Null && s.shape == headersShape:
+	case node.Kind == document.Null && s.shape == mapShape:
 		return nil, nil // unlike "", which is a valid header value
 	case node.Kind == document.Null: // judged later, since a variable may supply the value
 		return []string{""}, nil

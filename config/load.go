@@ -42,6 +42,7 @@ type loader struct {
 	values   *koanf.Koanf
 	sections map[string]origin // where the file opens each section
 	refused  map[string]bool   // paths already reported, below which nothing counts as missing
+	files    []*secretFile
 	problems problems
 }
 

@@ -10,9 +10,10 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-var revealed = cmp.Transformer("Reveal", Secret.Reveal)
+var revealed = cmp.Options{cmp.Transformer("Reveal", Secret.Reveal), cmpopts.IgnoreUnexported(Config{})}
 
 const orders = "RESEEK_CONNECTORS__ORDERS__"
 
@@ -62,17 +63,14 @@ func expect(t *testing.T, want *Config, name, content string, environ ...string)
 func defaults(name string) *Config {
 	own := "reseek." + name
 	return &Config{
-		Kafka: Kafka{Brokers: []string{"localhost:9092"}, MetadataRefresh: 10 * time.Second},
-		Admin: Admin{Listen: "127.0.0.1:8480"},
+		Kafka: defaultKafka(),
+		Admin: defaultAdmin(),
 		Log:   Log{LogInfo, LogAuto},
 		Connectors: []Connector{{
 			Name: name, Topics: []string{"orders"}, Group: own,
 			SessionTimeout: 45 * time.Second, DrainTimeout: 20 * time.Second,
 			Ordering: OrderKey, Concurrency: 64, MaxBufferBytes: 32 << 20, OnNull: NullSend,
-			HTTP: HTTP{
-				URL: NewSecret("http://localhost:8080/orders"), Method: "POST", ContentType: "application/json",
-				Timeout: 30 * time.Second, ForwardHeaders: []string{"traceparent", "tracestate"}, Batch: Batch{1, JSONArray},
-			},
+			Mapping: defaultMapping(), HTTP: defaultHTTP(), Kafka: defaultKafkaTarget(),
 			Retry: Retry{
 				MaxAttempts: 20, Backoff: time.Second, MaxBackoff: 10 * time.Minute, MaxRetryAfter: time.Hour,
 				OnExhausted: DeadLetter, OnRejected: DeadLetter, MaxReferences: 200_000, MaxRescueBytes: 1 << 30,
@@ -94,18 +92,19 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestEveryFormatAndEncoding(t *testing.T) {
+	kafka, admin, http := defaultKafka(), defaultAdmin(), defaultHTTP()
+	kafka.Brokers, kafka.MetadataRefresh, admin.Listen = []string{"kafka-1:9092", "kafka-2:9093"}, 30*time.Second, ""
+	http.URL, http.Method, http.ContentType = NewSecret("https://example.com/orders?token=abc"), "PUT", "text/plain; charset=utf-8"
+	http.Timeout, http.ForwardHeaders, http.Batch.Format = 1500*time.Millisecond, []string{"x-*"}, NDJSON
+	http.Headers = map[string]Secret{"Authorization": NewSecret("Bearer abc"), "X.version": NewSecret("1.10")}
 	want := &Config{
-		Kafka: Kafka{Brokers: []string{"kafka-1:9092", "kafka-2:9093"}, MetadataRefresh: 30 * time.Second},
-		Log:   Log{LogDebug, LogJSON},
+		Kafka: kafka, Admin: admin,
+		Log: Log{LogDebug, LogJSON},
 		Connectors: []Connector{{
 			Name: "orders.v2", Topics: []string{"orders", "returns-*"}, Start: Start{Time: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)},
 			Group: "billing", InstanceID: "billing-0", SessionTimeout: time.Minute, DrainTimeout: 5 * time.Second,
 			Ordering: OrderPartition, Concurrency: 8, RateLimit: 0.5, MaxBufferBytes: 1 << 20, TTL: 36 * time.Hour, OnNull: NullDelete,
-			HTTP: HTTP{
-				URL: NewSecret("https://example.com/orders?token=abc"), Method: "PUT", ContentType: "text/plain; charset=utf-8",
-				Timeout: 1500 * time.Millisecond, ForwardHeaders: []string{"x-*"}, Batch: Batch{1, NDJSON},
-				Headers: map[string]Secret{"Authorization": NewSecret("Bearer abc"), "X.version": NewSecret("1.10")},
-			},
+			Mapping: defaultMapping(), HTTP: http, Kafka: defaultKafkaTarget(),
 			Retry: Retry{
 				Backoff: 2 * time.Second, MaxBackoff: time.Minute, MaxRetryAfter: 5 * time.Minute, MaxAge: 7 * 24 * time.Hour,
 				OnExhausted: Hold, OnRejected: Discard, MaxReferences: 50_000,

@@ -18,6 +18,8 @@ type origin struct {
 	Line int    // 0 outside a file
 }
 
+func (o origin) isVariable() bool { return o.Line == 0 && strings.HasPrefix(o.Name, envPrefix) }
+
 // problems collects everything that is wrong, so that one run shows it all.
 type problems []problem
 

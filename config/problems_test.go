@@ -90,7 +90,7 @@ func TestRefusedInAFile(t *testing.T) {
 		{"    start: earlest", `did you mean "earliest"?`},
 		{"    start: 01/03/2026", "is not earliest, latest or a time; write a time like"},
 		{"    start: 2026-03-01 10:00:00", "has no time zone"},
-		{"      batch: {max_records: 10}", "this release sends one record per request"},
+		{"      batch: {max_records: 0}", "max_records"},
 		{"      headers: {kafka-key: a}", "headers.kafka-key: is reserved"},
 		{"      headers: {A: a, a: b}", "headers.a: is a duplicate"},
 		{"      headers: {A: }", "headers.A: has no value"},

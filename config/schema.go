@@ -29,6 +29,7 @@ type naming struct {
 
 var (
 	connectorNames = naming{parse.ConnectorName, strings.ToLower}
+	sectionNames   = connectorNames
 	headerNames    = naming{parse.HeaderName, func(name string) string { return strings.ReplaceAll(name, "_", "-") }}
 )
 
@@ -37,7 +38,7 @@ func newSchema() *level {
 	root.add(new(Config).settings())
 	connectors := root.ensure(connectorsKey)
 	connectors.names = &connectorNames
-	connectors.ensure(anyName).add(new(Connector).settings())
+	connectors.ensure(anyName).add((&Connector{Name: anyName}).settings())
 	return root
 }
 
@@ -47,11 +48,17 @@ func (l *level) add(settings []setting) {
 		for _, key := range s.path() {
 			at = at.ensure(key)
 		}
-		if s.shape == headersShape {
-			at.names = &headerNames
+		if at.names = s.names; s.names != nil {
 			at = at.ensure(anyName)
 		}
+		if s.shape == sectionsShape {
+			at.add(s.section(anyName))
+			continue
+		}
 		at.setting = &s
+		if s.fromFile != nil && s.shape == scalarShape {
+			l.add([]setting{s.fileTwin()})
+		}
 	}
 }
 

@@ -4,23 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"reseek/config/internal/parse"
 	"reseek/config/internal/suggest"
 )
 
-// settings lists the keys outside connectors. A new setting takes a field, a line here
-// or in the connector's list, and a row in docs/configuration.md.
+// settings lists the keys outside connectors. A new setting takes a field and a line in one of
+// these lists, from which the tables of docs/configuration.md are written.
 func (c *Config) settings() []setting {
-	return []setting{
-		list("kafka.brokers", required, &c.Kafka.Brokers, parse.Broker),
-		scalar("kafka.metadata_refresh", "10s", &c.Kafka.MetadataRefresh, parse.Duration(100*time.Millisecond, time.Hour)),
-		scalar("admin.listen", "127.0.0.1:8480", &c.Admin.Listen, parse.Listen),
-		secret("admin.token", "", &c.Admin.Token, parse.Token),
-		scalar("log.level", "info", &c.Log.Level, parse.OneOf(LogDebug, LogInfo, LogWarn, LogError)),
-		scalar("log.format", "auto", &c.Log.Format, parse.OneOf(LogAuto, LogText, LogJSON)),
-	}
+	return slices.Concat(c.Kafka.settings(), c.Admin.settings(), []setting{
+		scalar("log.level", "info", &c.Log.Level, parse.OneOf(LogDebug, LogInfo, LogWarn, LogError)).
+			means("`debug`, `info`, `warn` or `error`."),
+		scalar("log.format", "auto", &c.Log.Format, parse.OneOf(LogAuto, LogText, LogJSON)).
+			means("`text`, `json`, or `auto`: text on a terminal and JSON otherwise."),
+	})
 }
 
 // settings lists the keys of a connector. Some defaults contain its name.
@@ -32,49 +31,72 @@ func (c *Connector) settings() []setting {
 		timeout  = parse.Duration(100*time.Millisecond, 24*time.Hour)
 		action   = parse.OneOf(DeadLetter, Hold, Discard)
 	)
-	return []setting{
-		list("topics", required, &c.Topics, parse.TopicPattern),
-		scalar("start", "earliest", &c.Start, parseStart),
-		scalar("group", own, &c.Group, parse.Group),
-		scalar("instance_id", "", &c.InstanceID, parse.InstanceID),
-		scalar("session_timeout", "45s", &c.SessionTimeout, timeout),
-		scalar("drain_timeout", "20s", &c.DrainTimeout, timeout),
-		scalar("ordering", "key", &c.Ordering, parse.OneOf(OrderKey, OrderPartition, OrderNone)),
-		scalar("concurrency", "64", &c.Concurrency, parse.Int(1, 10_000)),
-		scalar("rate_limit", "unlimited", &c.RateLimit, parse.Unlimited(parse.Rate)),
-		scalar("max_buffer_bytes", "32MiB", &c.MaxBufferBytes, parse.Size(64)),
-		scalar("ttl", "unlimited", &c.TTL, parse.Unlimited(duration)),
-		scalar("on_null", "send", &c.OnNull, parse.OneOf(NullSend, NullSkip, NullDelete)),
+	return slices.Concat([]setting{
+		list("topics", required, &c.Topics, parse.TopicPattern).
+			means("List of names or patterns. A pattern never matches Kafka's internal topics or reseek's own. Another connector's dead-letter topic may be named."),
+		scalar("start", "earliest", &c.Start, parseStart).
+			means("`earliest`, `latest`, an RFC 3339 time, or a date (midnight UTC). Applies only to partitions that exist at the connector's first run; later ones start at their beginning."),
+		scalar("group", own, &c.Group, parse.Group).
+			means("Consumer group; each connector needs its own."),
+		scalar("instance_id", "", &c.InstanceID, parse.InstanceID).
+			means("ID for static group membership; different on each instance."),
+		scalar("session_timeout", "45s", &c.SessionTimeout, timeout).
+			means("How long Kafka waits before it reassigns a silent instance's partitions; `100ms` to `1d`."),
+		scalar("heartbeat_interval", "auto", &c.HeartbeatInterval, parse.Auto(parse.Duration(10*time.Millisecond, time.Hour))).
+			means("Time between heartbeats to the group, and so how soon a rebalance is noticed; at most a third of `session_timeout`."),
+		scalar("drain_timeout", "20s", &c.DrainTimeout, timeout).
+			means("How long a stop or a revoke may take; `100ms` to `1d`."),
+		scalar("ordering", "key", &c.Ordering, parse.OneOf(OrderKey, OrderPartition, OrderNone)).
+			means("Which records wait for one another: `key` (null keys are unordered), `partition` or `none`."),
+		scalar("concurrency", "64", &c.Concurrency, parse.Int(1, 10_000)).
+			means("Requests in flight per instance, 1 to 10000."),
+		scalar("rate_limit", "unlimited", &c.RateLimit, parse.Unlimited(parse.Rate)).
+			means("Requests per second per instance; may be fractional."),
+		scalar("max_buffer_bytes", "32MiB", &c.MaxBufferBytes, parse.Size(64)).
+			means("Payloads held in memory; at least `64KiB`."),
+		scalar("ttl", "unlimited", &c.TTL, parse.Unlimited(duration)).
+			means("Age, from its timestamp, at which a record is too old to deliver."),
+		scalar("on_null", "send", &c.OnNull, parse.OneOf(NullSend, NullSkip, NullDelete)).
+			means("For a null value: `send`, `skip`, or `delete` (HTTP DELETE)."),
+	}, c.Mapping.settings(), c.HTTP.settings(), c.Kafka.settings(), []setting{
+		scalar("retry.max_attempts", "20", &c.Retry.MaxAttempts, parse.Unlimited(count)).
+			means("Attempts per record, the first delivery included, or `unlimited`."),
+		scalar("retry.backoff", "1s", &c.Retry.Backoff, duration).
+			means("First delay; it doubles each time, with jitter. The default drops to a lower `max_backoff`."),
+		scalar("retry.max_backoff", "10m", &c.Retry.MaxBackoff, duration).
+			means("Longest delay. The default rises to a higher `backoff`."),
+		scalar("retry.max_retry_after", "1h", &c.Retry.MaxRetryAfter, duration).
+			means("Longest `Retry-After` that is honoured."),
+		scalar("retry.max_age", "unlimited", &c.Retry.MaxAge, parse.Unlimited(duration)).
+			means("How long a reference is retried from when it opened, whether or not its attempts count."),
+		scalar("retry.on_exhausted", "dead_letter", &c.Retry.OnExhausted, action).
+			means("When retries run out: `dead_letter`, `hold` (the key waits for a fix) or `discard`."),
+		scalar("retry.on_rejected", "dead_letter", &c.Retry.OnRejected, action).
+			means("The same choices, for a terminal failure."),
+		scalar("retry.max_references", "200000", &c.Retry.MaxReferences, count).
+			means("Open references per instance. At the cap, partitions over their share wait."),
+		scalar("retry.max_rescue_bytes", "1GiB", &c.Retry.MaxRescueBytes, parse.Size(0)).
+			means("Budget for copying unread records that would expire during an outage; `0` copies none."),
 
-		secret("http.url", required, &c.HTTP.URL, parse.URL),
-		scalar("http.method", "POST", &c.HTTP.Method, parse.OneOf("POST", "PUT", "PATCH", "DELETE", "GET")),
-		scalar("http.content_type", "application/json", &c.HTTP.ContentType, parse.ContentType),
-		scalar("http.timeout", "30s", &c.HTTP.Timeout, duration),
-		headers("http.headers", &c.HTTP.Headers),
-		list("http.forward_headers", "traceparent, tracestate", &c.HTTP.ForwardHeaders, parse.HeaderPattern),
-		scalar("http.batch.max_records", "1", &c.HTTP.Batch.MaxRecords, parseMaxRecords),
-		scalar("http.batch.format", "json_array", &c.HTTP.Batch.Format, parse.OneOf(JSONArray, NDJSON)),
-
-		scalar("retry.max_attempts", "20", &c.Retry.MaxAttempts, parse.Unlimited(count)),
-		scalar("retry.backoff", "1s", &c.Retry.Backoff, duration),
-		scalar("retry.max_backoff", "10m", &c.Retry.MaxBackoff, duration),
-		scalar("retry.max_retry_after", "1h", &c.Retry.MaxRetryAfter, duration),
-		scalar("retry.max_age", "unlimited", &c.Retry.MaxAge, parse.Unlimited(duration)),
-		scalar("retry.on_exhausted", "dead_letter", &c.Retry.OnExhausted, action),
-		scalar("retry.on_rejected", "dead_letter", &c.Retry.OnRejected, action),
-		scalar("retry.max_references", "200000", &c.Retry.MaxReferences, count),
-		scalar("retry.max_rescue_bytes", "1GiB", &c.Retry.MaxRescueBytes, parse.Size(0)),
-
-		scalar("storage.reference_topic", own+".refs", &c.Storage.ReferenceTopic, parse.Topic),
-		scalar("storage.dead_letter_topic", own+".dlq", &c.Storage.DeadLetterTopic, parse.Topic),
-		scalar("storage.copy_topic", own+".copies", &c.Storage.CopyTopic, parse.Topic),
-		scalar("storage.partitions", "auto", &c.Storage.Partitions, parse.Auto(parse.Int(1, 10_000))),
-		scalar("storage.replication_factor", "auto", &c.Storage.ReplicationFactor, parse.Auto(parse.Int(1, math.MaxInt16))),
-		scalar("storage.dead_letter_retention", "unlimited", &c.Storage.DeadLetterRetention, parse.Unlimited(duration)),
-		scalar("storage.response_text", "true", &c.Storage.NoResponseText, parse.Off),
-		scalar("storage.dead_letter_payloads", "true", &c.Storage.NoDeadLetterPayloads, parse.Off),
-		scalar("storage.copies", "true", &c.Storage.NoCopies, parse.Off),
-	}
+		scalar("storage.reference_topic", own+".refs", &c.Storage.ReferenceTopic, parse.Topic).
+			means("Compacted topic of references. No two storage topics may share a name."),
+		scalar("storage.dead_letter_topic", own+".dlq", &c.Storage.DeadLetterTopic, parse.Topic).
+			means("Topic of dead letters."),
+		scalar("storage.copy_topic", own+".copies", &c.Storage.CopyTopic, parse.Topic).
+			means("Compacted topic of copied payloads."),
+		scalar("storage.partitions", "auto", &c.Storage.Partitions, parse.Auto(parse.Int(1, 10_000))).
+			means("Partitions of the topics that reseek creates; `auto` follows the source topics."),
+		scalar("storage.replication_factor", "auto", &c.Storage.ReplicationFactor, parse.Auto(parse.Int(1, math.MaxInt16))).
+			means("Their replicas; `auto` follows the size of the cluster."),
+		scalar("storage.dead_letter_retention", "unlimited", &c.Storage.DeadLetterRetention, parse.Unlimited(duration)).
+			means("Retention that the dead-letter topic is created with. An existing one that keeps less is refused."),
+		scalar("storage.response_text", "true", &c.Storage.NoResponseText, parse.Off).
+			means("Keep the start of the target's answer in references and dead letters. With `false` they hold only the status."),
+		scalar("storage.dead_letter_payloads", "true", &c.Storage.NoDeadLetterPayloads, parse.Off).
+			means("Keep the key, value and headers in dead letters. With `false`, a redrive works only while the source has the record."),
+		scalar("storage.copies", "true", &c.Storage.NoCopies, parse.Off).
+			means("Copy payloads that Kafka may remove, and for edits. With `false`, a record that outlasts its source's retention is `lost`."),
+	})
 }
 
 func parseStart(text string) (Start, error) {
@@ -91,11 +113,4 @@ func parseStart(text string) (Start, error) {
 		remedy = fmt.Sprintf("did you mean %q?", word)
 	}
 	return Start{}, fmt.Errorf("is not earliest, latest or a time; %s", remedy)
-}
-
-func parseMaxRecords(text string) (int, error) {
-	if text != "1" {
-		return 0, errors.New("is not supported: this release sends one record per request; set it to 1 or remove it")
-	}
-	return 1, nil
 }

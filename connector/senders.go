@@ -57,7 +57,7 @@ func (s *senders) work() {
 		leased := time.Now().UnixMilli() < s.lease.Load()
 		if leased && j.ctx.Err() == nil {
 			batch[0] = sink.Delivery{
-				Record: j.request.Record, Attempt: j.request.Attempt,
+				Record: j.request.Record, Attempt: j.request.Attempt, Reopened: j.request.Generation != 0,
 				IdempotencyKey: idempotencyKey(s.session.settings.Name, j.request.Record, j.request.Generation),
 			}
 			a.outcome = s.session.target.Deliver(j.ctx, batch)[0]

@@ -14,8 +14,8 @@ import (
 	"reseek/cmd/reseek/internal/logging"
 	"reseek/cmd/reseek/internal/metrics"
 	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/cmd/reseek/internal/target"
 	"reseek/config"
-	"reseek/connector/httpsink"
 )
 
 func newRunCommand() *cobra.Command {
@@ -100,17 +100,18 @@ func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, lo
 	all, registry := supervisor.New(cfg, log), metrics.New(version())
 	var connectors []admin.Connector
 	for _, settings := range chosen {
-		target, err := httpsink.New(settings)
+		out, err := target.New(cfg, settings)
 		if err != nil {
 			return badConfig(err)
 		}
-		defer target.Close()
+		defer out.Close()
 		measured := registry.Connector(settings.Name)
-		c := all.Add(settings, measured.Sink(target), measured.KafkaHook())
+		c := all.Add(settings, measured.Sink(out), measured.KafkaHook())
 		measured.Watch(c.Status)
 		connectors = append(connectors, c)
 	}
 
+	go reloadSecrets(ctx, cfg, log)
 	log.Info("starting", "version", version(), "connectors", len(connectors))
 	if cfg.Admin.Listen != "" {
 		server, err := admin.Start(admin.Options{Settings: cfg.Admin, Connectors: connectors, Metrics: registry.Handler(log), Log: log})

@@ -5,21 +5,28 @@ import (
 	"context"
 	"time"
 
+	"reseek/config"
 	"reseek/dlq"
 )
 
 // Sink delivers records to a target. It is called from many goroutines at once.
 type Sink interface {
 	// Deliver makes one attempt at batch and returns an outcome for each item, in order.
+	// The records are of one partition, and no two of them must stay in order.
 	// It returns promptly once ctx ends, and never changes a record.
 	Deliver(ctx context.Context, batch []Delivery) []Outcome
 }
 
 // Delivery is one attempt at one record.
 type Delivery struct {
-	Record         *dlq.Record
-	Attempt        int // from 1
+	Record         *dlq.Record // as it is to be sent
+	Attempt        int         // from 1
 	IdempotencyKey string
+	// Unmapped is the record after decoding and before mapping, or nil if there is no mapping.
+	// Templates read it, so that a mapping need not keep the fields that they use.
+	Unmapped *dlq.Record
+	// Reopened says that an operator edited, redrove or replayed the record.
+	Reopened bool
 }
 
 // Outcome is what became of a Delivery.
@@ -33,6 +40,11 @@ type Outcome struct {
 	// It can echo the payload, so it is stored with the failure but never logged.
 	Answer     string
 	RetryAfter time.Duration // how long the target asked to be left alone; not yet capped
+	// Action, if set, takes the place of retry.on_rejected for a Rejected record.
+	Action config.FailureAction
+	// Shared is how many records were in a request that was answered as a whole, or else 0.
+	// Above 1, a failure cannot be put down to this record, and the connector tries them in smaller batches.
+	Shared int
 }
 
 // Result classifies an outcome by whose fault it is.
@@ -52,4 +64,8 @@ const (
 	Rejected
 	// Delivered means that the target accepted the record.
 	Delivered
+	// Invalid is final, and the target was not asked: the record cannot be decoded, mapped or made into a request.
+	Invalid
+	// Filtered means that the settings leave the record out. The target was not asked.
+	Filtered
 )

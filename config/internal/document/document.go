@@ -63,10 +63,7 @@ var parsers = map[string]func([]byte) (*Node, error){
 func Read(path string) (*Node, error) {
 	data, err := readBounded(path)
 	if err != nil {
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err
-		}
-		return nil, fmt.Errorf("cannot be read: %w; check the path and its permissions", err)
+		return nil, unreadable(err)
 	}
 	parse, ok := parsers[strings.ToLower(filepath.Ext(path))]
 	if !ok {
@@ -84,6 +81,26 @@ func Read(path string) (*Node, error) {
 		err = fmt.Errorf("%w; line %d has a no-break space, which may be the cause", err, findLineEnds(data).line(offset))
 	}
 	return root, err
+}
+
+// ReadText returns the text of a file that holds one value, without the space around it.
+func ReadText(path string) (string, error) {
+	data, err := readBounded(path)
+	if err != nil {
+		return "", unreadable(err)
+	}
+	if len(data) > maxBytes {
+		return "", errors.New("is larger than 1 MiB; check that it is the right file")
+	}
+	data, err = toUTF8(data)
+	return string(bytes.TrimSpace(data)), err
+}
+
+func unreadable(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot be read: %w; check the path and its permissions", err)
 }
 
 // readBounded stops one byte past the limit, so that an endless file is noticed.

@@ -62,6 +62,15 @@ func zeroWord[T comparable](word string, parse Func[T]) Func[T] {
 
 var errLeadingZero = errors.New("starts with 0, which some tools read as octal; remove the leading zeros")
 
+// Text accepts anything.
+func Text(text string) (string, error) { return text, nil }
+
+// On reads a switch, in any of its usual spellings.
+func On(text string) (bool, error) {
+	off, err := Off(text)
+	return !off && err == nil, err
+}
+
 // Off reads a switch, in any of its usual spellings, and reports whether it is off.
 func Off(text string) (bool, error) {
 	switch strings.ToLower(text) {

@@ -27,7 +27,14 @@ func (p *Partition) answer(req Request, outcome sink.Outcome) {
 		p.noteFailure(e, outcome)
 		e.Attempts++
 		p.report(Failed, e, int32(req.Attempt), outcome.Cause)
-		p.giveUp(e, dlq.Rejected, p.in.settings.Retry.OnRejected)
+		p.giveUp(e, dlq.Rejected, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
+	case sink.Invalid:
+		p.noteFailure(e, outcome)
+		e.Attempts++
+		p.report(Failed, e, int32(req.Attempt), outcome.Cause)
+		p.giveUp(e, dlq.Invalid, p.in.settings.Retry.OnRejected)
+	case sink.Filtered:
+		p.finish(e)
 	default:
 		p.fail(req, outcome)
 	}

@@ -12,7 +12,7 @@ import (
 
 var outcomeNames = [...]string{
 	sink.Failed: "failed", sink.Unavailable: "unavailable", sink.Unreachable: "unreachable",
-	sink.Rejected: "rejected", sink.Delivered: "delivered",
+	sink.Rejected: "rejected", sink.Delivered: "delivered", sink.Invalid: "invalid", sink.Filtered: "filtered",
 }
 
 // measuredSink looks its counters up once, to keep that off the path of every record.

@@ -19,3 +19,5 @@ func TestAdminToken(t *testing.T) {
 		}
 	}
 }
+
+func defaultAdmin() Admin { return Admin{Listen: "127.0.0.1:8480"} }

@@ -1,0 +1,3 @@
+package config
+
+func defaultAccess() Access { return Access{} }

@@ -1,0 +1,3 @@
+package config
+
+func defaultKafkaTarget() KafkaTarget { return KafkaTarget{} }

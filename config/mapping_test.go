@@ -1,0 +1,3 @@
+package config
+
+func defaultMapping() Mapping { return Mapping{} }

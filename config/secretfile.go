@@ -1,0 +1,80 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"reseek/config/internal/document"
+)
+
+// secretFile keeps a secret equal to the last good content of a file.
+type secretFile struct {
+	path    string
+	parse   func(text string) (string, error)
+	secret  Secret
+	problem string // the last one reported, while it lasts
+}
+
+// openFile fills the setting s, or its entry of the given name, from the file that e names.
+func (l *loader) openFile(s setting, name string, e entry) {
+	f := &secretFile{
+		path:  strings.TrimSpace(e.Texts[0]),
+		parse: func(text string) (string, error) { return s.fromFile.parse(name, text) },
+	}
+	if !e.Origin.isVariable() && !filepath.IsAbs(f.path) {
+		f.path = filepath.Join(filepath.Dir(l.file), f.path)
+	}
+	text, err := f.read()
+	if err != nil {
+		// The path is not shown, since a secret is easily typed where its file belongs.
+		l.problems.add(e.Origin, "the file %v", err)
+		return
+	}
+	f.secret = NewSecret(text)
+	l.files = append(l.files, f)
+	s.fromFile.store(name, f.secret)
+}
+
+func (f *secretFile) read() (string, error) {
+	// Opening a pipe would wait for a writer, and it could not be read twice.
+	if info, err := os.Stat(f.path); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) != 0 {
+		return "", errors.New("is a pipe or a device; name a regular file")
+	}
+	text, err := document.ReadText(f.path)
+	switch {
+	case err != nil:
+		return "", err
+	case text == "":
+		return "", errors.New("is empty; write the value to it")
+	}
+	if text, err = f.parse(text); err != nil {
+		return "", fmt.Errorf("holds a value that %w", err)
+	}
+	return text, nil
+}
+
+// Reload is news of a secret's file.
+type Reload struct {
+	Path string
+	Err  error // why the secret keeps its last value; nil if it follows the file
+}
+
+// ReloadSecrets reads every secret's file again. It returns those that have changed or recovered,
+// and each problem once. Only one goroutine may call it, while any may use the secrets.
+func (c *Config) ReloadSecrets() []Reload {
+	var news []Reload
+	for _, f := range c.files {
+		switch text, err := f.read(); {
+		case err != nil && err.Error() != f.problem:
+			f.problem, news = err.Error(), append(news, Reload{f.path, fmt.Errorf("the file %w", err)})
+		case err == nil && (text != f.secret.Reveal() || f.problem != ""):
+			f.secret.text.Store(&text)
+			f.problem, news = "", append(news, Reload{Path: f.path})
+		}
+	}
+	return news
+}
