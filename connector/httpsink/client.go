@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"reseek/config"
+	"reseek/connector/sink"
 )
 
 const (
@@ -32,10 +35,18 @@ type client struct {
 	// fresh makes the retry on a new connection. What dropped one idle connection has often
 	// dropped them all, and a record must not spend its attempts on finding that out.
 	fresh *http.Transport
+
+	url     config.Secret
+	timeout time.Duration
+	secrets secrets
 }
 
-func newClient(concurrency int, timeout time.Duration) *client {
-	c := &client{pooled: newTransport(concurrency, timeout), fresh: newTransport(concurrency, timeout)}
+func newClient(settings *config.Connector) *client {
+	concurrency, timeout := settings.Concurrency, settings.HTTP.Timeout
+	c := &client{
+		pooled: newTransport(concurrency, timeout), fresh: newTransport(concurrency, timeout),
+		url: settings.HTTP.URL, timeout: timeout, secrets: findSecrets(&settings.HTTP),
+	}
 	c.fresh.DisableKeepAlives = true
 	c.retrying = &retryablehttp.Client{
 		HTTPClient: &http.Client{
@@ -77,6 +88,29 @@ func proxyUnlessReplay(request *http.Request) (*url.URL, error) {
 	}
 	return http.ProxyFromEnvironment(request)
 }
+
+// send authenticates a finished request, signs it under its idempotency key, and sends it with body.
+// It returns the response, which the caller closes, or else nil and the outcome.
+//
+// The request's context is ctx with the deadline. send may add to its header map, but changes no slice in it.
+func (c *client) send(ctx context.Context, request *http.Request, body []byte, _ string) (*http.Response, sink.Outcome) {
+	traced, progress := track(request.Context())
+	response, err := c.do(request.WithContext(traced), body)
+	switch {
+	case err == nil:
+		return response, sink.Outcome{}
+	case ctx.Err() != nil:
+		return nil, sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
+	default:
+		return nil, unanswered(err, progress)
+	}
+}
+
+// authHeaders returns the canonical names of the headers that send sets, which nothing else may.
+func (c *client) authHeaders() []string { return nil }
+
+// redact replaces every secret in an answer. Unless text is whole, it may stop in the middle of one.
+func (c *client) redact(text string, whole bool) string { return c.secrets.redact(text, whole) }
 
 // do sends request, whose context comes from track. An error may quote the URL and the target.
 func (c *client) do(request *http.Request, body []byte) (*http.Response, error) {

@@ -15,7 +15,6 @@ import (
 type Sink struct {
 	template *template
 	client   *client
-	secrets  secrets
 	timeout  time.Duration
 }
 
@@ -31,12 +30,11 @@ func New(settings *config.Connector) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
-	return &Sink{
-		template: template,
-		client:   newClient(settings.Concurrency, settings.HTTP.Timeout),
-		secrets:  findSecrets(target, template.header),
-		timeout:  settings.HTTP.Timeout,
-	}, nil
+	client := newClient(settings)
+	for _, name := range client.authHeaders() {
+		template.forwarder.reserved[foldName(name)] = true
+	}
+	return &Sink{template: template, client: client, timeout: settings.HTTP.Timeout}, nil
 }
 
 // Deliver implements [sink.Sink].
@@ -55,19 +53,12 @@ func (s *Sink) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome
 	// One deadline covers connecting, the in-place retry and the answer.
 	timed, abort := context.WithTimeout(ctx, s.timeout)
 	defer abort()
-	traced, progress := track(timed)
-	request := s.template.request(traced, delivery)
+	request := s.template.request(timed, delivery)
 
-	var outcome sink.Outcome
-	response, err := s.client.do(request, delivery.Record.Value)
-	switch {
-	case err == nil:
+	response, outcome := s.client.send(ctx, request, delivery.Record.Value, delivery.IdempotencyKey)
+	if response != nil {
 		defer func() { _ = response.Body.Close() }()
 		outcome = s.answered(response, abort)
-	case ctx.Err() != nil:
-		return sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
-	default:
-		outcome = unanswered(err, progress)
 	}
 	outcome.Cause += sizeHint(outcome, request.Header)
 	return outcome
@@ -81,7 +72,7 @@ func (s *Sink) answered(response *http.Response, abort context.CancelFunc) sink.
 		return outcome
 	}
 	start, whole := readBody(response, make([]byte, maxAnswer), abort)
-	outcome.Answer = tidyAnswer(s.secrets.redact(string(start), whole))
+	outcome.Answer = tidyAnswer(s.client.redact(string(start), whole))
 	outcome.Cause = statusCause(response.StatusCode)
 	outcome.RetryAfter = parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
 	return outcome

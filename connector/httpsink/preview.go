@@ -30,6 +30,9 @@ func (s *Sink) Preview(d sink.Delivery) Preview {
 			header.Set(name, placeholder)
 		}
 	}
+	for _, name := range s.client.authHeaders() {
+		header.Set(name, placeholder)
+	}
 	header.Set("Host", cmp.Or(request.Host, request.URL.Host))
 	return Preview{Method: request.Method, URL: maskURL(request.URL), Header: header, Body: d.Record.Value}
 }

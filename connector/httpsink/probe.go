@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"time"
 )
 
@@ -27,13 +28,16 @@ type Connection struct {
 // Probe connects as a delivery would, TLS and proxy included, and sends no request.
 // The address is set even with an error, whose text holds no secret.
 func (s *Sink) Probe(ctx context.Context) (Connection, error) {
-	target := s.template.base.URL
+	target, err := url.Parse(s.client.url.Reveal())
+	if err != nil {
+		return Connection{}, errors.New("http.url is not a URL")
+	}
 	c := Connection{TLS: target.Scheme == "https"}
 	c.Address = net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), map[bool]string{false: "80", true: "443"}[c.TLS]))
-	proxy, _ := http.ProxyFromEnvironment(s.template.base) // the transport meets the same error
+	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: target}) // the transport meets the same error
 	c.Proxied = proxy != nil
 
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
 	defer cancel()
 	// A handshake that is given up on goes on for a moment, so it gets a result of its own to write to.
 	var seen Connection

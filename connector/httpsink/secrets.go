@@ -1,11 +1,14 @@
 package httpsink
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"reseek/config"
 )
 
 const (
@@ -22,9 +25,20 @@ var publicHeaders = []string{"Accept", "Content-Type", "User-Agent"}
 // secrets are the configured texts that a target may echo and an answer must not keep.
 type secrets []string
 
-func findSecrets(target *url.URL, header http.Header) secrets {
+func findSecrets(settings *config.HTTP) secrets {
 	var s secrets
+	target, err := url.Parse(settings.URL.Reveal())
+	if err != nil {
+		target = new(url.URL)
+	}
 	password, _ := target.User.Password()
+	header := http.Header{}
+	if target.User != nil {
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+	}
+	for name, value := range settings.Headers {
+		header.Set(name, strings.TrimSpace(value.Reveal()))
+	}
 	s.add(password, 1)
 	s.add(target.User.Username(), minSecret)
 	for segment := range strings.SplitSeq(target.EscapedPath(), "/") {
@@ -35,7 +49,7 @@ func findSecrets(target *url.URL, header http.Header) secrets {
 		s.addEscaped(parameter[strings.Index(parameter, "=")+1:], minSecret)
 	}
 	for name := range header {
-		if slices.Contains(publicHeaders, name) {
+		if slices.Contains(publicHeaders, name) || name == "Host" {
 			continue
 		}
 		value := header.Get(name)
