@@ -1,0 +1,33 @@
+// Package jsonbytes checks and copies JSON without decoding it.
+package jsonbytes
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+
+	fast "github.com/segmentio/encoding/json"
+	"github.com/tidwall/pretty"
+)
+
+// maxDepth is encoding/json's limit on nesting.
+const maxDepth = 10_000
+
+// Valid reports whether raw is one JSON value in UTF-8, nested at most 10,000 deep.
+func Valid(raw []byte) bool {
+	// This validator is several times faster, but recurses without a limit, and a stack overflow ends the process.
+	if len(raw) > maxDepth && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) > maxDepth {
+		return json.Valid(raw) && utf8.Valid(raw)
+	}
+	return fast.Valid(raw) && utf8.Valid(raw)
+}
+
+// TrimBOM removes the byte order mark that some producers write, and that JSON forbids.
+func TrimBOM(raw []byte) []byte { return bytes.TrimPrefix(raw, []byte("\uFEFF")) }
+
+// AppendCompact appends valid JSON without the space between its tokens.
+func AppendCompact(to, valid []byte) []byte {
+	start := len(to)
+	to = append(to, valid...)
+	return to[:start+len(pretty.UglyInPlace(to[start:]))]
+}
