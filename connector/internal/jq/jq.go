@@ -1,0 +1,108 @@
+// Package jq runs jq expressions on JSON that nobody vouches for, within limits.
+// An expression cannot reach the environment, files or modules.
+package jq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/itchyny/gojq"
+)
+
+// The limits that a run can meet. Their texts quote no data. Every other error of this package can, and must not be logged.
+var (
+	ErrTooSlow  = errors.New("took too long")
+	ErrTooLong  = errors.New("took too many steps")
+	ErrTooLarge = errors.New("made too large a value")
+	// ErrMemory, unlike the others, may be no fault of the input: the heap is the whole process's.
+	ErrMemory = errors.New("was stopped because memory grew too fast")
+)
+
+// Limits bound one run.
+type Limits struct {
+	Time    time.Duration // on the processor, so that waiting for one does not count
+	Outputs int           // the run stops once it has this many
+}
+
+// Program is a compiled expression. It is safe for concurrent use.
+type Program struct {
+	query     *gojq.Query
+	variables []string
+	used      map[string]bool
+	code      atomic.Pointer[gojq.Code]
+	runs      atomic.Uint64
+}
+
+// Compile compiles an expression that may use the given variables, each named with its $.
+func Compile(expression string, variables ...string) (*Program, error) {
+	query, err := gojq.Parse(expression)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{query: query, variables: slices.Clone(variables), used: names(query)}
+	if err := guard(query); err != nil {
+		return nil, err
+	}
+	return p, p.compile()
+}
+
+func (p *Program) compile() error {
+	code, err := gojq.Compile(p.query, append(guardFunctions(), gojq.WithVariables(p.variables))...)
+	if err == nil {
+		p.code.Store(code)
+	}
+	return err
+}
+
+// Uses reports whether the expression names the variable. If not, Run may be given nil for it.
+func (p *Program) Uses(variable string) bool { return p.used[variable] }
+
+// Run returns the outputs for input, given the variables' values in the order of Compile.
+// It changes neither. If ctx ends first, the error is that of ctx.
+func (p *Program) Run(ctx context.Context, limits Limits, input Document, variables ...Value) (outputs []Value, err error) {
+	// Compiled code keeps every regular expression that it has met, and inputs can supply them.
+	const runsPerCode = 4096
+	if p.runs.Add(1)%runsPerCode == 0 {
+		if err := p.compile(); err != nil {
+			return nil, err
+		}
+	}
+	m := newMeter(ctx, limits.Time, input.Size)
+	defer m.release()
+	defer func() {
+		if cause := recover(); cause != nil {
+			outputs, err = nil, fmt.Errorf("jq broke down: %v", cause)
+		}
+	}()
+	results := p.code.Load().RunWithContext(m, input.Value, variables...)
+	for len(outputs) < limits.Outputs {
+		result, ok := results.Next()
+		if m.err != nil {
+			return nil, m.err
+		}
+		if !ok {
+			break
+		}
+		if err, failed := result.(error); failed {
+			return ended(outputs, err)
+		}
+		outputs = append(outputs, result)
+	}
+	return outputs, nil
+}
+
+// ended interprets the error that ended a run.
+func ended(outputs []Value, err error) ([]Value, error) {
+	if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.ExitCode() == 0 && halt.Value() == nil {
+		return outputs, nil
+	}
+	const maxQuoted = 64 << 10
+	if raised, ok := errors.AsType[gojq.ValueError](err); ok && room(raised.Value(), maxQuoted, 0) < 0 {
+		return nil, errors.New("error: (a value too large to show)")
+	}
+	return nil, err
+}
