@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"reseek/config/internal/parse"
@@ -8,19 +10,63 @@ import (
 
 // Kafka says how to reach the cluster that holds the source topics and all of reseek's state.
 type Kafka struct {
-	Brokers []string
+	Connection
 	// MetadataRefresh is how soon new topics, added partitions and changed retention are noticed.
 	MetadataRefresh time.Duration
+	Rack            string // empty to read from leaders only
+	Fetch           Fetch
+}
+
+// Fetch sizes the requests that read from Kafka. A zero field stands for its default.
+type Fetch struct {
+	MaxBytes int64 // of one answer
+	// A reader that has caught up with its source waits for MinBytes, but no longer than MaxWait.
+	MinBytes int64
+	MaxWait  time.Duration
 }
 
 func (k *Kafka) settings() []setting {
-	return []setting{
-		list("kafka.brokers", required, &k.Brokers, parse.Broker).
-			means("List of `host:port`; the port defaults to 9092."),
-		scalar("kafka.metadata_refresh", "10s", &k.MetadataRefresh, parse.Duration(100*time.Millisecond, time.Hour)).
+	return under("kafka", slices.Concat(k.Connection.settings(required), []setting{
+		scalar("metadata_refresh", "10s", &k.MetadataRefresh, parse.Duration(100*time.Millisecond, time.Hour)).
 			means("How soon new topics, added partitions and changed retention are noticed; `100ms` to `1h`."),
+		scalar("rack", "", &k.Rack, parse.Label).
+			means("This instance's `broker.rack`, to [read source topics from a replica nearby](kafka.md#reading-from-a-nearby-replica)."),
+		scalar("fetch.max_bytes", "4MiB", &k.Fetch.MaxBytes, fetchSize(1)).
+			means("Size of a broker's answer, `1KiB` to `64MiB`. A larger batch still comes, alone."),
+		scalar("fetch.min_bytes", "1", &k.Fetch.MinBytes, fetchSize(0)).
+			means("New source data that a broker gathers before it answers an instance that has caught up."),
+		scalar("fetch.max_wait", "500ms", &k.Fetch.MaxWait, parse.Duration(10*time.Millisecond, 5*time.Second)).
+			means("How long it waits for `min_bytes`; `10ms` to `5s`."),
+	})...)
+}
+
+// fetchSize stays well below the 100 MiB at which the client refuses an answer.
+func fetchSize(leastKiB int64) parse.Func[int64] {
+	return func(text string) (int64, error) {
+		switch size, err := parse.Size(leastKiB)(text); {
+		case err != nil:
+			return 0, err
+		case size == 0:
+			return 0, errors.New("is too small; use at least 1")
+		case size > 64<<20:
+			return 0, errors.New("is too large; use at most 64MiB")
+		default:
+			return size, nil
+		}
 	}
 }
 
 // checkKafka applies the rules that involve more than one of the cluster's settings.
-func (l *loader) checkKafka(*Config) {}
+func (l *loader) checkKafka(config *Config) {
+	l.checkConnection(&config.Kafka.Connection, []string{"kafka"})
+	if fetch := config.Kafka.Fetch; fetch.MaxBytes != 0 && fetch.MinBytes > fetch.MaxBytes {
+		l.problems.add(l.origin([]string{"kafka", "fetch", "min_bytes"}), "is above fetch.max_bytes; lower this or raise that")
+	}
+	for _, c := range config.Connectors {
+		if most := c.SessionTimeout / 3; most != 0 && c.HeartbeatInterval > most {
+			l.problems.add(l.origin(connectorPath(c.Name, "heartbeat_interval")),
+				"%s is above a third of session_timeout (%s), so one late heartbeat could end the membership; lower this or raise that",
+				c.HeartbeatInterval, c.SessionTimeout)
+		}
+	}
+}

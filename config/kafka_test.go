@@ -2,6 +2,13 @@ package config
 
 import "time"
 
+func defaultConnection(brokers ...string) Connection {
+	return Connection{Brokers: brokers, ClientID: "reseek"}
+}
+
 func defaultKafka() Kafka {
-	return Kafka{Brokers: []string{"localhost:9092"}, MetadataRefresh: 10 * time.Second}
+	return Kafka{
+		Connection: defaultConnection("localhost:9092"), MetadataRefresh: 10 * time.Second,
+		Fetch: Fetch{MaxBytes: 4 << 20, MinBytes: 1, MaxWait: 500 * time.Millisecond},
+	}
 }

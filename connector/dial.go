@@ -3,7 +3,6 @@ package connector
 import (
 	"context"
 	"net"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -12,12 +11,11 @@ import (
 //
 // Left to itself, the client gives up when two look-ups in a row go to a broker that is down.
 // A heartbeat that fails like that ends the membership, with no drain, while the group still counts it.
-func patientDialing() []kgo.Opt {
-	dialer := &net.Dialer{Timeout: 3 * time.Second}
+func patientDialing(dial func(ctx context.Context, network, address string) (net.Conn, error)) []kgo.Opt {
 	return []kgo.Opt{
 		kgo.RequestRetries(1000),
 		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
+			conn, err := dial(ctx, network, address)
 			if err != nil && ctx.Err() == nil {
 				err = &net.OpError{Op: "dial", Net: network, Err: passingError(err.Error())}
 			}

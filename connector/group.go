@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,9 @@ type group struct {
 func newGroup(s *session) (*group, error) {
 	ctx, disconnect := context.WithCancel(context.Background())
 	g := &group{
-		session: s, disconnect: disconnect, heartbeat: min(s.settings.SessionTimeout/6, 2*time.Second),
-		assigned: make(chan struct{}, 1), subscribed: map[string]dlq.TopicID{},
+		session: s, disconnect: disconnect,
+		heartbeat: cmp.Or(s.settings.HeartbeatInterval, min(s.settings.SessionTimeout/6, 2*time.Second)),
+		assigned:  make(chan struct{}, 1), subscribed: map[string]dlq.TopicID{},
 	}
 	// Later versions name a topic by its ID alone, which every broker must have learned by then.
 	versions := kversion.Stable()
@@ -70,7 +72,7 @@ func newGroup(s *session) (*group, error) {
 		opts = append(opts, kgo.InstanceID(s.settings.InstanceID))
 	}
 	var err error
-	if g.client, err = s.cluster.NewClient(append(opts, patientDialing()...)...); err != nil {
+	if g.client, err = s.cluster.NewClient(append(opts, patientDialing(s.cluster.Dial)...)...); err != nil {
 		disconnect()
 	}
 	return g, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -13,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/config"
+	"reseek/dlq/internal/link"
 )
 
 // requestTimeout bounds each question put to Kafka, so that its failure is reported while it matters.
@@ -25,6 +28,7 @@ const maxBatchBytes = 96 << 20
 type Cluster struct {
 	settings config.Kafka
 	hooks    []kgo.Hook
+	link     *link.Link
 	client   *kgo.Client
 	admin    *kadm.Client
 	fetcher  *fetcher
@@ -32,7 +36,7 @@ type Cluster struct {
 
 // Connect prepares clients for the cluster. Nothing is dialled until it is needed.
 func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
-	c := &Cluster{settings: settings, hooks: hooks}
+	c := &Cluster{settings: settings, hooks: hooks, link: link.New(settings.Connection)}
 	var err error
 	// Few retries, so that a fault is soon reported, but enough to get past every address that is down.
 	if c.client, err = c.NewClient(kgo.RequestRetries(3 + len(settings.Brokers))); err != nil {
@@ -49,21 +53,38 @@ func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 
 // NewClient returns a further client of the same cluster, which the caller closes.
 func (c *Cluster) NewClient(opts ...kgo.Opt) (*kgo.Client, error) {
-	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(c.settings.Brokers...),
-		kgo.ClientID("reseek"),
-		kgo.DialTimeout(3 * time.Second),
+	return newClient(c.link, append([]kgo.Opt{kgo.WithHooks(c.hooks...)}, opts...))
+}
+
+// NewClient returns a client of any cluster, which the caller closes. Nothing is dialled until it is needed.
+func NewClient(connection config.Connection, opts ...kgo.Opt) (*kgo.Client, error) {
+	return newClient(link.New(connection), opts)
+}
+
+func newClient(to *link.Link, opts []kgo.Opt) (*kgo.Client, error) {
+	client, err := kgo.NewClient(slices.Concat(to.Options(), []kgo.Opt{
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(50*time.Millisecond<<min(tries, 5), time.Second) }),
 		kgo.MaxDecompressBatchBytes(maxBatchBytes),
 		kgo.DisableClientMetrics(),
-		kgo.WithHooks(c.hooks...),
-	}, opts...)...)
+	}, opts)...)
 	if err != nil {
 		return nil, fmt.Errorf("set up a Kafka client: %w", err)
 	}
 	return client, nil
 }
+
+// Dial connects to a broker as the cluster's clients do, through the proxy and with TLS.
+func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return c.link.Dial(ctx, network, address)
+}
+
+// ConnectionError is a failure to reach a broker or to log in, with its remedy.
+type ConnectionError = link.Error
+
+// Explain returns a [*ConnectionError] in place of a client's error that the connection's
+// settings can cure, and any other error as it is.
+func Explain(connection config.Connection, err error) error { return link.Explain(connection, err) }
 
 // Admin returns the cluster's admin client.
 func (c *Cluster) Admin() *kadm.Client { return c.admin }
@@ -94,6 +115,9 @@ type Catalog struct {
 // It asks a broker each time, because kadm's cache can hide that a topic was recreated.
 func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error) {
 	resp, err := metadata(ctx, c.client, names...)
+	if refusal, ok := errors.AsType[*ConnectionError](Explain(c.settings.Connection, err)); ok {
+		return Catalog{}, refusal
+	}
 	if err != nil {
 		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
 			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, err)

@@ -4,25 +4,48 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
+// Protocol is one of Kafka's security protocols.
+type Protocol string
+
+// TLS reports whether the protocol encrypts.
+func (p Protocol) TLS() bool { return strings.HasSuffix(string(p), "SSL") }
+
+// SASL reports whether the protocol has a login.
+func (p Protocol) SASL() bool { return strings.HasPrefix(string(p), "SASL") }
+
+// CutProtocol splits the protocol, if there is one, from a broker's address.
+func CutProtocol(text string) (protocol Protocol, address string) {
+	scheme, rest, ok := strings.Cut(text, "://")
+	if protocol = Protocol(strings.ToUpper(scheme)); ok && slices.Contains(protocols, protocol) {
+		return protocol, rest
+	}
+	return "", text
+}
+
+var protocols = []Protocol{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
+
+// Seed is Broker for an address that may start with any protocol.
+func Seed(text string) (string, error) {
+	_, address := CutProtocol(text)
+	return Broker(address)
+}
+
 // Broker accepts host or host:port, and returns host:port.
 func Broker(text string) (string, error) {
-	if strings.Contains(text, "@") {
-		return "", errors.New("holds credentials, which this release cannot use; give host:port")
-	}
-	if scheme, rest, ok := strings.Cut(text, "://"); ok {
-		switch strings.ToUpper(scheme) {
-		case "PLAINTEXT":
-			text = rest
-		case "SSL", "SASL_SSL", "SASL_PLAINTEXT":
-			return "", errors.New("needs TLS or SASL, which this release lacks; give the host:port of a PLAINTEXT listener")
-		default:
-			return "", errors.New("is a URL; remove the scheme and give host:port")
-		}
+	switch protocol, address := CutProtocol(text); {
+	case strings.Contains(text, "@"):
+		return "", errors.New("holds credentials; give host:port, and put them in sasl.username and sasl.password")
+	case protocol == "PLAINTEXT":
+		text = address
+	case strings.Contains(text, "://"):
+		return "", errors.New("is a URL; remove the scheme and give host:port, with SSL:// or SASL_SSL:// in front if it needs TLS or SASL")
 	}
 	if !strings.Contains(text, ":") || strings.HasSuffix(text, "]") {
 		text += ":9092"
@@ -35,6 +58,22 @@ func Broker(text string) (string, error) {
 		return "", errPort
 	}
 	return net.JoinHostPort(host, port), nil
+}
+
+// BrokerProxy accepts the URL of a proxy that can carry any TCP connection.
+func BrokerProxy(text string) (string, error) {
+	const form = "write it like socks5h://proxy:1080 or http://user:password@proxy:3128"
+	switch u, err := url.Parse(text); {
+	case err != nil || u.RawQuery != "" || u.Fragment != "" || strings.Trim(u.Path, "/") != "": // err quotes the URL
+		return "", errors.New("is not a proxy's URL; " + form + ", and percent-encode any symbols in the password")
+	case !slices.Contains([]string{"socks5", "socks5h", "http"}, u.Scheme):
+		return "", errors.New("does not start with socks5://, socks5h:// or http://; " + form)
+	case !validHost(u.Hostname()):
+		return "", errors.New("has no host; " + form)
+	case u.Port() != "" && !validPort(u.Port(), 1):
+		return "", errPort
+	}
+	return text, nil
 }
 
 // Listen accepts an address to listen on, or off, which it returns as "".

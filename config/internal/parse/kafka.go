@@ -58,3 +58,38 @@ func Group(text string) (string, error) {
 	}
 	return text, nil
 }
+
+// Label accepts a client ID or a rack.
+func Label(text string) (string, error) {
+	if _, err := Group(text); err != nil {
+		return "", fmt.Errorf("is not a valid name; use at most %d printable characters", maxName)
+	}
+	return text, nil
+}
+
+// SASLText accepts a user's name or password.
+func SASLText(text string) (string, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("has a line break or control character; put it on one line")
+	}
+	return text, nil
+}
+
+// SASLToken accepts a bearer token.
+func SASLToken(text string) (string, error) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New("is not a token; give it alone on one line, with no Bearer in front")
+	}
+	return text, nil
+}
+
+var extensionSyntax = regexp.MustCompile(`^([A-Za-z]+) *= *([ -~]+)$`) // RFC 7628, section 3.1
+
+// SASLExtension accepts name=value.
+func SASLExtension(text string) (name, value string, err error) {
+	match := extensionSyntax.FindStringSubmatch(text)
+	if match == nil || match[1] == "auth" {
+		return "", "", errors.New("is not an extension; write it like logicalCluster=lkc-1, with a name of letters only, other than auth")
+	}
+	return match[1], match[2], nil
+}

@@ -1,0 +1,73 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"reseek/config/internal/parse"
+)
+
+// Connection says how to reach a Kafka cluster and log in to it.
+type Connection struct {
+	Brokers  []string
+	ClientID string
+	Proxy    Secret // a URL, which can hold a password; empty for none
+	UseTLS   bool
+	TLS      TLS
+	SASL     SASL
+}
+
+// settings lists the keys of a connection, relative to its section. brokersDefault is required or "".
+func (c *Connection) settings(brokersDefault string) []setting {
+	return slices.Concat([]setting{
+		list("brokers", brokersDefault, &c.Brokers, parse.Seed).
+			means("List of `host:port`; the port defaults to 9092. `SSL://` or `SASL_SSL://` in front turns TLS on."),
+		scalar("client_id", "reseek", &c.ClientID, parse.Label).
+			means("Name in the brokers' logs and quotas."),
+		secret("proxy", "", &c.Proxy, parse.BrokerProxy).
+			means("Way to the brokers: `socks5://`, `socks5h://` or `http://`, then `user:password@` if needed, and `host:port`."),
+		scalar("tls.enabled", "auto", &c.UseTLS, parse.Auto(parse.On)).
+			means("`true`, `false`, or `auto`: on with any other `tls` setting, or if `brokers` says so."),
+	}, c.TLS.clientSettings("the brokers"), under("sasl", c.SASL.settings()...))
+}
+
+// checkConnection applies the rules that involve more than one setting of the connection
+// whose section is at path, and settles whether it uses TLS.
+func (l *loader) checkConnection(c *Connection, path []string) {
+	l.checkTLS(&c.TLS, extend(path, "tls"))
+	l.checkSASL(&c.SASL, extend(path, "sasl"))
+
+	enabled, _ := l.entry(extend(path, "tls", "enabled"))
+	off, _ := parse.Off(strings.TrimSpace(strings.Join(enabled.Texts, "")))
+	if off && c.TLS.IsSet() {
+		l.problems.add(enabled.Origin, "is false, so the other tls settings would have no effect; remove this or them")
+	}
+	brokers, _ := l.entry(extend(path, "brokers"))
+	protocol, mixed := sharedProtocol(brokers)
+	c.UseTLS = c.UseTLS || c.TLS.IsSet() || protocol.TLS()
+	mechanism := extend(path, "sasl", "mechanism")
+	switch {
+	case mixed:
+		l.problems.add(brokers.Origin, "mixes security protocols; list listeners of one kind")
+	case protocol == "":
+	case protocol.TLS() && off:
+		l.problems.add(enabled.Origin, "is false, but the brokers are written %s://; remove one or the other", protocol)
+	case !protocol.TLS() && c.UseTLS:
+		l.problems.add(brokers.Origin, "says %s://, but tls is set; remove one or the other", protocol)
+	case protocol.SASL() && !l.isGiven(mechanism):
+		l.problems.add(brokers.Origin, "says %s://, which needs a login; set %s", protocol, shownPath(mechanism))
+	case !protocol.SASL() && c.SASL.Mechanism != "":
+		l.problems.add(brokers.Origin, "says %s://, which has no login, but sasl is set; remove one or the other", protocol)
+	}
+}
+
+// sharedProtocol returns the protocol that brokers are written with, if any.
+func sharedProtocol(brokers entry) (shared parse.Protocol, mixed bool) {
+	texts, _ := brokers.texts(listShape)
+	for _, text := range texts {
+		if protocol, _ := parse.CutProtocol(text); protocol != "" {
+			shared, mixed = protocol, mixed || shared != "" && shared != protocol
+		}
+	}
+	return shared, mixed
+}

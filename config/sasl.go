@@ -1,0 +1,88 @@
+package config
+
+import (
+	"fmt"
+
+	"reseek/config/internal/parse"
+)
+
+// SASL is a login to Kafka.
+type SASL struct {
+	Mechanism          Mechanism // empty for none
+	Username, Password Secret
+	Token              Secret
+	Extensions         map[string]Secret
+}
+
+// Mechanism is a way to log in.
+type Mechanism string
+
+// The values of sasl.mechanism.
+const (
+	SASLPlain       Mechanism = "PLAIN"
+	SASLScram256    Mechanism = "SCRAM-SHA-256"
+	SASLScram512    Mechanism = "SCRAM-SHA-512"
+	SASLOAuthBearer Mechanism = "OAUTHBEARER"
+)
+
+func (s *SASL) settings() []setting {
+	return []setting{
+		scalar("mechanism", "", &s.Mechanism, parse.OneOf(SASLPlain, SASLScram256, SASLScram512, SASLOAuthBearer)).
+			means("`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` or `OAUTHBEARER`."),
+		secret("username", "", &s.Username, parse.SASLText).means("User, for `PLAIN` and SCRAM."),
+		secret("password", "", &s.Password, parse.SASLText).means("That user's password."),
+		secret("token", "", &s.Token, parse.SASLToken).means("Token for `OAUTHBEARER`, if `oauth2` does not fetch one."),
+		// A list and not a map, since a variable's name could not keep the case of logicalCluster.
+		{key: "extensions", shape: listShape, secret: true, meaning: "List of `name=value` to send with the token.",
+			store: func(_, text string) error {
+				name, value, err := parse.SASLExtension(text)
+				if err == nil {
+					put(&s.Extensions, name, NewSecret(value))
+				}
+				return err
+			}},
+	}
+}
+
+// checkSASL checks that the sasl section at path has what its mechanism needs, and no more.
+func (l *loader) checkSASL(s *SASL, path []string) {
+	given := map[string]origin{} // by the first level of the key
+	for _, known := range new(SASL).settings() {
+		for _, key := range [][]string{known.path(), known.fileTwin().path()} {
+			if at := extend(path, key...); l.isGiven(at) || len(l.values.MapKeys(flat(at))) > 0 {
+				given[known.path()[0]] = l.origin(at)
+			}
+		}
+	}
+	has := func(key string) bool {
+		_, ok := given[key]
+		return ok || l.isRefused(extend(path, key))
+	}
+	refuse := func(why string, keys ...string) {
+		for _, key := range keys {
+			if at, ok := given[key]; ok {
+				l.problems.add(at, "%s", why)
+			}
+		}
+	}
+	const unused = "has no effect with mechanism %s; remove it, or choose another mechanism"
+	switch s.Mechanism {
+	case "":
+		if !has("mechanism") {
+			refuse("has no effect without a mechanism; set "+shownPath(extend(path, "mechanism")),
+				"username", "password", "token", "extensions", "oauth2")
+		}
+	case SASLOAuthBearer:
+		refuse(fmt.Sprintf(unused, s.Mechanism), "username", "password")
+		if !has("token") && !has("oauth2") {
+			refuse("OAUTHBEARER needs a token; set oauth2, token or token_file beside it", "mechanism")
+		}
+	default:
+		refuse(fmt.Sprintf(unused, s.Mechanism), "token", "extensions", "oauth2")
+		for _, key := range []string{"username", "password"} {
+			if !has(key) {
+				refuse(fmt.Sprintf("%s needs a %s; set %[2]s or %[2]s_file beside it", s.Mechanism, key), "mechanism")
+			}
+		}
+	}
+}
