@@ -30,6 +30,7 @@ var logSettings []byte
 type Broker struct {
 	ID                 int32
 	client, controller *port.Port
+	secured            map[Listener]*port.Port
 	dir, classpath     string
 	heapMiB            int
 	process            *child.Process
@@ -83,7 +84,7 @@ func (b *Broker) Log() string {
 	return string(log[max(0, len(log)-4096):])
 }
 
-func (b *Broker) format(clusterID string, properties []byte) error {
+func (b *Broker) format(clusterID string, properties []byte, args []string) error {
 	if err := errors.Join(
 		os.Mkdir(b.dir, 0o755),
 		os.WriteFile(filepath.Join(b.dir, "server.properties"), properties, 0o644),
@@ -92,7 +93,7 @@ func (b *Broker) format(clusterID string, properties []byte) error {
 		return err
 	}
 	// An ID can start with a dash, hence the equals sign.
-	return run(b.java("kafka.tools.StorageTool", "format", "--cluster-id="+clusterID, "--config", "server.properties"))
+	return run(b.java(append([]string{"kafka.tools.StorageTool", "format", "--cluster-id=" + clusterID, "--config", "server.properties"}, args...)...))
 }
 
 // java favours a quick start and little background work, since brokers share the cores with what is tested.

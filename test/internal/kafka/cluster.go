@@ -19,8 +19,11 @@ type Options struct {
 	Brokers    int
 	HeapMiB    int               // for each broker
 	Properties map[string]string // added to server.properties, and overriding it
-	// Authorizer enforces ACLs. Every client is User:ANONYMOUS, and may do anything to a resource without ACLs.
+	// Authorizer enforces ACLs. Every plain client is User:ANONYMOUS, and may do anything to a resource without ACLs.
 	Authorizer bool
+	Security   *Security // nil for a plain listener alone
+	// Racks puts broker N in rack-N, and has leaders send a reader to the replica in its rack.
+	Racks bool
 }
 
 // Cluster is a running KRaft cluster.
@@ -57,6 +60,11 @@ func (c *Cluster) launch(opts Options) error {
 		if b.controller, err = c.reserve(); err != nil {
 			return err
 		}
+		if opts.Security != nil {
+			if err := c.reserveSecured(b); err != nil {
+				return err
+			}
+		}
 		c.Brokers = append(c.Brokers, b)
 	}
 
@@ -65,7 +73,7 @@ func (c *Cluster) launch(opts Options) error {
 	var all errgroup.Group // No broker is ready before a majority runs.
 	for _, b := range c.Brokers {
 		all.Go(func() error {
-			if err := b.format(base64.RawURLEncoding.EncodeToString(id[:]), c.properties(b, opts)); err != nil {
+			if err := b.format(base64.RawURLEncoding.EncodeToString(id[:]), c.properties(b, opts), opts.Security.formatArgs()); err != nil {
 				return err
 			}
 			if err := b.Start(); err != nil {

@@ -63,6 +63,13 @@ func (c *Cluster) properties(b *Broker, opts Options) []byte {
 	if opts.Authorizer {
 		maps.Copy(p, authorizer)
 	}
+	if opts.Security != nil {
+		opts.Security.addListeners(b, p)
+	}
+	if opts.Racks {
+		p["broker.rack"] = fmt.Sprint("rack-", b.ID)
+		p["replica.selector.class"] = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+	}
 	maps.Copy(p, opts.Properties)
 
 	var text []byte
