@@ -1,12 +1,140 @@
 package config
 
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"reseek/config/internal/parse"
+)
+
 // Access says how to reach the HTTP target and prove who is calling.
 type Access struct {
-	TLS TLS
+	Username, Password Secret // for basic authentication
+	BearerToken        Secret
+	APIKeyHeader       string // canonical
+	APIKey             Secret
+	OAuth2             OAuth2
+	HeaderFiles        map[string]Secret // by canonical name
+	SigningKeys        Secret            // for Standard Webhooks: in base64, with spaces between them
+
+	TLS     TLS
+	Proxy   Secret // a URL, "none", or empty to follow the environment
+	Version HTTPVersion
 }
 
-func (a *Access) settings() []setting { return under("http", a.TLS.clientSettings("the target")...) }
+// HTTPVersion is the only version of HTTP to speak, or empty for HTTP/2 where TLS negotiates it and else HTTP/1.1.
+type HTTPVersion string
+
+// The values of http.version, besides auto.
+const (
+	HTTP1 HTTPVersion = "1.1"
+	HTTP2 HTTPVersion = "2"
+)
+
+var credentialHeaderNames = naming{parseCredentialHeader, headerNames.fromEnv}
+
+func parseCredentialHeader(text string) (string, error) {
+	name, err := parse.HeaderName(text)
+	if slices.Contains([]string{"Host", "Content-Type", "Content-Encoding", "Connection", "Upgrade", "Te", "Trailer"}, name) {
+		return "", errors.New("describes the request, so it cannot carry a credential; use another name")
+	}
+	return name, err
+}
+
+func parseHTTPVersion(text string) (HTTPVersion, error) {
+	version, err := parse.OneOf("auto", HTTP1, HTTP2)(text)
+	if version == "auto" {
+		return "", nil
+	}
+	return version, err
+}
+
+func (a *Access) settings() []setting {
+	apiKey := func(text string) (string, error) { return parse.HeaderValue("", text) }
+	return under("http", slices.Concat([]setting{
+		secretFiles("header_files", &credentialHeaderNames, &a.HeaderFiles, parse.HeaderValue).
+			means("Map of files that each hold a header's value, which is taken literally."),
+		secret("signature.secret", "", &a.SigningKeys, parse.SigningSecrets).
+			means("`whsec_` secret for [Standard Webhooks signatures](authentication.md#signatures), or several with spaces between them."),
+		secret("proxy", "", &a.Proxy, parse.HTTPProxy).
+			means("URL of a [proxy](authentication.md#proxies), or the word `none`. If unset, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` apply."),
+		scalar("version", "auto", &a.Version, parseHTTPVersion).
+			means("`1.1`, `2` (also without TLS), or `auto`: HTTP/2 if TLS negotiates it."),
+		secret("auth.basic.username", "", &a.Username, parse.BasicUser).means("User for basic authentication."),
+		secret("auth.basic.password", "", &a.Password, parse.Credential).means("Its password, if it has one."),
+		secret("auth.bearer.token", "", &a.BearerToken, parse.BearerToken).means("Sent as `Authorization: Bearer`."),
+		scalar("auth.api_key.header", "X-Api-Key", &a.APIKeyHeader, parseCredentialHeader).means("Header that carries the API key."),
+		secret("auth.api_key.value", "", &a.APIKey, apiKey).means("The API key."),
+	}, under("auth.oauth2", a.OAuth2.settings()...), a.TLS.clientSettings("the target"))...)
+}
+
+// The canonical names of the headers of a Standard Webhooks signature.
+const (
+	WebhookID        = "Webhook-Id"
+	WebhookTimestamp = "Webhook-Timestamp"
+	WebhookSignature = "Webhook-Signature"
+)
 
 func (l *loader) checkAccess(c *Connector) {
-	l.checkTLS(&c.HTTP.Access.TLS, connectorPath(c.Name, "http.tls"))
+	a, path := &c.HTTP.Access, connectorPath(c.Name, "http")
+	l.checkOAuth2(&a.OAuth2, extend(path, "auth", "oauth2"))
+	l.checkRoute(path, c.HTTP.URL, a.Proxy, &a.TLS)
+	for _, pair := range [][2]string{{"auth.basic.password", "auth.basic.username"}, {"auth.api_key.header", "auth.api_key.value"}} {
+		at, given := l.firstGiven(path, pair[0])
+		if _, complete := l.firstGiven(path, pair[1]); given && !complete {
+			l.problems.add(at, "has no effect without http.%s; set that, or remove this", pair[1])
+		}
+	}
+	l.checkBlankCredentials(path)
+	if a.Version == HTTP2 && hasScheme(c.HTTP.URL, "http") && (hasScheme(a.Proxy, "http") || hasScheme(a.Proxy, "https")) {
+		l.problems.add(l.origin(extend(path, "version")), "HTTP/2 without TLS cannot pass an HTTP proxy; use a socks5:// proxy, or remove one of them")
+	}
+	l.checkHeaderSources(c, path)
+}
+
+// checkBlankCredentials refuses what a variable looks like when the secret that should
+// fill it is missing. Left alone, it would send every record with no credential.
+func (l *loader) checkBlankCredentials(path []string) {
+	for _, key := range []string{"auth.basic.username", "auth.bearer.token", "auth.api_key.value", "signature.secret"} {
+		if _, given := l.firstGiven(path, key); given {
+			continue
+		}
+		for _, key := range []string{key, key + "_file"} {
+			if e, typed := l.entry(extend(path, strings.Split(key, ".")...)); typed {
+				l.problems.add(e.Origin, "is empty; give a value, or remove it")
+			}
+		}
+	}
+}
+
+// checkHeaderSources refuses two settings for one header, since one of them would be ignored.
+func (l *loader) checkHeaderSources(c *Connector, path []string) {
+	a, sources := &c.HTTP.Access, map[string]origin{}
+	_, rest, _ := strings.Cut(c.HTTP.URL.Reveal(), "://")
+	if end := strings.IndexAny(rest, "/?@"); end >= 0 && rest[end] == '@' {
+		sources["Authorization"], _ = l.firstGiven(path, "url")
+	}
+	for _, name := range l.values.MapKeys(flat(extend(path, "headers"))) {
+		sources[name] = l.origin(extend(path, "headers", name))
+	}
+	claim := func(header string, at origin) {
+		if other, taken := sources[header]; taken {
+			l.problems.add(at, "sets the %s header, and so does %s; remove one of them", header, other.Name)
+		}
+		sources[header] = at
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.HeaderFiles)) {
+		claim(name, l.origin(extend(path, "header_files", name)))
+	}
+	for _, source := range [][2]string{
+		{"auth.basic.username", "Authorization"}, {"auth.bearer.token", "Authorization"}, {"auth.oauth2.token_url", "Authorization"},
+		{"auth.api_key.value", a.APIKeyHeader},
+		{"signature.secret", WebhookID}, {"signature.secret", WebhookTimestamp}, {"signature.secret", WebhookSignature},
+	} {
+		if at, given := l.firstGiven(path, source[0]); given {
+			claim(source[1], at)
+		}
+	}
 }

@@ -1,3 +1,3 @@
 package config
 
-func defaultAccess() Access { return Access{} }
+func defaultAccess() Access { return Access{APIKeyHeader: "X-Api-Key"} }

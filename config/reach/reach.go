@@ -1,0 +1,128 @@
+// Package reach holds what reseek's HTTP clients share: the choice of a proxy,
+// and words for a failed connection that are safe to log.
+package reach
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"reseek/config"
+)
+
+// Proxy returns the proxy for request under a proxy setting, or nil for none.
+func Proxy(setting config.Secret, request *http.Request) (proxy *url.URL, err error) {
+	switch text := setting.Reveal(); text {
+	case "none":
+	case "":
+		proxy, err = http.ProxyFromEnvironment(request)
+	default:
+		proxy, err = url.Parse(text)
+	}
+	if err != nil { // it quotes the URL, password included
+		return nil, ProxyError("its address is not a URL")
+	}
+	return proxy, nil
+}
+
+// ProxyError is a reason why a proxy cannot be used. It holds no secret.
+type ProxyError string
+
+func (e ProxyError) Error() string { return "proxy: " + string(e) }
+
+// CheckTunnel is a transport's OnProxyConnectResponse. Without it, a refusal is an error in the proxy's own words.
+func CheckTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
+	if response.StatusCode != http.StatusOK {
+		return ProxyError(Status(response.StatusCode))
+	}
+	return nil
+}
+
+// Status names a status without the reason phrase, which is the server's to choose.
+func Status(code int) string {
+	return strings.TrimSpace(strconv.Itoa(code) + " " + http.StatusText(code))
+}
+
+// Peer is the other end of a connection.
+type Peer struct {
+	Name   string // such as "the target"
+	URLKey string // the setting that holds its URL
+}
+
+// Cause says why no connection was made. It is never err's text, which can quote the URL and the peer.
+func (p Peer) Cause(err error) string {
+	if refusal, ok := errors.AsType[ProxyError](err); ok {
+		return refusal.Error()
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		switch op.Op {
+		case "proxyconnect":
+			return "proxy: " + Peer{"the proxy", "its URL"}.Cause(op.Err)
+		case "socks connect":
+			if strings.Contains(op.Err.Error(), "authentication") { // these errors have no type
+				return "proxy: it refused the user or password"
+			}
+			return "proxy: it did not connect to " + p.Name
+		}
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		if dns.IsNotFound {
+			return "DNS: no such host"
+		}
+		return "DNS: lookup failed"
+	}
+	if cause := p.tlsCause(err); cause != "" {
+		return "TLS: " + cause
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	if TimedOut(err) {
+		return "timed out connecting"
+	}
+	return "cannot connect"
+}
+
+// tlsCause returns "" unless err is a TLS failure.
+func (p Peer) tlsCause(err error) string {
+	if alert := Alert(err); alert != nil {
+		return p.Name + " refused the handshake: " + strings.TrimPrefix(alert.Error(), "tls: ")
+	}
+	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](err)
+	switch {
+	case isInvalid && invalid.Reason == x509.Expired:
+		return "certificate has expired or is not yet valid"
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return "certificate is signed by an unknown authority"
+	case errors.As(err, new(x509.HostnameError)):
+		return "certificate is for another host"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "certificate is not valid"
+	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
+		return p.Name + " does not speak it; check whether " + p.URLKey + " should start with http://"
+	default:
+		return ""
+	}
+}
+
+// Alert returns the TLS alert with which the peer refused the connection, if it did.
+// In TLS 1.3 one can follow a handshake that the client thinks is complete.
+func Alert(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return op.Err
+	}
+	return nil
+}
+
+// TimedOut reports whether err is the end of a wait.
+func TimedOut(err error) bool {
+	network, ok := errors.AsType[net.Error](err)
+	return errors.Is(err, context.DeadlineExceeded) || ok && network.Timeout()
+}
