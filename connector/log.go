@@ -83,6 +83,7 @@ var eventLines = [...]struct {
 	core.Discarded:    {slog.LevelWarn, "record discarded"},
 	core.Superseded:   {slog.LevelInfo, "record superseded"},
 	core.Rescued:      {slog.LevelInfo, "record copied"},
+	core.BatchFailed:  {slog.LevelWarn, "batch failed"},
 }
 
 // event logs what happened to a record. It leaves out the reference's

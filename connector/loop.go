@@ -95,7 +95,7 @@ func (l *loop) answer(a answer) {
 	if a.abandoned {
 		l.core.Abandon(a.request)
 	} else {
-		l.core.Answer(a.request, a.outcome)
+		l.core.Answer(a.request, a.outcomes)
 	}
 }
 
@@ -107,7 +107,7 @@ func (l *loop) act() {
 			o.act(actions)
 		}
 	}
-	for req, ok := l.core.Next(); ok; req, ok = l.core.Next() {
+	for req := l.core.Next(); req != nil; req = l.core.Next() {
 		l.senders.send(l.owners[req.Partition].requests, req)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,12 +25,12 @@ type senders struct {
 
 type job struct {
 	ctx     context.Context
-	request core.Request
+	request *core.Request
 }
 
 type answer struct {
-	request   core.Request
-	outcome   sink.Outcome
+	request   *core.Request
+	outcomes  []sink.Outcome
 	abandoned bool
 }
 
@@ -46,26 +47,32 @@ func (s *senders) start() {
 
 func (s *senders) close() { close(s.jobs) }
 
-func (s *senders) send(ctx context.Context, request core.Request) {
+func (s *senders) send(ctx context.Context, request *core.Request) {
 	s.jobs <- job{ctx: ctx, request: request}
 }
 
 func (s *senders) work() {
-	batch := make([]sink.Delivery, 1)
+	var batch []sink.Delivery
 	for j := range s.jobs {
-		a := answer{request: j.request}
-		leased := time.Now().UnixMilli() < s.lease.Load()
-		if leased && j.ctx.Err() == nil {
-			batch[0] = sink.Delivery{
-				Record: j.request.Record, Attempt: j.request.Attempt, Reopened: j.request.Generation != 0,
-				IdempotencyKey: idempotencyKey(s.session.settings.Name, j.request.Record, j.request.Generation),
+		a := answer{request: j.request, abandoned: true}
+		if time.Now().UnixMilli() < s.lease.Load() && j.ctx.Err() == nil {
+			for _, item := range j.request.Items {
+				batch = append(batch, sink.Delivery{
+					Record: item.Record, Attempt: item.Attempt, Reopened: item.Generation != 0,
+					IdempotencyKey: idempotencyKey(s.session.settings.Name, item.Record, item.Generation),
+				})
 			}
-			a.outcome = s.session.target.Deliver(j.ctx, batch)[0]
-			batch[0] = sink.Delivery{}
+			a.outcomes = s.session.target.Deliver(j.ctx, batch)
+			clear(batch)
+			batch = batch[:0]
+			a.abandoned = j.ctx.Err() != nil && !slices.ContainsFunc(a.outcomes, isAnswered)
 		}
-		a.abandoned = !leased || j.ctx.Err() != nil && a.outcome.Status == 0 && a.outcome.Result != sink.Delivered
 		s.answers <- a
 	}
+}
+
+func isAnswered(outcome sink.Outcome) bool {
+	return outcome.Status != 0 || outcome.Result == sink.Delivered
 }
 
 // idempotencyKey is the same for every attempt at one generation of a record, on any instance.

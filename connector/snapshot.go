@@ -119,7 +119,7 @@ func (t *totals) count(e *core.Event) {
 			t.DeadLetters = map[dlq.Reason]int64{}
 		}
 		t.DeadLetters[e.Reference.Reason]++
-	case core.Failed: // the sink's outcomes count these
+	case core.Failed, core.BatchFailed: // the sink's outcomes count these
 	}
 }
 

@@ -64,6 +64,7 @@ const (
 	Discarded
 	Superseded
 	Rescued
+	BatchFailed // named by its first record
 )
 
 func (p *Partition) report(kind EventKind, e *entry, attempt int32, cause string) {

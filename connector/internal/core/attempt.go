@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"reseek/config"
@@ -13,31 +14,46 @@ import (
 // lastWord is how long a record's last attempt waits to be shown up as the start of an outage.
 const lastWord = 250 * time.Millisecond
 
-func (p *Partition) answer(req Request, outcome sink.Outcome) {
-	e, target := req.entry, &p.in.target
-	switch outcome.Result {
-	case sink.Delivered:
-		target.accepted(p.in.now, req.started)
-		if e.FirstFailed != 0 {
-			p.report(Recovered, e, int32(req.Attempt), "delivered after "+e.Cause())
-		}
-		p.finish(e)
-	case sink.Rejected:
-		target.answered(p.in.now)
-		p.noteFailure(e, outcome)
-		e.Attempts++
-		p.report(Failed, e, int32(req.Attempt), outcome.Cause)
-		p.giveUp(e, dlq.Rejected, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
-	case sink.Invalid:
-		p.noteFailure(e, outcome)
-		e.Attempts++
-		p.report(Failed, e, int32(req.Attempt), outcome.Cause)
-		p.giveUp(e, dlq.Invalid, p.in.settings.Retry.OnRejected)
-	case sink.Filtered:
-		p.finish(e)
-	default:
-		p.fail(req, outcome)
+func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
+	// First, since a success shows that the request's failures are not an outage.
+	if slices.ContainsFunc(outcomes, func(o sink.Outcome) bool { return o.Result == sink.Delivered }) {
+		p.in.target.accepted(p.in.now, req.started)
 	}
+	var shared sharedFailure
+	for i := range req.Items {
+		item, outcome := &req.Items[i], &outcomes[i]
+		e := item.entry
+		p.keep(e, item.Record, item.pool)
+		if outcome.Result == sink.Rejected {
+			p.in.target.answered(p.in.now)
+		}
+		switch {
+		case outcome.Result == sink.Delivered:
+			if e.FirstFailed != 0 {
+				p.report(Recovered, e, int32(item.Attempt), "delivered after "+e.Cause())
+			}
+			p.finish(e)
+		case outcome.Result == sink.Filtered:
+			p.finish(e)
+		case outcome.Result == sink.Invalid:
+			p.reject(item, outcome, dlq.Invalid)
+		case min(outcome.Shared, len(req.Items)) > 1:
+			p.answerShared(req, item, outcome, &shared)
+		case outcome.Result == sink.Rejected:
+			p.reject(item, outcome, dlq.Rejected)
+		default:
+			p.fail(req, item, *outcome)
+		}
+	}
+}
+
+// reject ends the attempts at a record that can never succeed as it is.
+func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason) {
+	e := item.entry
+	p.noteFailure(e, *outcome)
+	e.Attempts++
+	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
+	p.giveUp(e, reason, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
 }
 
 func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
@@ -52,13 +68,11 @@ func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
 }
 
 // fail arranges the next attempt at a record that may yet succeed.
-func (p *Partition) fail(req Request, outcome sink.Outcome) {
-	e, in := req.entry, p.in
+func (p *Partition) fail(req *Request, item *Item, outcome sink.Outcome) {
+	e, in := item.entry, p.in
 	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
 	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
-	// A failure says nothing about the target if it was to be expected, or if a later request has succeeded.
-	fresh := !req.retry && !e.lastTry() && req.started > in.target.lastAcceptedStart
-	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), fresh)
+	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), p.isFresh(req, e))
 	p.noteFailure(e, outcome)
 	e.State = dlq.Retrying
 	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace
@@ -78,9 +92,20 @@ func (p *Partition) fail(req Request, outcome sink.Outcome) {
 	case outcome.Result != sink.Failed && acceptedBefore:
 		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt})
 	}
+	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
+	p.retryLater(e)
+}
+
+// isFresh reports whether a failure says something about the target. It does
+// not if it was to be expected, or if this request or a later one has succeeded.
+func (p *Partition) isFresh(req *Request, e *entry) bool {
+	return !req.retry && !e.lastTry() && req.started > p.in.target.lastAcceptedStart
+}
+
+// retryLater stores e's failure, and has it wait for its next attempt.
+func (p *Partition) retryLater(e *entry) {
 	p.park(e)
 	p.rewrite(e)
-	p.report(Failed, e, int32(req.Attempt), outcome.Cause)
 	if e.uncopyable {
 		p.hold(e, copyRefused)
 		return

@@ -172,6 +172,7 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 // startAfresh gives e a whole new set of attempts.
 func (e *entry) startAfresh(now dlq.Time) {
 	e.Attempts, e.Failures, e.Reason, e.LastTryBelow, e.Opened, e.failedAt = 0, 0, 0, 0, now, 0
+	e.batchLimit = 0
 }
 
 // SetPaused stops or resumes sending. Records are still rescued, and commands applied.

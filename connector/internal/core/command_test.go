@@ -39,7 +39,7 @@ func TestCommands(t *testing.T) {
 			r.command(dlq.Retry, 0)
 			r.expect("0 held 0, 1 waiting 0, 2 waiting 0; commit 3")
 			r.p.Command(dlq.Command{Action: dlq.Retry, TopicID: topicID, Generation: 7})
-			if r.settle(); r.inFlight[0].Generation != 7 {
+			if r.settle(); r.inFlight[0].Items[0].Generation != 7 {
 				r.Fatal(r)
 			}
 		}},

@@ -10,14 +10,15 @@ import (
 type entry struct {
 	dlq.Reference // as it would be stored now, whether or not it is
 
-	offset   int64
-	record   *dlq.Record // nil unless the payload is in memory
-	behind   *entry      // the next in its key's queue
-	failedAt uint64      // its last failure, on the target's clock
-	index    int32       // in the heap that its phase puts it in
-	phase    phase
-	pool     pool  // which budget record counts against
-	beat     uint8 // the partition's beat when it entered its phase
+	offset     int64
+	record     *dlq.Record // nil unless the payload is in memory
+	behind     *entry      // the next in its key's queue
+	failedAt   uint64      // its last failure, on the target's clock
+	index      int32       // in the heap that its phase puts it in
+	batchLimit uint16      // the largest batch that it may go in, once one has failed; otherwise 0
+	phase      phase
+	pool       pool  // which budget record counts against
+	beat       uint8 // the partition's beat when it entered its phase
 
 	parked     bool // it has a reference, or the write of one is coming
 	dirty      bool // its reference must be written

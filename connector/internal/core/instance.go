@@ -12,7 +12,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"reseek/config"
-	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -22,6 +21,7 @@ const tickInterval = 100 * time.Millisecond
 // Instance is one process's share of a connector: its partitions, and what they have in common.
 type Instance struct {
 	settings   *config.Connector
+	batch      config.Batch
 	random     *rand.Rand
 	limiter    *rate.Limiter // nil without a rate limit
 	target     target
@@ -41,7 +41,8 @@ type Instance struct {
 
 // NewInstance returns an instance with no partitions. It draws its jitter from random.
 func NewInstance(settings *config.Connector, random *rand.Rand, now dlq.Time) *Instance {
-	in := &Instance{settings: settings, random: random, now: now, target: newTarget(settings.Concurrency)}
+	in := &Instance{settings: settings, random: random, now: now, target: newTarget(settings.Concurrency), batch: settings.Batch()}
+	in.batch.MaxRecords = max(in.batch.MaxRecords, 1)
 	if settings.RateLimit > 0 {
 		// The burst covers the milliseconds between wakes, so that a high limit is reached.
 		in.limiter = rate.NewLimiter(rate.Limit(settings.RateLimit), int(min(max(settings.RateLimit/50, 1), math.MaxInt32)))
@@ -85,92 +86,6 @@ func (in *Instance) Remove(p *Partition) {
 	in.references -= len(p.references)
 	in.copyBytes -= p.copyBytes
 	p.removed = true
-}
-
-// Request is one attempt at one record.
-type Request struct {
-	Partition  *Partition
-	Record     *dlq.Record
-	Attempt    int
-	Generation int64
-
-	entry   *entry
-	pool    pool // where the payload goes back to
-	retry   bool
-	started uint64 // on the target's clock
-}
-
-// Next returns a request to send now, if there is one. The caller must Answer or Abandon it.
-func (in *Instance) Next() (Request, bool) {
-	if in.now >= in.lease || in.inFlight >= in.target.limit(in.now) {
-		return Request{}, false
-	}
-	if in.limiter != nil {
-		if short := 1 - in.limiter.TokensAt(in.now.Std()); short > 0 {
-			in.wakeAt(in.now + dlq.Time(min(math.Ceil(1000*short/in.settings.RateLimit), 1000)))
-			return Request{}, false
-		}
-	}
-	pick := (*Partition).pick
-	if in.target.down() {
-		pick = (*Partition).pickProbe
-	}
-	for range in.partitions {
-		in.turn = (in.turn + 1) % len(in.partitions)
-		p := in.partitions[in.turn]
-		if e := pick(p); e != nil {
-			return in.start(p, e), true
-		}
-	}
-	return Request{}, false
-}
-
-func (in *Instance) start(p *Partition, e *entry) Request {
-	req := Request{
-		Partition: p, Record: e.record, Attempt: int(e.Attempts) + 1, Generation: e.Generation,
-		entry: e, pool: e.pool, retry: e.State == dlq.Retrying,
-	}
-	req.started = in.target.start(in.now, req.retry)
-	if in.limiter != nil {
-		in.limiter.AllowN(in.now.Std(), 1)
-	}
-	in.count(req, 1)
-	e.probed = in.target.down()
-	p.enter(e, sending)
-	p.keep(e, e.record, flightPool)
-	return req
-}
-
-func (in *Instance) count(req Request, delta int) {
-	in.inFlight += delta
-	req.Partition.inFlight += delta
-	if req.retry {
-		in.retriesInFlight += delta
-	}
-}
-
-// mayRetry keeps a quarter of the requests for first tries, so that retries
-// which hang until they time out cannot hold up other keys.
-func (in *Instance) mayRetry() bool {
-	return in.retriesInFlight < in.settings.Concurrency-in.settings.Concurrency/4
-}
-
-// Answer takes the outcome of a request.
-func (in *Instance) Answer(req Request, outcome sink.Outcome) {
-	in.count(req, -1)
-	if p := req.Partition; !p.removed {
-		p.keep(req.entry, req.Record, req.pool)
-		p.answer(req, outcome)
-	}
-}
-
-// Abandon takes back a request that was cut short or never made. It says nothing about the record or the target.
-func (in *Instance) Abandon(req Request) {
-	in.count(req, -1)
-	if p := req.Partition; !p.removed {
-		p.keep(req.entry, req.Record, req.pool)
-		p.schedule(req.entry)
-	}
 }
 
 // Outage describes the outage that keeps the instance from sending, or returns false.

@@ -140,7 +140,7 @@ func TestOrderAndCommit(t *testing.T) {
 			r.answer(0, ok)
 			r.answer(1, ok)
 			r.wait(time.Second)
-			if attempt := r.inFlight[2].Attempt; attempt != 2 {
+			if attempt := r.inFlight[2].Items[0].Attempt; attempt != 2 {
 				r.Errorf("attempt %d: %s", attempt, r)
 			}
 		}},

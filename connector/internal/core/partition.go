@@ -38,6 +38,7 @@ type Partition struct {
 	buffered   [pools]int64
 	inFlight   int
 	retryNext  bool // first tries and retries take turns
+	linger     linger
 	verdicts   []verdict
 	sought     *seekInFlight
 

@@ -5,7 +5,7 @@ import (
 	"reseek/dlq"
 )
 
-// minWindow is how many unsettled records a partition may hold, unless concurrency needs more.
+// minWindow is how many unsettled records a partition may hold, unless concurrency and batches need more.
 // It is also how far a probe can look past a run of bad records without parking any.
 const minWindow = 2048
 
@@ -38,7 +38,8 @@ func (p *Partition) askToRead() {
 func (p *Partition) Read(chunk Chunk) { p.chunk, p.reading, p.changed = chunk, false, true }
 
 func (p *Partition) windowFull() bool {
-	return p.window.unsettled >= max(minWindow, 4*p.in.settings.Concurrency) || !p.hasRoom(readPool)
+	concurrency := p.in.settings.Concurrency
+	return p.window.unsettled >= max(minWindow, 4*concurrency, 2*concurrency*p.in.batch.MaxRecords) || !p.hasRoom(readPool)
 }
 
 // admit moves records from the chunk into the window while there is room.
@@ -75,6 +76,7 @@ func (p *Partition) admitRecord(r *dlq.Record) {
 		return
 	}
 	e := &entry{Reference: dlq.Refer(r), offset: r.ID.Offset}
+	p.startLinger()
 	p.window.add(e)
 	p.keep(e, r, readPool)
 	p.enqueue(e)

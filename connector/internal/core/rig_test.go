@@ -47,7 +47,7 @@ type rig struct {
 	stalled  bool // Kafka acknowledges no write
 	writes   []dlq.Write
 	read     *Read
-	inFlight map[int64]Request
+	inFlight map[int64]*Request // by the first offset in each
 	sent     []int64
 	target   func(*dlq.Record) sink.Outcome // answers at once, if set
 }
@@ -70,7 +70,7 @@ func newRig(t *testing.T, configure func(*rig)) *rig {
 
 // restart is a crash, and a new owner.
 func (r *rig) restart() {
-	r.in, r.inFlight, r.read, r.writes = NewInstance(&r.settings, rand.New(rand.NewPCG(1, 1)), r.now), map[int64]Request{}, nil, nil
+	r.in, r.inFlight, r.read, r.writes = NewInstance(&r.settings, rand.New(rand.NewPCG(1, 1)), r.now), map[int64]*Request{}, nil, nil
 	r.in.Renew(dawn.Add(1000 * time.Hour))
 	r.p = r.in.Add(Takeover{Partition: orders, Commit: r.commit, Ledger: r.ledger, Source: r.source})
 	r.settle()
@@ -101,15 +101,34 @@ func keys(prefix string, n, distinct int) []string {
 	return all
 }
 
-func (r *rig) answer(offset int64, outcome sink.Outcome) {
+// answer answers the request that begins with offset: as a whole, or with an outcome for each item.
+func (r *rig) answer(offset int64, outcomes ...sink.Outcome) {
 	r.Helper()
 	req, sent := r.inFlight[offset]
 	if !sent {
 		r.Fatalf("offset %d is not in flight: %s", offset, r)
 	}
 	delete(r.inFlight, offset)
-	r.in.Answer(req, outcome)
+	if len(outcomes) == 1 {
+		outcomes = asAWhole(req, outcomes[0])
+	}
+	r.in.Answer(req, outcomes)
 	r.settle()
+}
+
+func asAWhole(req *Request, outcome sink.Outcome) []sink.Outcome {
+	outcome.Shared = len(req.Items)
+	return slices.Repeat([]sink.Outcome{outcome}, len(req.Items))
+}
+
+// judge gives a batch the answer of its first record that the target does not take.
+func (r *rig) judge(req *Request) (outcome sink.Outcome) {
+	for _, item := range req.Items {
+		if outcome = r.target(item.Record); outcome.Result != sink.Delivered {
+			break
+		}
+	}
+	return outcome
 }
 
 func (r *rig) wait(d time.Duration) {
@@ -130,15 +149,15 @@ func (r *rig) settle() {
 			r.commit = commit
 			r.p.Committed(commit)
 		}
-		var wave []Request
-		for req, more := r.in.Next(); more; req, more = r.in.Next() {
-			wave, r.sent, busy = append(wave, req), append(r.sent, req.Record.ID.Offset), true
+		var wave []*Request
+		for req := r.in.Next(); req != nil; req = r.in.Next() {
+			wave, r.sent, busy = append(wave, req), append(r.sent, req.Items[0].Record.ID.Offset), true
 		}
 		for _, req := range wave {
 			if r.target != nil {
-				r.in.Answer(req, r.target(req.Record))
+				r.in.Answer(req, asAWhole(req, r.judge(req)))
 			} else {
-				r.inFlight[req.Record.ID.Offset] = req
+				r.inFlight[req.Items[0].Record.ID.Offset] = req
 			}
 		}
 		busy = busy || r.p.changed
@@ -200,7 +219,11 @@ func (r *rig) String() string {
 	}
 	var sending, open, letters, copies []string
 	for _, offset := range slices.Sorted(maps.Keys(r.inFlight)) {
-		sending = append(sending, fmt.Sprint(offset))
+		var offsets []string
+		for _, item := range r.inFlight[offset].Items {
+			offsets = append(offsets, fmt.Sprint(item.Record.ID.Offset))
+		}
+		sending = append(sending, strings.Join(offsets, "+"))
 	}
 	for _, offset := range slices.Sorted(maps.Keys(r.ledger.Open)) {
 		open = append(open, fmt.Sprint(offset, " ", r.ledger.Open[offset].State, " ", r.ledger.Open[offset].Attempts))

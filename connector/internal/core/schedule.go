@@ -64,6 +64,7 @@ func (p *Partition) wakeDue() {
 		return
 	}
 	p.judge()
+	p.checkLinger()
 	for e := p.first(resting); e != nil; e = p.first(resting) {
 		if e.Next > p.in.now {
 			p.in.wakeAt(e.Next)
@@ -128,7 +129,7 @@ func (p *Partition) pick() *entry {
 		again = p.ready(retry)
 	}
 	fresh := p.ready(firstTry)
-	if fresh != nil && (p.capped(fresh) || p.tooFarAhead(fresh)) {
+	if fresh != nil && (p.mustWait(fresh) || !p.ripe(fresh)) {
 		fresh = nil
 	}
 	if fresh == nil || again != nil && p.retryNext {
@@ -138,6 +139,9 @@ func (p *Partition) pick() *entry {
 	p.retryNext = true
 	return fresh
 }
+
+// mustWait reports whether a first try is held back by the cap or by the commit.
+func (p *Partition) mustWait(e *entry) bool { return p.capped(e) || p.tooFarAhead(e) }
 
 // pickProbe returns an entry with which to ask whether the target is back, or nil.
 func (p *Partition) pickProbe() *entry {

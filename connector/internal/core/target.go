@@ -102,6 +102,18 @@ func (t *target) start(now dlq.Time, retry bool) uint64 {
 	return t.clock
 }
 
+// unasked gives back the turn of a probe that never went to the target.
+func (t *target) unasked(now dlq.Time, retry bool) {
+	switch {
+	case !t.down():
+	case retry:
+		t.nextRetry = now
+	default:
+		t.nextFresh = now
+		t.freshProbes = max(t.freshProbes-1, 0)
+	}
+}
+
 // probeDue keeps separate times for retries and first tries, so
 // that references which keep failing never delay a new record.
 func (t *target) probeDue(now dlq.Time, retry bool) bool {

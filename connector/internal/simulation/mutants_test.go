@@ -37,7 +37,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"\tp.repair()\n", "",
 	},
 	{
-		"nothing is sent once membership lapses", "../core/instance.go",
+		"nothing is sent once membership lapses", "../core/request.go",
 		"in.now >= in.lease || ", "",
 	},
 	{
@@ -99,6 +99,14 @@ var mutants = []struct{ rule, file, original, broken string }{
 	{
 		"a drain commits past all that is finished", "../core/finish.go",
 		"p.highestFinished = max(p.highestFinished, e.offset)", "",
+	},
+	{
+		"a record is judged only when it stands alone", "../core/attempt.go",
+		"case min(outcome.Shared, len(req.Items)) > 1:", "case false:",
+	},
+	{
+		"a batch that fails is split", "../core/batch.go",
+		"if e.batchLimit > 0 {", "if false {",
 	},
 	{
 		"a failing key parks its later records", "../core/park.go",

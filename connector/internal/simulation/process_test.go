@@ -121,26 +121,32 @@ func (p *process) step() {
 			t.owner.step()
 		}
 	}
-	for req, ok := p.core.Next(); ok; req, ok = p.core.Next() {
+	for req := p.core.Next(); req != nil; req = p.core.Next() {
 		i := slices.IndexFunc(p.tenures, func(t *tenure) bool { return t.owner != nil && t.owner.core == req.Partition })
 		p.send(p.tenures[i].owner, req)
 	}
 }
 
-func (p *process) send(o *owner, req core.Request) {
-	r, f := o.checkRequest(req)
-	outcome, delay := p.w.answer(r, f)
-	if p.w.trace != nil {
-		p.w.logf("%v sends %v generation %d attempt %d: result %d after %d", p, r, req.Generation, req.Attempt, outcome.Result, delay)
+func (p *process) send(o *owner, req *core.Request) {
+	records, fates := make([]*record, len(req.Items)), make([]*fate, len(req.Items))
+	for i, item := range req.Items {
+		records[i], fates[i] = o.checkItem(item)
 	}
-	if outcome.Result == sink.Delivered {
-		o.accepted(f)
+	o.checkBatch(records)
+	outcomes, delay := p.w.answerAll(records, fates)
+	for i, item := range req.Items {
+		if p.w.trace != nil {
+			p.w.logf("%v sends %v generation %d attempt %d: %+v after %d", p, records[i], item.Generation, item.Attempt, outcomes[i], delay)
+		}
+		if result := outcomes[i].Result; result == sink.Delivered || result == sink.Filtered {
+			o.accepted(fates[i])
+		}
 	}
 	answered := false
 	p.after(delay, func() {
 		if !answered {
 			answered = true
-			p.core.Answer(req, outcome)
+			p.core.Answer(req, outcomes)
 		}
 	})
 	o.abandons = append(o.abandons, func() {

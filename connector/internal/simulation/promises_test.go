@@ -133,22 +133,22 @@ func (p *partition) sameQueue(a, b *record) bool {
 	return ordering == config.OrderPartition || ordering == config.OrderKey && a.Key != nil && bytes.Equal(a.Key, b.Key)
 }
 
-// checkRequest is promises 1, 3 and 6, at the moment of sending.
-func (o *owner) checkRequest(req core.Request) (*record, *fate) {
+// checkItem is promises 1, 3 and 6, at the moment of sending.
+func (o *owner) checkItem(item core.Item) (*record, *fate) {
 	p, w := o.partition, o.w
-	r := p.find(req.Record.ID.Offset, req.Record.TopicID, req.Record.LeaderEpoch)
-	f := r.fates[req.Generation]
+	r := p.find(item.Record.ID.Offset, item.Record.TopicID, item.Record.LeaderEpoch)
+	f := r.fates[item.Generation]
 	switch {
-	case f == nil || !bytes.Equal(f.value, req.Record.Value) || (f.value == nil) != (req.Record.Value == nil):
-		w.broke("1/same-record", "%v generation %d is sent with the value %q", r, req.Generation, req.Record.Value)
+	case f == nil || !bytes.Equal(f.value, item.Record.Value) || (f.value == nil) != (item.Record.Value == nil):
+		w.broke("1/same-record", "%v generation %d is sent with the value %q", r, item.Generation, item.Record.Value)
 	case !o.rightful():
 		w.broke("3/one-sender", "%v sends %v, which the group has taken from it", o.process, r)
 	case p.doubted:
 	case f.withdrawn:
-		w.broke("1/command-holds", "%v generation %d is sent after it was discarded or edited", r, req.Generation)
+		w.broke("1/command-holds", "%v generation %d is sent after it was discarded or edited", r, item.Generation)
 	case f.finished && f.upsets == p.upsets:
 		w.broke("6/no-needless-repeat", "%v is sent again, though every handover since it finished was clean", r)
-	case req.Generation == 0 && f.sentAt == 0:
+	case item.Generation == 0 && f.sentAt == 0:
 		for _, earlier := range p.history[:slices.Index(p.history, r)] {
 			if p.sameQueue(earlier, r) && !p.done(earlier) && (!earlier.removed || p.original(earlier) != nil && earlier.LeaderEpoch == r.LeaderEpoch) {
 				w.broke("3/key-order", "%v is first sent while %v is not finished", r, earlier)
@@ -161,6 +161,18 @@ func (o *owner) checkRequest(req core.Request) (*record, *fate) {
 	w.tally["request"]++
 	f.sentAt = w.tally["request"]
 	return r, f
+}
+
+// checkBatch holds a request to its size, and to one record of each key.
+func (o *owner) checkBatch(records []*record) {
+	if len(records) > o.w.settings.HTTP.Batch.MaxRecords {
+		o.w.broke("7/batch-size", "a batch has %d records", len(records))
+	}
+	for i, r := range records {
+		if slices.ContainsFunc(records[:i], func(other *record) bool { return o.partition.sameQueue(other, r) }) {
+			o.w.broke("3/key-order", "%v shares a batch with another record of its key", r)
+		}
+	}
 }
 
 // checkNewestLast is the rest of promise 3, once everything is finished.
@@ -187,7 +199,7 @@ func (o *owner) checkEvent(e *core.Event) {
 	}
 	r, f := p.fateOf(e.ID.Offset, &e.Reference)
 	retry := &p.w.settings.Retry
-	allowed := e.Reference.Reason == dlq.Rejected && retry.OnRejected == config.Discard ||
+	allowed := (e.Reference.Reason == dlq.Rejected || e.Reference.Reason == dlq.Invalid) && retry.OnRejected == config.Discard ||
 		e.Reference.Reason == dlq.Exhausted && retry.OnExhausted == config.Discard
 	for id, aimedAt := range p.commanded {
 		allowed = allowed || aimedAt == f && p.commands[id].Action == dlq.Discard
@@ -223,6 +235,8 @@ func (o *owner) checkDeadLetter(letter dlq.DeadLetter) {
 		w.broke("1/lost-is-gone", "%v is called lost, and is in the log or was copied", r)
 	case ref.Reason != dlq.Lost && !bytes.Equal(letter.Record.Value, f.value):
 		w.broke("1/same-record", "%v is dead-lettered with the value %q", r, letter.Record.Value)
+	case ref.Reason == dlq.Rejected && f.faults == 0:
+		w.broke("2/own-fault-only", "%v is rejected for another record of its batch", r)
 	case ref.Reason == dlq.Exhausted && int(ref.Attempts) > f.faults:
 		w.broke("5/outage-is-free", "%v is exhausted by an outage", r)
 	}

@@ -54,7 +54,7 @@ func TestPromisesHold(t *testing.T) {
 	for _, event := range []string{
 		"crash", "freeze", "clean handover", "stale write", "stale write believed", "reference topic compacted",
 		"superseded", "copy", "dead letter lost", "dead letter exhausted", "dead letter rejected", "dead letter expired",
-		"refused write", "repeat", "recreation", "truncation", "refused to resume", "at the cap",
+		"refused write", "repeat", "recreation", "truncation", "refused to resume", "at the cap", "batch failed", "dead letter invalid",
 		"retry applied", "hold applied", "discard applied", "edit applied", "redrive applied", "replay applied",
 	} {
 		if total[event] == 0 && *schedules >= 1000 && !t.Failed() {

@@ -87,6 +87,10 @@ func newWorld(seed uint64, trace io.Writer) *world {
 			MaxReferences: choose(w, 2, 6, 1000, 1000), MaxRescueBytes: choose[int64](w, 0, 1000, 1<<20),
 		},
 	}
+	w.settings.HTTP.Batch = config.Batch{
+		MaxRecords: choose(w, 1, 1, 2, 5), MaxBytes: choose[int64](w, 30, 1<<20), Wait: choose[time.Duration](w, 0, 50, 700) * time.Millisecond,
+	}
+	w.target.perItem = w.oneIn(3)
 	switch w.IntN(6) {
 	case 0:
 		w.topic = dlq.TopicSettings{Deletes: true, Retention: 8 * time.Second}
