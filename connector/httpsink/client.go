@@ -2,52 +2,38 @@ package httpsink
 
 import (
 	"context"
-	"errors"
-	"net"
+	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 
 	"reseek/config"
+	"reseek/config/oauth"
+	"reseek/config/reach"
 	"reseek/connector/sink"
 )
 
-const (
-	maxResponseHeaderBytes = 64 << 10
-	retryPause             = 10 * time.Millisecond
-	idleTimeout            = 90 * time.Second
-	// pingAfter bounds how long a dead HTTP/2 connection, which all requests share, goes unnoticed.
-	pingAfter = 15 * time.Second
-)
+const retryPause = 10 * time.Millisecond
 
-var errDropped = errors.New("connection dropped")
-
-// client sends a request, and once more if the connection drops before any answer.
-// Anything slower is left to the retry worker.
+// client sends a request, once more if the connection drops before any answer, and once
+// more with a new token if the target refuses the old. Anything slower is left to the retry worker.
 //
 // It is its own RoundTripper and has no CloseIdleConnections, which
 // go-retryablehttp would call after every failure, emptying the pool.
 type client struct {
+	settings *config.HTTP
 	retrying *retryablehttp.Client
-	pooled   *http.Transport
-	// fresh makes the retry on a new connection. What dropped one idle connection has often
-	// dropped them all, and a record must not spend its attempts on finding that out.
-	fresh *http.Transport
-
-	url     config.Secret
-	timeout time.Duration
-	secrets secrets
+	route    *route
+	keyring  *keyring
+	tokens   *oauth.Source // nil without OAuth2
 }
 
 func newClient(settings *config.Connector) *client {
-	concurrency, timeout := settings.Concurrency, settings.HTTP.Timeout
-	c := &client{
-		pooled: newTransport(concurrency, timeout), fresh: newTransport(concurrency, timeout),
-		url: settings.HTTP.URL, timeout: timeout, secrets: findSecrets(&settings.HTTP),
+	c := &client{settings: &settings.HTTP, route: newRoute(settings), keyring: newKeyring(&settings.HTTP)}
+	if o := settings.HTTP.Access.OAuth2; o.IsSet() {
+		c.tokens = oauth.NewSource(o)
 	}
-	c.fresh.DisableKeepAlives = true
 	c.retrying = &retryablehttp.Client{
 		HTTPClient: &http.Client{
 			Transport: c,
@@ -64,53 +50,89 @@ func newClient(settings *config.Connector) *client {
 	return c
 }
 
-func newTransport(concurrency int, timeout time.Duration) *http.Transport {
-	return &http.Transport{
-		Proxy: proxyUnlessReplay,
-		// A dial outlives the request that started it, so it needs its own bounds.
-		DialContext:            (&net.Dialer{Timeout: timeout}).DialContext,
-		TLSHandshakeTimeout:    timeout,
-		MaxIdleConnsPerHost:    concurrency,
-		IdleConnTimeout:        idleTimeout,
-		MaxResponseHeaderBytes: maxResponseHeaderBytes,
-		DisableCompression:     true,
-		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
-	}
-}
-
-// proxyUnlessReplay also turns off net/http's own retry, having the only hook that can. It
-// replays a request that has an Idempotency-Key on one idle connection after another, so a record
-// that makes the target hang up would be sent once for each, and close them all.
-func proxyUnlessReplay(request *http.Request) (*url.URL, error) {
-	if progressOf(request.Context()).connected.Load() {
-		return nil, errDropped
-	}
-	return http.ProxyFromEnvironment(request)
-}
-
 // send authenticates a finished request, signs it under its idempotency key, and sends it with body.
 // It returns the response, which the caller closes, or else nil and the outcome.
 //
 // The request's context is ctx with the deadline. send may add to its header map, but changes no slice in it.
-func (c *client) send(ctx context.Context, request *http.Request, body []byte, _ string) (*http.Response, sink.Outcome) {
-	traced, progress := track(request.Context())
-	response, err := c.do(request.WithContext(traced), body)
-	switch {
-	case err == nil:
-		return response, sink.Outcome{}
-	case ctx.Err() != nil:
-		return nil, sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
-	default:
-		return nil, unanswered(err, progress)
+func (c *client) send(ctx context.Context, request *http.Request, body []byte, key string) (response *http.Response, outcome sink.Outcome) {
+	c.keyring.current().apply(request.Header, key, body)
+	if c.tokens == nil {
+		response, outcome = c.exchange(request, body)
+	} else {
+		response, outcome = c.exchangeWithToken(request, body)
 	}
+	if response == nil && ctx.Err() != nil {
+		outcome = sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
+	}
+	return response, outcome
 }
 
 // authHeaders returns the canonical names of the headers that send sets, which nothing else may.
-func (c *client) authHeaders() []string { return nil }
+func (c *client) authHeaders() []string { return c.keyring.names() }
 
 // redact replaces every secret in an answer. Unless text is whole, it may stop in the middle of one.
-func (c *client) redact(text string, whole bool) string { return c.secrets.redact(text, whole) }
+func (c *client) redact(text string, whole bool) string {
+	return c.keyring.secrets().redact(text, whole)
+}
+
+func (c *client) exchangeWithToken(request *http.Request, body []byte) (*http.Response, sink.Outcome) {
+	token, err := c.tokens.Token(request.Context())
+	if err != nil {
+		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
+	}
+	response, outcome := c.exchange(c.bearing(token, request), body)
+	if response == nil || !refusesToken(response) {
+		return response, outcome
+	}
+	next, err := c.tokens.Replace(request.Context(), token)
+	if next == token {
+		return response, outcome
+	}
+	discard(response)
+	if err != nil {
+		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
+	}
+	if response, outcome = c.exchange(c.bearing(next, request), body); response != nil {
+		c.tokens.Resent(next, !refusesToken(response))
+	}
+	return response, outcome
+}
+
+func refusesToken(response *http.Response) bool {
+	return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+}
+
+// bearing returns a copy, since a transport may still be reading the header of a request that was refused early.
+func (c *client) bearing(token string, request *http.Request) *http.Request {
+	c.keyring.noteToken(token)
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+token)
+	return request
+}
+
+// discard reads a bounded amount of a response, so that its connection can serve again.
+func discard(response *http.Response) {
+	defer response.Body.Close()
+	defer time.AfterFunc(bodyWait, func() { _ = response.Body.Close() }).Stop()
+	_, _ = io.CopyN(io.Discard, response.Body, maxDrain)
+}
+
+func (c *client) exchange(request *http.Request, body []byte) (*http.Response, sink.Outcome) {
+	traced, progress := track(request.Context())
+	progress.certified = c.settings.Access.TLS.Cert.IsSet()
+	response, err := c.do(request.WithContext(traced), body)
+	if err != nil {
+		return nil, unanswered(err, progress)
+	}
+	// As the target's answer, a 407 would dead-letter every record.
+	if response.StatusCode == http.StatusProxyAuthRequired {
+		if proxy, _ := c.route.proxy(request); relays(proxy, request.URL) {
+			discard(response)
+			return nil, sink.Outcome{Result: sink.Unreachable, Cause: reach.ProxyError(reach.Status(response.StatusCode)).Error()}
+		}
+	}
+	return response, sink.Outcome{}
+}
 
 // do sends request, whose context comes from track. An error may quote the URL and the target.
 func (c *client) do(request *http.Request, body []byte) (*http.Response, error) {
@@ -125,10 +147,11 @@ func (c *client) do(request *http.Request, body []byte) (*http.Response, error) 
 
 // RoundTrip makes one try.
 func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport := c.pooled
+	transports := c.route.current()
+	transport := transports.pooled
 	if progress := progressOf(request.Context()); progress.connected.Swap(false) {
 		progress.retried = true
-		transport = c.fresh
+		transport = transports.fresh
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -140,6 +163,7 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (c *client) close() {
-	c.pooled.CloseIdleConnections()
-	c.fresh.CloseIdleConnections()
+	if c.route.close(); c.tokens != nil {
+		c.tokens.Close()
+	}
 }

@@ -113,7 +113,7 @@ func TestStalePoolCostsNoAttempt(t *testing.T) {
 
 func TestTargetThatDiesMidRequestIsUnavailable(t *testing.T) {
 	s := newSink(t, settingsFor(newTarget(t, hangUp).URL))
-	s.client.fresh.DialContext = func(context.Context, string, string) (net.Conn, error) {
+	s.client.route.current().fresh.DialContext = func(context.Context, string, string) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 	}
 	wantOutcome(t, deliver(t, s, order()),

@@ -88,7 +88,7 @@ func newSink(tb testing.TB, settings *config.Connector) *Sink {
 
 func trust(s *Sink, t *target) {
 	trusting := t.Client().Transport.(*http.Transport).TLSClientConfig
-	s.client.pooled.TLSClientConfig, s.client.fresh.TLSClientConfig = trusting.Clone(), trusting.Clone()
+	s.client.route.current().pooled.TLSClientConfig, s.client.route.current().fresh.TLSClientConfig = trusting.Clone(), trusting.Clone()
 }
 
 func order() *dlq.Record {

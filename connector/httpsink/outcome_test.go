@@ -91,7 +91,7 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 		dial := func(context.Context, string, string) (net.Conn, error) {
 			return nil, &net.OpError{Op: "dial", Err: failure}
 		}
-		s.client.pooled.DialContext, s.client.fresh.DialContext = dial, dial
+		s.client.route.current().pooled.DialContext, s.client.route.current().fresh.DialContext = dial, dial
 		wantOutcome(t, deliver(t, s, order()), sink.Outcome{Result: sink.Unreachable, Cause: cause})
 	}
 }
@@ -109,7 +109,7 @@ func TestTLSFailureIsUnreachable(t *testing.T) {
 		target.StartTLS()
 		s := newSink(t, settingsFor(target.URL))
 		trust(s, target)
-		change(s.client.pooled.TLSClientConfig)
+		change(s.client.route.current().pooled.TLSClientConfig)
 		if got := deliver(t, s, order()); got.Result != sink.Unreachable || !strings.Contains(got.Cause, cause) {
 			t.Errorf("got %+v, want unreachable with %q", got, cause)
 		}

@@ -8,45 +8,51 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
+	"sync"
 	"time"
+
+	"reseek/config"
+	"reseek/config/reach"
 )
 
-// helloWait is how long a plain port gets to show that it is not plain.
+// helloWait is how long the target gets to show that it expects something else of a connection.
 const helloWait = time.Second
 
 // Connection describes a connection to the target.
 type Connection struct {
 	Address string // host:port
-	Proxied bool   // with a plain URL, only the proxy was reached
+	Proxied bool
+	Relayed bool // only the proxy was reached, as it reads plain requests itself
 
 	TLS             bool
 	Expires         time.Time // of the target's certificate
 	WantsClientCert bool
+	ClientExpires   time.Time // of the client certificate, or zero if there is none
 }
 
 // Probe connects as a delivery would, TLS and proxy included, and sends no request.
 // The address is set even with an error, whose text holds no secret.
 func (s *Sink) Probe(ctx context.Context) (Connection, error) {
-	target, err := url.Parse(s.client.url.Reveal())
-	if err != nil {
-		return Connection{}, errors.New("http.url is not a URL")
-	}
+	route := s.client.route
+	target, _ := splitURL(s.client.settings.URL)
 	c := Connection{TLS: target.Scheme == "https"}
 	c.Address = net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), map[bool]string{false: "80", true: "443"}[c.TLS]))
-	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: target}) // the transport meets the same error
-	c.Proxied = proxy != nil
+	proxy, _ := reach.Proxy(route.access.Proxy, &http.Request{URL: target}) // the transport meets the same error
+	c.Proxied, c.Relayed = proxy != nil, relays(proxy, target)
 
-	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
+	ctx, cancel := context.WithTimeout(ctx, route.timeout)
 	defer cancel()
+	transport := route.current().fresh.Clone()
+	transport.Proxy = route.proxy
+	certificate := new(tls.Certificate)
+	if pairs := transport.TLSClientConfig.Certificates; len(pairs) > 0 {
+		certificate, c.ClientExpires = &pairs[0], pairs[0].Leaf.NotAfter
+	}
 	// A handshake that is given up on goes on for a moment, so it gets a result of its own to write to.
 	var seen Connection
-	transport := s.client.fresh.Clone()
-	transport.Proxy = http.ProxyFromEnvironment
-	transport.TLSClientConfig = cmp.Or(transport.TLSClientConfig, &tls.Config{})
 	transport.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		seen.WantsClientCert = true
-		return &tls.Certificate{}, nil
+		return certificate, nil
 	}
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{TLSHandshakeDone: func(state tls.ConnectionState, _ error) {
 		if len(state.PeerCertificates) > 0 {
@@ -55,16 +61,49 @@ func (s *Sink) Probe(ctx context.Context) (Connection, error) {
 	}})
 	conn, err := transport.NewClientConn(traced, target.Scheme, c.Address)
 	if err != nil {
-		return c, errors.New(connectCause(err))
+		return c, errors.New(peer.Cause(err))
 	}
-	_ = conn.Close()
+	defer conn.Close()
 	c.Expires, c.WantsClientCert = seen.Expires, seen.WantsClientCert
 
+	switch {
+	// In TLS 1.3 the verdict on a client comes after the client's handshake has ended.
+	case c.WantsClientCert && isClosedSoon(ctx, conn):
+		return c, errors.New("TLS: the target refused the handshake after it asked for a client certificate")
 	// Such a target answers every plain request with 400, which would dead-letter every record.
-	if !c.TLS && !c.Proxied && speaksTLS(ctx, c.Address) {
+	case !c.TLS && !c.Proxied && speaksTLS(ctx, c.Address):
 		return c, errors.New("TLS: the target expects it; start http.url with https://")
+	case !c.TLS && route.access.Version == config.HTTP2 && isClosedSoon(ctx, conn):
+		return c, errors.New("the target does not speak HTTP/2 without TLS; remove http.version")
 	}
 	return c, nil
+}
+
+// ProbeToken gets an access token as a delivery would, and shows it to nobody.
+// Without OAuth2 it does nothing. The text of an error holds no secret.
+func (s *Sink) ProbeToken(ctx context.Context) (err error) {
+	if s.client.tokens != nil {
+		_, err = s.client.tokens.Token(ctx)
+	}
+	return err
+}
+
+func isClosedSoon(ctx context.Context, conn *http.ClientConn) bool {
+	closed := make(chan struct{})
+	notice := sync.OnceFunc(func() { close(closed) })
+	conn.SetStateHook(func(conn *http.ClientConn) {
+		if conn.Err() != nil {
+			notice()
+		}
+	})
+	if conn.Err() == nil {
+		select {
+		case <-closed:
+		case <-ctx.Done():
+		case <-time.After(helloWait):
+		}
+	}
+	return conn.Err() != nil
 }
 
 func speaksTLS(ctx context.Context, address string) bool {
@@ -74,5 +113,5 @@ func speaksTLS(ctx context.Context, address string) bool {
 	if err == nil {
 		_ = conn.Close()
 	}
-	return err == nil || tlsAlert(err) != nil || errors.As(err, new(*tls.CertificateVerificationError))
+	return err == nil || reach.Alert(err) != nil || errors.As(err, new(*tls.CertificateVerificationError))
 }

@@ -2,16 +2,17 @@ package httpsink
 
 import (
 	"context"
-	"errors"
-	"net"
 	"net/http/httptrace"
 	"sync/atomic"
+
+	"reseek/config/reach"
 )
 
 // progress records how far a request got. That tells whether the target can have seen
 // the record, which net/http's errors do not: most of them have no type.
 type progress struct {
 	trace     httptrace.ClientTrace
+	certified bool        // the client has a certificate
 	retried   bool        // the first try's connection dropped
 	connected atomic.Bool // the current try got a connection
 	answering atomic.Bool // the first byte of a response came
@@ -33,16 +34,7 @@ func progressOf(ctx context.Context) *progress {
 }
 
 // reached reports whether the try that ended in err had a working connection.
-func (p *progress) reached(err error) bool { return p.connected.Load() && tlsAlert(err) == nil }
+func (p *progress) reached(err error) bool { return p.connected.Load() && reach.Alert(err) == nil }
 
 // dropped reports whether err ended a working connection before any answer.
 func (p *progress) dropped(err error) bool { return p.reached(err) && !p.answering.Load() }
-
-// tlsAlert returns the alert with which the target refused the connection, if it did.
-// In TLS 1.3 one can follow a handshake that the client thinks is complete.
-func tlsAlert(err error) error {
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
-		return op.Err
-	}
-	return nil
-}

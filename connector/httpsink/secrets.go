@@ -1,14 +1,15 @@
 package httpsink
 
 import (
-	"encoding/base64"
 	"encoding/json"
+	"html"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"reseek/config"
+	"reseek/config/reach"
 )
 
 const (
@@ -17,63 +18,121 @@ const (
 	minSecret = 4
 	// minPathSecret tells the token in a webhook's path from a word such as "orders".
 	minPathSecret = 16
+	// minPrefix is how much of a secret's start is hidden even without the rest, as when a target shortens a token.
+	minPrefix = 16
 )
 
-// publicHeaders hold no credential, and an answer that quotes them is clearer with them left in.
-var publicHeaders = []string{"Accept", "Content-Type", "User-Agent"}
+var (
+	// publicHeaders hold no credential, and an answer that quotes them is clearer with them left in.
+	publicHeaders = []string{"Accept", "Content-Type", "User-Agent"}
+	// publicParams are the same among the parameters of a request for a token.
+	publicParams = []string{"audience", "resource", "grant_type", "client_assertion_type"}
+)
 
 // secrets are the configured texts that a target may echo and an answer must not keep.
 type secrets []string
 
-func findSecrets(settings *config.HTTP) secrets {
+// findSecrets returns those of the settings as they are now, and of the headers that they have been made into.
+func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 	var s secrets
-	target, err := url.Parse(settings.URL.Reveal())
-	if err != nil {
-		target = new(url.URL)
-	}
-	password, _ := target.User.Password()
-	header := http.Header{}
-	if target.User != nil {
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+	access := &settings.Access
+	origin, rest := splitURL(settings.URL)
+	s.addUser(origin.User)
+	s.addPathAndQuery(rest)
+	if proxy, _ := reach.Proxy(access.Proxy, &http.Request{URL: origin}); proxy != nil {
+		s.addUser(proxy.User)
 	}
 	for name, value := range settings.Headers {
-		header.Set(name, strings.TrimSpace(value.Reveal()))
-	}
-	s.add(password, 1)
-	s.add(target.User.Username(), minSecret)
-	for segment := range strings.SplitSeq(target.EscapedPath(), "/") {
-		s.addEscaped(segment, minPathSecret)
-	}
-	s.add(target.RawQuery, minSecret)
-	for parameter := range strings.SplitSeq(target.RawQuery, "&") {
-		s.addEscaped(parameter[strings.Index(parameter, "=")+1:], minSecret)
-	}
-	for name := range header {
-		if slices.Contains(publicHeaders, name) || name == "Host" {
-			continue
+		if name = http.CanonicalHeaderKey(name); name != "Host" && !slices.Contains(publicHeaders, name) {
+			s.addHeader(strings.TrimSpace(value.Reveal()))
 		}
-		value := header.Get(name)
-		s.add(value, minSecret)
-		// A target often quotes just the credential: what follows "Bearer", or one cookie's value.
-		_, credential, _ := strings.Cut(value, " ")
-		s.add(credential, minSecret)
-		for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ';' || r == ',' }) {
-			_, credential, _ = strings.Cut(pair, "=")
-			s.add(strings.Trim(credential, `" `), minSecret)
+	}
+	for name := range credentials {
+		s.addHeader(credentials.Get(name))
+	}
+	s.add(access.Username.Reveal(), minSecret) // some APIs take their key there
+	s.add(access.Password.Reveal(), 1)
+	// The target is not sent the rest, but it may know them.
+	for key := range strings.FieldsSeq(access.SigningKeys.Reveal()) {
+		s.add(key, 1)
+	}
+	if o := &access.OAuth2; o.ClientSecret.IsSet() {
+		s.add(o.ClientSecret.Reveal(), 1)
+		s.addHeader(basicAuth(url.QueryEscape(o.ClientID.Reveal()), url.QueryEscape(o.ClientSecret.Reveal())))
+	}
+	for name, value := range access.OAuth2.Params {
+		if !slices.Contains(publicParams, name) {
+			s.add(value.Reveal(), minSecret)
 		}
 	}
 	slices.Sort(s)
 	return slices.Compact(s)
 }
 
-// add adds secret as it is and as it would be written in a URL or in JSON.
+// splitURL returns the scheme, user and host of http.url, and the rest as it is written, which may be a template.
+func splitURL(setting config.Secret) (origin *url.URL, rest string) {
+	scheme, authority, _ := strings.Cut(setting.Reveal(), "://")
+	if end := strings.IndexAny(authority, "/?"); end >= 0 {
+		authority, rest = authority[:end], authority[end:]
+	}
+	origin, err := url.Parse(scheme + "://" + authority)
+	if err != nil {
+		return new(url.URL), rest
+	}
+	return origin, rest
+}
+
+func (s *secrets) addUser(user *url.Userinfo) {
+	if user == nil {
+		return
+	}
+	password, _ := user.Password()
+	s.add(password, 1)
+	s.add(user.Username(), minSecret)
+	s.addHeader(basicAuth(user.Username(), password))
+}
+
+func (s *secrets) addPathAndQuery(text string) {
+	path, query, _ := strings.Cut(text, "?")
+	// A brace ends a secret too, since a placeholder may stand right beside one.
+	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune("/{}", r) }) {
+		s.addEscaped(segment, minPathSecret)
+	}
+	s.add(query, minSecret)
+	for parameter := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(parameter, "=")
+		if strings.Trim(value, "=") == "" { // what precedes the = may be a token, and the = its padding
+			value = name
+		}
+		s.addEscaped(value, minSecret)
+	}
+}
+
+func (s *secrets) addHeader(value string) {
+	s.add(value, minSecret)
+	// A target often quotes just the credential: what follows "Bearer", or one cookie's value.
+	_, credential, _ := strings.Cut(value, " ")
+	s.add(credential, minSecret)
+	s.add(strings.TrimRight(credential, "="), minSecret)
+	for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ';' || r == ',' }) {
+		_, credential, _ = strings.Cut(pair, "=")
+		s.add(strings.Trim(credential, `" `), minSecret)
+	}
+}
+
+// add adds secret as it is and as it would be written in a URL, in JSON or on a page.
 func (s *secrets) add(secret string, minLength int) {
 	if len(secret) < minLength {
 		return
 	}
-	*s = append(*s, secret, url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(secret, "/", `\/`))
-	if quoted, err := json.Marshal(secret); err == nil {
-		*s = append(*s, string(quoted[1:len(quoted)-1]))
+	*s = append(*s, secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret))
+	for _, escapeHTML := range []bool{false, true} {
+		var quoted strings.Builder
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(escapeHTML)
+		_ = encoder.Encode(secret) // a string always can be
+		inner := quoted.String()[1 : quoted.Len()-len("\"\n")]
+		*s = append(*s, inner, strings.ReplaceAll(inner, "/", `\/`))
 	}
 }
 
@@ -96,8 +155,8 @@ func (s secrets) redact(text string, whole bool) string {
 	for i := range len(text) {
 		rest, hiding := text[i:], i < hiddenTo
 		for _, secret := range s {
-			if strings.HasPrefix(rest, secret) || !whole && strings.HasPrefix(secret, rest) {
-				hiddenTo = max(hiddenTo, i+len(secret))
+			if n := commonPrefix(rest, secret); n == len(secret) || n >= minPrefix || !whole && n == len(rest) {
+				hiddenTo = max(hiddenTo, i+n)
 			}
 		}
 		switch {
@@ -108,4 +167,11 @@ func (s secrets) redact(text string, whole bool) string {
 		}
 	}
 	return clean.String()
+}
+
+func commonPrefix(a, b string) (length int) {
+	for length < len(a) && length < len(b) && a[length] == b[length] {
+		length++
+	}
+	return length
 }

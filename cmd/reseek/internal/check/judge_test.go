@@ -90,7 +90,7 @@ func TestConnection(t *testing.T) {
 		{httpsink.Connection{TLS: true, Expires: now.Add(30 * day)}, nil, OK, "valid until 2026-03-31"},
 		{httpsink.Connection{TLS: true, Expires: now.Add(3 * day)}, nil, Warn, "expires on 2026-03-04"},
 		{httpsink.Connection{TLS: true, WantsClientCert: true}, nil, Warn, "client certificate"},
-		{httpsink.Connection{Proxied: true}, nil, Warn, "NO_PROXY"},
+		{httpsink.Connection{Proxied: true, Relayed: true}, nil, Warn, "NO_PROXY"},
 		{httpsink.Connection{TLS: true}, errors.New("TLS: certificate is for another host"), Fail, "a name from the certificate"},
 	} {
 		expect(t, []Finding{judgeConnection(tc.conn, tc.err, now)}, tc.level, tc.text)

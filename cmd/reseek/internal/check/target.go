@@ -17,47 +17,88 @@ func checkTarget(ctx context.Context, settings *config.Connector) []Finding {
 		return one(Fail, "%v", err)
 	}
 	defer target.Close()
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	conn, err := target.Probe(ctx)
-	return []Finding{judgeConnection(conn, err, time.Now())}
+	conn, err := target.Probe(limited)
+	now := time.Now()
+	findings := append([]Finding{judgeConnection(conn, err, now)}, judgeClientCert(conn.ClientExpires, now)...)
+	if settings.HTTP.Access.OAuth2.IsSet() {
+		findings = append(findings, judgeToken(target.ProbeToken(ctx))) // which has a time limit of its own
+	}
+	return findings
 }
 
 func judgeConnection(conn httpsink.Connection, err error, now time.Time) Finding {
 	where := conn.Address
 	if conn.Proxied {
-		where += " through the proxy that the environment names"
+		where += " through the proxy"
 	}
-	expiry := conn.Expires.UTC().Format(time.DateOnly)
+	expiry, hasCert := conn.Expires.UTC().Format(time.DateOnly), !conn.ClientExpires.IsZero()
 	switch {
 	case err != nil:
-		return finding(Fail, "cannot use %s: %v%s", where, err, targetRemedy(err.Error()))
-	case conn.Proxied && !conn.TLS:
-		return finding(Warn, "reached the proxy that the environment names; only a request could show that it reaches %s; "+
-			"list the target in NO_PROXY if it needs none", conn.Address)
+		return finding(Fail, "cannot use %s: %v%s", where, err, connectionRemedy(err.Error(), "http", "url"))
+	case conn.Relayed:
+		return finding(Warn, "reached the proxy; only a request could show that it accepts reseek and reaches %s; "+
+			"if the target needs none, set http.proxy to none or list the target in NO_PROXY", conn.Address)
 	case !conn.TLS:
 		return finding(OK, "connected to %s, without TLS; no request was sent", where)
-	case conn.WantsClientCert:
-		return finding(Warn, "%s asks for a client certificate, which this release cannot present; "+
-			"if it insists on one, deliver through a proxy that has it", where)
+	case conn.WantsClientCert && !hasCert:
+		return finding(Warn, "%s asks for a client certificate; if it insists on one, set http.tls.cert_file and http.tls.key_file", where)
 	case conn.Expires.Sub(now) < renewalNotice:
 		return finding(Warn, "the certificate of %s expires on %s; have it renewed", where, expiry)
+	case conn.WantsClientCert:
+		return finding(OK, "connected to %s, whose certificate is valid until %s, with the client certificate; no request was sent", where, expiry)
 	}
 	return finding(OK, "connected to %s, whose certificate is valid until %s; no request was sent", where, expiry)
 }
 
-func targetRemedy(cause string) string {
+// judgeClientCert says nothing of one that is still good, since they are often made to last a day.
+func judgeClientCert(expires, now time.Time) []Finding {
+	if expires.IsZero() || expires.After(now) {
+		return nil
+	}
+	return one(Warn, "the client certificate expired at %s; have http.tls.cert renewed", expires.UTC().Format(time.RFC3339))
+}
+
+func judgeToken(err error) Finding {
+	if err == nil {
+		return finding(OK, "got a token from the token server; the target was not shown it")
+	}
+	_, cause, _ := strings.Cut(err.Error(), ": ")
+	remedy := connectionRemedy(cause, "http.auth.oauth2", "token_url")
 	switch {
-	case strings.Contains(cause, "http.url"): // it has its own
+	case strings.Contains(cause, "invalid_scope"):
+		remedy = "; correct http.auth.oauth2.scopes"
+	case strings.Contains(cause, "invalid_client"), strings.HasPrefix(cause, "401"):
+		remedy = "; correct client_id and client_secret in http.auth.oauth2, or try the other client_auth"
+	case strings.HasPrefix(cause, "400"), strings.HasPrefix(cause, "403"):
+		remedy = "; see that the client may use this grant, and that http.auth.oauth2.params has what the server needs, such as audience"
+	case strings.HasPrefix(cause, "3"):
+		remedy = "; redirects are not followed, so give the final address in http.auth.oauth2.token_url"
+	}
+	return finding(Fail, "%v%s", err, remedy)
+}
+
+// connectionRemedy names the settings of the section that describes the connection.
+func connectionRemedy(cause, section, urlKey string) string {
+	url := section + "." + urlKey
+	switch {
+	case strings.Contains(cause, "; "): // it has its own
 		return ""
 	case strings.Contains(cause, "unknown authority"):
-		return "; name the authority's certificate in the variable SSL_CERT_FILE, or have the target send its whole chain"
+		return "; name the authority's certificate in " + section + ".tls.ca_file or the variable SSL_CERT_FILE, or have the server send its whole chain"
+	case strings.HasPrefix(cause, "proxy: "):
+		return "; correct " + section + ".proxy or the proxy variables, the user and password too, or have the proxy allow the connection"
 	case strings.Contains(cause, "another host"):
-		return "; use a name from the certificate in http.url"
+		return "; use a name from the certificate in " + url + " or " + section + ".tls.server_name"
 	case strings.Contains(cause, "certificate has expired"):
 		return "; have it renewed, or correct this machine's clock"
+	case strings.Contains(cause, "application protocol"):
+		return "; the server does not speak this version of HTTP"
+	case strings.Contains(cause, "refused the handshake") && !strings.Contains(cause, "protocol version"):
+		return "; if it needs a client certificate, give one that it trusts in " + section + ".tls.cert_file"
 	case strings.HasPrefix(cause, "TLS"):
-		return "; the target must offer TLS 1.2 or later with a valid certificate, and require none of its clients"
+		return "; the server must offer TLS 1.2 or later with a valid certificate"
 	}
-	return "; correct http.url, or see that the target runs and no firewall is in the way"
+	return "; correct " + url + ", or see that the server runs and no firewall is in the way"
 }

@@ -1,0 +1,137 @@
+package httpsink
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"reseek/config"
+	"reseek/config/reach"
+)
+
+const (
+	maxResponseHeaderBytes = 64 << 10
+	idleTimeout            = 90 * time.Second
+	// pingAfter bounds how long a dead HTTP/2 connection, which all requests share, goes unnoticed.
+	pingAfter = 15 * time.Second
+)
+
+var errDropped = errors.New("connection dropped")
+
+// transports are the connections made with one set of certificates and one proxy.
+type transports struct {
+	tls   *tls.Config
+	proxy string
+
+	pooled *http.Transport
+	// fresh makes the retry on a new connection. What dropped one idle connection has often
+	// dropped them all, and a record must not spend its attempts on finding that out.
+	fresh *http.Transport
+}
+
+func (t *transports) close() {
+	t.pooled.CloseIdleConnections()
+	t.fresh.CloseIdleConnections()
+}
+
+// route keeps the transports in step with rotated files. A busy connection never
+// shakes hands again, so only leaving it brings a new certificate into use.
+type route struct {
+	access      *config.Access
+	concurrency int
+	timeout     time.Duration
+	tls         *config.TLSSource
+	latest      atomic.Pointer[transports]
+
+	open  context.Context
+	leave context.CancelFunc
+}
+
+func newRoute(settings *config.Connector) *route {
+	access := &settings.HTTP.Access
+	r := &route{access: access, concurrency: settings.Concurrency, timeout: settings.HTTP.Timeout, tls: access.TLS.Source()}
+	r.open, r.leave = context.WithCancel(context.Background())
+	return r
+}
+
+func (r *route) current() *transports {
+	for {
+		last := r.latest.Load()
+		certificates, proxy := r.tls.Current(), r.access.Proxy.Reveal()
+		if last != nil && last.tls == certificates && last.proxy == proxy {
+			return last
+		}
+		next := &transports{tls: certificates, proxy: proxy, pooled: r.newTransport(certificates), fresh: r.newTransport(certificates)}
+		next.fresh.DisableKeepAlives = true
+		if r.latest.CompareAndSwap(last, next) && last != nil {
+			r.drain(last)
+		}
+	}
+}
+
+// drain closes the idle connections now, and the rest once their requests and dials must have ended.
+func (r *route) drain(old *transports) {
+	old.close()
+	ended, cancel := context.WithTimeout(r.open, r.timeout+time.Second)
+	context.AfterFunc(ended, func() {
+		cancel()
+		old.close()
+	})
+}
+
+func (r *route) close() {
+	r.leave()
+	if last := r.latest.Load(); last != nil {
+		last.close()
+	}
+}
+
+func (r *route) newTransport(certificates *tls.Config) *http.Transport {
+	var protocols http.Protocols
+	protocols.SetHTTP1(r.access.Version != config.HTTP2)
+	protocols.SetHTTP2(r.access.Version != config.HTTP1)
+	protocols.SetUnencryptedHTTP2(r.access.Version == config.HTTP2)
+	return &http.Transport{
+		Proxy:                  r.proxyUnlessReplay,
+		OnProxyConnectResponse: reach.CheckTunnel,
+		// A dial outlives the request that started it, so it needs its own bounds.
+		DialContext:            (&net.Dialer{Timeout: r.timeout}).DialContext,
+		TLSHandshakeTimeout:    r.timeout,
+		TLSClientConfig:        certificates.Clone(), // the transport adds its protocols to it
+		MaxIdleConnsPerHost:    r.concurrency,
+		IdleConnTimeout:        idleTimeout,
+		MaxResponseHeaderBytes: maxResponseHeaderBytes,
+		DisableCompression:     true,
+		Protocols:              &protocols,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
+	}
+}
+
+// proxyUnlessReplay also turns off net/http's own retry, having the only hook that can. It
+// replays a request that has an Idempotency-Key on one idle connection after another, so a record
+// that makes the target hang up would be sent once for each, and close them all.
+func (r *route) proxyUnlessReplay(request *http.Request) (*url.URL, error) {
+	if progressOf(request.Context()).connected.Load() {
+		return nil, errDropped
+	}
+	return r.proxy(request)
+}
+
+func (r *route) proxy(request *http.Request) (*url.URL, error) {
+	proxy, err := reach.Proxy(r.access.Proxy, request)
+	if r.access.Version == config.HTTP2 && relays(proxy, request.URL) {
+		return nil, reach.ProxyError("HTTP/2 without TLS cannot pass it; set http.proxy to none")
+	}
+	return proxy, err
+}
+
+// relays reports whether a proxy, which may be nil, reads the requests for target instead of giving them a tunnel.
+func relays(proxy, target *url.URL) bool {
+	return proxy != nil && target.Scheme == "http" && !strings.HasPrefix(proxy.Scheme, "socks")
+}
