@@ -159,7 +159,8 @@ func (g *group) reportErrors() {
 			case errors.Is(err, kerr.InconsistentGroupProtocol):
 				s.fail(fmt.Errorf("another kind of consumer is using group %q; stop it, or set another group", s.settings.Group))
 			case errors.As(err, new(*kgo.ErrGroupSession)) && !errors.Is(err, context.Canceled):
-				s.log.limited(slog.LevelError, "group membership lost", slog.String("group", s.settings.Group), slog.String("error", err.Error()))
+				s.log.limited(slog.LevelError, "group membership lost", slog.String("group", s.settings.Group),
+					slog.String("error", dlq.Explain(s.config.Kafka.Connection, err).Error()))
 			}
 		})
 	}
@@ -207,7 +208,7 @@ func (g *group) commit(commits []*pendingCommit) {
 	resp, err := req.RequestWith(ctx, g.client)
 	if err != nil {
 		for _, c := range asked {
-			c.err = err
+			c.err = dlq.Explain(s.config.Kafka.Connection, err)
 		}
 		return
 	}

@@ -69,7 +69,7 @@ func (s *session) persist(ctx context.Context, message string, try func() error)
 		if t.since.IsZero() {
 			t = trouble{since: began, nextLog: began.Add(quietFor)} // one slow failure is worth a line
 		}
-		if t.note(s.log, message, err); !t.wait(ctx) {
+		if t.note(s.log, message, dlq.Explain(s.config.Kafka.Connection, err)); !t.wait(ctx) {
 			return ctx.Err()
 		}
 	}

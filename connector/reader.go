@@ -14,11 +14,12 @@ const minPageBytes = 32 << 10
 // reader answers the core's reads of one source partition.
 type reader struct {
 	*owner
-	page *dlq.Page // the last one fetched, which may have batches left
+	source *dlq.SourceReader
+	page   *dlq.Page // the last one fetched, which may have batches left
 }
 
 func (o *owner) read() {
-	r := reader{owner: o}
+	r := reader{owner: o, source: o.session.cluster.NewSourceReader()}
 	for {
 		select {
 		case <-o.reading.Done():
@@ -37,9 +38,9 @@ func (o *owner) read() {
 
 func (r *reader) answer(read core.Read) error {
 	for r.page == nil || r.page.Next != read.At || !r.page.More() {
-		fetch := r.session.cluster.Fetch
+		fetch := r.source.Fetch
 		if r.page != nil && read.At.Offset >= r.page.Stable {
-			fetch = r.session.cluster.Poll
+			fetch = r.source.Poll
 		}
 		r.page = nil
 		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes, minPageBytes), dlq.MaxPageBytes)))

@@ -37,17 +37,19 @@ type Cluster struct {
 // Connect prepares clients for the cluster. Nothing is dialled until it is needed.
 func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 	c := &Cluster{settings: settings, hooks: hooks, link: link.New(settings.Connection)}
-	var err error
-	// Few retries, so that a fault is soon reported, but enough to get past every address that is down.
-	if c.client, err = c.NewClient(kgo.RequestRetries(3 + len(settings.Brokers))); err != nil {
-		return nil, err
+	var clients []*kgo.Client
+	// The first has few retries, so that a fault is soon reported, but enough to get past every address that is down.
+	for _, opts := range [][]kgo.Opt{{kgo.RequestRetries(3 + len(settings.Brokers))}, nil, nil} {
+		client, err := c.NewClient(opts...)
+		if err != nil {
+			for _, made := range clients {
+				made.Close()
+			}
+			return nil, err
+		}
+		clients = append(clients, client)
 	}
-	poller, err := c.NewClient()
-	if err != nil {
-		c.client.Close()
-		return nil, err
-	}
-	c.admin, c.fetcher = kadm.NewClient(c.client), newFetcher(c.client, poller)
+	c.client, c.admin, c.fetcher = clients[0], kadm.NewClient(clients[0]), newFetcher(settings, clients[0], clients[1], clients[2])
 	return c, nil
 }
 
@@ -115,12 +117,12 @@ type Catalog struct {
 // It asks a broker each time, because kadm's cache can hide that a topic was recreated.
 func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error) {
 	resp, err := metadata(ctx, c.client, names...)
-	if refusal, ok := errors.AsType[*ConnectionError](Explain(c.settings.Connection, err)); ok {
-		return Catalog{}, refusal
-	}
-	if err != nil {
+	switch explained := Explain(c.settings.Connection, err); {
+	case errors.As(explained, new(*ConnectionError)) && !errors.As(err, new(*kgo.ErrFirstReadEOF)):
+		return Catalog{}, fmt.Errorf("cannot use Kafka at %v: %w", c.settings.Brokers, explained)
+	case err != nil:
 		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
-			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, err)
+			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, explained)
 	}
 	catalog := Catalog{Topics: map[string]Topic{}, Errors: map[string]error{}, Brokers: len(resp.Brokers)}
 	for _, t := range resp.Topics {

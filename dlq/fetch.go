@@ -1,6 +1,7 @@
 package dlq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,14 +12,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/config"
 )
 
 const (
 	// MaxPageBytes is the most that is worth asking of one partition in one fetch.
 	MaxPageBytes     = 1 << 20
-	maxResponseBytes = 4 << 20
+	maxResponseBytes = 4 << 20 // unless the settings say otherwise
 	minPollWait      = 2 * time.Millisecond
 	maxPollWait      = 500 * time.Millisecond
+	regroupWait      = 10 * time.Millisecond
 )
 
 // ErrOutOfRange reports an offset before the start of its log or beyond the end.
@@ -37,32 +41,29 @@ type Position struct {
 // All reading goes through raw fetches. A consumer resets its position behind the caller's back,
 // cannot report an offset that holds no record, and decompresses without a bound.
 func (c *Cluster) Fetch(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
-	return c.fetcher.fetch(ctx, at, maxBytes, false)
+	return c.fetcher.fetch(ctx, at, maxBytes, lane{theLeader, atOnce})
 }
 
 // Poll is Fetch for a reader that has caught up: it waits until there is something new.
 func (c *Cluster) Poll(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
-	return c.fetcher.fetch(ctx, at, maxBytes, true)
+	return c.fetcher.fetch(ctx, at, maxBytes, lane{theLeader, polling})
 }
 
-// fetcher merges its callers' fetches into one request per broker. Polls have a client of their
-// own, because a connection answers in order and a poll would hold up everything behind it.
+// fetcher merges its callers' fetches into one request per lane.
 type fetcher struct {
-	client, poller *kgo.Client
-	leaders        leaders
-	ctx            context.Context
-	cancel         context.CancelFunc
+	settings   config.Kafka
+	client     *kgo.Client
+	waits      [manners]patience
+	sourcePoll manner
+	leaders    leaders
+	ctx        context.Context
+	cancel     context.CancelFunc
 
 	mu    sync.Mutex
 	lanes map[lane][]*fetch // a lane is present while its goroutine runs
 	// served has when each partition last got records, until it polls again. It will be
 	// back soon, and cannot join a poll that is under way, so polls are short meanwhile.
 	served map[Partition]time.Time
-}
-
-type lane struct {
-	broker int32
-	polls  bool
 }
 
 type fetch struct {
@@ -75,8 +76,16 @@ type fetch struct {
 	done        chan struct{}
 }
 
-func newFetcher(client, poller *kgo.Client) *fetcher {
-	f := &fetcher{client: client, poller: poller, lanes: map[lane][]*fetch{}, served: map[Partition]time.Time{}}
+// newFetcher takes over the clients. The last one is for gathering.
+func newFetcher(settings config.Kafka, client, poller, gatherer *kgo.Client) *fetcher {
+	f := &fetcher{settings: settings, client: client, sourcePoll: polling, lanes: map[lane][]*fetch{}, served: map[Partition]time.Time{}}
+	f.waits = [manners]patience{
+		atOnce: {client, 1, 0}, locating: {client, 1, 0}, polling: {poller, 1, maxPollWait},
+		gathering: {gatherer, int32(max(settings.Fetch.MinBytes, 1)), cmp.Or(settings.Fetch.MaxWait, maxPollWait)},
+	}
+	if tuned := f.waits[gathering]; tuned.minBytes > 1 || tuned.max != maxPollWait {
+		f.sourcePoll = gathering
+	}
 	f.leaders = leaders{client: client, known: map[Partition]leader{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	return f
@@ -85,21 +94,24 @@ func newFetcher(client, poller *kgo.Client) *fetcher {
 func (f *fetcher) close() {
 	f.cancel()
 	f.client.Close()
-	f.poller.Close()
+	f.waits[polling].client.Close()
+	f.waits[gathering].client.Close()
 }
 
-func (f *fetcher) fetch(ctx context.Context, at Position, maxBytes int32, poll bool) (*Page, error) {
+func (f *fetcher) fetch(ctx context.Context, at Position, maxBytes int32, l lane) (*Page, error) {
 	leader, err := f.leaders.of(ctx, at.Partition)
 	if err != nil {
-		return nil, fmt.Errorf("find the leader of %s: %w", at.Partition, err)
+		return nil, fmt.Errorf("find the leader of %s: %w", at.Partition, Explain(f.settings.Connection, err))
 	}
 	asked := &fetch{ctx: ctx, at: at, maxBytes: maxBytes, leaderEpoch: leader.epoch, done: make(chan struct{})}
-	l := lane{broker: leader.broker, polls: poll}
+	if l.broker == theLeader {
+		l.broker = leader.broker
+	}
 
 	f.mu.Lock()
 	waiting, running := f.lanes[l]
 	f.lanes[l] = append(waiting, asked)
-	if poll {
+	if l.manner.polls() {
 		delete(f.served, at.Partition)
 	}
 	f.mu.Unlock()
@@ -113,10 +125,10 @@ func (f *fetcher) fetch(ctx context.Context, at Position, maxBytes int32, poll b
 	case <-asked.done:
 	}
 	if asked.err != nil {
-		if !errors.Is(asked.err, ErrOutOfRange) {
+		if !errors.Is(asked.err, ErrOutOfRange) && !errors.As(asked.err, new(redirect)) {
 			f.leaders.forget(at.Partition)
 		}
-		return nil, fmt.Errorf("read %s from broker %d: %w", at.Partition.At(at.Offset), l.broker, asked.err)
+		return nil, fmt.Errorf("read %s from broker %d: %w", at.Partition.At(at.Offset), l.broker, Explain(f.settings.Connection, asked.err))
 	}
 	return asked.page, nil
 }
@@ -135,17 +147,22 @@ func (f *fetcher) serve(l lane) {
 		wait := f.pollWait(l)
 		f.mu.Unlock()
 		unanswered = f.exchange(l, waiting, wait)
+		if f.waits[l.manner].minBytes > 1 {
+			time.Sleep(regroupWait) // for those just served to join, since a short poll would gather nothing
+		}
 	}
 }
 
 func (f *fetcher) pollWait(l lane) time.Duration {
-	if !l.polls {
-		return 0
+	how := f.waits[l.manner]
+	if !l.manner.polls() || how.minBytes > 1 {
+		return how.max
 	}
-	wait, now := maxPollWait, time.Now()
+	wait, now := how.max, time.Now()
 	for p, at := range f.served {
 		if now.Sub(at) > maxPollWait {
 			delete(f.served, p)
+			continue
 		}
 		wait = min(wait, now.Sub(at))
 	}
@@ -157,7 +174,7 @@ func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unansw
 	// A request can name a partition only once. Of two polls, the one behind has something to read.
 	chosen := make(map[Partition]*fetch, len(waiting))
 	for _, w := range waiting {
-		if other := chosen[w.at.Partition]; other == nil || l.polls && w.at.Offset < other.at.Offset {
+		if other := chosen[w.at.Partition]; other == nil || l.manner.polls() && w.at.Offset < other.at.Offset {
 			chosen[w.at.Partition] = w
 		}
 	}
@@ -176,11 +193,13 @@ func (f *fetcher) exchange(l lane, waiting []*fetch, wait time.Duration) (unansw
 			w.err = errors.New("the broker left the partition out of its answer")
 		case answer.ErrorCode != 0:
 			w.err = kerr.ErrorForCode(answer.ErrorCode)
+		case l.manner == locating && answer.PreferredReadReplica >= 0:
+			w.err = redirect(answer.PreferredReadReplica)
 		case len(answer.RecordBatches) == 0 && w.at.Offset < answer.LastStableOffset && w.maxBytes < MaxPageBytes:
 			// Only the first partition with records may exceed its limit, so a large batch needs a larger one.
 			w.maxBytes = min(4*w.maxBytes, MaxPageBytes)
 			fallthrough
-		case len(answer.RecordBatches) == 0 && l.polls:
+		case len(answer.RecordBatches) == 0 && l.manner.polls():
 			unanswered = append(unanswered, w)
 			continue
 		default:
@@ -198,7 +217,11 @@ func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (
 	answers map[Partition]*kmsg.FetchResponseTopicPartition, throttled bool, err error,
 ) {
 	req := kmsg.NewPtrFetchRequest()
-	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = int32(wait.Milliseconds()), 1, maxResponseBytes
+	req.MaxWaitMillis, req.MinBytes = int32(wait.Milliseconds()), f.waits[l.manner].minBytes
+	req.MaxBytes = int32(cmp.Or(f.settings.Fetch.MaxBytes, maxResponseBytes))
+	if l.manner == locating {
+		req.Rack = f.settings.Rack
+	}
 	req.IsolationLevel = 1 // read committed
 	names := map[TopicID]string{}
 	for _, w := range fetches {
@@ -214,10 +237,7 @@ func (f *fetcher) request(l lane, fetches []*fetch, wait time.Duration) (
 		topic.Partitions = append(topic.Partitions, p)
 	}
 
-	client := f.client
-	if l.polls {
-		client = f.poller
-	}
+	client := f.waits[l.manner].client
 	ctx, cancel := context.WithTimeout(f.ctx, 3*requestTimeout)
 	defer cancel()
 	resp, err := req.RequestWith(ctx, client.Broker(int(l.broker)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/config"
 )
 
 // writeTimeout makes the client give up a write that Kafka keeps refusing, where it would retry in silence.
@@ -18,12 +21,14 @@ const writeTimeout = 10 * time.Second
 
 // producer is a client that sends one round at a time.
 type producer struct {
-	client  *kgo.Client
-	refusal atomic.Pointer[kerr.Error] // the last that the client retried
+	client     *kgo.Client
+	connection config.Connection
+	barred     atomic.Pointer[ConnectionError] // why the client last failed to connect, in this round
+	refusal    atomic.Pointer[kerr.Error]      // the last that the client retried
 }
 
 func newProducer(cluster *Cluster, codec kgo.CompressionCodec) (p *producer, err error) {
-	p = &producer{}
+	p = &producer{connection: cluster.settings.Connection}
 	p.client, err = cluster.NewClient(
 		kgo.ManualFlushing(),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
@@ -32,6 +37,7 @@ func newProducer(cluster *Cluster, codec kgo.CompressionCodec) (p *producer, err
 		kgo.ProducerBatchMaxBytes(maxBatchBytes),
 		kgo.RecordDeliveryTimeout(writeTimeout),
 		kgo.WithLogger(p),
+		kgo.WithHooks(p),
 	)
 	return p, err
 }
@@ -47,12 +53,19 @@ func (p *producer) Log(_ kgo.LogLevel, _ string, keysAndValues ...any) {
 	}
 }
 
+func (p *producer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if barred, ok := errors.AsType[*ConnectionError](Explain(p.connection, err)); ok {
+		p.barred.Store(barred)
+	}
+}
+
 // send ends each request of a round as soon as Kafka has answered for its records, and returns
 // when all have ended or ctx has. It reports whether the producer can be used again.
 //
 // It cannot after a failure. A batch that failed may be in the log all the same, and
 // the next one would reuse its sequence numbers and be dropped as a duplicate.
 func (p *producer) send(ctx context.Context, round []*writeRequest) bool {
+	p.barred.Store(nil)
 	var answered sync.WaitGroup
 	answered.Add(len(round))
 	for _, req := range round {
@@ -80,5 +93,8 @@ func (p *producer) explain(err error) error {
 	if refusal := p.refusal.Load(); errors.Is(err, kgo.ErrRecordTimeout) && refusal != nil && refusal.Retriable {
 		return fmt.Errorf("%w; Kafka's last answer was %w", err, refusal)
 	}
-	return err
+	if barred := p.barred.Load(); errors.Is(err, kgo.ErrRecordTimeout) && barred != nil {
+		return fmt.Errorf("%w: %w", err, barred)
+	}
+	return Explain(p.connection, err)
 }

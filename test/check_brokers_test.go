@@ -50,8 +50,8 @@ func TestCheckTellsWhatIsWrongWithABrokersAddress(t *testing.T) {
 		{[]string{closed}, 1, `FAIL brokers .* cannot be reached \(connection refused\); correct kafka.brokers`},
 		{[]string{closed, s.Brokers[0]}, 0, `WARN brokers ` + closed + ` cannot be reached`},
 		{[]string{s.Target.Addr()}, 1, `FAIL brokers .* does not answer as Kafka does`},
-		{[]string{broker(kfake.TLS(certified.TLS))}, 1, `FAIL brokers .* wants TLS; this release has no TLS or SASL.*PLAINTEXT listener`},
-		{[]string{broker(kfake.EnableSASL())}, 1, `FAIL brokers .* wants a login .*; this release has no TLS or SASL.*PLAINTEXT listener`},
+		{[]string{broker(kfake.TLS(certified.TLS))}, 1, `FAIL brokers .* wants TLS; set kafka.tls.enabled`},
+		{[]string{broker(kfake.EnableSASL())}, 1, `FAIL brokers .* wants a login .*; set kafka.sasl.mechanism`},
 		{[]string{hidden}, 1, `FAIL brokers .* advertises ` + closed + `, which cannot be reached.*advertised.listeners`},
 		{[]string{s.Brokers[0], broker(kfake.ClusterID("other"))}, 1, `FAIL brokers .* different clusters`},
 	} {

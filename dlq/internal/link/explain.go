@@ -17,19 +17,21 @@ import (
 type Error struct {
 	Problem string // continues a sentence whose subject is the broker
 	Remedy  string
-	kind    *kerr.Error // nil unless the broker gave one
+	kind    error // nil unless the broker gave one
 }
 
 func (e *Error) Error() string { return "the Kafka broker " + e.Problem + "; " + e.Remedy }
 
-// Is matches the broker's error code. The words that came with it are dropped, since they could repeat a credential.
-func (e *Error) Is(target error) bool { return e.kind != nil && target == error(e.kind) }
+// Unwrap gives the broker's error code. The words that came with it are dropped, since they could repeat a credential.
+func (e *Error) Unwrap() error { return e.kind }
 
 // Explain returns an *Error in place of a client's error that the settings can cure, and any other as it is.
 func Explain(settings config.Connection, err error) error {
-	mechanism := settings.SASL.Mechanism
-	switch {
-	case err == nil, errors.As(err, new(*Error)):
+	if err == nil {
+		return nil
+	}
+	switch mechanism := settings.SASL.Mechanism; {
+	case errors.As(err, new(*Error)):
 		return err
 	case errors.Is(err, kerr.SaslAuthenticationFailed) && mechanism == config.SASLOAuthBearer:
 		return &Error{"refuses the OAUTHBEARER token", "correct kafka.sasl.token or kafka.sasl.oauth2, and kafka.sasl.extensions; " +

@@ -45,7 +45,7 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 			emit(f)
 		}
 	}
-	findings, usable := checkBrokers(ctx, cluster, cfg.Kafka.Brokers)
+	findings, usable := checkBrokers(ctx, cluster, cfg.Kafka.Connection)
 	do("", "brokers", findings)
 	if usable != nil { // a client keeps returning to a dead address, and would fail other checks with it
 		kafka := cfg.Kafka
@@ -63,6 +63,7 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 			do(settings.Name, "kafka", one(Fail, "%v", err))
 		} else {
 			s.surveyGroup(ctx)
+			s.recogniseMembers()
 			do(settings.Name, "sources", s.checkSources())
 			do(settings.Name, "permissions", s.checkPermissions())
 			do(settings.Name, "group", s.checkGroup())

@@ -74,6 +74,16 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 	return s, nil
 }
 
+// recogniseMembers counts the group's members that have the configured client ID as reseek's,
+// along with those that still have the default one.
+func (s *survey) recogniseMembers() {
+	for i, member := range s.group.Members {
+		if member.ClientID == s.config.Kafka.ClientID {
+			s.group.Members[i].ClientID = clientID
+		}
+	}
+}
+
 // askOnce makes a request on a client of its own.
 func askOnce[T kmsg.Response](
 	ctx context.Context, cluster *dlq.Cluster, request func(context.Context, kmsg.Requestor) (T, error), opts ...kgo.Opt,

@@ -1,0 +1,86 @@
+package dlq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	// replicaLease is how long a choice of replica stands before the leader is asked again.
+	replicaLease = 30 * time.Second
+	// followerPatience is how long a follower may have nothing to say before the leader is asked whether that is right.
+	followerPatience = 3 * time.Second
+)
+
+// SourceReader reads the new records of one source partition, with the settings for fetches and,
+// given a rack, from the replica that the leader prefers. Use it from one goroutine.
+//
+// A follower is believed only about the records that it returns, all of which are committed. Its errors and
+// its silence go to the leader, so every error is the leader's. Nothing else reads from a follower.
+type SourceReader struct {
+	fetcher  *fetcher
+	follower int32     // or theLeader
+	until    time.Time // when that choice lapses
+	end      int64     // the high watermark that the leader last gave, or a higher one since
+}
+
+// NewSourceReader returns a reader for any one partition.
+func (c *Cluster) NewSourceReader() *SourceReader {
+	return &SourceReader{fetcher: c.fetcher, follower: theLeader}
+}
+
+// Fetch is like [Cluster.Fetch], but the page's End and Stable may lag.
+func (r *SourceReader) Fetch(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
+	return r.read(ctx, at, maxBytes, atOnce)
+}
+
+// Poll is like [Cluster.Poll], but the page may be empty, and its End and Stable may lag.
+func (r *SourceReader) Poll(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
+	return r.read(ctx, at, maxBytes, r.fetcher.sourcePoll)
+}
+
+func (r *SourceReader) read(ctx context.Context, at Position, maxBytes int32, how manner) (*Page, error) {
+	if r.fetcher.settings.Rack != "" && time.Now().After(r.until) {
+		page, err := r.fromLeader(ctx, at, maxBytes, locating)
+		preferred, redirected := errors.AsType[redirect](err)
+		if !redirected {
+			if r.follower = theLeader; err == nil {
+				r.until = time.Now().Add(replicaLease)
+			}
+			return page, err
+		}
+		r.follower, r.until = int32(preferred), time.Now().Add(replicaLease)
+	}
+	if r.follower == theLeader {
+		return r.fromLeader(ctx, at, maxBytes, how)
+	}
+
+	patient, cancel := context.WithTimeout(ctx, followerPatience+r.fetcher.waits[how].max)
+	defer cancel()
+	page, err := r.fetcher.fetch(patient, at, maxBytes, lane{r.follower, how})
+	if err == nil {
+		r.end = max(r.end, page.End)
+		page.End = r.end
+		return page, nil
+	}
+	silent := patient.Err() != nil
+	if page, err = r.fromLeader(ctx, at, maxBytes, atOnce); !silent || err != nil || page.More() {
+		r.follower, r.until = theLeader, time.Now().Add(replicaLease)
+	}
+	return page, err
+}
+
+func (r *SourceReader) fromLeader(ctx context.Context, at Position, maxBytes int32, how manner) (*Page, error) {
+	page, err := r.fetcher.fetch(ctx, at, maxBytes, lane{theLeader, how})
+	if err == nil {
+		r.end = page.End
+	}
+	return page, err
+}
+
+// redirect is a leader's answer that another broker is nearer.
+type redirect int32
+
+func (r redirect) Error() string { return fmt.Sprintf("broker %d is preferred", int32(r)) }
