@@ -12,6 +12,7 @@ type SASL struct {
 	Username, Password Secret
 	Token              Secret
 	Extensions         map[string]Secret
+	OAuth2             OAuth2 // takes the place of Token if it is set
 }
 
 // Mechanism is a way to log in.
@@ -26,7 +27,7 @@ const (
 )
 
 func (s *SASL) settings() []setting {
-	return []setting{
+	return append([]setting{
 		scalar("mechanism", "", &s.Mechanism, parse.OneOf(SASLPlain, SASLScram256, SASLScram512, SASLOAuthBearer)).
 			means("`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` or `OAUTHBEARER`."),
 		secret("username", "", &s.Username, parse.SASLText).means("User, for `PLAIN` and SCRAM."),
@@ -41,26 +42,18 @@ func (s *SASL) settings() []setting {
 				}
 				return err
 			}},
-	}
+	}, under("oauth2", s.OAuth2.settings()...)...)
 }
 
 // checkSASL checks that the sasl section at path has what its mechanism needs, and no more.
 func (l *loader) checkSASL(s *SASL, path []string) {
-	given := map[string]origin{} // by the first level of the key
-	for _, known := range new(SASL).settings() {
-		for _, key := range [][]string{known.path(), known.fileTwin().path()} {
-			if at := extend(path, key...); l.isGiven(at) || len(l.values.MapKeys(flat(at))) > 0 {
-				given[known.path()[0]] = l.origin(at)
-			}
-		}
-	}
 	has := func(key string) bool {
-		_, ok := given[key]
-		return ok || l.isRefused(extend(path, key))
+		_, ok := l.firstGiven(path, key)
+		return ok || l.isRefused(extend(path, key)) || l.isRefused(extend(path, key+"_file"))
 	}
 	refuse := func(why string, keys ...string) {
 		for _, key := range keys {
-			if at, ok := given[key]; ok {
+			if at, ok := l.firstGiven(path, key); ok {
 				l.problems.add(at, "%s", why)
 			}
 		}
@@ -74,7 +67,10 @@ func (l *loader) checkSASL(s *SASL, path []string) {
 		}
 	case SASLOAuthBearer:
 		refuse(fmt.Sprintf(unused, s.Mechanism), "username", "password")
-		if !has("token") && !has("oauth2") {
+		l.checkOAuth2(&s.OAuth2, extend(path, "oauth2"))
+		if has("oauth2") {
+			refuse("is set as well as oauth2, which fetches tokens; remove one of them", "token")
+		} else if !has("token") {
 			refuse("OAUTHBEARER needs a token; set oauth2, token or token_file beside it", "mechanism")
 		}
 	default:

@@ -2,13 +2,19 @@ package link
 
 import (
 	"context"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sasl/oauth"
+	oauthbearer "github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"reseek/config"
+	"reseek/config/oauth"
 )
 
 // login returns the options that make a client log in.
@@ -26,17 +32,49 @@ func login(s config.SASL) []kgo.Opt {
 	case config.SASLScram512:
 		return []kgo.Opt{kgo.SASL(scram.Sha512(scramAuth))}
 	case config.SASLOAuthBearer:
-		return bearerLogin(s)
+		b := &bearer{settings: s}
+		if s.OAuth2.IsSet() {
+			b.source = oauth.NewSource(s.OAuth2)
+		}
+		return []kgo.Opt{kgo.SASL(oauthbearer.Oauth(b.auth)), kgo.WithHooks(b)}
 	}
 	return nil
 }
 
-func bearerLogin(s config.SASL) []kgo.Opt {
-	extensions := map[string]string{}
-	for name, value := range s.Extensions {
-		extensions[name] = value.Reveal()
+// tokenTimeout is shorter than a request's, so that a slow token server is named as the cause.
+const tokenTimeout = 5 * time.Second
+
+// bearer gives the tokens for OAUTHBEARER.
+type bearer struct {
+	settings config.SASL
+	source   *oauth.Source          // nil if the token is a setting
+	last     atomic.Pointer[string] // that source gave
+}
+
+func (b *bearer) auth(ctx context.Context) (oauthbearer.Auth, error) {
+	auth := oauthbearer.Auth{Token: b.settings.Token.Reveal(), Extensions: map[string]string{}}
+	for name, value := range b.settings.Extensions {
+		auth.Extensions[name] = value.Reveal()
 	}
-	return []kgo.Opt{kgo.SASL(oauth.Oauth(func(context.Context) (oauth.Auth, error) {
-		return oauth.Auth{Token: s.Token.Reveal(), Extensions: extensions}, nil
-	}))}
+	if b.source == nil {
+		return auth, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
+	token, err := b.source.Token(ctx)
+	if err != nil {
+		return auth, &Error{Problem: "needs a token, and there is none (" + err.Error() + ")",
+			Remedy: "correct kafka.sasl.oauth2, or see that the token server runs"}
+	}
+	b.last.Store(&token)
+	auth.Token = token
+	return auth, nil
+}
+
+// OnBrokerConnect has a refused token replaced. A refused re-authentication
+// closes its connection, so it comes here with the next one.
+func (b *bearer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if token := b.last.Load(); token != nil && errors.Is(err, kerr.SaslAuthenticationFailed) {
+		b.source.Refused(*token)
+	}
 }
