@@ -9,12 +9,14 @@ import (
 
 // HTTP describes the request that a record becomes.
 type HTTP struct {
-	URL            Secret // a URL can hold a password or a token
-	Method         string
+	URL            Secret // for [ParseURL]; it can hold a password or a token
+	Method         string // for [ParseTemplate]
 	ContentType    string
 	Timeout        time.Duration
-	Headers        map[string]Secret // by canonical name
+	Headers        map[string]Secret // by canonical name, for [ParseTemplate]
 	ForwardHeaders []string          // record header names, or patterns in which * stands for any text
+	Compression    Compression
+	CloudEvents    CloudEvents
 	Batch          Batch
 	Access         Access
 }
@@ -25,7 +27,20 @@ type Batch struct {
 	MaxBytes   int64         // of the values as Kafka holds them; a larger record goes alone
 	Wait       time.Duration // how long a record waits for others
 	Format     BatchFormat
+	Envelope   bool // each item carries its record's metadata
 }
+
+// On reports whether every request is a batch.
+func (b *Batch) On() bool { return b.MaxRecords > 1 }
+
+// Compression says how a request's body is encoded.
+type Compression string
+
+// The values of http.compression.
+const (
+	Uncompressed Compression = "none"
+	Gzip         Compression = "gzip"
+)
 
 // BatchFormat says how a batch's values are framed.
 type BatchFormat string
@@ -38,19 +53,21 @@ const (
 
 func (h *HTTP) settings() []setting {
 	return slices.Concat([]setting{
-		secret("http.url", required, &h.URL, parse.URL).
+		secret("http.url", required, &h.URL, urlText).
 			requiredUnless("kafka.topic").
-			means("The target, `http://` or `https://`."),
-		scalar("http.method", "POST", &h.Method, parse.OneOf("POST", "PUT", "PATCH", "DELETE", "GET")).
-			means("`POST`, `PUT`, `PATCH`, `DELETE` or `GET`."),
+			means("The target, `http://` or `https://`. Its path and query are [templates](requests.md#templates)."),
+		scalar("http.method", "POST", &h.Method, methodText).
+			means("`POST`, `PUT`, `PATCH`, `DELETE` or `GET`, or a template that gives one."),
 		scalar("http.content_type", "application/json", &h.ContentType, parse.ContentType).
-			means("Media type of the body."),
+			means("Media type of the body. For NDJSON batches the default is `application/x-ndjson`."),
 		scalar("http.timeout", "30s", &h.Timeout, parse.Duration(time.Millisecond, parse.Forever)).
 			means("Time limit for a request."),
-		secrets("http.headers", &headerNames, &h.Headers, parse.HeaderValue).
-			means("Map of headers for every request. `Kafka-*`, `Reseek-*`, `Idempotency-Key`, `Content-Length` and `Transfer-Encoding` are reserved."),
+		secrets("http.headers", &headerNames, &h.Headers, headerText).
+			means("Map of headers for every request; the values are templates. `Kafka-*`, `Reseek-*`, `Idempotency-Key`, `Content-Length` and `Transfer-Encoding` are reserved."),
 		list("http.forward_headers", "traceparent, tracestate", &h.ForwardHeaders, parse.HeaderPattern).
 			means("Names or patterns of the record headers that are passed on."),
+		scalar("http.compression", "none", &h.Compression, parse.OneOf(Uncompressed, Gzip)).
+			means("`gzip` compresses each body."),
 		scalar("http.batch.max_records", "1", &h.Batch.MaxRecords, parse.Int(1, 100_000)).
 			means("Records per request. Above 1, every request is a [batch](requests.md#batches), also of one."),
 		scalar("http.batch.max_bytes", "1MiB", &h.Batch.MaxBytes, parse.Size(1)).
@@ -59,8 +76,31 @@ func (h *HTTP) settings() []setting {
 			means("How long a record waits for its batch to fill."),
 		scalar("http.batch.format", "json_array", &h.Batch.Format, parse.OneOf(JSONArray, NDJSON)).
 			means("Framing of a batch, `json_array` or `ndjson`."),
-	}, h.Access.settings())
+		scalar("http.batch.envelope", "false", &h.Batch.Envelope, parse.On).
+			means("Gives each item its record's ID, key, headers and idempotency key."),
+	}, h.CloudEvents.settings(), h.Access.settings())
 }
 
 // checkHTTP applies the rules that involve more than one of the request's settings.
-func (l *loader) checkHTTP(*Connector) {}
+func (l *loader) checkHTTP(c *Connector) {
+	h := &c.HTTP
+	if h.Batch.MaxRecords == 1 && h.Batch.Envelope {
+		l.refuseHTTP(c, "batch.envelope", needsBatches)
+	}
+	if h.Batch.On() && h.Batch.Format == NDJSON && !l.isGiven(connectorPath(c.Name, "http.content_type")) {
+		h.ContentType = "application/x-ndjson"
+	}
+	if h.Compression == Gzip {
+		l.refuseHTTP(c, "headers.Content-Encoding", "is set by http.compression; remove one of them")
+	}
+	l.checkCloudEvents(c)
+}
+
+const needsBatches = "has no effect without batches; set http.batch.max_records above 1, or remove it"
+
+// refuseHTTP reports a problem with the given key under http, if that was typed.
+func (l *loader) refuseHTTP(c *Connector, key, problem string) {
+	if path := connectorPath(c.Name, "http."+key); l.isGiven(path) {
+		l.problems.add(l.origin(path), "%s", problem)
+	}
+}

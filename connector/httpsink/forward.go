@@ -1,7 +1,6 @@
 package httpsink
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"reseek/config"
+	"reseek/connector/httpsink/internal/percent"
 	"reseek/dlq"
 )
 
@@ -22,14 +22,19 @@ var protocolHeaders = []string{
 type forwarder struct {
 	patterns []string        // in lower case
 	reserved map[string]bool // by foldName
+	events   bool            // whether the Ce- headers are reserved too
 }
 
-func newForwarder(patterns []string, fixed http.Header) forwarder {
-	f := forwarder{reserved: map[string]bool{}}
-	for _, pattern := range patterns {
+// newForwarder returns a forwarder that keeps records from setting the headers that are taken.
+func newForwarder(settings *config.HTTP, taken []string) forwarder {
+	f := forwarder{reserved: map[string]bool{}, events: settings.CloudEvents.On()}
+	if settings.CloudEvents.Mode == config.EventsStructured {
+		f.reserved["content-encoding"] = true // it describes the value, which is no longer the body
+	}
+	for _, pattern := range settings.ForwardHeaders {
 		f.patterns = append(f.patterns, strings.ToLower(pattern))
 	}
-	for _, name := range slices.Concat(perRecordHeaders[:], protocolHeaders, slices.Collect(maps.Keys(fixed))) {
+	for _, name := range slices.Concat(perRecordHeaders[:], protocolHeaders, taken) {
 		f.reserved[foldName(name)] = true
 	}
 	return f
@@ -38,26 +43,28 @@ func newForwarder(patterns []string, fixed http.Header) forwarder {
 func (f forwarder) forward(to http.Header, from []dlq.Header) {
 	for _, h := range from {
 		if f.allows(h.Key) {
-			to.Add(h.Key, headerValue(h.Value))
+			to.Add(h.Key, headerValue(string(h.Value)))
 		}
 	}
 }
 
 func (f forwarder) allows(name string) bool {
 	lower := strings.ToLower(name)
-	return slices.ContainsFunc(f.patterns, func(pattern string) bool { return config.Match(pattern, lower) }) &&
-		httpguts.ValidHeaderFieldName(name) && !f.reserved[foldName(lower)]
+	if !slices.ContainsFunc(f.patterns, func(pattern string) bool { return config.Match(pattern, lower) }) {
+		return false
+	}
+	folded := foldName(lower)
+	return httpguts.ValidHeaderFieldName(name) && !f.reserved[folded] && (!f.events || !strings.HasPrefix(folded, "ce-"))
 }
 
 // foldName gives one spelling to names that a target may not tell apart:
 // CGI, WSGI and Rack read Kafka_Offset as Kafka-Offset.
 func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
 
-// headerValue returns raw as it is if HTTP would carry it unchanged, and percent-encoded otherwise.
-func headerValue(raw []byte) string {
-	value := string(raw)
+// headerValue returns value as it is if HTTP would carry it unchanged, and percent-encoded otherwise.
+func headerValue(value string) string {
 	if httpguts.ValidHeaderFieldValue(value) && strings.Trim(value, " \t") == value {
 		return value
 	}
-	return percentEncode(raw)
+	return percent.Encode(value)
 }

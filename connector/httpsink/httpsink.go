@@ -1,4 +1,4 @@
-// Package httpsink delivers records to an HTTP endpoint, one request per record.
+// Package httpsink delivers records to an HTTP endpoint, one by one or in batches.
 package httpsink
 
 import (
@@ -11,35 +11,37 @@ import (
 	"reseek/connector/sink"
 )
 
-// Sink turns each record into a request and each answer into an outcome.
+// Sink turns records into requests and answers into outcomes.
 type Sink struct {
 	template *template
 	client   *client
 	timeout  time.Duration
+	gzip     bool
+	slots    chan struct{} // one for each batch request in flight, since one Deliver can make several
 }
 
 var _ sink.Sink = (*Sink)(nil)
 
 // New returns a sink for the connector's target. It makes no connection yet.
 func New(settings *config.Connector) (*Sink, error) {
-	target, err := parseURL(settings.HTTP.URL)
-	if err != nil {
-		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
-	}
-	template, err := newTemplate(target, settings)
-	if err != nil {
-		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
-	}
 	client := newClient(settings)
-	for _, name := range client.authHeaders() {
-		template.forwarder.reserved[foldName(name)] = true
+	template, err := newTemplate(settings, client.authHeaders())
+	if err != nil {
+		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
-	return &Sink{template: template, client: client, timeout: settings.HTTP.Timeout}, nil
+	return &Sink{
+		template: template, client: client, timeout: settings.HTTP.Timeout,
+		gzip: settings.HTTP.Compression == config.Gzip, slots: make(chan struct{}, max(settings.Concurrency, 1)),
+	}, nil
 }
 
 // Deliver implements [sink.Sink].
 func (s *Sink) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
 	outcomes := make([]sink.Outcome, len(batch))
+	if s.template.batch.On() {
+		s.deliverBatch(ctx, batch, outcomes)
+		return outcomes
+	}
 	for i, delivery := range batch {
 		outcomes[i] = s.deliver(ctx, delivery)
 	}
@@ -53,14 +55,26 @@ func (s *Sink) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome
 	// One deadline covers connecting, the in-place retry and the answer.
 	timed, abort := context.WithTimeout(ctx, s.timeout)
 	defer abort()
-	request := s.template.request(timed, delivery)
+	m, err := s.template.request(timed, delivery)
+	if err != nil {
+		return invalid(err)
+	}
+	return s.exchange(ctx, m, abort)
+}
 
-	response, outcome := s.client.send(ctx, request, delivery.Record.Value, delivery.IdempotencyKey)
+func invalid(err error) sink.Outcome { return sink.Outcome{Result: sink.Invalid, Cause: err.Error()} }
+
+// exchange sends m, whose context is ctx with the deadline that abort ends.
+func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc) sink.Outcome {
+	if s.gzip && m.declareGzip() {
+		m.body = compress(m.body)
+	}
+	response, outcome := s.client.send(ctx, m.request, m.body, m.key)
 	if response != nil {
 		defer func() { _ = response.Body.Close() }()
 		outcome = s.answered(response, abort)
 	}
-	outcome.Cause += sizeHint(outcome, request.Header)
+	outcome.Cause += sizeHint(outcome, m.request.Header)
 	return outcome
 }
 

@@ -3,11 +3,14 @@ package httpsink
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"reseek/config"
+	"reseek/connector/httpsink/internal/percent"
+	"reseek/connector/internal/fill"
 	"reseek/connector/sink"
 )
 
@@ -18,44 +21,108 @@ var credentialHeaders = []string{"Authorization", "Cookie"}
 type Preview struct {
 	Method, URL string
 	Header      http.Header
-	Body        []byte
+	Body        []byte // before any compression
+	// Invalid, if set, says why the record makes no request. The other fields are then empty.
+	Invalid string
 }
 
-// Preview returns the request that d would become. It sends nothing.
+// Preview returns the request that d would become, as a batch of one if batches are on. It sends nothing.
 func (s *Sink) Preview(d sink.Delivery) Preview {
-	request := s.template.request(context.Background(), d)
-	header := request.Header.Clone()
-	for name := range header {
-		if _, configured := s.template.header[name]; configured && !slices.Contains(publicHeaders, name) || slices.Contains(credentialHeaders, name) {
+	t := s.template
+	m, err := t.alone(d)
+	if err != nil {
+		return Preview{Invalid: err.Error()}
+	}
+	if s.gzip {
+		m.declareGzip()
+	}
+	header, record := m.request.Header, fill.From(d)
+	for name := range t.header {
+		if !slices.Contains(publicHeaders, name) {
+			header.Set(name, placeholder)
+		}
+	}
+	for _, h := range t.filled {
+		if !slices.Contains(publicHeaders, h.name) {
+			header.Set(h.name, masked(h.template, &record, maskText, h.escape))
+		}
+	}
+	for _, name := range credentialHeaders {
+		if header[name] != nil {
 			header.Set(name, placeholder)
 		}
 	}
 	for _, name := range s.client.authHeaders() {
 		header.Set(name, placeholder)
 	}
-	header.Set("Host", cmp.Or(request.Host, request.URL.Host))
-	return Preview{Method: request.Method, URL: maskURL(request.URL), Header: header, Body: d.Record.Value}
+	header.Set("Host", cmp.Or(m.request.Host, m.request.URL.Host))
+	return Preview{Method: m.request.Method, URL: t.currentAddress().masked(&record), Header: header, Body: m.body}
 }
 
-// maskURL hides the query's values, and the parts of the path that are long enough to be a token.
-func maskURL(u *url.URL) string {
-	segments := strings.Split(u.EscapedPath(), "/")
+// alone returns the request that Deliver would make of d with no other record.
+func (t *template) alone(d sink.Delivery) (message, error) {
+	if !t.batch.On() || t.deletes(d) {
+		return t.request(context.Background(), d)
+	}
+	batch, outcomes := []sink.Delivery{d}, make([]sink.Outcome, 1)
+	for _, g := range t.groups(batch, outcomes) {
+		if m, held := t.frame(context.Background(), g, batch, outcomes); len(held) > 0 {
+			return m, nil
+		}
+	}
+	return message{}, errors.New(outcomes[0].Cause)
+}
+
+// masked fills a template that the record is known to fill, with mask applied to its literal text.
+// mask is told whether a placeholder follows.
+func masked(t config.Template, record *fill.Record, mask func(text string, open bool) string, escape func(string) string) string {
+	t.Parts = slices.Clone(t.Parts)
+	for i, part := range t.Parts {
+		if !part.IsPlaceholder() {
+			t.Parts[i].Text = mask(part.Text, i < len(t.Parts)-1)
+		}
+	}
+	text, _ := record.Render(t, escape)
+	return text
+}
+
+func (a *address) masked(record *fill.Record) string {
+	url := a.base.Scheme + "://" + a.base.Host + masked(config.Template{Parts: a.path}, record, maskPath, percent.Encode)
+	if query := masked(config.Template{Parts: a.query}, record, maskQuery, percent.Encode); query != "" {
+		return url + "?" + query
+	}
+	return url
+}
+
+func maskText(text string, _ bool) string {
+	if len(text) < minSecret {
+		return text
+	}
+	return placeholder
+}
+
+// maskPath hides the parts of a path that are long enough to be a token.
+func maskPath(path string, _ bool) string {
+	segments := strings.Split(path, "/")
 	for i, segment := range segments {
 		if len(segment) >= minPathSecret {
 			segments[i] = placeholder
 		}
 	}
-	masked := u.Scheme + "://" + u.Host + strings.Join(segments, "/")
-	if u.RawQuery == "" {
-		return masked
-	}
-	parameters := strings.Split(u.RawQuery, "&")
+	return strings.Join(segments, "/")
+}
+
+// maskQuery hides a query's values.
+func maskQuery(query string, open bool) string {
+	parameters := strings.Split(query, "&")
 	for i, parameter := range parameters {
-		parameters[i] = placeholder
-		// With no value, what precedes the = may be a token, and the = its padding.
-		if name, value, _ := strings.Cut(parameter, "="); strings.Trim(value, "=") != "" {
+		switch name, value, named := strings.Cut(parameter, "="); {
+		case parameter == "", open && i == len(parameters)-1 && named && value == "":
+		case strings.Trim(value, "=") != "":
 			parameters[i] = name + "=" + placeholder
+		default: // with no value, what precedes the = may be a token, and the = its padding
+			parameters[i] = placeholder
 		}
 	}
-	return masked + "?" + strings.Join(parameters, "&")
+	return strings.Join(parameters, "&")
 }

@@ -2,19 +2,20 @@ package httpsink
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
 	"reseek/config"
+	"reseek/connector/httpsink/internal/event"
+	"reseek/connector/httpsink/internal/percent"
 	"reseek/connector/sink"
 )
 
@@ -35,78 +36,118 @@ var perRecordHeaders = [...]string{
 	headerAttempt, headerIdempotencyKey, "Content-Length", "Transfer-Encoding",
 }
 
-// template is what all of a connector's requests share. It never changes once built.
+// template is what all of a connector's requests share. Only its address changes once it is built.
 type template struct {
-	base       *http.Request
-	header     http.Header
-	forwarder  forwarder
-	deleteNull bool
+	url     config.Secret
+	address atomic.Pointer[address]
+
+	method         string // empty if methodTemplate decides
+	methodTemplate config.Template
+	host           string      // net/http ignores a Host header, and sends a field instead
+	header         http.Header // those with no placeholder
+	filled         []filledHeader
+	forwarder      forwarder
+	deleteNull     bool
+
+	batch  config.Batch
+	events config.CloudEvents
+	reader *event.Reader // nil unless events are on
 }
 
-func parseURL(secret config.Secret) (*url.URL, error) {
-	target, err := url.Parse(secret.Reveal())
-	if err != nil || target.Hostname() == "" || (target.Scheme != "http" && target.Scheme != "https") {
-		// The parser's error is left out because it quotes the URL, password included.
-		return nil, errors.New("http.url is not an HTTP URL; write it like https://example.com/orders")
-	}
-	return target, nil
+// message is a request with what the client needs to send it.
+type message struct {
+	request *http.Request
+	body    []byte // not yet compressed
+	key     string // the idempotency key
 }
 
-func newTemplate(target *url.URL, settings *config.Connector) (*template, error) {
-	header, err := fixedHeaders(target.User, &settings.HTTP)
+// newTemplate keeps records from setting the headers that the client does.
+func newTemplate(settings *config.Connector, clientHeaders []string) (*template, error) {
+	h := &settings.HTTP
+	t := &template{url: h.URL, deleteNull: settings.OnNull == config.NullDelete, batch: h.Batch, events: h.CloudEvents}
+	to, err := newAddress(h.URL.Reveal())
 	if err != nil {
 		return nil, err
 	}
-	if !httpguts.ValidHeaderFieldName(settings.HTTP.Method) {
-		return nil, fmt.Errorf("http.method %q is not an HTTP method; use POST, PUT or PATCH", settings.HTTP.Method)
+	t.address.Store(to)
+	if t.methodTemplate, err = config.ParseTemplate(h.Method); err != nil {
+		return nil, fmt.Errorf("http.method %w", err)
 	}
-	anonymous := *target
-	anonymous.User = nil
-	// net/http ignores a Host header and sends this field.
-	base := &http.Request{Method: settings.HTTP.Method, URL: &anonymous, Host: header.Get("Host")}
-	if !httpguts.ValidHostHeader(base.Host) {
-		return nil, errors.New("http.headers: Host is not a host; write a name, with a port if needed")
+	var fixed bool
+	if t.method, fixed = t.methodTemplate.Fixed(); fixed && !httpguts.ValidHeaderFieldName(t.method) {
+		return nil, fmt.Errorf("http.method %q is not an HTTP method; use POST, PUT or PATCH", h.Method)
 	}
-	header.Del("Host")
-	return &template{
-		base:       base,
-		header:     header,
-		forwarder:  newForwarder(settings.HTTP.ForwardHeaders, header),
-		deleteNull: settings.OnNull == config.NullDelete,
-	}, nil
+	if err := t.readHeaders(h); err != nil {
+		return nil, err
+	}
+	t.forwarder = newForwarder(h, slices.Concat(clientHeaders, slices.Collect(maps.Keys(t.header))))
+	if h.CloudEvents.On() {
+		t.reader = event.NewReader(h)
+	}
+	return t, nil
 }
 
-// fixedHeaders lays the configured headers over the ones that other settings imply.
-func fixedHeaders(user *url.Userinfo, settings *config.HTTP) (http.Header, error) {
-	header := http.Header{"User-Agent": {"reseek"}}
+// readHeaders lays the configured headers over the ones that other settings imply.
+func (t *template) readHeaders(settings *config.HTTP) error {
+	t.header = http.Header{"User-Agent": {"reseek"}}
 	if settings.ContentType != "" {
-		header.Set("Content-Type", settings.ContentType)
+		t.header.Set("Content-Type", settings.ContentType)
 	}
-	if user != nil {
-		password, _ := user.Password()
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
-	}
-	for _, name := range slices.Sorted(maps.Keys(settings.Headers)) {
-		header.Set(name, strings.TrimSpace(settings.Headers[name].Reveal()))
-	}
-	for _, name := range slices.Sorted(maps.Keys(header)) {
+	for _, typed := range slices.Sorted(maps.Keys(settings.Headers)) {
+		name, text := http.CanonicalHeaderKey(typed), strings.TrimSpace(settings.Headers[typed].Reveal())
+		value, err := config.ParseTemplate(text)
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			return nil, fmt.Errorf("http.headers: %q is not a header name; use letters, digits and dashes", name)
+			return fmt.Errorf("http.headers: %q is not a header name; use letters, digits and dashes", name)
 		case slices.Contains(perRecordHeaders[:], name):
-			return nil, fmt.Errorf("http.headers: reseek sets %s for each record; remove it", name)
-		case !httpguts.ValidHeaderFieldValue(header.Get(name)):
-			return nil, fmt.Errorf("the %s header has a line break or another control character; remove it", name)
+			return fmt.Errorf("http.headers: reseek sets %s for each record; remove it", name)
+		case !httpguts.ValidHeaderFieldValue(text):
+			return fmt.Errorf("the %s header has a line break or another control character; remove it", name)
+		case err != nil:
+			return fmt.Errorf("the %s header %w", name, err)
+		case name == "Host" && !httpguts.ValidHostHeader(text):
+			return errors.New("http.headers: Host is not a host; write a name, with a port if needed")
+		case name == "Host":
+			t.host = text
+			continue
+		}
+		text, fixed := value.Fixed()
+		t.header.Set(name, text) // even if it is to be filled, so that the name is taken
+		if !fixed {
+			t.filled = append(t.filled, filledHeader{name, value})
 		}
 	}
-	return header, nil
+	return nil
 }
 
-// request returns the request for d, without its body.
-func (t *template) request(ctx context.Context, d sink.Delivery) *http.Request {
-	record := d.Record
+// start returns a request for r that has the configured headers.
+func (t *template) start(ctx context.Context, r destination) *http.Request {
 	header := make(http.Header, len(t.header)+len(perRecordHeaders))
+	if r.address.basic != nil {
+		header["Authorization"] = r.address.basic
+	}
 	maps.Copy(header, t.header)
+	for i := range r.headers {
+		header[t.filled[i].name] = r.headers[i : i+1 : i+1]
+	}
+	request := http.Request{Method: r.method, URL: r.url, Host: t.host, Header: header}
+	return request.WithContext(ctx)
+}
+
+// request returns the request for a record that goes alone, and not as a batch. An error holds nothing of the record.
+func (t *template) request(ctx context.Context, d sink.Delivery) (message, error) {
+	r, err := t.destination(t.currentAddress(), d)
+	if err != nil {
+		return message{}, err
+	}
+	record := d.Record
+	m := message{request: t.start(ctx, r), body: record.Value, key: d.IdempotencyKey}
+	header := m.request.Header
+	t.forwarder.forward(header, record.Headers)
+	if _, configured := t.header["Authorization"]; r.address.basic != nil && !configured {
+		header["Authorization"] = r.address.basic // and none that was forwarded
+	}
+
 	values := make([]string, 0, len(perRecordHeaders)) // one allocation, where Header.Set makes one each
 	set := func(name, value string) {
 		values = append(values, value)
@@ -120,23 +161,27 @@ func (t *template) request(ctx context.Context, d sink.Delivery) *http.Request {
 	set(headerIdempotencyKey, d.IdempotencyKey)
 	if record.Key != nil {
 		// However long, the key goes whole: a target could take part of it, or none, for another key.
-		set(headerKey, percentEncode(record.Key))
+		set(headerKey, percent.Encode(string(record.Key)))
 	}
-	t.forwarder.forward(header, record.Headers)
-
-	request := t.base.WithContext(ctx)
-	request.Header = header
 	if record.Value == nil {
 		set(headerTombstone, "true")
-		if t.deleteNull {
-			request.Method = http.MethodDelete
-		}
 	}
-	return request
+	if t.reader != nil {
+		m.body, err = t.asEvent(header, d)
+	}
+	return m, err
 }
 
-// percentEncode escapes all but RFC 3986's unreserved characters. Path and query
-// decoders disagree about "+", so it never appears, not even for a space.
-func percentEncode(raw []byte) string {
-	return strings.ReplaceAll(url.QueryEscape(string(raw)), "+", "%20")
+// asEvent adds an event's headers and returns its body. A delete has none in either mode.
+func (t *template) asEvent(header http.Header, d sink.Delivery) ([]byte, error) {
+	e, err := t.reader.Read(d)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.events.Mode == config.EventsBinary || t.deletes(d):
+		return e.Binary(header, t.events.PercentEncode), nil
+	default:
+		header.Set("Content-Type", event.StructuredType)
+		return e.AppendJSON(make([]byte, 0, len(d.Record.Value)+metadataSize)), nil
+	}
 }

@@ -3,6 +3,7 @@ package jsonbytes
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"unicode/utf8"
 
@@ -30,4 +31,20 @@ func AppendCompact(to, valid []byte) []byte {
 	start := len(to)
 	to = append(to, valid...)
 	return to[:start+len(pretty.UglyInPlace(to[start:]))]
+}
+
+// AppendLine appends valid JSON, compacted if it has a line break.
+func AppendLine(to, valid []byte) []byte {
+	if bytes.IndexByte(valid, '\n') >= 0 || bytes.IndexByte(valid, '\r') >= 0 {
+		return AppendCompact(to, valid)
+	}
+	return append(to, valid...)
+}
+
+// AppendString appends text, which is UTF-8, as a JSON string.
+func AppendString(to []byte, text string) []byte { return fast.AppendEscape(to, text, 0) }
+
+// AppendBase64 appends raw as a JSON string in standard base64.
+func AppendBase64(to, raw []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(to, '"'), raw), '"')
 }

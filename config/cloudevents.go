@@ -1,0 +1,116 @@
+package config
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"reseek/config/internal/parse"
+)
+
+// CloudEvents says how records are sent as CloudEvents. The templates are for those that are not yet one.
+type CloudEvents struct {
+	Mode                                  EventMode
+	ID, Type, Source, Subject, DataSchema Template
+	Extensions                            map[string]Template
+	PercentEncode                         bool
+}
+
+// On reports whether requests are CloudEvents.
+func (e *CloudEvents) On() bool { return e.Mode == EventsBinary || e.Mode == EventsStructured }
+
+// EventMode says where a request holds an event's attributes.
+type EventMode string
+
+// The values of http.cloudevents.mode.
+const (
+	EventsOff        EventMode = "off"
+	EventsBinary     EventMode = "binary"     // in headers
+	EventsStructured EventMode = "structured" // in the body
+)
+
+func (e *CloudEvents) settings() []setting {
+	extensions := setting{key: "extensions", shape: mapShape, names: &extensionNames, store: func(name, text string) error {
+		template, err := ParseTemplate(text)
+		put(&e.Extensions, name, template)
+		return err
+	}}
+	return under("http.cloudevents",
+		scalar("mode", "off", &e.Mode, parse.OneOf(EventsOff, EventsBinary, EventsStructured)).
+			means("`binary` or `structured` sends each record as a [CloudEvent](requests.md#cloudevents)."),
+		scalar("type", "reseek.record", &e.Type, ParseTemplate).
+			means("Template for the `type` of a record that is not yet an event."),
+		scalar("source", "/topics/{topic}", &e.Source, uriTemplate).
+			means("Template for its `source`."),
+		scalar("subject", "", &e.Subject, ParseTemplate).
+			means("Template for its `subject`."),
+		scalar("id", "", &e.ID, ParseTemplate).
+			means("Template for its `id`, in place of the idempotency key."),
+		scalar("dataschema", "", &e.DataSchema, uriTemplate).
+			means("Template for its `dataschema`."),
+		extensions.means("Map of templates for its extension attributes."),
+		scalar("percent_encode", "true", &e.PercentEncode, parse.On).
+			means("`false` leaves UTF-8, `%` and `\"` as they are in `Ce-*` headers, for receivers that do not decode them."),
+	)
+}
+
+var (
+	extensionNames = naming{extensionName, strings.ToLower}
+	attributeName  = regexp.MustCompile(`^[a-z0-9]+$`)
+)
+
+func extensionName(text string) (string, error) {
+	if !attributeName.MatchString(text) {
+		return "", errors.New("is not an attribute's name; use lower-case letters and digits")
+	}
+	if slices.Contains([]string{"specversion", "id", "type", "source", "subject", "time", "dataschema", "datacontenttype", "data"}, text) {
+		return "", errors.New("is not an extension, since CloudEvents defines it; use another name")
+	}
+	return text, nil
+}
+
+func uriTemplate(text string) (Template, error) {
+	template, err := ParseTemplate(text)
+	if err != nil {
+		return Template{}, err
+	}
+	if _, err := url.Parse(template.With("x")); err != nil || strings.Contains(template.With("x"), " ") {
+		return Template{}, errors.New("is not a URI reference; write it like /shop/{topic} or https://example.com/shop")
+	}
+	return template, nil
+}
+
+func (l *loader) checkCloudEvents(c *Connector) {
+	h := &c.HTTP
+	if h.CloudEvents.Mode == EventsOff {
+		keys := []string{"type", "source", "subject", "id", "dataschema", "percent_encode"}
+		for name := range h.CloudEvents.Extensions {
+			keys = append(keys, "extensions."+name)
+		}
+		for _, key := range keys {
+			l.refuseHTTP(c, "cloudevents."+key, "has no effect without http.cloudevents.mode; set that to binary or structured, or remove this")
+		}
+	}
+	if !h.CloudEvents.On() {
+		return
+	}
+	for name := range h.Headers {
+		if name == "Content-Type" || strings.HasPrefix(name, "Ce-") {
+			l.refuseHTTP(c, "headers."+name, "is set by http.cloudevents; use its settings or http.content_type instead")
+		}
+	}
+	if h.CloudEvents.Mode == EventsStructured {
+		l.refuseHTTP(c, "cloudevents.percent_encode", "has an effect only in binary mode; remove it")
+	}
+	switch {
+	case !h.Batch.On():
+	case h.CloudEvents.Mode == EventsBinary:
+		l.refuseHTTP(c, "cloudevents.mode", "binary mode has no batches; use structured, or remove http.batch.max_records")
+	case h.Batch.Format == NDJSON:
+		l.refuseHTTP(c, "batch.format", "a batch of CloudEvents is a JSON array; remove this")
+	case h.Batch.Envelope:
+		l.refuseHTTP(c, "batch.envelope", "a CloudEvent carries its own metadata; remove this")
+	}
+}

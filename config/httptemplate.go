@@ -1,0 +1,104 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"reseek/config/internal/parse"
+)
+
+// URLTemplate is http.url taken apart. Its literal text is as typed, and its defaults are decoded.
+type URLTemplate struct {
+	Base        *url.URL // with a stand-in for each placeholder
+	Path, Query []TemplatePart
+}
+
+var errChoosesHost = errors.New("has a brace in the scheme, user or host, which a record may not choose; use placeholders in the path and query")
+
+// ParseURL reads http.url. An error continues a sentence whose subject is the text, and quotes none of it.
+func ParseURL(text string) (URLTemplate, error) {
+	scheme, rest, _ := strings.Cut(text, "://")
+	authority := rest[:strings.IndexAny(rest+"/", "/?")]
+	if strings.Contains(scheme+authority, "{") {
+		return URLTemplate{}, errChoosesHost
+	}
+	template, err := ParseTemplate(text)
+	if err != nil {
+		return URLTemplate{}, err
+	}
+	for _, spelling := range []string{text, template.With("x")} {
+		if _, err := parse.URL(spelling); err != nil {
+			return URLTemplate{}, err
+		}
+	}
+	var u URLTemplate
+	if u.Base, err = url.Parse(template.With("x")); err != nil {
+		return URLTemplate{}, errors.New("is not a valid URL")
+	}
+	template.Parts[0].Text = template.Parts[0].Text[len(scheme+"://"+authority):]
+	return u, u.split(template.Parts)
+}
+
+// split divides what follows the host at the first literal question mark.
+func (u *URLTemplate) split(parts []TemplatePart) (err error) {
+	into, inValue := &u.Path, false
+	for _, part := range parts {
+		inQuery := into == &u.Query
+		switch path, query, found := strings.Cut(part.Text, "?"); {
+		case part.IsPlaceholder() && inQuery && !inValue:
+			return errors.New("has a placeholder in a parameter's name, which a record may not choose; write it like ?id={key}")
+		case part.IsPlaceholder():
+			if part.Text, err = url.PathUnescape(part.Text); err != nil {
+				return errors.New("has a % in a default that is not followed by two hex digits; write %25")
+			}
+		case found && !inQuery:
+			u.Path = append(u.Path, TemplatePart{Text: path})
+			into, inValue, part.Text = &u.Query, false, query
+		}
+		if last := strings.LastIndexAny(part.Text, "&="); last >= 0 && !part.IsPlaceholder() {
+			inValue = part.Text[last] == '='
+		}
+		*into = append(*into, part)
+	}
+	return nil
+}
+
+func urlText(text string) (string, error) {
+	_, err := ParseURL(text)
+	return text, err
+}
+
+// ParseMethod accepts a method that reseek sends, in either case.
+func ParseMethod(text string) (string, error) {
+	return parse.OneOf("POST", "PUT", "PATCH", "DELETE", "GET")(text)
+}
+
+func methodText(text string) (string, error) {
+	template, err := ParseTemplate(text)
+	if err != nil {
+		return "", err
+	}
+	if _, fixed := template.Fixed(); fixed {
+		return ParseMethod(text)
+	}
+	if only := template.Parts[0]; len(template.Parts) == 1 && only.HasDefault {
+		if _, err := ParseMethod(only.Text); err != nil {
+			return "", fmt.Errorf("has a default that %w", err)
+		}
+	}
+	return text, nil
+}
+
+func headerText(name, text string) (string, error) {
+	template, err := ParseTemplate(text)
+	if err != nil {
+		return "", err
+	}
+	if name == "Host" && slices.ContainsFunc(template.Parts, TemplatePart.IsPlaceholder) {
+		return "", errChoosesHost
+	}
+	return parse.HeaderValue(name, text)
+}
