@@ -19,7 +19,7 @@ func (s *session) takeOver(t *tenure) (*owner, error) {
 	journal := s.store.Journal(t.partition)
 	takeover := core.Takeover{Partition: t.partition, Ledger: dlq.NewLedger()}
 	for _, step := range []func() error{
-		func() error { return journal.CatchUp(ctx, takeover.Ledger.Gather) },
+		func() error { return journal.CatchUp(ctx, takeover.Ledger.Apply) },
 		func() error { return journal.NewEpoch(ctx) },
 		func() (err error) {
 			takeover.Commit, err = s.confirm(t, takeover.Ledger.Claim)
@@ -28,11 +28,8 @@ func (s *session) takeOver(t *tenure) (*owner, error) {
 		func() error {
 			return journal.Claim(ctx, dlq.Claim{Owner: s.ownerName(), TopicID: takeover.Commit.TopicID})
 		},
-		func() error { return journal.CatchUp(ctx, takeover.Ledger.Gather) },
-		func() error {
-			takeover.Ledger.Settle()
-			return s.identifyUnreadable(ctx, &takeover)
-		},
+		func() error { return journal.CatchUp(ctx, takeover.Ledger.Apply) },
+		func() error { return s.identifyUnreadable(ctx, &takeover) },
 	} {
 		if err := s.persist(ctx, "cannot take over a partition", func() error {
 			if err := step(); err != nil {

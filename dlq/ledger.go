@@ -1,7 +1,6 @@
 package dlq
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -21,7 +20,6 @@ type Ledger struct {
 	Epoch      int64   // the highest so far
 	Pause      *Notice // nil unless the connector is paused
 
-	gathered map[int64][]byte // references that are newer than those in Open, not yet decoded
 	commands map[int64]pendingCommand
 	changes  int
 }
@@ -35,24 +33,16 @@ type pendingCommand struct {
 func NewLedger() *Ledger {
 	return &Ledger{
 		Open: map[int64]*Reference{}, Stale: map[int64]struct{}{}, Unreadable: map[int64]error{},
-		Epoch: NoEpoch, commands: map[int64]pendingCommand{}, gathered: map[int64][]byte{},
+		Epoch: NoEpoch, commands: map[int64]pendingCommand{},
 	}
 }
 
-// Apply takes in the next change, and brings Open and Unreadable up to date.
-func (l *Ledger) Apply(c Change) {
-	l.Gather(c)
-	l.Settle()
-}
-
-// Gather takes in the next change, and leaves the decoding of references to Settle.
-// Most of an uncompacted topic is overwritten or tombstoned further on, and is then never decoded.
+// Apply takes in the next change.
 //
 // A stale change is ignored while it is recent, or while the reference that it overwrote is still
 // there. Otherwise compaction may have removed that reference, and ignoring both would lose the
 // record. Believing it can only repeat one: no owner, stale or not, tombstones an unfinished record.
-func (l *Ledger) Gather(c Change) {
-	_, gathered := l.gathered[c.Offset]
+func (l *Ledger) Apply(c Change) {
 	stale := c.Epoch != NoEpoch && c.Epoch < l.Epoch
 	l.Epoch = max(l.Epoch, c.Epoch)
 	l.changes++
@@ -61,16 +51,12 @@ func (l *Ledger) Gather(c Change) {
 			l.Stale[c.Offset] = struct{}{}
 		}
 	}
-	if stale && (c.Recent || c.Kind == ClaimChange || c.Kind == ReferenceChange && (gathered || l.Open[c.Offset] != nil)) {
+	if stale && (c.Recent || c.Kind == ClaimChange || c.Kind == ReferenceChange && l.Open[c.Offset] != nil) {
 		return
 	}
 	switch c.Kind {
 	case ReferenceChange:
-		delete(l.Open, c.Offset)
-		delete(l.Unreadable, c.Offset)
-		if delete(l.gathered, c.Offset); c.Value != nil {
-			l.gathered[c.Offset] = bytes.Clone(c.Value)
-		}
+		l.setReference(c.Offset, c.Value)
 	case ClaimChange:
 		if json.Unmarshal(c.Value, &l.Claim) != nil {
 			l.Claim = Claim{}
@@ -85,17 +71,23 @@ func (l *Ledger) Gather(c Change) {
 	}
 }
 
-// Settle decodes what has been gathered.
-func (l *Ledger) Settle() {
-	for offset, value := range l.gathered {
-		ref, err := DecodeReference(value)
-		if err != nil {
-			l.Unreadable[offset] = err
-		}
-		l.Open[offset] = &ref
-		delete(l.gathered, offset)
+func (l *Ledger) setReference(offset int64, value []byte) {
+	if delete(l.Unreadable, offset); value == nil {
+		delete(l.Open, offset)
+		return
 	}
+	ref, err := DecodeReference(value)
+	if err != nil {
+		l.Unreadable[offset] = err
+	}
+	l.Open[offset] = &ref
 }
+
+// Gather is Apply.
+func (l *Ledger) Gather(c Change) { l.Apply(c) }
+
+// Settle does nothing.
+func (l *Ledger) Settle() {}
 
 // Commands returns those that wait for an owner, oldest first.
 func (l *Ledger) Commands() []Command {

@@ -78,7 +78,7 @@ func (t TopicID) MarshalText() ([]byte, error) { return []byte(t.String()), nil 
 
 // UnmarshalText reads what MarshalText writes.
 func (t *TopicID) UnmarshalText(text []byte) error {
-	raw, err := base64.RawURLEncoding.DecodeString(string(text))
+	raw, err := base64.RawURLEncoding.AppendDecode(make([]byte, 0, len(t)), text)
 	if err != nil || len(raw) != len(t) {
 		return fmt.Errorf("a topic ID is %d bytes in URL-safe base64", len(t))
 	}

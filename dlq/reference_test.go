@@ -23,7 +23,7 @@ func TestReferenceFormat(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, storedReference)
 	}
 	got, err := DecodeReference([]byte(storedReference))
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Reference{})); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 }
@@ -75,6 +75,46 @@ func FuzzAReferenceIsOneLineUnder1KiB(f *testing.F) {
 			t.Errorf("%d bytes: %s", len(line), line)
 		}
 	})
+}
+
+func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
+	f.Add([]byte(storedReference))
+	for _, edit := range [][2]string{
+		{`<b>`, `\"é\\`}, {`"attempts":2`, `"attempts":02`}, {`"attempts":2`, `"attempts":+2`}, {`:503`, `:99999`}, {`:4,`, `:-1,`},
+		{`"generation":0`, `"generation":-0,"place":7`}, {`,"failures"`, `,"reason":"lost","last_try_below":9,"failures"`},
+		{`"}`, `","null_value":true,"copy":{"offset":3}}`}, {`"}`, `","null_value":true}`}, {`"v":1`, `"v":2`}, {`"state":"retrying",`, ``},
+	} {
+		f.Add([]byte(strings.Replace(storedReference, edit[0], edit[1], 1)))
+	}
+	f.Fuzz(func(t *testing.T, value []byte) {
+		r, err := decodeAnyJSON(value)
+		if scanned, ok := scanLine(value); ok && (err != nil || scanned != r) {
+			t.Errorf("scanned %+v; encoding/json gives %+v, %v", scanned, r, err)
+		}
+		if err != nil {
+			return
+		}
+		line := r.appendLine(nil)
+		if want := marshal(referenceJSON{
+			V: version, State: &r.State, Attempts: r.Attempts, Next: r.Next, Status: r.Status, Error: r.Error,
+			Reason: r.Reason, LastTryBelow: r.LastTryBelow, Failures: r.Failures, FirstFailed: r.FirstFailed, Opened: r.Opened,
+			Generation: r.Generation, Place: r.Place, TopicID: r.TopicID, LeaderEpoch: r.LeaderEpoch, Timestamp: int64(r.Timestamp),
+			KeyHash: keyHash(r.KeyHash), Null: r.Null, Copy: r.Copy,
+		}); !bytes.Equal(line, want) {
+			t.Errorf("\n got %s\nwant %s", line, want)
+		}
+		if _, ok := scanLine(line); !ok && r.Copy == nil && min(int64(r.Status), r.Place, r.LastTryBelow) >= 0 {
+			t.Errorf("%s takes the slow way", line)
+		}
+	})
+}
+
+func BenchmarkDecodeReference(b *testing.B) {
+	for value := []byte(storedReference); b.Loop(); {
+		if _, err := DecodeReference(value); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func FuzzDecodeReference(f *testing.F) {

@@ -24,7 +24,7 @@ func TestScanOfASpanOutlastsRetentionAndALeaderChange(t *testing.T) {
 	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))
 	must(err)
 	defer broker.Close()
-	cluster, err := Connect(config.Kafka{Brokers: broker.ListenAddrs()})
+	cluster, err := Connect(config.Kafka{Connection: config.Connection{Brokers: broker.ListenAddrs()}})
 	must(err)
 	defer cluster.Close()
 	for range 6 {

@@ -52,7 +52,7 @@ func newBench(t *testing.T) *bench {
 		b.fetches.Add(1)
 		return nil, nil, false
 	})
-	cluster, err := Connect(config.Kafka{Brokers: b.broker.ListenAddrs()})
+	cluster, err := Connect(config.Kafka{Connection: config.Connection{Brokers: b.broker.ListenAddrs()}})
 	b.must(err)
 	t.Cleanup(cluster.Close)
 	settings := &config.Connector{Name: "c", Storage: config.Storage{ReferenceTopic: "refs", DeadLetterTopic: "dlq", CopyTopic: "copies"}}

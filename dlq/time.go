@@ -1,6 +1,9 @@
 package dlq
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // Time is milliseconds since the Unix epoch, as in Kafka. It is a third of the
 // size of a time.Time, and every open reference keeps three in memory.
@@ -28,8 +31,8 @@ func (t *Time) UnmarshalText(text []byte) error {
 		return err
 	}
 	// A zone offset can carry a time out of the years that RFC 3339 can write in UTC.
-	if _, err := TimeOf(std).MarshalText(); err != nil {
-		return err
+	if year := std.UTC().Year(); year < 0 || year > 9999 {
+		return errors.New("the year is not from 0 to 9999")
 	}
 	*t = TimeOf(std)
 	return nil

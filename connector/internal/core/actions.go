@@ -70,7 +70,7 @@ const (
 func (p *Partition) report(kind EventKind, e *entry, attempt int32, cause string) {
 	p.actions.Events = append(p.actions.Events, Event{
 		Kind: kind, ID: p.id.At(e.offset), LastOffset: p.lastOffset(e),
-		Attempt: int(attempt), Reference: e.Reference, Cause: cause,
+		Attempt: int(attempt), Reference: e.reference(), Cause: cause,
 	})
 	p.changed = true
 }

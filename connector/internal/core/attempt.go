@@ -30,7 +30,7 @@ func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
 		switch {
 		case outcome.Result == sink.Delivered:
 			if e.FirstFailed != 0 {
-				p.report(Recovered, e, int32(item.Attempt), "delivered after "+e.Cause())
+				p.report(Recovered, e, int32(item.Attempt), "delivered after "+e.cause())
 			}
 			p.finish(e)
 		case outcome.Result == sink.Filtered:
@@ -62,8 +62,8 @@ func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
 	if outcome.Status == 0 || p.in.settings.Storage.NoResponseText {
 		outcome.Answer = ""
 	}
-	if e.SetError(outcome.Answer); e.Error == "" {
-		e.SetError(outcome.Cause)
+	if e.Error = dlq.ErrorLine(outcome.Answer); e.Error == "" {
+		e.Error = dlq.ErrorLine(outcome.Cause)
 	}
 }
 

@@ -122,8 +122,9 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 
 // open returns a new generation of a finished record, placed at the end of its key's queue.
 func (p *Partition) open(c *dlq.Command) *entry {
-	e := &entry{Reference: *c.Opens, offset: c.Offset, parked: true, settled: true}
-	e.State, e.Opened, e.Place = dlq.Waiting, p.in.now, max(p.position, p.highestParked+1)
+	e := p.newEntry(c.Offset, c.Opens)
+	e.parked, e.settled, e.State, e.Opened = true, true, dlq.Waiting, p.in.now
+	e.ownOrigin().Place = max(p.position, p.highestParked+1)
 	p.register(e)
 	p.watch(e)
 	e.copyFirst = false // its command stands until the reference is written
@@ -146,7 +147,8 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 			p.countCopy(-replaced.Bytes)
 		}
 		p.drop(e)
-		e.Generation, e.Copy, e.Null, e.missing, e.uncopyable = c.Opens.Generation, c.Opens.Copy, c.Opens.Null, 0, false
+		own := e.ownOrigin()
+		own.Generation, own.Copy, e.Null, e.missing, e.uncopyable = c.Opens.Generation, c.Opens.Copy, c.Opens.Null, 0, false
 		p.countCopy(e.Copy.Bytes)
 		e.startAfresh(p.in.now)
 	default:
@@ -171,8 +173,10 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 
 // startAfresh gives e a whole new set of attempts.
 func (e *entry) startAfresh(now dlq.Time) {
-	e.Attempts, e.Failures, e.Reason, e.LastTryBelow, e.Opened, e.failedAt = 0, 0, 0, 0, now, 0
-	e.batchLimit = 0
+	e.Attempts, e.Failures, e.Reason, e.Opened, e.failedAt, e.batchLimit = 0, 0, 0, now, 0, 0
+	if e.lastTry() {
+		e.ownOrigin().LastTryBelow = 0
+	}
 }
 
 // SetPaused stops or resumes sending. Records are still rescued, and commands applied.

@@ -7,18 +7,29 @@ import (
 )
 
 // entry is a record that is not finished, or whose tombstone is not yet acknowledged.
+// There is one for each open reference, so its fields are laid out to fit 128 bytes.
 type entry struct {
-	dlq.Reference // as it would be stored now, whether or not it is
+	*origin
 
+	// With origin, these are its reference as it would be stored now, whether or not it is.
+	KeyHash                              uint64
+	Timestamp, Opened, FirstFailed, Next dlq.Time
+	Error                                string
+	Attempts, Failures                   int32
+	Status                               int16
+	State                                dlq.State
+	Reason                               dlq.Reason
+	Null                                 bool
+
+	phase      phase
+	batchLimit uint16 // the largest batch that it may go in, once one has failed; otherwise 0
 	offset     int64
 	record     *dlq.Record // nil unless the payload is in memory
 	behind     *entry      // the next in its key's queue
 	failedAt   uint64      // its last failure, on the target's clock
 	index      int32       // in the heap that its phase puts it in
-	batchLimit uint16      // the largest batch that it may go in, once one has failed; otherwise 0
-	phase      phase
-	pool       pool  // which budget record counts against
-	beat       uint8 // the partition's beat when it entered its phase
+	pool       pool        // which budget record counts against
+	beat       uint8       // the partition's beat when it entered its phase
 
 	parked     bool // it has a reference, or the write of one is coming
 	dirty      bool // its reference must be written

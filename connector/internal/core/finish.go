@@ -10,12 +10,12 @@ func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAct
 	e.Reason = reason
 	if action == config.Hold {
 		p.enter(e, held)
-		p.hold(e, e.Cause())
+		p.hold(e, e.cause())
 		return
 	}
 	p.passOnLastTry(e)
 	if action == config.Discard {
-		p.report(Discarded, e, e.Attempts, e.Cause())
+		p.report(Discarded, e, e.Attempts, e.cause())
 		p.finish(e)
 		return
 	}
@@ -31,7 +31,7 @@ func (p *Partition) passOnLastTry(e *entry) {
 	}
 	next := e.next()
 	if next != nil && next.offset < below && next.State == dlq.Waiting && next.KeyHash == e.KeyHash && e.KeyHash != 0 {
-		next.LastTryBelow = below
+		next.ownOrigin().LastTryBelow = below
 		p.rewrite(next)
 	}
 }
@@ -61,7 +61,7 @@ func (p *Partition) deadLetter(e *entry) {
 	p.enter(e, deadLettering)
 	p.writes.deadLetters[e.offset] = e
 	p.actions.DeadLetters = append(p.actions.DeadLetters, dlq.DeadLetter{
-		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.Reference, Record: record,
+		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.reference(), Record: record,
 	})
 }
 
@@ -74,7 +74,7 @@ func (p *Partition) DeadLettered(offset int64, refused bool) {
 		p.hold(e, "Kafka refused the dead letter; raise max.message.bytes on the dead-letter topic")
 		return
 	}
-	p.report(DeadLettered, e, e.Attempts, e.Cause())
+	p.report(DeadLettered, e, e.Attempts, e.cause())
 	p.finish(e)
 }
 

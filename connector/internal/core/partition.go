@@ -33,6 +33,7 @@ type Partition struct {
 	window     window
 	references map[int64]*entry // the parked entries, by offset
 	queues     map[uint64]*queue
+	origins    map[int32]*origin // the plain one of each leader epoch
 	promoting  *queue
 	heaps      [phases]*entryHeap
 	buffered   [pools]int64
@@ -75,7 +76,7 @@ func (in *Instance) Add(t Takeover) *Partition {
 		in: in, id: t.Partition, topicID: t.Commit.TopicID, source: t.Source,
 		position: t.Commit.Offset, leaderEpoch: t.Commit.LeaderEpoch,
 		references: make(map[int64]*entry, len(t.Ledger.Open)), queues: map[uint64]*queue{}, gaps: map[*entry]int64{},
-		heaps: newHeaps(), highestParked: -1, highestFinished: -1,
+		origins: map[int32]*origin{}, heaps: newHeaps(), highestParked: -1, highestFinished: -1,
 		pace: newPace(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
 	}
 	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
@@ -90,7 +91,8 @@ func (in *Instance) Add(t Takeover) *Partition {
 
 	entries := make([]*entry, 0, len(t.Ledger.Open))
 	for offset, ref := range t.Ledger.Open {
-		entries = append(entries, &entry{Reference: *ref, offset: offset, parked: true, settled: true})
+		e := p.newEntry(offset, ref)
+		e.parked, e.settled, entries = true, true, append(entries, e)
 	}
 	slices.SortFunc(entries, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.offset, b.offset))

@@ -75,7 +75,8 @@ func (p *Partition) admitRecord(r *dlq.Record) {
 	if r.Value == nil && p.in.settings.OnNull == config.NullSkip {
 		return
 	}
-	e := &entry{Reference: dlq.Refer(r), offset: r.ID.Offset}
+	ref := dlq.Refer(r)
+	e := p.newEntry(r.ID.Offset, &ref)
 	p.startLinger()
 	p.window.add(e)
 	p.keep(e, r, readPool)
@@ -116,8 +117,8 @@ func (p *Partition) lose(end int64) {
 			next = min(loaded.offset, end)
 		}
 		if next > p.position {
-			gap := &entry{offset: p.position, missing: dlq.BeforeStart}
-			gap.TopicID, gap.LeaderEpoch = p.topicID, p.leaderEpoch
+			gap := p.newEntry(p.position, &dlq.Reference{TopicID: p.topicID, LeaderEpoch: p.leaderEpoch})
+			gap.missing = dlq.BeforeStart
 			p.gaps[gap] = next - 1
 			p.window.add(gap)
 			p.deadLetterLost(gap, "Kafka removed the records before they were read")

@@ -173,7 +173,7 @@ func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
 		p.countCopy(-stored.Bytes)
 		e.uncopyable = true
 	} else {
-		e.Copy, e.missing = &stored, 0
+		e.ownOrigin().Copy, e.missing = &stored, 0
 	}
 	switch {
 	case e.phase == finished && !e.parked:
@@ -198,7 +198,7 @@ func (p *Partition) removeCopy(e *entry) {
 	if e.Copy != nil {
 		p.countCopy(-e.Copy.Bytes)
 		p.remove(e.offset, *e.Copy)
-		e.Copy = nil
+		e.ownOrigin().Copy = nil
 	}
 }
 

@@ -52,7 +52,7 @@ func (p *Partition) askToSeek() {
 	for _, e := range entries {
 		if p.sought.entries[e.offset] == nil {
 			p.sought.entries[e.offset], p.sought.order = e, append(p.sought.order, e)
-			seek.Wants = append(seek.Wants, e.Want(e.offset))
+			seek.Wants = append(seek.Wants, e.want())
 		}
 	}
 	p.actions.Seek = seek

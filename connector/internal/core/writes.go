@@ -71,7 +71,7 @@ func (p *Partition) write(w dlq.Write) {
 }
 
 func (p *Partition) writeReference(e *entry) {
-	p.write(dlq.Write{Offset: e.offset, Reference: new(e.Reference)})
+	p.write(dlq.Write{Offset: e.offset, Reference: new(e.reference())})
 	p.writes.roundValues = append(p.writes.roundValues, e)
 }
 

@@ -47,10 +47,9 @@ func (p *partition) load() *dlq.Ledger {
 	ledger := dlq.NewLedger()
 	for _, s := range p.journal {
 		if !s.compacted {
-			ledger.Gather(p.read(s))
+			ledger.Apply(p.read(s))
 		}
 	}
-	ledger.Settle()
 	return ledger
 }
 
