@@ -47,9 +47,10 @@ fuzz:
 chaos:
 	$(GO) run ./test/chaos $(CHAOS)
 
-# Records per second, CPU per record and peak memory, on Apache Kafka.
+# reseek beside a bare Go loop and its peers, on Apache Kafka; see docs/performance.md.
+# BENCH takes flags, such as BENCH='-cases single -sinks reseek,baseline -rounds 1'.
 bench:
-	RESEEK_TEST_KAFKA=1 $(GO) test -run '^$$' -bench . -benchtime 1x -timeout 30m ./test
+	$(GO) run ./test/bench $(BENCH)
 
 lint:
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reseek/test/bench/internal/peers"
+	"reseek/test/bench/internal/target"
+	"reseek/test/bench/internal/workload"
+)
+
+const (
+	reseekSink   = "reseek"
+	baselineSink = "baseline"
+)
+
+var (
+	peerSinks = []string{peers.Camel, peers.Spring, peers.Parallel}
+	allSinks  = append([]string{reseekSink, baselineSink}, peerSinks...)
+)
+
+// reseek's defaults, which the other sinks are given too.
+const (
+	defaultConcurrency   = 64
+	defaultBackoff       = time.Second
+	defaultMaxReferences = 200_000
+)
+
+// benchCase is a workload, a target's behaviour, and how to measure the sinks that run between them.
+type benchCase struct {
+	name    string
+	sinks   []string
+	needs   []string // the cases that it is compared with
+	script  target.Script
+	measure func(*trial, context.Context) error
+
+	// A sink is left at its default where these are zero.
+	concurrency, batch, maxReferences int
+	backoff                           time.Duration
+
+	live       bool          // the topic starts empty
+	referenced bool          // every record starts as an open reference
+	limit      time.Duration // stops the run early, if it is not zero
+}
+
+// cases returns every case, each after those whose figures it uses.
+func cases(scale float64) []benchCase {
+	scaled := func(n int) int { return int(float64(n) * scale) }
+	standard := workload.Workload{Records: scaled(200_000), Keys: 10_000, Partitions: 8, Size: 1024}
+	half, tenth, million, keys, partitions := standard, standard, standard, standard, standard
+	half.Records, tenth.Records, million.Records = scaled(100_000), scaled(20_000), scaled(1_000_000)
+	keys.Keys, partitions.Partitions = 100_000, 80
+	narrow, zstd := half, million
+	narrow.Partitions, zstd.Zstd = 1, true
+	large := workload.Workload{Records: scaled(1000), Keys: 10_000, Partitions: 8, Size: 64 << 10, Incompressible: true}
+
+	const slow = 20 * time.Millisecond
+	type script = target.Script
+	alone, pair, single := allSinks[:1], allSinks[:2], []string{"single"}
+	raised := 2 * million.Records
+	return []benchCase{
+		{name: "single", sinks: allSinks, script: script{Workload: standard}, measure: (*trial).backlog},
+		{
+			name: "failing", sinks: append([]string{reseekSink}, peerSinks...), needs: single,
+			script: script{Workload: standard, FailingKeys: standard.Keys / 100}, measure: (*trial).backlog,
+		},
+		{name: "tenth", sinks: alone, needs: single, script: script{Workload: tenth}, measure: (*trial).backlog},
+		{name: "keys", sinks: alone, needs: single, script: script{Workload: keys}, measure: (*trial).backlog},
+		{name: "partitions", sinks: alone, needs: single, script: script{Workload: partitions}, measure: (*trial).backlog},
+		{
+			name: "drain", sinks: alone, needs: []string{"single", "drain-tenth"},
+			script: script{Workload: million}, referenced: true, maxReferences: raised, measure: (*trial).drain,
+		},
+		{name: "drain-tenth", sinks: alone, script: script{Workload: half}, referenced: true, maxReferences: raised, measure: (*trial).drain},
+		{
+			name: "drain-zstd", sinks: alone, needs: single, limit: 15 * time.Second,
+			script: script{Workload: zstd}, referenced: true, maxReferences: raised, measure: (*trial).drain,
+		},
+		{
+			name: "cap", sinks: alone, maxReferences: scaled(defaultMaxReferences),
+			script: script{Workload: zstd, FailingKeys: zstd.Keys / 2}, measure: (*trial).pastTheCap,
+		},
+		{name: "batch", sinks: pair, batch: 100, script: script{Workload: standard, Batches: true}, measure: (*trial).backlog},
+		{name: "slow", sinks: allSinks, concurrency: 512, script: script{Workload: half, Delay: slow}, measure: (*trial).backlog},
+		{name: "slow-1", sinks: pair, concurrency: 512, script: script{Workload: narrow, Delay: slow}, measure: (*trial).backlog},
+		{
+			name: "bytes", sinks: []string{reseekSink, peers.Spring}, backoff: 200 * time.Millisecond,
+			script: script{Workload: large, Failures: 5}, measure: (*trial).storage,
+		},
+		{name: "latency", sinks: allSinks, needs: single, live: true, script: script{Workload: standard}, measure: (*trial).halfLoad},
+		{name: "idle", sinks: alone, live: true, script: script{Workload: standard}, measure: (*trial).idle},
+	}
+}
+
+// plan returns the chosen cases and those that they need, each with only the sinks that are to run it.
+func plan(o options) []benchCase {
+	all := cases(o.scale)
+	wanted := map[string][]string{}
+	for _, c := range all {
+		for _, sink := range c.sinks {
+			if slices.Contains(o.cases, c.name) && slices.Contains(o.sinks, sink) {
+				for _, name := range append([]string{c.name}, c.needs...) {
+					wanted[name] = append(wanted[name], sink)
+				}
+			}
+		}
+	}
+	var planned []benchCase
+	for _, c := range all {
+		c.sinks = slices.DeleteFunc(slices.Clone(c.sinks), func(sink string) bool { return !slices.Contains(wanted[c.name], sink) })
+		if len(c.sinks) > 0 {
+			planned = append(planned, c)
+		}
+	}
+	return planned
+}

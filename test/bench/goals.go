@@ -1,0 +1,150 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// goal is one claim about reseek.
+type goal struct {
+	subject string
+	bound   bound
+	limit   float64
+	unit    string
+	measure func(*reader) float64
+}
+
+type bound string
+
+const (
+	atMost  bound = "at most"
+	under   bound = "under"
+	atLeast bound = "at least"
+)
+
+const (
+	times   = "×"
+	percent = "%"
+)
+
+var goals = []goal{
+	{"One request per record: CPU, to the baseline's", atMost, 1.25, times, toSink("single", baselineSink, cpu, 1)},
+	{"One request per record: CPU, to the best peer's", under, 1, times, func(r *reader) float64 {
+		best := math.Inf(1)
+		for _, peer := range peerSinks {
+			best = min(best, r.median("single", peer, cpu))
+		}
+		return r.reseek("single", cpu) / best
+	}},
+	{"One request per record: rate, to the best peer's", atLeast, 100, percent, func(r *reader) (best float64) {
+		for _, peer := range peerSinks {
+			best = max(best, r.median("single", peer, rate))
+		}
+		return 100 * r.reseek("single", rate) / best
+	}},
+	{"NDJSON batches of 100: CPU, to the baseline's", atMost, 2, times, toSink("batch", baselineSink, cpu, 1)},
+	{"20 ms target, 512 in flight: rate, to the baseline's", atLeast, 85, percent, toSink("slow", baselineSink, rate, 100)},
+	{"The same with one partition", atLeast, 85, percent, toSink("slow-1", baselineSink, rate, 100)},
+	{"1% of keys fail: healthy rate, to that with none", atLeast, 85, percent, toCase("failing", "single", rate, 100)},
+	{"Draining 1,000,000 references: rate, to first delivery", atLeast, 60, percent, toCase("drain", "single", rate, 100)},
+	{"The same from 1 MiB zstd batches", atLeast, 60, percent, toCase("drain-zstd", "single", rate, 100)},
+	{"64 KiB records fail 5 times: retry topics' bytes, to reseek's", atLeast, 100, times, func(r *reader) float64 {
+		return r.median("bytes", "spring", stored) / r.reseek("bytes", stored)
+	}},
+	{"Memory when idle", under, 40, " MiB", plain("idle", memory)},
+	{"Memory with a backlog", under, 128, " MiB", plain("single", memory)},
+	{"Memory with a backlog in 80 partitions", under, 128, " MiB", plain("partitions", memory)},
+	{"Memory with a backlog, at the cap on references", under, 128, " MiB", plain("cap", memory)},
+	{"Live heap per open reference", atMost, 200, " bytes", func(r *reader) float64 {
+		more := func(f figure) float64 { return r.reseek("drain", f) - r.reseek("drain-tenth", f) }
+		return more(heap) * (1 << 20) / more(references)
+	}},
+	{"Taking over 1,000,000 references", atMost, 10, " s", plain("drain", takeover)},
+	{"Ten times the records: CPU per record", atMost, 1.3, times, toCase("single", "tenth", cpu, 1)},
+	{"Ten times the keys: CPU per record", atMost, 1.3, times, toCase("keys", "single", cpu, 1)},
+	{"Ten times the partitions: CPU per record", atMost, 1.3, times, toCase("partitions", "single", cpu, 1)},
+	{"Ten times the references: CPU per record", atMost, 1.3, times, toCase("drain", "drain-tenth", cpu, 1)},
+	{"CPU when idle, of one core", under, 1, percent, plain("idle", core)},
+}
+
+func plain(name string, f figure) func(*reader) float64 {
+	return func(r *reader) float64 { return r.reseek(name, f) }
+}
+
+// toSink compares reseek with another sink in the same case.
+func toSink(name, sink string, f figure, factor float64) func(*reader) float64 {
+	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.median(name, sink, f) }
+}
+
+// toCase compares reseek with itself in another case.
+func toCase(name, other string, f figure, factor float64) func(*reader) float64 {
+	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.reseek(other, f) }
+}
+
+// reader reads medians, and remembers if one was missing.
+type reader struct {
+	results *results
+	err     error
+}
+
+func (r *reader) median(name, sink string, f figure) float64 {
+	value, err := r.results.median(name, sink, f)
+	if err != nil && !errors.Is(r.err, errFailed) {
+		r.err = err
+	}
+	return value
+}
+
+func (r *reader) reseek(name string, f figure) float64 { return r.median(name, reseekSink, f) }
+
+// verdict is how reseek did against a goal. With an error, it has no value and is not met.
+type verdict struct {
+	goal
+	value float64
+	err   error
+}
+
+func (r *results) verdicts() []verdict {
+	var all []verdict
+	for _, g := range goals {
+		medians := &reader{results: r}
+		value := g.measure(medians)
+		all = append(all, verdict{goal: g, value: value, err: medians.err})
+	}
+	return all
+}
+
+func (v verdict) met() bool {
+	if v.err != nil {
+		return false
+	}
+	switch v.bound {
+	case atMost:
+		return v.value <= v.limit
+	case under:
+		return v.value < v.limit
+	}
+	return v.value >= v.limit
+}
+
+func (v verdict) wanted() string { return fmt.Sprintf("%s %g%s", v.bound, v.limit, v.unit) }
+
+func (v verdict) measured() string {
+	if v.err != nil {
+		return ""
+	}
+	return number(v.value) + v.unit
+}
+
+func (v verdict) outcome() string {
+	switch {
+	case errors.Is(v.err, errFailed):
+		return "**failed**"
+	case v.err != nil:
+		return v.err.Error()
+	case v.met():
+		return "met"
+	}
+	return "**not met**"
+}

@@ -1,0 +1,152 @@
+// Package peers builds and drives the Java sinks that reseek is measured beside.
+package peers
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"reseek/test/bench/internal/usage"
+	"reseek/test/internal/child"
+)
+
+// The peers, each named for the directory of its source and pom.
+const (
+	Camel    = "camel"
+	Spring   = "spring"
+	Parallel = "parallel"
+)
+
+//go:embed shared camel spring parallel
+var sources embed.FS
+
+const patience = 2 * time.Minute // to start or stop a job
+
+// Job is what shared/Job.java reads.
+type Job struct {
+	Name, Brokers, Topic, URL, DeadLetterTopic string
+	Partitions, Concurrency                    int
+	Backoff                                    time.Duration
+}
+
+// JVM runs one peer's jobs, one after another.
+type JVM struct {
+	*child.Process
+	commands io.Writer
+	output   *os.File
+	answers  *bufio.Reader
+}
+
+// Launch compiles a peer in dir, which must be empty, and starts it with no job.
+func Launch(ctx context.Context, name, dir string, log *os.File) (*JVM, error) {
+	if err := os.CopyFS(dir, sources); err != nil {
+		return nil, err
+	}
+	jars, err := fetchJars(ctx, filepath.Join(dir, name, "pom.xml"))
+	if err != nil {
+		return nil, err
+	}
+	classpath := filepath.Join(jars, "*") + ":classes"
+	javac := exec.CommandContext(ctx, "javac", "-proc:none", "-cp", classpath, "-d", "classes",
+		"shared/Job.java", "shared/Poster.java", name+"/Peer.java")
+	javac.Dir = dir
+	if output, err := javac.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("compile the %s peer, which takes JDK 17 or later: %w\n%s", name, err, output)
+	}
+
+	java := exec.Command("java", "-Xms256m", "-Xmx256m", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData",
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", classpath, "Peer")
+	output, written, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer written.Close()
+	java.Dir, java.Stdout, java.Stderr = dir, written, log
+	j := &JVM{output: output, answers: bufio.NewReader(output)}
+	if j.commands, err = java.StdinPipe(); err == nil {
+		j.Process, err = child.Start(java)
+	}
+	if err != nil {
+		output.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+// fetchJars returns the directory of a pom's jars, which Maven fills on first use.
+func fetchJars(ctx context.Context, pom string) (string, error) {
+	text, err := os.ReadFile(pom)
+	if err != nil {
+		return "", err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	digest := sha256.Sum256(text)
+	dir := filepath.Join(cache, "reseek", fmt.Sprintf("peer-%x", digest[:6]))
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	partial := fmt.Sprintf("%s.%d", dir, os.Getpid()) // so that dir appears whole or not at all
+	defer os.RemoveAll(partial)
+	if output, err := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "--file", pom,
+		"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
+		"-DincludeScope=runtime", "-DoutputDirectory="+partial).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("fetch a peer's jars; install Maven, or leave the peer out of -sinks: %w\n%s", err, output)
+	}
+	return dir, os.Rename(partial, dir)
+}
+
+// Start starts a job.
+func (j *JVM) Start(job Job) error {
+	return j.ask(fmt.Sprintln(job.Name, job.Brokers, job.Topic, job.URL, job.DeadLetterTopic,
+		job.Partitions, job.Concurrency, job.Backoff.Milliseconds()))
+}
+
+// Stop stops the job. It gives the JVM's compiler time to catch up, which would otherwise slow the next sink.
+func (j *JVM) Stop() error {
+	if err := j.ask("stop\n"); err != nil {
+		return err
+	}
+	const glance = 100 * time.Millisecond
+	var before time.Duration
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(glance) {
+		used, err := usage.CPU(j.PID())
+		if err != nil || used-before < glance/20 {
+			return err
+		}
+		before = used
+	}
+	return nil
+}
+
+// ask ends a JVM that does not answer, so that it cannot disturb what is measured next.
+func (j *JVM) ask(line string) error {
+	var answer string
+	_, err := io.WriteString(j.commands, line)
+	if err == nil {
+		err = j.output.SetReadDeadline(time.Now().Add(patience))
+	}
+	if err == nil {
+		answer, err = j.answers.ReadString('\n')
+	}
+	if answer != "ok\n" {
+		j.Kill()
+		return fmt.Errorf("the JVM answered %q (%w)", answer, err)
+	}
+	return nil
+}
+
+// Close ends the JVM.
+func (j *JVM) Close() {
+	j.Kill()
+	j.output.Close()
+}

@@ -1,0 +1,145 @@
+// Package target is the endpoint that the benchmark delivers to. It verifies what arrives, and
+// reads the sink's CPU clock at the first record and the last. It shares the cores with the
+// sink, so it is served by fasthttp, which costs less for each request than net/http.
+package target
+
+import (
+	"encoding/json"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"reseek/test/bench/internal/usage"
+)
+
+// The target's routes.
+const (
+	RecordsPath = "/records"
+	ReleasePath = "/release" // with ?pid= of the sink; until then, records get no answer
+	ReportPath  = "/report"
+)
+
+// Report is what the target has seen.
+type Report struct {
+	Counts
+	Requests int // that have come, released or not
+	// From the first record to the last, or until now if some are yet to come.
+	Elapsed, CPU time.Duration
+	P50, P99     time.Duration // once all have come
+	Error        string        // why the CPU is unknown
+}
+
+var recordHeaders = []string{"Kafka-Topic", "Kafka-Partition", "Kafka-Offset", "Kafka-Timestamp", "Reseek-Attempt", "Idempotency-Key"}
+
+type target struct {
+	script   Script
+	requests atomic.Int64
+	released chan struct{}
+
+	mu          sync.Mutex
+	tally       *tally
+	pid         int
+	first, last moment
+}
+
+type moment struct {
+	at  time.Time
+	cpu time.Duration
+	err error
+}
+
+// Serve follows script until listener is closed.
+func Serve(listener net.Listener, script Script) error {
+	t := &target{script: script, tally: newTally(script), released: make(chan struct{})}
+	server := fasthttp.Server{
+		Handler: t.handle, ReadBufferSize: 8 << 10, NoDefaultServerHeader: true, NoDefaultDate: true, NoDefaultContentType: true,
+	}
+	return server.Serve(listener)
+}
+
+func (t *target) handle(ctx *fasthttp.RequestCtx) {
+	switch string(ctx.RequestURI()) {
+	case RecordsPath:
+		ctx.SetStatusCode(t.receive(&ctx.Request))
+	case ReportPath:
+		_ = json.NewEncoder(ctx).Encode(t.report()) // into memory
+	default:
+		if pid := ctx.QueryArgs().GetUintOrZero("pid"); string(ctx.Path()) == ReleasePath && pid != 0 {
+			t.release(pid)
+		} else {
+			ctx.SetStatusCode(fasthttp.StatusBadRequest)
+		}
+	}
+}
+
+func (t *target) release(pid int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.pid == 0 {
+		t.pid = pid
+		close(t.released)
+	}
+}
+
+func (t *target) receive(request *fasthttp.Request) (status int) {
+	t.requests.Add(1)
+	<-t.released
+	time.Sleep(t.script.Delay)
+	var key []byte
+	if !t.script.Batches && hasRecordHeaders(&request.Header) {
+		key = request.Header.Peek("Kafka-Key")
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.first.at.IsZero() {
+		t.first = t.now()
+	}
+	accept := t.tally.request(key, request.Body(), time.Now())
+	if t.last.at.IsZero() && t.tally.Complete() {
+		t.last = t.now()
+	}
+	if !accept {
+		return fasthttp.StatusInternalServerError
+	}
+	return fasthttp.StatusNoContent
+}
+
+func hasRecordHeaders(header *fasthttp.RequestHeader) bool {
+	for _, name := range recordHeaders {
+		if len(header.Peek(name)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *target) now() moment {
+	cpu, err := usage.CPU(t.pid)
+	return moment{at: time.Now(), cpu: cpu, err: err}
+}
+
+func (t *target) report() Report {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r := Report{Counts: t.tally.Counts, Requests: int(t.requests.Load())}
+	if t.first.at.IsZero() {
+		return r
+	}
+	end := t.last
+	if end.at.IsZero() {
+		end = t.now()
+	} else {
+		r.P50, r.P99 = t.tally.latency(50), t.tally.latency(99)
+	}
+	r.Elapsed, r.CPU = end.at.Sub(t.first.at), end.cpu-t.first.cpu
+	for _, err := range []error{t.first.err, end.err} {
+		if err != nil {
+			r.Error = err.Error()
+		}
+	}
+	return r
+}

@@ -1,0 +1,41 @@
+// Package usage reads what Linux has accounted to another process.
+package usage
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// CPU returns the user and system time of all the process's threads, living or not.
+// It reads the process's clock, since /proc counts only in hundredths of a second.
+func CPU(pid int) (time.Duration, error) {
+	const scheduledTime = 2 // the clock ID is made as clock_getcpuclockid(3) makes it
+	var now unix.Timespec
+	if err := unix.ClockGettime(int32(^pid<<3|scheduledTime), &now); err != nil {
+		return 0, fmt.Errorf("read the CPU clock of process %d: %w", pid, err)
+	}
+	return time.Duration(now.Nano()), nil
+}
+
+// PeakMemory returns the most bytes that the process has had resident.
+func PeakMemory(pid int) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int64
+	if _, err := fmt.Sscan(rest, &kib); err != nil {
+		return 0, fmt.Errorf("read the peak memory of process %d: %w", pid, err)
+	}
+	return kib << 10, nil
+}
+
+// ResetPeakMemory lowers the peak to what is resident now.
+func ResetPeakMemory(pid int) error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0)
+}

@@ -1,0 +1,105 @@
+// Bench measures reseek on Apache Kafka, beside a bare Go loop and some Java peers, and says which
+// of the goals in docs/performance.md it meets. It needs Linux, JDK 17 and, once, Maven.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+type options struct {
+	cases, sinks, env          []string
+	rounds                     int
+	scale                      float64
+	binary, profile, out, from string
+	docs                       bool
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	if role, isChild := os.LookupEnv(roleVariable); isChild {
+		log.Fatal(play(role, os.Args[len(os.Args)-1]))
+	}
+	o, err := parseFlags(os.Args[1:])
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	if err := run(o); err != nil {
+		log.Fatalf("FAIL: %v", err)
+	}
+}
+
+func parseFlags(args []string) (options, error) {
+	o := options{sinks: allSinks}
+	for _, c := range cases(1) {
+		o.cases = append(o.cases, c.name)
+	}
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	pick := func(name string, chosen *[]string) {
+		known := *chosen
+		flags.Func(name, "a `list` with commas, from: "+strings.Join(known, ", "), func(list string) error {
+			*chosen = strings.Split(list, ",")
+			if i := slices.IndexFunc(*chosen, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
+				return fmt.Errorf("there is no %q", (*chosen)[i])
+			}
+			return nil
+		})
+	}
+	pick("cases", &o.cases)
+	pick("sinks", &o.sinks)
+	flags.Func("env", "a variable for reseek, as `NAME=VALUE`; may be repeated. The connector is named "+connectorName, func(pair string) error {
+		if !strings.Contains(pair, "=") {
+			return errors.New("write it as NAME=VALUE")
+		}
+		o.env = append(o.env, pair)
+		return nil
+	})
+	flags.IntVar(&o.rounds, "rounds", 3, "how often to run each case; figures are medians")
+	flags.Float64Var(&o.scale, "scale", 1, "multiplies the number of records, from 0.01 to 10")
+	flags.StringVar(&o.binary, "binary", "", "the reseek to measure, instead of building one")
+	flags.StringVar(&o.profile, "profile", "", "save CPU and heap profiles of reseek in this `directory`")
+	flags.StringVar(&o.out, "out", "bin/bench", "the `directory` for the results, table and chart")
+	flags.StringVar(&o.from, "from", "", "measure nothing, and report the results in this `file`")
+	flags.BoolVar(&o.docs, "docs", false, "replace the table and chart in "+docsPage)
+	_ = flags.Parse(args) // which exits on an error
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
+	case o.rounds < 1:
+		return o, errors.New("-rounds must be at least 1")
+	case !(o.scale >= 0.01 && o.scale <= 10):
+		return o, errors.New("-scale must be from 0.01 to 10")
+	case o.from == "" && len(plan(o)) == 0:
+		return o, errors.New("none of those sinks takes part in those cases; add reseek to -sinks")
+	}
+	return o, nil
+}
+
+func run(o options) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := os.MkdirAll(o.out, 0o755); err != nil {
+		return err
+	}
+	var r *results
+	var err error
+	if o.from != "" {
+		r, err = loadResults(o.from)
+	} else {
+		r, err = measure(ctx, o)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Print("\n", r.markdown())
+	return errors.Join(r.publish(o.out, o.docs), r.failures())
+}

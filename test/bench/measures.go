@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/bench/internal/usage"
+)
+
+const (
+	referencesMetric = "reseek_references"
+	partitionsMetric = "reseek_partitions"
+)
+
+// backlog delivers a topic from its start. A peer gets a few seconds, since some would take many minutes.
+func (t *trial) backlog(ctx context.Context) error {
+	if t.limit == 0 && slices.Contains(peerSinks, t.sink) {
+		t.limit = t.shorten(5 * time.Second)
+	}
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.deliver(ctx, nil); err != nil {
+		return err
+	}
+	return t.checkReferences(ctx)
+}
+
+// checkReferences waits until reseek has a reference for each record that was not accepted, and no others.
+func (t *trial) checkReferences(ctx context.Context) error {
+	if t.sink != reseekSink || t.stoppedEarly {
+		return nil
+	}
+	return t.awaitMetric(ctx, referencesMetric, "", t.script.Workload.Records-int(t.figures[records]))
+}
+
+// storage measures what a sink writes to Kafka in order to retry.
+func (t *trial) storage(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.deliver(ctx, nil); err != nil {
+		return err
+	}
+	if err := t.checkReferences(ctx); err != nil {
+		return err
+	}
+	size, err := t.storedBytes(ctx)
+	t.figures[stored] = float64(size) / (1 << 10)
+	return err
+}
+
+// drain measures a takeover and the heap that it leaves, while the target holds its answers, and then the retries.
+func (t *trial) drain(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.awaitAssignment(ctx); err != nil {
+		return err
+	}
+	assigned := time.Now()
+	if err := t.await(ctx, "the first retry", func() (bool, error) {
+		r, err := t.report(ctx)
+		return r.Requests > 0, err
+	}); err != nil {
+		return err
+	}
+	if err := t.awaitMetric(ctx, referencesMetric, "", t.script.Workload.Records); err != nil {
+		return err
+	}
+	t.figures[takeover], t.figures[references] = time.Since(assigned).Seconds(), float64(t.script.Workload.Records)
+	if t.canProfile {
+		size, err := t.liveHeap(ctx)
+		if err != nil {
+			return err
+		}
+		t.figures[heap] = size / (1 << 20)
+	}
+	if err := t.deliver(ctx, nil); err != nil {
+		return err
+	}
+	return t.checkReferences(ctx)
+}
+
+// pastTheCap runs until every partition waits at the cap on references.
+func (t *trial) pastTheCap(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.deliver(ctx, func(quiet time.Duration) (bool, error) {
+		if quiet < time.Second {
+			return false, nil
+		}
+		waiting, _ := t.metric(ctx, partitionsMetric, `condition="at_cap"`) // reseek may not be listening yet
+		return int(waiting) == t.script.Workload.Partitions, nil
+	}); err != nil {
+		return err
+	}
+	if !t.stoppedEarly {
+		return errors.New("the cap was never reached")
+	}
+	delete(t.figures, rate) // much of the time was spent waiting
+	delete(t.figures, cpu)
+	var err error
+	t.figures[references], err = t.metric(ctx, referencesMetric, "")
+	return err
+}
+
+// halfLoad times records from their producer to the target, at half the rate that the sink reached in this round.
+func (t *trial) halfLoad(ctx context.Context) error {
+	full := t.results.figure("single", t.sink, t.round, rate)
+	if full == 0 {
+		return errors.New("the sink's full rate is unknown")
+	}
+	const untimed = 1000 // which show that the sink is reading, and open its connections
+	load := &t.script.Workload
+	load.Records = untimed + max(int(full/2*t.shorten(3*time.Second).Seconds()), 1)
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	producer, err := t.newProducer(t.topic.name, kgo.ProducerLinger(0))
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	promise := kgo.AbortingFirstErrPromise(producer)
+	for id := range untimed {
+		producer.Produce(ctx, newRecord(*load, id, time.Time{}), promise.Promise())
+	}
+	if err := errors.Join(promise.Err(), t.release(ctx)); err != nil {
+		return err
+	}
+	if err := t.await(ctx, "the first records", func() (bool, error) {
+		r, err := t.report(ctx)
+		return r.Accepted+r.Damaged >= untimed, err
+	}); err != nil {
+		return err
+	}
+
+	// A record is timed from when it was due, so a producer that falls behind hides no delay.
+	const tick = 5 * time.Millisecond
+	for id, began := untimed, time.Now(); id < load.Records && ctx.Err() == nil; id++ {
+		due := began.Add(time.Duration(float64(id-untimed) / (full / 2) * float64(time.Second)).Truncate(tick))
+		time.Sleep(time.Until(due))
+		producer.Produce(ctx, newRecord(*load, id, due), promise.Promise())
+	}
+	if err := errors.Join(promise.Err(), t.deliver(ctx, nil)); err != nil {
+		return err
+	}
+	t.figures[rate] = full / 2
+	delete(t.figures, cpu) // it includes the wait for the timed records
+	return nil
+}
+
+// idle measures reseek when it owns its partitions and they are empty.
+func (t *trial) idle(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.awaitAssignment(ctx); err != nil {
+		return err
+	}
+	if err := t.awaitMetric(ctx, partitionsMetric, `condition="running"`, t.script.Workload.Partitions); err != nil {
+		return err
+	}
+	if err := sleep(ctx, time.Second); err != nil { // for the end of the takeover
+		return err
+	}
+	defer t.startProfiling(ctx)()
+	before, err := usage.CPU(t.process.PID())
+	began := time.Now()
+	if err := errors.Join(err, sleep(ctx, t.shorten(10*time.Second))); err != nil { // long enough for one metadata refresh
+		return err
+	}
+	after, err := usage.CPU(t.process.PID())
+	t.figures[seconds] = time.Since(began).Seconds()
+	t.figures[core] = 100 * (after - before).Seconds() / t.figures[seconds]
+	return errors.Join(err, t.notePeakMemory())
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	docsPage  = "docs/performance.md"
+	chartFile = "performance.svg"
+	beginMark = "<!-- begin: written by make bench BENCH=-docs -->\n"
+	endMark   = "<!-- end -->\n"
+)
+
+var sinkTitles = map[string]string{
+	reseekSink: "reseek", baselineSink: "baseline", "camel": "Camel", "spring": "Spring Kafka", "parallel": "Parallel Consumer",
+}
+
+func (r *results) markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s on %s, %s. Medians; rounds: %d.", r.Version, r.Machine, r.Date, r.Rounds)
+	if r.Scale != 1 {
+		fmt.Fprintf(&b, " **The numbers of records and references are %g times those named.**", r.Scale)
+	}
+	if len(r.Env) > 0 {
+		fmt.Fprintf(&b, " reseek ran with `%s`.", strings.Join(r.Env, " "))
+	}
+	if r.Profiled {
+		b.WriteString(" **reseek was being profiled.**")
+	}
+	b.WriteString("\n\n| Case | Goal | Measured | |\n| --- | --- | ---: | --- |\n")
+	for _, v := range r.verdicts() {
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", v.subject, v.wanted(), v.measured(), v.outcome())
+	}
+	b.WriteString("\n| Case | Sink | Records/s | CPU per record, µs | Peak memory, MiB | Repeats | Also |\n")
+	b.WriteString("| --- | --- | ---: | ---: | ---: | ---: | --- |\n")
+	for _, c := range cases(1) {
+		for _, sink := range c.sinks {
+			b.WriteString(r.row(c.name, sink))
+		}
+	}
+	return b.String()
+}
+
+// row returns a sink's figures in a case, or nothing if it did not run.
+func (r *results) row(name, sink string) string {
+	cells := []string{"`" + name + "`", sinkTitles[sink]}
+	switch _, err := r.median(name, sink, memory); {
+	case errors.Is(err, errNotRun):
+		return ""
+	case err != nil:
+		return "| " + strings.Join(cells, " | ") + " | | | | | **failed** |\n"
+	}
+	format := func(f figure, layout string) string {
+		value, err := r.median(name, sink, f)
+		if err != nil {
+			return ""
+		}
+		if f == repeats && value < 100 {
+			return fmt.Sprint(value)
+		}
+		return fmt.Sprintf(layout, number(value))
+	}
+	also := []string{
+		format(p50, "p50 %s ms"), format(p99, "p99 %s ms"), format(stored, "%s KiB in its topics"), format(core, "%s%% of a core"),
+		format(references, "%s references"), format(takeover, "taken over in %s s"), format(heap, "%s MiB of live heap"),
+		format(batchSize, "%s records in a request"),
+	}
+	switch {
+	case name == "cap":
+		also = append(also, format(records, "every partition waits after %s healthy records"))
+	case slices.ContainsFunc(r.Trials, func(t trialResult) bool { return t.Case == name && t.Sink == sink && t.StoppedEarly }):
+		also = append(also, format(records, "stopped after %s records"))
+	}
+	cells = append(cells, format(rate, "%s"), format(cpu, "%s"), format(memory, "%s"), format(repeats, "%s"),
+		strings.Join(slices.DeleteFunc(also, func(part string) bool { return part == "" }), "; "))
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+// publish writes the tables and the chart to dir, and to the manual if docs is set.
+func (r *results) publish(dir string, docs bool) error {
+	tables, chart := r.markdown(), []byte(r.chart())
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(dir, "results.md"), []byte(tables), 0o644),
+		os.WriteFile(filepath.Join(dir, chartFile), chart, 0o644),
+	); err != nil || !docs {
+		return err
+	}
+	page, err := os.ReadFile(docsPage)
+	if err != nil {
+		return fmt.Errorf("%w; run with -from from the top of the repository", err)
+	}
+	before, rest, _ := strings.Cut(string(page), beginMark)
+	_, after, marked := strings.Cut(rest, endMark)
+	if !marked {
+		return fmt.Errorf("%s lacks the lines %q and %q; put them back, and run with -from", docsPage, beginMark, endMark)
+	}
+	picture := "\n![Each sink's CPU, rate, memory and latency, from the table below](" + chartFile + ")\n\n"
+	return errors.Join(
+		os.WriteFile(docsPage, []byte(before+beginMark+picture+tables+"\n"+endMark+after), 0o644),
+		os.WriteFile(filepath.Join(filepath.Dir(docsPage), chartFile), chart, 0o644),
+	)
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// figure names something measured, with its unit.
+type figure string
+
+const (
+	records    figure = "records" // accepted, each counted once
+	repeats    figure = "repeats"
+	refused    figure = "refused"
+	seconds    figure = "seconds"
+	rate       figure = "records_per_s"
+	batchSize  figure = "records_per_request"
+	cpu        figure = "cpu_us_per_record"
+	core       figure = "percent_of_core"
+	memory     figure = "peak_mib"
+	heap       figure = "live_heap_mib"
+	references figure = "references"
+	takeover   figure = "takeover_s"
+	stored     figure = "stored_kib"
+	p50        figure = "p50_ms"
+	p99        figure = "p99_ms"
+)
+
+// results are those of one invocation. Figures from different ones are not comparable.
+type results struct {
+	Date     string        `json:"date"`
+	Version  string        `json:"version"`
+	Machine  string        `json:"machine"`
+	Rounds   int           `json:"rounds"`
+	Scale    float64       `json:"scale"`
+	Env      []string      `json:"env,omitzero"`
+	Profiled bool          `json:"profiled,omitzero"`
+	Trials   []trialResult `json:"trials"`
+}
+
+type trialResult struct {
+	Case         string             `json:"case"`
+	Sink         string             `json:"sink"`
+	Round        int                `json:"round"`
+	Figures      map[figure]float64 `json:"figures,omitzero"`
+	StoppedEarly bool               `json:"stopped_early,omitzero"`
+	Error        string             `json:"error,omitzero"`
+}
+
+func newResults(o options) *results {
+	info, _ := os.ReadFile("/proc/cpuinfo") // the model is only for people to read
+	_, model, _ := strings.Cut(string(info), "model name\t:")
+	model, _, _ = strings.Cut(model, "\n")
+	return &results{
+		Date: time.Now().Format(time.DateOnly), Machine: fmt.Sprintf("%d cores (%s)", runtime.NumCPU(), strings.TrimSpace(runtime.GOARCH+model)),
+		Rounds: o.rounds, Scale: o.scale, Env: o.env, Profiled: o.profile != "",
+	}
+}
+
+func (r *results) setVersion(output string) { r.Version, _, _ = strings.Cut(output, "\n") }
+
+func loadResults(path string) (*results, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r results
+	if json.Unmarshal(text, &r) != nil || len(r.Trials) == 0 {
+		return nil, fmt.Errorf("%s holds no results; name the results.json of an earlier run", path)
+	}
+	return &r, nil
+}
+
+func (r *results) save(dir string) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "results.json"), append(text, '\n'), 0o644)
+}
+
+func (r *results) failures() error {
+	var all []error
+	for _, t := range r.Trials {
+		if t.Error != "" {
+			all = append(all, fmt.Errorf("%s with %s, round %d: %s", t.Case, t.Sink, t.Round, t.Error))
+		}
+	}
+	return errors.Join(all...)
+}
+
+// figure returns what one trial measured, or 0.
+func (r *results) figure(name, sink string, round int, f figure) float64 {
+	for _, t := range r.Trials {
+		if t.Case == name && t.Sink == sink && t.Round == round {
+			return t.Figures[f]
+		}
+	}
+	return 0
+}
+
+// Why there is no median.
+var (
+	errFailed = errors.New("failed")
+	errNotRun = errors.New("not run")
+)
+
+// median returns a figure's median over the rounds. One failed round leaves it without one.
+func (r *results) median(name, sink string, f figure) (float64, error) {
+	var values []float64
+	for _, t := range r.Trials {
+		if t.Case != name || t.Sink != sink {
+			continue
+		}
+		if t.Error != "" {
+			return 0, errFailed
+		}
+		if value, measured := t.Figures[f]; measured {
+			values = append(values, value)
+		}
+	}
+	if len(values) == 0 {
+		return 0, errNotRun
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2, nil
+}
+
+func (t trialResult) summary() string {
+	if t.Error != "" {
+		return "FAILED: " + t.Error
+	}
+	var parts []string
+	for _, f := range []figure{rate, cpu, batchSize, core, memory, heap, references, takeover, stored, p50, p99, repeats, seconds} {
+		if value := t.Figures[f]; value != 0 {
+			parts = append(parts, fmt.Sprintf("%s=%s", f, number(value)))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// number writes three digits, or all those of a larger number.
+func number(value float64) string {
+	switch {
+	case value == 0:
+		return "0"
+	case value < 10:
+		return strconv.FormatFloat(value, 'f', 2, 64)
+	case value < 100:
+		return strconv.FormatFloat(value, 'f', 1, 64)
+	}
+	digits := strconv.FormatFloat(value, 'f', 0, 64)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}

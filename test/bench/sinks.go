@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"reseek/test/bench/internal/baseline"
+	"reseek/test/bench/internal/peers"
+	"reseek/test/bench/internal/target"
+	"reseek/test/bench/internal/usage"
+	"reseek/test/internal/child"
+	"reseek/test/internal/port"
+)
+
+// The name stays the same, for -env to use. Each trial has a group and topics of its own instead.
+const connectorName = "bench"
+
+// startSink sets the trial's process, and how to stop the sink.
+func (t *trial) startSink(ctx context.Context) error {
+	switch t.sink {
+	case reseekSink:
+		return t.startReseek()
+	case baselineSink:
+		return t.startBaseline()
+	}
+	return t.startPeer(ctx)
+}
+
+func (t *trial) reseekSettings() []string {
+	env := []string{"RESEEK_KAFKA__BROKERS=" + strings.Join(t.cluster.Addrs(), ",")}
+	set := func(wanted bool, format string, args ...any) {
+		if wanted {
+			env = append(env, "RESEEK_CONNECTORS__"+strings.ToUpper(connectorName)+"__"+fmt.Sprintf(format, args...))
+		}
+	}
+	set(true, "TOPICS=%s", t.topic.name)
+	set(true, "GROUP=%s", t.name)
+	set(true, "HTTP__URL=%s", t.targetURL+target.RecordsPath)
+	set(true, "STORAGE__REFERENCE_TOPIC=%s.refs", t.name)
+	set(true, "STORAGE__DEAD_LETTER_TOPIC=%s.dlq", t.name)
+	set(true, "STORAGE__COPY_TOPIC=%s.copies", t.name)
+	set(t.concurrency > 0, "CONCURRENCY=%d", t.concurrency)
+	set(t.batch > 0, "HTTP__BATCH__MAX_RECORDS=%d", t.batch)
+	set(t.batch > 0, "HTTP__BATCH__FORMAT=ndjson")
+	set(t.backoff > 0, "RETRY__BACKOFF=%s", t.backoff)
+	set(t.backoff > 0, "RETRY__MAX_BACKOFF=%s", t.backoff)
+	set(t.maxReferences > 0, "RETRY__MAX_REFERENCES=%d", t.maxReferences)
+	set(t.referenced, "HTTP__TIMEOUT=%s", patience) // the target does not answer until the takeover has been measured
+	return env
+}
+
+func (t *trial) startReseek() error {
+	admin, err := port.Reserve()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(t.binary, "run")
+	cmd.Env, cmd.Stderr = append(t.reseekSettings(), "RESEEK_ADMIN__LISTEN="+admin.Addr), t.log
+	if t.canProfile && (t.referenced || t.profile != "") {
+		cmd.Env = append(cmd.Env, profilingVariable+"=true")
+	}
+	cmd.Env = append(cmd.Env, t.env...)
+	if t.process, err = child.Start(cmd); err != nil {
+		admin.Release()
+		return err
+	}
+	t.adminURL = "http://" + admin.Addr
+	t.stopSink = func() error {
+		defer admin.Release()
+		defer t.process.Kill()
+		if t.process.Signal(syscall.SIGTERM); !t.process.Wait(patience) {
+			return errors.New("reseek did not stop")
+		}
+		if state := t.process.State(); !state.Success() {
+			return fmt.Errorf("reseek ended with %s", state)
+		}
+		return nil
+	}
+	return nil
+}
+
+func (t *trial) startBaseline() error {
+	cmd, err := roleCommand(baselineRole, baseline.Settings{
+		Brokers: t.cluster.Addrs(), Name: t.name, Topic: t.topic.name, URL: t.targetURL + target.RecordsPath,
+		Concurrency: cmp.Or(t.concurrency, defaultConcurrency), Batch: max(t.batch, 1),
+	})
+	if err != nil {
+		return err
+	}
+	cmd.Stderr = t.log
+	if t.process, err = child.Start(cmd); err != nil {
+		return err
+	}
+	t.stopSink = func() error {
+		t.process.Kill()
+		return nil
+	}
+	return nil
+}
+
+func (t *trial) startPeer(ctx context.Context) error {
+	jvm := t.jvms[t.sink]
+	job := peers.Job{
+		Name: t.name, Brokers: strings.Join(t.cluster.Addrs(), ","), Topic: t.topic.name, URL: t.targetURL + target.RecordsPath,
+		DeadLetterTopic: t.name + ".dlq", Partitions: t.script.Workload.Partitions,
+		Concurrency: cmp.Or(t.concurrency, defaultConcurrency), Backoff: cmp.Or(t.backoff, defaultBackoff),
+	}
+	if t.sink == peers.Camel {
+		if err := t.createTopic(ctx, job.DeadLetterTopic, 1); err != nil {
+			return err
+		}
+	}
+	if err := usage.ResetPeakMemory(jvm.PID()); err != nil {
+		return err
+	}
+	if err := jvm.Start(job); err != nil {
+		return err
+	}
+	t.process, t.stopSink = jvm.Process, jvm.Stop
+	return nil
+}
+
+// ordered reports whether the sink promises key order for the records that this trial's target accepts.
+func (t *trial) ordered() bool {
+	return t.sink != baselineSink && (t.sink != peers.Spring || t.script.Failures == 0)
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/bench/internal/workload"
+)
+
+// topic holds a workload. Every trial reads it afresh, as a new group.
+type topic struct {
+	name      string
+	timestamp time.Time // of all its records
+}
+
+func (w *world) createTopic(ctx context.Context, name string, partitions int) error {
+	if _, err := w.admin.CreateTopic(ctx, int32(partitions), 1, nil, name); err != nil {
+		return fmt.Errorf("create topic %q: %w", name, err)
+	}
+	return await(ctx, "topic "+name+" to have leaders", func() (bool, error) {
+		ends, err := w.admin.ListEndOffsets(ctx, name)
+		return err == nil && ends.Error() == nil && len(ends[name]) == partitions, nil
+	})
+}
+
+func (w *world) newProducer(name string, opts ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(w.cluster.Addrs()...), kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.RecordDeliveryTimeout(patience),
+	}, opts...)...)
+}
+
+func newRecord(load workload.Workload, id int, sent time.Time) *kgo.Record {
+	return &kgo.Record{Partition: load.Partition(id), Key: load.AppendKey(nil, id), Value: load.Value(id, sent)}
+}
+
+// produce makes a topic of a workload. It sends only when much is buffered, so that batches are full.
+func (w *world) produce(ctx context.Context, name string, load workload.Workload) (*topic, error) {
+	const bufferBytes = 128 << 20
+	buffered := bufferBytes / load.Size
+	opts := []kgo.Opt{kgo.ManualFlushing(), kgo.MaxBufferedRecords(buffered), kgo.ProducerBatchMaxBytes(100 << 10)}
+	if load.Zstd {
+		opts = append(opts, kgo.ProducerBatchMaxBytes(1<<20), kgo.ProducerBatchCompression(kgo.ZstdCompression()))
+	}
+	if err := w.createTopic(ctx, name, load.Partitions); err != nil {
+		return nil, err
+	}
+	producer, err := w.newProducer(name, opts...)
+	if err != nil {
+		return nil, err
+	}
+	defer producer.Close()
+	t := &topic{name: name, timestamp: time.Now()}
+	for from := 0; from < load.Records; from += buffered {
+		promise := kgo.AbortingFirstErrPromise(producer)
+		for id := from; id < min(from+buffered, load.Records); id++ {
+			record := newRecord(load, id, time.Time{})
+			record.Timestamp = t.timestamp
+			producer.Produce(ctx, record, promise.Promise())
+		}
+		if err := errors.Join(producer.Flush(ctx), promise.Err()); err != nil {
+			return nil, fmt.Errorf("produce to topic %q: %w", name, err)
+		}
+	}
+	return t, nil
+}
+
+// ownTopics returns the topics that were made for the trial or by its sink, all of which bear its name.
+func (t *trial) ownTopics(ctx context.Context) (kadm.TopicsSet, error) {
+	all, err := t.admin.ListTopics(ctx)
+	own := all.TopicsSet()
+	for _, name := range slices.DeleteFunc(all.Names(), func(name string) bool { return strings.Contains(name, t.name) }) {
+		delete(own, name)
+	}
+	return own, err
+}
+
+// storedBytes returns the size of the trial's own topics on the broker's disk.
+func (t *trial) storedBytes(ctx context.Context) (int64, error) {
+	own, err := t.ownTopics(ctx)
+	if err != nil {
+		return 0, err
+	}
+	dirs, err := t.admin.DescribeBrokerLogDirs(ctx, t.cluster.Brokers[0].ID, own)
+	if err == nil && (len(own) == 0 || dirs.Size() == 0) {
+		err = errors.New("the sink has stored nothing in topics that bear the trial's name")
+	}
+	return dirs.Size(), errors.Join(err, dirs.Error())
+}
+
+func (t *trial) deleteOwnTopics(ctx context.Context) error {
+	own, err := t.ownTopics(ctx)
+	if err != nil || len(own) == 0 {
+		return err
+	}
+	deleted, err := t.admin.DeleteTopics(ctx, own.Topics()...)
+	return errors.Join(err, deleted.Error())
+}

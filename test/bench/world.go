@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/bench/internal/peers"
+	"reseek/test/bench/internal/workload"
+	"reseek/test/internal/kafka"
+)
+
+// world is what outlasts a trial.
+type world struct {
+	options
+	dir        string // for builds and logs
+	canProfile bool   // the binary has admin.profiling
+	cluster    *kafka.Cluster
+	admin      *kadm.Client
+	topics     map[workload.Workload]*topic
+	jvms       map[string]*peers.JVM
+	results    *results
+	trials     int
+}
+
+// measure runs each sink through each case, round after round, so that a noisy minute spoils no more than one figure of three.
+func measure(ctx context.Context, o options) (*results, error) {
+	dir, err := os.MkdirTemp("", "reseek-bench-")
+	if err != nil {
+		return nil, err
+	}
+	w := &world{options: o, dir: dir, topics: map[workload.Workload]*topic{}, jvms: map[string]*peers.JVM{}, results: newResults(o)}
+	defer w.close()
+	planned, began := plan(o), time.Now()
+	if err := w.prepare(ctx, planned); err != nil {
+		return nil, err
+	}
+	for round := range o.rounds {
+		for _, c := range planned {
+			for i := range c.sinks {
+				sink := c.sinks[(i+round)%len(c.sinks)] // no sink is always first
+				t := w.try(ctx, c, sink, round+1)
+				if err := ctx.Err(); err != nil {
+					return nil, err
+				}
+				w.results.Trials = append(w.results.Trials, t)
+				log.Printf("round %d  %-11s %-8s %s", round+1, c.name, sink, t.summary())
+				if err := w.results.save(o.out); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	log.Printf("took %s; the results are in %s", time.Since(began).Round(time.Second), o.out)
+	return w.results, nil
+}
+
+func (w *world) prepare(ctx context.Context, planned []benchCase) (err error) {
+	if err := w.findBinary(ctx); err != nil {
+		return err
+	}
+	log.Print("starting Kafka")
+	if w.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
+		"group.initial.rebalance.delay.ms": "300", // a peer's consumers join together, and do not rebalance while measured
+		"log.retention.check.interval.ms":  "300000",
+		"log.cleaner.backoff.ms":           "15000",
+	}}); err != nil {
+		return err
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond))
+	if err != nil {
+		return err
+	}
+	w.admin = kadm.NewClient(client)
+	for _, c := range planned {
+		if load := c.script.Workload; !c.live && w.topics[load] == nil {
+			log.Printf("producing %d records for %s", load.Records, c.name)
+			if w.topics[load], err = w.produce(ctx, fmt.Sprintf("source%d", len(w.topics)), load); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range planned {
+		for _, sink := range c.sinks {
+			if slices.Contains(peerSinks, sink) && w.jvms[sink] == nil {
+				if err := w.warmUp(ctx, sink); err != nil {
+					return fmt.Errorf("warm %s up: %w", sink, err)
+				}
+			}
+		}
+	}
+	syscall.Sync() // or the kernel writes the topics out during the first trials
+	return nil
+}
+
+func (w *world) findBinary(ctx context.Context) error {
+	if w.binary == "" {
+		w.binary = filepath.Join(w.dir, "reseek")
+		if output, err := exec.CommandContext(ctx, "go", "build", "-o", w.binary, "reseek/cmd/reseek").CombinedOutput(); err != nil {
+			return fmt.Errorf("build reseek: %w\n%s", err, output)
+		}
+	}
+	version, err := exec.CommandContext(ctx, w.binary, "version").Output()
+	if err != nil {
+		return fmt.Errorf("run %s: %w", w.binary, err)
+	}
+	w.results.setVersion(string(version))
+	if w.canProfile = knowsProfiling(ctx, w.binary); w.profile != "" && !w.canProfile {
+		return errors.New("this reseek has no admin.profiling; leave out -profile")
+	}
+	return nil
+}
+
+// warmUp starts a peer's JVM and has it deliver until it stops getting cheaper. A run of reduced scale only tries it once.
+func (w *world) warmUp(ctx context.Context, peer string) (err error) {
+	log.Printf("warming %s up", peer)
+	file, err := w.createLog(peer)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	jvm, err := peers.Launch(ctx, peer, filepath.Join(w.dir, peer), file)
+	if err != nil {
+		return err
+	}
+	w.jvms[peer] = jvm
+	single := cases(w.scale)[0]
+	if load := single.script.Workload; w.topics[load] == nil {
+		if w.topics[load], err = w.produce(ctx, "warming", load); err != nil {
+			return err
+		}
+	}
+	const fewestRuns, mostRuns = 3, 8
+	for run, best := 1, math.Inf(1); run <= mostRuns; run++ {
+		t := w.try(ctx, single, peer, 0)
+		if t.Error != "" {
+			w.results.Trials = append(w.results.Trials, t) // which keeps the logs
+			return errors.New(t.Error)
+		}
+		log.Printf("warm-up  %-20s %s", peer, t.summary())
+		if w.scale < 1 || run >= fewestRuns && t.Figures[cpu] > 0.9*best {
+			break
+		}
+		best = min(best, t.Figures[cpu])
+	}
+	return nil
+}
+
+// shorten fits a length of time to a run of reduced scale.
+func (w *world) shorten(d time.Duration) time.Duration {
+	return max(time.Duration(float64(d)*min(w.scale, 1)), time.Second)
+}
+
+func (w *world) createLog(name string) (*os.File, error) {
+	return os.Create(filepath.Join(w.dir, name+".log"))
+}
+
+func (w *world) close() {
+	for _, jvm := range w.jvms {
+		jvm.Close()
+	}
+	if w.admin != nil {
+		w.admin.Close()
+	}
+	if w.cluster != nil {
+		w.cluster.Close()
+	}
+	if w.results.failures() != nil {
+		log.Printf("the logs are in %s", w.dir)
+		return
+	}
+	os.RemoveAll(w.dir)
+}
