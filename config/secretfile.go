@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +18,7 @@ type secretFile struct {
 	parse   func(text string) (string, error)
 	secret  Secret
 	problem string // the last one reported, while it lasts
+	pair    *TLS   // set if the secret is its certificate or key, which change only together
 }
 
 // openFile fills the setting s, or its entry of the given name, from the file that e names.
@@ -66,13 +68,29 @@ type Reload struct {
 // ReloadSecrets reads every secret's file again. It returns those that have changed or recovered,
 // and each problem once. Only one goroutine may call it, while any may use the secrets.
 func (c *Config) ReloadSecrets() []Reload {
+	texts, errs := map[Secret]string{}, map[Secret]error{}
+	for _, f := range c.files {
+		if text, err := f.read(); err != nil {
+			errs[f.secret] = err
+		} else if text != f.secret.Reveal() {
+			texts[f.secret] = text
+		}
+	}
+	next := func(s Secret) string { return cmp.Or(texts[s], s.Reveal()) }
 	var news []Reload
 	for _, f := range c.files {
-		switch text, err := f.read(); {
+		text, changed := texts[f.secret]
+		err := errs[f.secret]
+		if changed && f.pair != nil && !isKeyPair(next(f.pair.Cert), next(f.pair.Key)) {
+			err = errors.New("makes no pair with the other file of the certificate and its key; replace both")
+		}
+		switch {
 		case err != nil && err.Error() != f.problem:
 			f.problem, news = err.Error(), append(news, Reload{f.path, fmt.Errorf("the file %w", err)})
-		case err == nil && (text != f.secret.Reveal() || f.problem != ""):
-			f.secret.text.Store(&text)
+		case err == nil && (changed || f.problem != ""):
+			if changed {
+				f.secret.text.Store(&text)
+			}
 			f.problem, news = "", append(news, Reload{Path: f.path})
 		}
 	}

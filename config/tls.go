@@ -32,28 +32,32 @@ func (t *TLS) clientSettings(peer string) []setting {
 	)
 }
 
-// checkTLS checks that the certificate and key of the tls section at path belong together.
+// checkTLS checks that the certificate and key of the tls section at path belong together,
+// and has them stay so when their files are reloaded.
 func (l *loader) checkTLS(t *TLS, path []string) {
-	given := func(key string) (origin, bool) {
-		for _, key := range []string{key, key + "_file"} {
-			if l.isGiven(extend(path, key)) {
-				return l.origin(extend(path, key)), true
-			}
-		}
-		return origin{}, false
-	}
-	cert, hasCert := given("cert")
-	key, hasKey := given("key")
+	cert, hasCert := l.firstGiven(path, "cert")
+	key, hasKey := l.firstGiven(path, "key")
 	switch {
 	case hasCert && !hasKey:
 		l.problems.add(cert, "has no private key; set key or key_file beside it")
 	case hasKey && !hasCert:
 		l.problems.add(key, "has no certificate; set cert or cert_file beside it")
-	case t.Cert.IsSet() && t.Key.IsSet():
-		if _, err := tls.X509KeyPair([]byte(t.Cert.Reveal()), []byte(t.Key.Reveal())); err != nil {
-			l.problems.add(key, "is not the key of the first certificate in %s; give a pair, with the certificate before its chain", cert.Name)
+	case t.Cert.IsSet() && t.Key.IsSet() && !isKeyPair(t.Cert.Reveal(), t.Key.Reveal()):
+		l.problems.add(key, "is not the key of the first certificate in %s; give a pair, with the certificate before its chain", cert.Name)
+	}
+	if ca, ok := l.firstGiven(path, "ca"); ok && t.InsecureSkipVerify {
+		l.problems.add(ca, "has no effect, since insecure_skip_verify accepts any certificate; remove that")
+	}
+	for _, f := range l.files {
+		if f.secret == t.Cert || f.secret == t.Key {
+			f.pair = &TLS{Cert: t.Cert, Key: t.Key}
 		}
 	}
+}
+
+func isKeyPair(cert, key string) bool {
+	_, err := tls.X509KeyPair([]byte(cert), []byte(key))
+	return err == nil
 }
 
 // TLSSource follows certificates as they are rotated. It is safe for concurrent use.
@@ -85,7 +89,7 @@ func (s *TLSSource) Current() *tls.Config {
 	}
 	if pair, err := tls.X509KeyPair([]byte(cert), []byte(key)); err == nil {
 		config.Certificates = []tls.Certificate{pair}
-	} else if last != nil { // one of the two files has been replaced and the other not yet
+	} else if last != nil { // a reload has stored one of the two and not yet the other
 		config.Certificates = last.config.Certificates
 	}
 	if pairs := config.Certificates; len(pairs) > 0 {

@@ -2,13 +2,17 @@ package parse
 
 import (
 	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 )
 
 var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z\d ]+)-----(.*?)-----END [A-Z\d ]+-----`)
+
+const encryptedKey = "ENCRYPTED PRIVATE KEY"
 
 // readPEM also reads PEM whose line breaks a shell or a YAML scalar has turned into spaces or \n.
 func readPEM(text string) ([]*pem.Block, error) {
@@ -18,13 +22,15 @@ func readPEM(text string) ([]*pem.Block, error) {
 	case begun == 0:
 		return nil, errors.New("is not PEM; give text that starts with -----BEGIN, or a path in the key that ends in _file " +
 			"(openssl pkcs12 converts a Java key store)")
-	case strings.Contains(text, "ENCRYPTED"):
-		return nil, errors.New("has an encrypted key; decrypt it with openssl pkey")
 	case begun != len(matches):
 		return nil, errDamagedPEM
 	}
 	var blocks []*pem.Block
 	for _, m := range matches {
+		if strings.Contains(m[1], "ENCRYPTED") || strings.Contains(m[2], ",ENCRYPTED") {
+			blocks = append(blocks, &pem.Block{Type: encryptedKey})
+			continue
+		}
 		body := strings.Join(strings.Fields(m[2]), "\n")
 		block, _ := pem.Decode([]byte("-----BEGIN " + m[1] + "-----\n" + body + "\n-----END " + m[1] + "-----\n"))
 		if block == nil {
@@ -44,14 +50,23 @@ func Certificates(text string) (string, error) {
 		return "", err
 	}
 	var found []byte
+	var unusable error
 	for _, block := range blocks {
 		if block.Type != "CERTIFICATE" {
 			continue
 		}
-		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+		if rest, err := asn1.Unmarshal(block.Bytes, new(asn1.RawValue)); err != nil || len(rest) > 0 {
 			return "", errDamagedPEM
 		}
+		// Bundles hold old authorities that Go refuses, which are no reason to lose the others.
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			unusable = fmt.Errorf("has no usable certificate (%w); have it issued again", err)
+			continue
+		}
 		found = append(found, pem.EncodeToMemory(block)...)
+	}
+	if found == nil && unusable != nil {
+		return "", unusable
 	}
 	if found == nil {
 		return "", errors.New("has no certificate; give PEM with a -----BEGIN CERTIFICATE----- line")
@@ -66,16 +81,29 @@ func PrivateKey(text string) (string, error) {
 		return "", err
 	}
 	for _, block := range blocks {
-		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+		switch {
+		case block.Type == encryptedKey:
+			return "", errors.New("has an encrypted key; decrypt it with openssl pkey")
+		case !strings.HasSuffix(block.Type, "PRIVATE KEY"):
+		case !isPrivateKey(block.Bytes):
+			return "", errors.New("has a key that is damaged, or not one for TLS; give an RSA, ECDSA or Ed25519 key as openssl pkey writes it")
+		default:
 			return string(pem.EncodeToMemory(block)), nil
 		}
 	}
 	return "", errors.New("has no private key; give PEM with a -----BEGIN PRIVATE KEY----- line")
 }
 
+func isPrivateKey(der []byte) bool {
+	_, pkcs8 := x509.ParsePKCS8PrivateKey(der)
+	_, pkcs1 := x509.ParsePKCS1PrivateKey(der)
+	_, sec1 := x509.ParseECPrivateKey(der)
+	return pkcs8 == nil || pkcs1 == nil || sec1 == nil
+}
+
 // ServerName accepts the name in a server's certificate.
 func ServerName(text string) (string, error) {
-	if strings.ContainsAny(text, " /@") || strings.Count(text, ":") == 1 {
+	if !validHost(text) {
 		return "", errors.New("is not a host name; write it like example.com, with no scheme or port")
 	}
 	return text, nil
