@@ -1,11 +1,223 @@
 package config
 
-// KafkaTarget describes the record that a source record becomes in another topic.
-type KafkaTarget struct{}
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
 
-func (k *KafkaTarget) settings() []setting { return nil }
+	"reseek/config/internal/parse"
+	"reseek/config/internal/suggest"
+)
+
+// KafkaTarget describes the record that a source record becomes in another topic.
+type KafkaTarget struct {
+	Topic                     Template
+	Key, Partition, Timestamp Field
+	KeepHeaders               []string // names, or patterns in which * stands for any text
+	Headers                   map[string]Template
+	Provenance                bool
+
+	Compression    Compression
+	Batch          Batch // its Wait is the linger, and it has no Format
+	MaxRecordBytes int64 // 0 leaves it to the target topic
+	Timeout        time.Duration
+
+	// Connection has no brokers if the target is on the source's cluster.
+	Connection Connection
+}
+
+// Field says where a target record's key, partition or timestamp comes from: a rule, or else a template.
+type Field struct {
+	Rule     FieldRule
+	Template Template
+}
+
+// FieldRule is a word that takes the place of a template.
+type FieldRule string
+
+// The rules of kafka.key, kafka.partition and kafka.timestamp.
+const (
+	FieldKeep FieldRule = "keep"
+	FieldNone FieldRule = "none"
+	FieldHash FieldRule = "hash"
+	FieldNow  FieldRule = "now"
+)
+
+// Compression is a codec for record batches.
+type Compression string
+
+// The values of kafka.compression.
+const (
+	Uncompressed Compression = "none"
+	Gzip         Compression = "gzip"
+	Snappy       Compression = "snappy"
+	LZ4          Compression = "lz4"
+	Zstd         Compression = "zstd"
+)
+
+// IsSet reports whether the connector's target is Kafka.
+func (k *KafkaTarget) IsSet() bool { return k.Topic.IsSet() }
+
+// HasBrokers reports whether the target has a connection of its own.
+func (k *KafkaTarget) HasBrokers() bool { return len(k.Connection.Brokers) > 0 }
+
+// TargetConnection returns the way to the cluster of a connector's Kafka target.
+func (c *Config) TargetConnection(connector *Connector) Connection {
+	if connector.Kafka.HasBrokers() {
+		return connector.Kafka.Connection
+	}
+	return c.Kafka.Connection
+}
 
 // Batch returns how many records the connector's sink takes at once.
-func (c *Connector) Batch() Batch { return c.HTTP.Batch }
+func (c *Connector) Batch() Batch {
+	if c.Kafka.IsSet() {
+		return c.Kafka.Batch
+	}
+	return c.HTTP.Batch
+}
 
-func (l *loader) checkKafkaTarget(*Config, *Connector) {}
+var recordHeaderNames = naming{parse.RecordHeaderName, strings.ToLower}
+
+func (k *KafkaTarget) settings() []setting {
+	headers := setting{key: "headers", shape: mapShape, names: &recordHeaderNames, store: func(name, text string) error {
+		t, err := ParseTemplate(text)
+		put(&k.Headers, name, t)
+		return err
+	}}
+	return under("kafka", slices.Concat([]setting{
+		scalar("topic", "", &k.Topic, parseTargetTopic).
+			means("Name or template of the [target topic](kafka-target.md), which takes the place of `http`."),
+		scalar("key", "keep", &k.Key, parseField(fixedKey, FieldKeep, FieldNone)).
+			means("`keep`, `none`, or a template."),
+		scalar("partition", "hash", &k.Partition, parseField(fixedPartition, FieldHash, FieldKeep)).
+			means("`hash` of the key as Java's producer takes it, `keep`, a number, or a template."),
+		scalar("timestamp", "keep", &k.Timestamp, parseField(fixedTimestamp, FieldKeep, FieldNow)).
+			means("`keep`, `now`, or a template that gives epoch milliseconds or an RFC 3339 time."),
+		list("keep_headers", "*", &k.KeepHeaders, parse.RecordHeaderName).
+			means("Names or patterns of the record headers that are kept; `[]` for none."),
+		headers.
+			means("Map of headers to set, each text or a template."),
+		scalar("provenance", "false", &k.Provenance, parse.On).
+			means("Add headers with the source record's place and idempotency key."),
+		scalar("compression", "snappy", &k.Compression, parse.OneOf(Uncompressed, Gzip, Snappy, LZ4, Zstd)).
+			means("`none`, `gzip`, `snappy`, `lz4` or `zstd`."),
+		scalar("linger", "0s", &k.Batch.Wait, parse.DurationOrZero(time.Minute)).
+			means("How long a record waits for its batch to fill; at most `1m`."),
+		scalar("batch.max_records", "500", &k.Batch.MaxRecords, parse.Int(1, 100_000)).
+			means("Records per batch."),
+		scalar("batch.max_bytes", "512KiB", &k.Batch.MaxBytes, parse.Size(1)).
+			means("Size of a batch before compression. A larger record goes alone."),
+		scalar("max_record_bytes", "unlimited", &k.MaxRecordBytes, parse.Unlimited(parse.PositiveSize)).
+			means("Size of key, value and headers, before compression, above which a record is rejected. The topic's own limit applies too."),
+		scalar("timeout", "30s", &k.Timeout, parse.Duration(time.Millisecond, parse.Forever)).
+			means("Time limit for a write."),
+	}, k.connectionSettings())...)
+}
+
+func (k *KafkaTarget) connectionSettings() []setting {
+	settings := k.Connection.settings("")
+	for i, s := range settings {
+		if s.key == "brokers" {
+			settings[i].meaning = "Brokers of the target's cluster, which then inherits no setting or credential. Without them, it is the source's."
+		}
+	}
+	return settings
+}
+
+func parseTargetTopic(text string) (Template, error) {
+	t, err := ParseTemplate(text)
+	if err == nil {
+		_, err = parse.Topic(t.With("x"))
+	}
+	for _, part := range t.Parts {
+		if err == nil && part.HasDefault {
+			_, err = parse.Topic("x" + part.Text)
+		}
+	}
+	if err != nil {
+		return Template{}, err
+	}
+	return t, nil
+}
+
+// IsTopicName reports whether Kafka allows a topic to have this name.
+func IsTopicName(text string) bool {
+	_, err := parse.Topic(text)
+	return err == nil
+}
+
+// parseField accepts one of rules, a template with a placeholder, or text that fixed allows.
+func parseField(fixed func(string) error, rules ...FieldRule) parse.Func[Field] {
+	return func(text string) (Field, error) {
+		if rule, err := parse.OneOf(rules...)(text); err == nil {
+			return Field{Rule: rule}, nil
+		}
+		t, err := ParseTemplate(text)
+		if text, isFixed := t.Fixed(); err == nil && isFixed {
+			// A slip must not become the key of every record.
+			if rule, near := suggest.Closest(text, rules); near {
+				return Field{}, fmt.Errorf("is not understood; did you mean %q?", rule)
+			}
+			err = fixed(text)
+		}
+		if err != nil {
+			return Field{}, err
+		}
+		return Field{Template: t}, nil
+	}
+}
+
+func fixedKey(text string) error {
+	if strings.EqualFold(text, "null") {
+		return errors.New(`would be the key of every record; write "none" for no key`)
+	}
+	return nil
+}
+
+func fixedPartition(text string) error {
+	if _, err := parse.Int(0, math.MaxInt32)(text); err != nil || strings.Contains(text, "_") {
+		return errors.New("is not hash, keep, a partition's number or a template such as {header.shard}")
+	}
+	return nil
+}
+
+func fixedTimestamp(string) error {
+	return errors.New("is not keep, now or a template such as {value.created_at}")
+}
+
+// checkKafkaTarget refuses the settings that the choice of target leaves without effect, and loops.
+func (l *loader) checkKafkaTarget(config *Config, c *Connector) {
+	path := connectorPath(c.Name, "kafka")
+	refuse := func(section []string, problem string) {
+		for _, key := range l.values.Keys() {
+			if at := strings.Split(key, delimiter); strings.HasPrefix(key+delimiter, flat(section)+delimiter) && l.isGiven(at) {
+				l.problems.add(l.origin(at), "%s", problem)
+			}
+		}
+	}
+	topic := extend(path, "topic")
+	if !l.isGiven(topic) {
+		if !l.isRefused(topic) {
+			refuse(path, "has no effect without kafka.topic in this connector; set that, or remove this")
+		}
+		return
+	}
+	refuse(connectorPath(c.Name, "http"), "has no effect, since kafka.topic makes Kafka the target; remove it, or add a second connector")
+	if c.Kafka.Batch.MaxRecords == 1 && c.Kafka.Batch.Wait > 0 {
+		refuse(extend(path, "linger"), "has no effect, since batch.max_records is 1; raise that, or remove this")
+	}
+	if brokers := extend(path, "brokers"); l.isGiven(brokers) {
+		l.checkConnection(&c.Kafka.Connection, path)
+	} else if !l.isRefused(brokers) {
+		for _, key := range []string{"client_id", "proxy", "proxy_file", "tls", "sasl"} {
+			refuse(extend(path, key), "has no effect without kafka.brokers in this connector, as the source's connection is used; set them, or remove this")
+		}
+	}
+	if err := config.CertainLoop(c, config.sharesBrokers); err != nil {
+		l.problems.add(l.origin(topic), "%v", err)
+	}
+}

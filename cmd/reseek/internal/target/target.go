@@ -2,11 +2,18 @@
 package target
 
 import (
+	"context"
+	"time"
+
 	"reseek/config"
 	"reseek/connector/httpsink"
+	"reseek/connector/kafkasink"
 	"reseek/connector/mapping"
 	"reseek/connector/sink"
 )
+
+// loopWait is how long a start waits to learn whether a Kafka target is on the source's cluster.
+const loopWait = 5 * time.Second
 
 // Target is a connector's sink, behind its mapping.
 type Target struct {
@@ -15,15 +22,38 @@ type Target struct {
 	Close func()
 }
 
-// New returns the connector's target. It makes no connection yet.
-func New(_ *config.Config, settings *config.Connector) (*Target, error) {
+// New returns the connector's target. It connects only to rule out a loop, where the settings leave one possible.
+func New(cfg *config.Config, settings *config.Connector) (*Target, error) {
 	mapper, err := mapping.New(settings)
 	if err != nil {
 		return nil, err
 	}
-	out, err := httpsink.New(settings)
+	out, err := newSink(cfg, settings)
 	if err != nil {
+		mapper.Close()
 		return nil, err
 	}
 	return &Target{Sink: mapper.Before(out), Close: func() { out.Close(); mapper.Close() }}, nil
+}
+
+type closingSink interface {
+	sink.Sink
+	Close()
+}
+
+func newSink(cfg *config.Config, settings *config.Connector) (closingSink, error) {
+	if !settings.Kafka.IsSet() {
+		return httpsink.New(settings)
+	}
+	out, err := kafkasink.New(cfg, settings)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), loopWait)
+	defer cancel()
+	if err := out.CheckLoop(ctx); err != nil {
+		out.Close()
+		return nil, err
+	}
+	return out, nil
 }

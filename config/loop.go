@@ -1,0 +1,132 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// OnSource reports whether a connector's Kafka target is on the source's cluster.
+type OnSource func(*Connector) bool
+
+// sharesBrokers is the OnSource of what the settings alone can show.
+func (c *Config) sharesBrokers(connector *Connector) bool {
+	source, target := &c.Kafka.Connection, &connector.Kafka.Connection
+	shared := func(address string) bool {
+		return slices.ContainsFunc(source.Brokers, func(other string) bool { return strings.EqualFold(address, other) })
+	}
+	return !connector.Kafka.HasBrokers() || source.Proxy.Reveal() == target.Proxy.Reveal() && slices.ContainsFunc(target.Brokers, shared)
+}
+
+// CertainLoop returns an error if every record of one of the connector's source topics would be in a [Config.Loop].
+// The error continues a sentence whose subject is kafka.topic.
+func (c *Config) CertainLoop(connector *Connector, onSource OnSource) error {
+	if !connector.Kafka.IsSet() {
+		return nil
+	}
+	for _, source := range connector.Topics {
+		topic := connector.Kafka.topicFor(source)
+		if err := c.loop(connector, topic, false, onSource); err != nil {
+			return fmt.Errorf("sends %q to %q, which %w; choose another topic, or change what is read", source, topic, err)
+		}
+	}
+	return nil
+}
+
+// Loop returns an error if a connector must not write to topic: the record could come back to it, or
+// the topic is reseek's or Kafka's own. The error continues a sentence about the topic, and does not name it.
+func (c *Config) Loop(connector *Connector, topic string, onSource OnSource) error {
+	return c.loop(connector, topic, connector.Kafka.recordChooses(), onSource)
+}
+
+// loop takes a * in topic for text that is not known, and finds only what holds whatever it is. Where a
+// record chooses a later topic too, nobody could be certain; with wary, it is enough that it may lead back.
+func (c *Config) loop(connector *Connector, topic string, wary bool, onSource OnSource) error {
+	if strings.HasPrefix(topic, "__") {
+		return errors.New("has the name of one of Kafka's internal topics")
+	}
+	var problem error
+	if c.isOwn(topic) {
+		problem = errors.New("is one of reseek's own topics")
+	} else if c.Reads(connector, topic) {
+		problem = errors.New("this connector reads, so records would loop for ever")
+	} else if via := c.wayBack(connector, topic, wary, onSource, map[hop]bool{}, nil); via != nil {
+		problem = fmt.Errorf("leads back to this connector through connector %s, so records would loop for ever", strings.Join(via, " and then "))
+	}
+	if problem == nil || !onSource(connector) {
+		return nil
+	}
+	return problem
+}
+
+func (c *Config) isOwn(topic string) bool {
+	for i := range c.Connectors {
+		s := &c.Connectors[i].Storage
+		for _, own := range []string{s.ReferenceTopic, s.DeadLetterTopic, s.CopyTopic} {
+			if topicIdentity(own) == topicIdentity(topic) {
+				return true
+			}
+		}
+	}
+	return Match("reseek.*.refs", topic) || Match("reseek.*.dlq", topic) || Match("reseek.*.copies", topic)
+}
+
+// hop is a connector's write to a topic.
+type hop struct{ connector, topic string }
+
+// wayBack returns the other connectors that carry a record of topic back to home, or nil. It got there by those in via.
+func (c *Config) wayBack(home *Connector, topic string, wary bool, onSource OnSource, seen map[hop]bool, via []string) []string {
+	reads := func(connector *Connector, topic string) bool {
+		return c.Reads(connector, topic) ||
+			wary && IsPattern(topic) && slices.ContainsFunc(connector.Topics, func(entry string) bool { return overlap(entry, topic) })
+	}
+	for i := range c.Connectors {
+		next := &c.Connectors[i]
+		if next.Name == home.Name || !next.Kafka.IsSet() || slices.Contains(via, next.Name) || !reads(next, topic) {
+			continue
+		}
+		to := hop{next.Name, next.Kafka.topicFor(topic)}
+		if seen[to] || !onSource(next) {
+			continue
+		}
+		seen[to] = true
+		way := extend(via, next.Name)
+		if reads(home, to.topic) {
+			return way
+		}
+		if way = c.wayBack(home, to.topic, wary, onSource, seen, way); way != nil {
+			return way
+		}
+	}
+	return nil
+}
+
+// overlap reports whether some name fits both entry and pattern, which has a *.
+func overlap(entry, pattern string) bool {
+	if !IsPattern(entry) {
+		return Match(pattern, entry)
+	}
+	// The stars can take all that lies between them, so only the ends can disagree.
+	a, b := strings.Split(entry, "*"), strings.Split(pattern, "*")
+	endA, endB := a[len(a)-1], b[len(b)-1]
+	return (strings.HasPrefix(a[0], b[0]) || strings.HasPrefix(b[0], a[0])) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
+}
+
+// topicFor returns the target of a source topic, with a * for what only a record can tell.
+func (k *KafkaTarget) topicFor(source string) string {
+	var topic strings.Builder
+	for _, part := range k.Topic.Parts {
+		switch {
+		case !part.IsPlaceholder():
+			topic.WriteString(part.Text)
+		case part.Source == FromTopic:
+			topic.WriteString(source)
+		default:
+			topic.WriteString("*")
+		}
+	}
+	return topic.String()
+}
+
+func (k *KafkaTarget) recordChooses() bool { return IsPattern(k.topicFor("")) }

@@ -1,0 +1,149 @@
+package kafkasink
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/config"
+)
+
+const (
+	// maxTopics bounds the topics that are remembered, here and in the client.
+	maxTopics = 1000
+	// retries rides out a moved leader or a dropped connection. Anything longer goes through a reference.
+	retries = 4
+	// maxBatchBytes is just under the largest request that a broker takes by default. The client
+	// measures a batch before compression and the broker after, so below this the broker is the judge.
+	maxBatchBytes = 96 << 20
+)
+
+var codecs = map[config.Compression]kgo.CompressionCodec{
+	config.Uncompressed: kgo.NoCompression(), config.Gzip: kgo.GzipCompression(), config.Snappy: kgo.SnappyCompression(),
+	config.LZ4: kgo.Lz4Compression(), config.Zstd: kgo.ZstdCompression(),
+}
+
+// producerOptions leaves out RecordDeliveryTimeout, which runs from a record's timestamp and would fail every old one.
+func producerOptions(compression config.Compression) []kgo.Opt {
+	return []kgo.Opt{
+		kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(codecs[compression]),
+		kgo.ProducerBatchMaxBytes(maxBatchBytes),
+		kgo.MaxBufferedRecords(math.MaxInt32), // the lanes are the bound
+		kgo.RecordRetries(retries),
+		kgo.UnknownTopicRetries(1),
+		// Without this a write of unknown outcome is repeated for as long as an outage lasts, and may land
+		// after the next owner's. Giving one up bumps the producer's epoch, which fences it off.
+		kgo.AllowIdempotentProduceCancellation(),
+	}
+}
+
+// clients keeps a producing client that is fit for use. A client never adopts a recreated topic and never
+// forgets one, and purging a topic restarts its sequence numbers under the same producer ID. So it is replaced.
+type clients struct {
+	connect func() (*kgo.Client, error)
+
+	mu      sync.Mutex
+	current *client          // nil until one is needed
+	open    map[*client]bool // the retired too; nil once closed
+}
+
+type client struct {
+	*kgo.Client
+	topics map[string]shape // as they were when it first wrote to them
+	users  int              // one of which is clients.current; the last closes it
+}
+
+// produce writes records to one topic, and returns an error or nil for each.
+func (c *clients) produce(ctx context.Context, to *topic, records []kgo.Record) []error {
+	errs := make([]error, len(records))
+	client, err := c.acquire(to)
+	if err != nil {
+		for i := range errs {
+			errs[i] = err
+		}
+		return errs
+	}
+	defer c.release(client)
+	pointers, index := make([]*kgo.Record, len(records)), make(map[*kgo.Record]int, len(records))
+	for i := range records {
+		pointers[i], index[&records[i]] = &records[i], i
+	}
+	spoiled := false
+	for _, result := range client.ProduceSync(ctx, pointers...) { // in the order of their answers
+		errs[index[result.Record]] = result.Err
+		spoiled = spoiled || result.Err != nil && spoils(result.Err)
+	}
+	if spoiled {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.current == client {
+			c.retire()
+		}
+	}
+	return errs
+}
+
+// spoils reports whether a client may go on failing once the cause of err is cured, as when it was refused a producer ID.
+func spoils(err error) bool {
+	refusal, ok := errors.AsType[*kerr.Error](err)
+	return ok && (refusal == kerr.UnknownTopicID || !refusal.Retriable && refusal != kerr.TopicAuthorizationFailed && !aboutTheBatch(err))
+}
+
+func (c *clients) acquire(to *topic) (*client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.open == nil {
+		return nil, kgo.ErrClientClosed
+	}
+	if c.current != nil {
+		if was, known := c.current.topics[to.name]; known && was != to.shape || !known && len(c.current.topics) >= maxTopics {
+			c.retire()
+		}
+	}
+	if c.current == nil {
+		fresh, err := c.connect()
+		if err != nil {
+			return nil, err
+		}
+		c.current = &client{Client: fresh, topics: map[string]shape{}, users: 1}
+		c.open[c.current] = true
+	}
+	c.current.topics[to.name] = to.shape
+	c.current.users++
+	return c.current, nil
+}
+
+func (c *clients) release(client *client) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.leave(client)
+}
+
+// retire lets the current client finish the writes that it has, and gives it no more. The caller holds mu.
+func (c *clients) retire() {
+	c.leave(c.current)
+	c.current = nil
+}
+
+func (c *clients) leave(client *client) {
+	if client.users--; client.users == 0 && c.open[client] {
+		delete(c.open, client)
+		client.Close()
+	}
+}
+
+// close fails the writes that are under way.
+func (c *clients) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for client := range c.open {
+		client.Close()
+	}
+	c.open = nil
+}

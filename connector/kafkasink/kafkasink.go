@@ -1,0 +1,111 @@
+// Package kafkasink delivers records to a Kafka topic, on the source's cluster or another.
+package kafkasink
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/config"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// Sink turns each record into one for the target topic, and Kafka's answer into an outcome.
+type Sink struct {
+	connection config.Connection
+	shaper     *shaper
+	topics     *topics
+	lanes      *lanes
+	clients    *clients
+	settings   *config.KafkaTarget
+}
+
+var _ sink.Sink = (*Sink)(nil)
+
+// New returns a sink for the Kafka target of one of cfg's connectors. It makes no connection yet.
+func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
+	target, connection := &settings.Kafka, cfg.TargetConnection(settings)
+	client, err := askingClient(connection)
+	if err != nil {
+		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
+	}
+	clients := &clients{open: map[*client]bool{}, connect: func() (*kgo.Client, error) {
+		return dlq.NewClient(connection, producerOptions(target.Compression)...)
+	}}
+	return &Sink{
+		connection: connection, settings: target, shaper: newShaper(settings), clients: clients,
+		topics: &topics{
+			client: client, guard: &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}, refresh: cfg.Kafka.MetadataRefresh,
+			began: time.Now(), asking: make(chan struct{}, 1), known: map[string]*topic{},
+		},
+		lanes: &lanes{
+			produce: clients.produce, maxRecords: target.Batch.MaxRecords, maxBytes: min(target.Batch.MaxBytes, maxBatchBytes),
+			queues: map[place][]*write{},
+		},
+	}, nil
+}
+
+// Deliver implements [sink.Sink].
+func (s *Sink) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
+	ctx, cancel := context.WithTimeout(ctx, s.settings.Timeout)
+	defer cancel()
+	outcomes := make([]sink.Outcome, len(batch))
+	writes := s.address(ctx, batch, outcomes)
+	s.lanes.send(ctx, writes)
+	for _, w := range writes {
+		if outcomes[w.index] = s.judge(w.err); outcomes[w.index].Result == sink.Unreachable {
+			w.topic.expires.Store(0) // it may be gone, or recreated
+		}
+	}
+	return outcomes
+}
+
+// address returns a write for each record that has somewhere to go, and fills in the outcomes of the rest.
+func (s *Sink) address(ctx context.Context, batch []sink.Delivery, outcomes []sink.Outcome) []*write {
+	shaped, wanted := make([]write, 0, len(batch)), map[string]*topic{}
+	for i, d := range batch {
+		w := write{index: i}
+		if refusal := s.shaper.shape(d, &w); refusal != nil {
+			outcomes[i] = *refusal
+			continue
+		}
+		shaped, wanted[w.record.Topic] = append(shaped, w), nil
+	}
+	s.topics.resolve(ctx, wanted)
+
+	writes := make([]*write, 0, len(shaped))
+	for i := range shaped {
+		w := &shaped[i]
+		w.topic = wanted[w.record.Topic]
+		err := w.topic.err
+		if err == nil {
+			err = s.shaper.partition(batch[w.index].Record, &w.record, w.topic.shape.partitions)
+		}
+		if err != nil {
+			outcomes[w.index] = s.judge(err)
+			continue
+		}
+		writes = append(writes, w)
+	}
+	return writes
+}
+
+// Preview returns the record that d would become or, with nil, why it would become none. It writes nothing.
+func (s *Sink) Preview(ctx context.Context, d sink.Delivery) (*kgo.Record, sink.Outcome) {
+	outcomes := make([]sink.Outcome, 1)
+	if writes := s.address(ctx, []sink.Delivery{d}, outcomes); len(writes) > 0 {
+		return &writes[0].record, sink.Outcome{}
+	}
+	return nil, outcomes[0]
+}
+
+// Close closes the connections. Call it after the last Deliver has returned.
+func (s *Sink) Close() {
+	s.clients.close()
+	s.lanes.running.Wait()
+	s.topics.client.Close()
+	s.topics.guard.close()
+}

@@ -1,0 +1,108 @@
+package kafkasink
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"syscall"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/config"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// rejections are the errors that a record can earn its whole batch.
+var rejections = map[*kerr.Error]string{
+	kerr.MessageTooLarge:    "the record is over the target topic's max.message.bytes",
+	kerr.RecordListTooLarge: "the record is over the target topic's segment.bytes",
+	kerr.InvalidRecord:      "the target topic does not take the record, as a compacted one takes none without a key",
+	kerr.InvalidTimestamp:   "the record's timestamp is out of the target topic's range; widen that, or set kafka.timestamp to now",
+}
+
+var remedies = map[*kerr.Error]string{
+	kerr.TopicAuthorizationFailed:     "grant reseek Write on the target topic",
+	kerr.ClusterAuthorizationFailed:   "grant reseek Write on the target topic, and before Kafka 2.8 IdempotentWrite on the cluster",
+	kerr.NotEnoughReplicas:            "the target topic has fewer replicas in sync than its min.insync.replicas",
+	kerr.NotEnoughReplicasAfterAppend: "the target topic has fewer replicas in sync than its min.insync.replicas",
+}
+
+var errNoPartition = errors.New("the target topic has no such partition; add partitions, or change kafka.partition")
+
+// aboutTheBatch reports whether Kafka refused a batch for what it held.
+func aboutTheBatch(err error) bool {
+	refusal, _ := errors.AsType[*kerr.Error](err)
+	return rejections[refusal] != ""
+}
+
+// judge says what err means for a record that was sent alone, or not at all.
+//
+// What is wrong with the cluster is Unreachable, the one result that never spends an attempt:
+// other partitions and topics may take records all the while, and that is no evidence against this one.
+func (s *Sink) judge(err error) sink.Outcome {
+	if err == nil {
+		return sink.Outcome{Result: sink.Delivered}
+	}
+	outcome := sink.Outcome{Result: sink.Unreachable, Cause: cause(dlq.Explain(s.connection, err))}
+	fixed := s.shaper.fixedTopic != ""
+	_, fixedPartition := s.settings.Partition.Template.Fixed() // or a rule
+	_, loops := errors.AsType[loopError](err)
+	switch {
+	case aboutTheBatch(err):
+		outcome.Result = sink.Rejected
+	case loops && !fixed:
+		// It may be this record or the template that is wrong, and the template must not cost a dead letter for each.
+		outcome.Result, outcome.Action = sink.Rejected, config.Hold
+	case errors.Is(err, errNoTopic) && !fixed, errors.Is(err, errNoPartition) && (!fixed || !fixedPartition):
+		outcome.Result = sink.Failed // the record chose it
+	case errors.Is(err, kerr.InvalidTopicException) && !fixed:
+		outcome.Result = sink.Invalid
+	}
+	return outcome
+}
+
+// cause is never the text of the client's error, which can quote a broker, a proxy or a topic that a record named.
+func cause(err error) string {
+	if refused, ok := errors.AsType[*dlq.ConnectionError](err); ok {
+		return "the target's broker " + refused.Problem + "; " + refused.Remedy
+	}
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+		if why := rejections[refusal] + remedies[refusal]; why != "" {
+			return refusal.Message + ": " + why
+		}
+		return refusal.Message + " from the target cluster"
+	}
+	if loop, ok := errors.AsType[loopError](err); ok {
+		return loop.Error()
+	}
+	if errors.Is(err, errNoTopic) || errors.Is(err, errNoPartition) {
+		return err.Error()
+	}
+	if errors.Is(err, errSourceSilent) {
+		return errSourceSilent.Error()
+	}
+	return "target cluster: " + connectCause(err)
+}
+
+func connectCause(err error) string {
+	errno, isErrno := errors.AsType[syscall.Errno](err)
+	network, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "write cancelled"
+	case errors.As(err, new(*net.DNSError)):
+		return "DNS lookup failed"
+	case isErrno:
+		return errno.Error()
+	case isNetwork && network.Timeout():
+		return "timed out"
+	case errors.Is(err, io.EOF):
+		return "connection closed"
+	case errors.Is(err, kgo.ErrRecordRetries):
+		return "the partition's leader does not answer"
+	}
+	return "cannot connect or write; reseek check says more"
+}
