@@ -28,7 +28,7 @@ var _ sink.Sink = (*Sink)(nil)
 // New returns a sink for the Kafka target of one of cfg's connectors. It makes no connection yet.
 func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 	target, connection := &settings.Kafka, cfg.TargetConnection(settings)
-	client, err := askingClient(connection)
+	asker, err := askingClient(connection)
 	if err != nil {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
@@ -38,7 +38,7 @@ func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 	return &Sink{
 		connection: connection, settings: target, shaper: newShaper(settings), clients: clients,
 		topics: &topics{
-			client: client, guard: &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}, refresh: cfg.Kafka.MetadataRefresh,
+			client: asker, guard: &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}, refresh: cfg.Kafka.MetadataRefresh,
 			began: time.Now(), asking: make(chan struct{}, 1), known: map[string]*topic{},
 		},
 		lanes: &lanes{
