@@ -43,7 +43,7 @@ func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 		},
 		lanes: &lanes{
 			produce: clients.produce, maxRecords: target.Batch.MaxRecords, maxBytes: min(target.Batch.MaxBytes, maxBatchBytes),
-			queues: map[place][]*write{},
+			grace: 2 * time.Second, queues: map[place][]*write{},
 		},
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -17,7 +18,10 @@ type lanes struct {
 	produce    func(context.Context, *topic, []kgo.Record) []error
 	maxRecords int
 	maxBytes   int64
-	running    sync.WaitGroup
+	// grace is how long a round goes on that nobody waits for. Cancelling it breaks off a request
+	// that other partitions' rounds may share, which is only worth it if the broker is stuck.
+	grace   time.Duration
+	running sync.WaitGroup
 
 	mu     sync.Mutex
 	queues map[place][]*write // has a place for as long as a goroutine serves it
@@ -83,8 +87,12 @@ func (l *lanes) withdraw(writes []*write, err error) {
 	defer l.mu.Unlock()
 	queued := map[place]bool{}
 	for _, w := range writes {
-		if w.call != nil && w.round == nil {
+		switch {
+		case w.settled():
+		case w.round == nil:
 			queued[w.place()] = true
+		case w.round.awaited == 1:
+			time.AfterFunc(l.grace, w.round.cancel)
 		}
 		w.settle(err)
 	}
@@ -100,10 +108,8 @@ func (w *write) settle(err error) {
 	if w.settled() {
 		return
 	}
-	if r := w.round; r != nil {
-		if r.awaited--; r.awaited == 0 {
-			r.cancel()
-		}
+	if w.round != nil {
+		w.round.awaited--
 	}
 	c := w.call
 	w.call, w.err = nil, err

@@ -102,7 +102,7 @@ func connectCause(err error) string {
 	case errors.Is(err, io.EOF):
 		return "connection closed"
 	case errors.Is(err, kgo.ErrRecordRetries):
-		return "the partition's leader does not answer"
+		return "the partition's leader and replicas do not acknowledge the write"
 	}
 	return "cannot connect or write; reseek check says more"
 }
