@@ -26,7 +26,7 @@ func (c *Config) CertainLoop(connector *Connector, onSource OnSource) error {
 		return nil
 	}
 	for _, source := range connector.Topics {
-		topic := connector.Kafka.topicFor(source)
+		topic := connector.Kafka.TopicFor(source)
 		if err := c.loop(connector, topic, false, onSource); err != nil {
 			return fmt.Errorf("sends %q to %q, which %w; choose another topic, or change what is read", source, topic, err)
 		}
@@ -86,7 +86,7 @@ func (c *Config) wayBack(home *Connector, topic string, wary bool, onSource OnSo
 		if next.Name == home.Name || !next.Kafka.IsSet() || slices.Contains(via, next.Name) || !reads(next, topic) {
 			continue
 		}
-		to := hop{next.Name, next.Kafka.topicFor(topic)}
+		to := hop{next.Name, next.Kafka.TopicFor(topic)}
 		if seen[to] || !onSource(next) {
 			continue
 		}
@@ -113,8 +113,8 @@ func overlap(entry, pattern string) bool {
 	return (strings.HasPrefix(a[0], b[0]) || strings.HasPrefix(b[0], a[0])) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }
 
-// topicFor returns the target of a source topic, with a * for what only a record can tell.
-func (k *KafkaTarget) topicFor(source string) string {
+// TopicFor returns the target of a source topic, with a * for what only a record can tell.
+func (k *KafkaTarget) TopicFor(source string) string {
 	var topic strings.Builder
 	for _, part := range k.Topic.Parts {
 		switch {
@@ -129,4 +129,4 @@ func (k *KafkaTarget) topicFor(source string) string {
 	return topic.String()
 }
 
-func (k *KafkaTarget) recordChooses() bool { return IsPattern(k.topicFor("")) }
+func (k *KafkaTarget) recordChooses() bool { return IsPattern(k.TopicFor("")) }
