@@ -26,9 +26,12 @@ type instance struct {
 	process *child.Process
 }
 
+// batchingInstance sends batches, so that partitions pass between both ways of sending.
+const batchingInstance = 2
+
 func newInstance(number int, binary string, addrs []string, url string) *instance {
 	const connector = "RESEEK_CONNECTORS__ORDERS__"
-	return &instance{
+	in := &instance{
 		number: number, binary: binary, logPath: filepath.Join(filepath.Dir(binary), fmt.Sprintf("instance-%d.log", number+1)),
 		env: []string{
 			"RESEEK_KAFKA__BROKERS=" + strings.Join(addrs, ","),
@@ -44,6 +47,10 @@ func newInstance(number int, binary string, addrs []string, url string) *instanc
 			connector + "RETRY__MAX_BACKOFF=1s",
 		},
 	}
+	if number == batchingInstance {
+		in.env = append(in.env, connector+"HTTP__BATCH__MAX_RECORDS=20", connector+"HTTP__BATCH__ENVELOPE=true")
+	}
+	return in
 }
 
 func (in *instance) start() error {

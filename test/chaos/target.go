@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reseek/test/internal/port"
+	"reseek/test/internal/record"
 )
 
 const anyInstance = -1
@@ -107,47 +108,55 @@ func (t *target) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler) // The sender went away before it had sent a record.
 	}
-	number := func(header string) int64 {
-		n, err := strconv.ParseInt(req.Header.Get(header), 10, 64)
+	items := record.ParseEnvelopes(body)
+	if h := req.Header; items == nil {
+		id, err := record.ParseID(sourceTopic + "/" + h.Get("Kafka-Partition") + "/" + h.Get("Kafka-Offset"))
 		if err != nil {
-			return -1 // which the checker finds in no partition
+			id.Offset = -1 // which the checker finds in no partition
 		}
-		return n
+		items = []record.Item{{ID: id, Key: []byte(h.Get("Kafka-Key")), Value: body, IdempotencyKey: h.Get("Idempotency-Key")}}
 	}
-	index, status, delay := t.arrive(request{
-		place: place{partition: int32(number("Kafka-Partition")), offset: number("Kafka-Offset")}, instance: int(number("Sender")),
-		content: digest([]byte(req.Header.Get("Kafka-Key")), body), idempotencyKey: digest([]byte(req.Header.Get("Idempotency-Key"))),
-	}, natureOf(body))
+	instance, _ := strconv.Atoi(req.Header.Get("Sender"))
+	index, status, delay := t.arrive(instance, items)
 	if sleep(req.Context(), delay) != nil {
 		panic(http.ErrAbortHandler)
 	}
 	// Logged before it goes out, so that nothing the answer causes can be logged earlier.
 	t.mu.Lock()
-	t.requests[index].status, t.requests[index].answered = status, time.Now()
+	for i := range items {
+		t.requests[index+i].status, t.requests[index+i].answered = status, time.Now()
+	}
 	t.mu.Unlock()
 	w.WriteHeader(status)
 }
 
-func (t *target) arrive(r request, n nature) (index, status int, delay time.Duration) {
+// arrive logs a request for each item. The first that is to be refused decides the answer to all.
+func (t *target) arrive(instance int, items []record.Item) (index, status int, delay time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r.arrived = time.Now()
-	t.requests = append(t.requests, r)
-	if n != sound {
-		t.tries[r.place]++
+	index, status, delay = len(t.requests), http.StatusOK, rand.N(5*time.Millisecond)
+	for _, item := range items {
+		r := request{
+			place: place{partition: item.ID.Partition.Number, offset: item.ID.Offset}, instance: instance, arrived: time.Now(),
+			content: digest(item.Key, item.Value), idempotencyKey: digest([]byte(item.IdempotencyKey)),
+		}
+		t.requests = append(t.requests, r)
+		if n := natureOf(item.Value); n != sound && status == http.StatusOK {
+			t.tries[r.place]++
+			status = n.status(t.tries[r.place])
+		}
 	}
-	status, delay = n.status(t.tries[r.place]), rand.N(5*time.Millisecond)
 	switch t.ailment {
 	case unavailable:
 		status = http.StatusServiceUnavailable
 	case slow:
 		delay = rand.N(requestTimeout * 5 / 4)
 	}
-	if t.arrived != nil && (t.watched == anyInstance || t.watched == r.instance) {
+	if t.arrived != nil && (t.watched == anyInstance || t.watched == instance) {
 		close(t.arrived)
 		t.arrived, delay = nil, delay+100*time.Millisecond // still in flight when the fault lands
 	}
-	return len(t.requests) - 1, status, delay
+	return index, status, delay
 }
 
 var crcTable = crc64.MakeTable(crc64.ECMA)

@@ -21,6 +21,7 @@ type Evidence struct {
 	Commits     map[record.Partition]int64
 	Dropped     map[record.ID]bool // meant to be skipped, discarded or compacted away
 	Ordering    string             // the connector's setting
+	Mapped      bool               // requests are meant to differ from their records
 
 	// Late, if set, picks the requests of a stalled instance, which may arrive after newer ones.
 	Late func(target.Request) bool
@@ -91,7 +92,7 @@ func (r *Report) followRequests(e Evidence, byID map[record.ID]*fate) {
 			r.corrupt("%s was sent, but is no committed source record", req.ID)
 			continue
 		}
-		if !same(req.Key, f.Key) || !bytes.Equal(req.Body, f.Value) {
+		if !e.Mapped && (!same(req.Key, f.Key) || !bytes.Equal(req.Body, f.Value)) {
 			r.corrupt("%s was sent with another key or value", req.ID)
 		}
 		key := req.IdempotencyKey()

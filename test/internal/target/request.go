@@ -10,12 +10,13 @@ import (
 	"reseek/test/internal/record"
 )
 
-// Request is one request and what became of it.
+// Request is one request and what became of it. A batch of envelopes counts as one for each item.
 type Request struct {
 	ID      record.ID // zero if the Kafka headers are missing or malformed
 	Key     []byte    // nil for a null key
 	Attempt int       // as the sender counts
 	Try     int       // as the target counts: 1 for the first request with this ID
+	Batch   int       // how many records came together, or 0 outside a batch
 	Method  string
 	URL     string
 	Header  http.Header
@@ -34,6 +35,25 @@ func (r Request) IdempotencyKey() string { return r.Header.Get("Idempotency-Key"
 
 func (r Request) String() string {
 	return fmt.Sprintf("%s %s %s %.40q attempt %d: %d", r.Arrived.Format("15:04:05.000"), r.Method, r.ID, r.Body, r.Attempt, r.Status)
+}
+
+func newRequests(req *http.Request, body []byte) (requests []Request) {
+	var items []record.Item
+	if req.Header.Get("Reseek-Batch-Size") != "" {
+		items = record.ParseEnvelopes(body)
+	}
+	for _, item := range items {
+		header := req.Header.Clone()
+		header.Set("Idempotency-Key", item.IdempotencyKey)
+		requests = append(requests, Request{
+			ID: item.ID, Key: item.Key, Attempt: item.Attempt, Batch: len(items),
+			Method: req.Method, URL: req.RequestURI, Header: header, Body: item.Value,
+		})
+	}
+	if requests == nil {
+		return []Request{newRequest(req, body)}
+	}
+	return requests
 }
 
 func newRequest(req *http.Request, body []byte) Request {

@@ -150,14 +150,15 @@ func (t *Target) serve(w http.ResponseWriter, req *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler) // The sender went away before it had sent a record.
 	}
-	index, reply := t.arrive(newRequest(req, body))
+	requests := newRequests(req, body)
+	index, reply := t.arrive(requests)
 	if !t.wait(req.Context(), reply) || reply.Break {
-		t.leave(index, 0)
+		t.leave(index, len(requests), 0)
 		panic(http.ErrAbortHandler)
 	}
 	// Logged before it goes out, so that nothing the answer causes can be logged earlier.
 	status := cmp.Or(reply.Status, http.StatusOK)
-	t.leave(index, status)
+	t.leave(index, len(requests), status)
 	maps.Copy(w.Header(), reply.Header)
 	w.WriteHeader(status)
 	if _, err := io.WriteString(w, reply.Body); err != nil {
@@ -185,28 +186,32 @@ func (t *Target) wait(ctx context.Context, reply Reply) bool {
 	return ctx.Err() == nil
 }
 
-func (t *Target) arrive(r Request) (index int, reply Reply) {
+// arrive logs the records of one request. The first that is to be refused decides the reply to all.
+func (t *Target) arrive(requests []Request) (index int, reply Reply) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	index = len(t.log)
-	t.byID[r.ID] = append(t.byID[r.ID], index)
-	r.Arrived, r.Try = time.Now(), len(t.byID[r.ID])
-	t.log = append(t.log, r)
+	for _, r := range requests {
+		t.byID[r.ID] = append(t.byID[r.ID], len(t.log))
+		r.Arrived, r.Try = time.Now(), len(t.byID[r.ID])
+		if t.log = append(t.log, r); reply.Status < 300 && reply.Until == nil && !reply.Break {
+			reply = t.scripts.reply(r)
+		}
+	}
 	t.counts.InFlight++
 	t.counts.PeakInFlight = max(t.counts.PeakInFlight, t.counts.InFlight)
-	return index, t.scripts.reply(r)
+	return index, reply
 }
 
-func (t *Target) leave(index, status int) {
+func (t *Target) leave(index, records, status int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.InFlight--
-	if status == 0 {
-		return
-	}
-	r := &t.log[index]
-	r.Status, r.Answered = status, time.Now()
-	if r.Accepted() {
-		t.accepted[r.ID] = true
+	for i := index; i < index+records && status != 0; i++ {
+		r := &t.log[i]
+		r.Status, r.Answered = status, time.Now()
+		if r.Accepted() {
+			t.accepted[r.ID] = true
+		}
 	}
 }

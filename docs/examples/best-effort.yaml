@@ -1,0 +1,15 @@
+# Try each record once, and skip it if it fails. An outage is not a record's
+# failure and spends no attempt, so ttl says how long to wait one out.
+kafka:
+  brokers: [localhost:9092]
+connectors:
+  clicks:
+    topics: [clicks]
+    ordering: none
+    ttl: 10m # what is older by its turn goes to the dead-letter topic
+    http:
+      url: http://localhost:8080/clicks
+    retry:
+      max_attempts: 1
+      on_exhausted: discard
+      on_rejected: discard
