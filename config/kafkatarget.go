@@ -46,16 +46,11 @@ const (
 	FieldNow  FieldRule = "now"
 )
 
-// Compression is a codec for record batches.
-type Compression string
-
-// The values of kafka.compression.
+// The values of kafka.compression, besides those of http.compression.
 const (
-	Uncompressed Compression = "none"
-	Gzip         Compression = "gzip"
-	Snappy       Compression = "snappy"
-	LZ4          Compression = "lz4"
-	Zstd         Compression = "zstd"
+	Snappy Compression = "snappy"
+	LZ4    Compression = "lz4"
+	Zstd   Compression = "zstd"
 )
 
 // IsSet reports whether the connector's target is Kafka.
