@@ -31,9 +31,7 @@ An ID is the source record's topic/partition/offset.`,
 
 func newDLQListCommand() *cobra.Command {
 	var (
-		common   operatorFlags
-		filters  filterFlags
-		list     listFlags
+		c        recordCommand
 		resolved bool
 	)
 	cmd := &cobra.Command{
@@ -42,35 +40,25 @@ func newDLQListCommand() *cobra.Command {
 		Example: `  reseek dlq list -c reseek.yaml --group
   reseek dlq list -c reseek.yaml --key customer-17 --resolved
   reseek dlq list -c reseek.yaml --reason rejected --json`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			filter, err := filters.filter(cmd, args)
-			if err != nil {
-				return err
-			}
-			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-				const none = "No dead letters match."
-				remarkOnKeys(in, o, filter)
-				scan := func(visit func(operate.Letter) error) error {
-					foreign, err := o.DeadLetters(ctx, filter, resolved, visit)
-					if foreign > 0 {
-						in.remark("Left out %s that reseek did not write.", display.Count(foreign, "record"))
-					}
-					return err
-				}
-				if !list.group {
-					letters := newListing(in, list.limit, letterCells, "ID", "REASON", "TRIES", "AGE", "STATUS", "ERROR")
-					return letters.end(scan(letters.add), none)
-				}
-				var causes operate.Causes
-				err := scan(func(l operate.Letter) error { causes.AddLetter(l); return nil })
-				return newCauseListing(in, list.limit, "REASON").all(causes.Sorted(), err, none)
-			})
-		},
 	}
-	common.addTo(cmd)
-	filters.addFailureFlags(cmd, "dead-lettered")
+	c.lists(cmd, deadLetters, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+		const none = "No dead letters match."
+		scan := func(visit func(operate.Letter) error) error {
+			foreign, err := o.DeadLetters(ctx, filter, resolved, visit)
+			if foreign > 0 {
+				in.remark("Left out %s that reseek did not write.", display.Count(foreign, "record"))
+			}
+			return err
+		}
+		if !c.list.group {
+			letters := newListing(in, c.list.limit, letterCells, "ID", "REASON", "TRIES", "AGE", "STATUS", "ERROR")
+			return letters.end(scan(letters.add), none)
+		}
+		var causes operate.Causes
+		err := scan(func(l operate.Letter) error { causes.AddLetter(l); return nil })
+		return newCauseListing(in, c.list.limit, "REASON").all(causes.Sorted(), err, none)
+	})
 	cmd.Flags().BoolVar(&resolved, "resolved", false, "include those that were redriven or discarded")
-	list.addTo(cmd)
 	return cmd
 }
 
@@ -86,20 +74,8 @@ func letterCells(l operate.Letter) []string {
 	return []string{l.ID.String(), ref.Reason.String(), strconv.Itoa(int(ref.Attempts)), ageCell(l.Written), statusCell(ref.Status), text}
 }
 
-// remarkOnKeys keeps an empty result from being read as good news.
-func remarkOnKeys(in *invocation, o *operate.Operator, filter operate.Filter) {
-	if filter.Key != nil && o.Settings().Storage.NoDeadLetterPayloads {
-		in.remark("Warning: --key cannot find dead letters that are stored without their payloads, as this connector's are.")
-	}
-}
-
 func newRedriveCommand() *cobra.Command {
-	var (
-		common    operatorFlags
-		filters   filterFlags
-		change    changeFlags
-		valueFile string
-	)
+	var c recordCommand
 	cmd := &cobra.Command{
 		Use:   "redrive [ID...]",
 		Short: "Deliver dead letters to this connector's target",
@@ -115,42 +91,18 @@ After an interruption, run the same command again: it repeats nothing.`,
   # With a corrected value
   reseek dlq show -c reseek.yaml orders/1/51 --raw > value.json
   reseek dlq redrive -c reseek.yaml orders/1/51 --value-file value.json`,
-		ValidArgsFunction: completeLetterIDs(&common),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			filter, err := filters.choice(cmd, args)
-			if err != nil {
-				return err
-			}
-			value, err := readValueFlag(cmd, valueFile)
-			if err != nil {
-				return err
-			}
-			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-				remarkOnKeys(in, o, filter)
-				plan, err := o.PlanRedrive(ctx, filter, value)
-				if err != nil {
-					return err
-				}
-				return change.carryOut(ctx, in, plan, "dead letter")
-			})
-		},
 	}
-	common.addTo(cmd)
-	addValueFlag(cmd, &valueFile)
-	filters.addFailureFlags(cmd, "dead-lettered")
-	filters.addAllFlag(cmd)
-	change.addTo(cmd)
-	change.addWaitFlag(cmd)
-	change.addRateFlag(cmd)
+	c.carriesOut(cmd, deadLetters, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
+		return o.PlanRedrive(ctx, filter, c.value)
+	})
+	addValueFlag(cmd, &c.valueFile)
+	c.change.addWaitFlag(cmd)
+	c.change.addRateFlag(cmd)
 	return cmd
 }
 
 func newDLQDiscardCommand() *cobra.Command {
-	var (
-		common  operatorFlags
-		filters filterFlags
-		change  changeFlags
-	)
+	var c recordCommand
 	cmd := &cobra.Command{
 		Use:   "discard [ID...]",
 		Short: "Take dead letters off the list without sending them",
@@ -159,26 +111,8 @@ instance. It erases nothing: they stay in the topic, and list --resolved shows
 them.`,
 		Example: `  reseek dlq discard -c reseek.yaml orders/1/51
   reseek dlq discard -c reseek.yaml --reason expired --until 30d`,
-		ValidArgsFunction: completeLetterIDs(&common),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			filter, err := filters.choice(cmd, args)
-			if err != nil {
-				return err
-			}
-			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-				remarkOnKeys(in, o, filter)
-				plan, err := o.PlanDiscard(ctx, filter)
-				if err != nil {
-					return err
-				}
-				return change.carryOut(ctx, in, plan, "dead letter")
-			})
-		},
 	}
-	common.addTo(cmd)
-	filters.addFailureFlags(cmd, "dead-lettered")
-	filters.addAllFlag(cmd)
-	change.addTo(cmd)
+	c.carriesOut(cmd, deadLetters, (*operate.Operator).PlanDiscard)
 	return cmd
 }
 

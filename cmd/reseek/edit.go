@@ -21,10 +21,8 @@ import (
 
 func newEditCommand() *cobra.Command {
 	var (
-		common    operatorFlags
-		filters   filterFlags
-		change    changeFlags
-		valueFile string
+		c     recordCommand
+		retry bool
 	)
 	cmd := &cobra.Command{
 		Use:   "edit [ID]",
@@ -34,47 +32,33 @@ record keeps its key, its headers and its place among the records with its key.
 It gets a new idempotency key and a fresh set of attempts. The source topic is
 not changed.
 
-A record that is held stays held until refs retry.`,
+A record that is held stays held until refs retry, unless --retry is given.`,
 		Example: `  reseek refs edit -c reseek.yaml orders/1/51
   reseek refs edit -c reseek.yaml orders/1/51 --value-file fixed.json --yes`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeReferenceIDs(&common),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			filter, err := filters.choice(cmd, args)
-			if err != nil {
-				return err
-			}
-			value, err := readValueFlag(cmd, valueFile)
-			if err != nil {
-				return err
-			}
-			if value == nil && !terminal.Is(os.Stdin) && chosenEditor() == "" {
-				return errors.New("there is no terminal to edit on; give the new value with --value-file")
-			}
-			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-				draft, err := o.Draft(ctx, filter)
-				switch {
-				case errors.Is(err, operate.ErrNoMatch) && len(args) == 0:
-					return change.printOutcome(in, &operate.Outcome{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, "reference")
-				case errors.Is(err, operate.ErrNoMatch):
-					return fmt.Errorf("%s: %w; refs show says where it stands, and dlq redrive --value-file edits a dead letter", args[0], err)
-				case err != nil:
-					return err
-				}
-				return editDraft(ctx, in, o, &change, draft, value)
-			})
-		},
+		Args: cobra.MaximumNArgs(1),
 	}
-	common.addTo(cmd)
-	addValueFlag(cmd, &valueFile)
-	filters.addReferenceFlags(cmd)
-	filters.addAllFlag(cmd)
-	change.addTo(cmd)
-	change.addWaitFlag(cmd)
+	c.changes(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+		if c.value == nil && !terminal.Is(os.Stdin) && chosenEditor() == "" {
+			return usageError{errors.New("there is no terminal to edit on; give the new value with --value-file")}
+		}
+		draft, err := o.Draft(ctx, filter)
+		switch {
+		case errors.Is(err, operate.ErrNoMatch) && len(filter.IDs) == 0:
+			return c.change.printOutcome(in, &operate.Outcome{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, references.noun)
+		case errors.Is(err, operate.ErrNoMatch):
+			return fmt.Errorf("%s: %w; refs show says where it stands, and dlq redrive --value-file edits a dead letter", c.filters.IDs[0], err)
+		case err != nil:
+			return err
+		}
+		return editDraft(ctx, in, o, &c.change, draft, c.value, retry)
+	})
+	addValueFlag(cmd, &c.valueFile)
+	cmd.Flags().BoolVar(&retry, "retry", false, "send it even if it is held")
+	c.change.addWaitFlag(cmd)
 	return cmd
 }
 
-func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.Draft, value []byte) (err error) {
+func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.Draft, value []byte, retry bool) (err error) {
 	record := draft.Record
 	if value == nil {
 		if value, err = runEditor(record.Value); err != nil {
@@ -88,11 +72,11 @@ func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change 
 	if json.Valid(record.Value) && !json.Valid(value) {
 		in.remark("Warning: the old value is JSON, and the new one is not.")
 	}
-	plan, err := o.PlanEdit(ctx, draft, value)
+	plan, err := o.PlanEdit(ctx, draft, value, retry)
 	if err != nil {
 		return err
 	}
-	if err = change.carryOut(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !change.dryRun {
+	if err = change.carryOut(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !retry && !change.dryRun {
 		in.remark("It stays held until: reseek refs retry %s", record.ID)
 	}
 	return err

@@ -104,7 +104,7 @@ Records that are read again keep their idempotency keys.`,
 func parseDestination(args []string) (to operate.Destination, err error) {
 	if first := args[0]; len(args) == 1 && !strings.Contains(first, "/") {
 		if to.Latest = first == "latest"; !to.Latest && first != "earliest" {
-			if to.Time, err = parseMoment(first, time.Now()); err != nil {
+			if to.Time, err = operate.ParseMoment(first, time.Now()); err != nil {
 				err = fmt.Errorf("%w; or give earliest, latest, or IDs such as orders/1/51", err)
 			}
 		}

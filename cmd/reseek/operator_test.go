@@ -3,7 +3,6 @@ package main
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"reseek/cmd/reseek/internal/operate"
 	"reseek/dlq"
@@ -46,20 +45,6 @@ func TestOperatorCommandsRefuseBadUsageBeforeAskingKafka(t *testing.T) {
 				t.Errorf("want %q on stderr and nothing on stdout", want)
 			}
 		})
-	}
-}
-
-func TestParseMoment(t *testing.T) {
-	now := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
-	for text, want := range map[string]string{
-		"90m": "2026-03-10T10:30:00Z", "2d": "2026-03-08T12:00:00Z", "1d12h": "2026-03-09T00:00:00Z",
-		"2026-03-01": "2026-03-01T00:00:00Z", "2026-03-01T10:00+01:00": "2026-03-01T09:00:00Z",
-		"0": "", "-1h": "", "d": "", "1969-01-01": "", "": "",
-	} {
-		got, err := parseMoment(text, now)
-		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
-			t.Errorf("%q gives %s, %v; want %q", text, got, err, want)
-		}
 	}
 }
 

@@ -53,39 +53,24 @@ on. While the source topic has a discarded record, replay can still send it.`,
 }
 
 func newRefsListCommand() *cobra.Command {
-	var (
-		common  operatorFlags
-		filters filterFlags
-		list    listFlags
-	)
+	var c recordCommand
 	cmd := &cobra.Command{
 		Use:   "list [ID...]",
 		Short: "List open references",
 		Example: `  reseek refs list -c reseek.yaml --group
   reseek refs list -c reseek.yaml --key customer-17
   reseek refs list -c reseek.yaml --state held --since 2h --json`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			filter, err := filters.filter(cmd, args)
-			if err != nil {
-				return err
-			}
-			return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-				const none = "No open references match."
-				refs, err := o.References(ctx, filter)
-				if !list.group {
-					return newListing(in, list.limit, referenceCells, "ID", "STATE", "TRIES", "AGE", "NEXT", "STATUS", "ERROR").all(refs, err, none)
-				}
-				var causes operate.Causes
-				for _, r := range refs {
-					causes.AddReference(r)
-				}
-				return newCauseListing(in, list.limit, "STATE").all(causes.Sorted(), err, none)
-			})
-		},
 	}
-	common.addTo(cmd)
-	filters.addReferenceFlags(cmd)
-	list.addTo(cmd)
+	c.lists(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+		const none = "No open references match."
+		if !c.list.group {
+			refs, err := o.References(ctx, filter)
+			return newListing(in, c.list.limit, referenceCells, "ID", "STATE", "TRIES", "AGE", "NEXT", "STATUS", "ERROR").all(refs, err, none)
+		}
+		var causes operate.Causes
+		err := o.EachReference(ctx, filter, causes.AddReference)
+		return newCauseListing(in, c.list.limit, "STATE").all(causes.Sorted(), err, none)
+	})
 	return cmd
 }
 
@@ -103,30 +88,12 @@ func referenceCells(r operate.Reference) []string {
 }
 
 func newRefsActionCommand(action dlq.Action, cmd *cobra.Command) *cobra.Command {
-	var (
-		common  operatorFlags
-		filters filterFlags
-		change  changeFlags
-	)
-	cmd.Use, cmd.ValidArgsFunction = string(action)+" [ID...]", completeReferenceIDs(&common)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		filter, err := filters.choice(cmd, args)
-		if err != nil {
-			return err
-		}
-		return common.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
-			plan, err := o.PlanReferences(ctx, action, filter)
-			if err != nil {
-				return err
-			}
-			return change.carryOut(ctx, in, plan, "reference")
-		})
-	}
-	common.addTo(cmd)
-	filters.addReferenceFlags(cmd)
-	filters.addAllFlag(cmd)
-	change.addTo(cmd)
-	change.addWaitFlag(cmd)
+	var c recordCommand
+	cmd.Use = string(action) + " [ID...]"
+	c.carriesOut(cmd, references, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
+		return o.PlanReferences(ctx, action, filter)
+	})
+	c.change.addWaitFlag(cmd)
 	return cmd
 }
 

@@ -23,9 +23,10 @@ const (
 
 // order is a command that has yet to be stored.
 type order struct {
-	id      dlq.ID
-	command dlq.Command
-	copy    *dlq.Record // to store first, for the generation that the command opens
+	id        dlq.ID
+	command   dlq.Command
+	copy      *dlq.Record // to store first, for the generation that the command opens
+	thenRetry bool        // retry that generation, which is refused too if the command is
 }
 
 // courier takes a plan's commands to their owners, in order, and collects the receipts.
@@ -145,6 +146,11 @@ func (c *courier) flush(ctx context.Context) error {
 	for _, o := range batch {
 		o.command.At = now()
 		bySource[o.id.Partition] = append(bySource[o.id.Partition], o.command)
+		if o.thenRetry {
+			retry := o.command.Opens.Command(dlq.Retry)
+			retry.ID, retry.Offset, retry.By, retry.At = dlq.NewToken(), o.id.Offset, c.o.by, o.command.At
+			bySource[o.id.Partition] = append(bySource[o.id.Partition], retry)
+		}
 	}
 	for source, commands := range bySource {
 		if err := c.follow(ctx, source); err != nil {
@@ -152,7 +158,9 @@ func (c *courier) flush(ctx context.Context) error {
 		}
 		stored, err := c.o.store.Submit(ctx, source, commands)
 		for _, command := range commands[:stored] {
-			c.outstanding[command.ID] = source.At(command.Offset)
+			if command.Action == c.plan.Action { // a record is counted once, whatever follows its command
+				c.outstanding[command.ID] = source.At(command.Offset)
+			}
 		}
 		if err != nil {
 			return err
@@ -276,7 +284,7 @@ func (c *courier) take(receipt dlq.Receipt) bool {
 	case receipt.Result == dlq.NotOpen:
 		c.refuse(whyNotOpen, id)
 	case receipt.Result == dlq.Changed:
-		c.refuse("edited, redriven or replayed meanwhile; look at it again with refs show", id)
+		c.refuse(whyChanged, id)
 	case receipt.Result == dlq.AlreadyOpen:
 		c.refuse(whyOpen, id)
 	default:

@@ -15,6 +15,14 @@ var ErrNoMatch = errors.New("no open reference matches")
 var errNoCopies = errors.New("a new value has to be stored as a copy, and storage.copies is false; " +
 	"set it to true, or produce the corrected record to the source topic and discard this one")
 
+// Refusal reports a record that has changed since it was seen.
+type Refusal struct {
+	ID  dlq.ID
+	Why string
+}
+
+func (r Refusal) Error() string { return r.ID.String() + ": " + r.Why }
+
 // Draft is an open record as an operator saw it. An edit is refused if the record has changed since.
 type Draft struct {
 	Record *dlq.Record
@@ -28,12 +36,15 @@ func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
 	if o.settings.Storage.NoCopies {
 		return nil, errNoCopies
 	}
-	s, err := o.survey(ctx, nil)
+	s, err := o.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	refs := s.references(&f, o.settings.Ordering)
 	switch {
+	case len(refs) == 0 && len(f.Seen) > 0:
+		id := f.unmet(nil)[0]
+		return nil, Refusal{ID: id, Why: f.whyGone(id)}
 	case len(refs) == 0:
 		return nil, ErrNoMatch
 	case len(refs) > 1:
@@ -43,6 +54,9 @@ func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
 	}
 	id := refs[0].ID
 	d := &Draft{State: refs[0].State, seen: s.edited(id, *refs[0].Reference), survey: s}
+	if why := f.changed(id, &d.seen); why != "" {
+		return nil, Refusal{ID: id, Why: why}
+	}
 	if d.Record, err = o.seek(ctx, id, d.seen.Want(id.Offset)); err == nil && d.Record == nil {
 		err = fmt.Errorf("%s is no longer in Kafka, so its key and headers are unknown; "+
 			"retry it, and if it is then dead-lettered as lost, redrive that with a value", id)
@@ -50,8 +64,9 @@ func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
 	return d, err
 }
 
-// PlanEdit plans to give the draft's record a new value. It keeps its place in its key's queue, and stays held if it is.
-func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte) (*Plan, error) {
+// PlanEdit plans to give the draft's record a new value. It keeps its place in its key's queue.
+// One that is held stays so, unless retry is set.
+func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte, retry bool) (*Plan, error) {
 	record := *d.Record
 	record.Value = value
 	opens := dlq.Refer(&record)
@@ -61,7 +76,7 @@ func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte) (*Plan,
 	plan.run = func(ctx context.Context, c *courier) error {
 		command := d.seen.Command(dlq.Edit)
 		command.Opens = &opens
-		return c.add(ctx, order{id: record.ID, copy: &record, command: command})
+		return c.add(ctx, order{id: record.ID, copy: &record, command: command, thenRetry: retry})
 	}
 	return plan, plan.needsOwner(ctx, d.survey)
 }

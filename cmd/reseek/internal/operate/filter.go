@@ -12,13 +12,15 @@ import (
 // Filter picks references or dead letters. Each field that is set must match; the zero value picks all.
 type Filter struct {
 	IDs        map[dlq.ID]bool
-	Topic      string // a name, or a pattern in which * stands for any text
+	Seen       map[dlq.ID][]Version // a change to one of IDs is refused unless it has a version that is here, or none is
+	Topic      string               // a name, or a pattern in which * stands for any text
 	Partitions []int32
 	Key        []byte // the record's key, unless nil
 	States     []dlq.State
 	Reasons    []dlq.Reason
 	Statuses   []StatusRange
 	Error      string // part of the error text, in any case
+	Cause      string // the ID of a Cause
 	// When a reference first failed or else was opened, or when a dead letter was written. Until is left out.
 	Since, Until time.Time
 }
@@ -30,14 +32,20 @@ func (f *Filter) picksPartition(p dlq.Partition) bool {
 	return (f.Topic == "" || config.Match(f.Topic, p.Topic)) && anyOf(f.Partitions, p.Number)
 }
 
-func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time) bool {
+func (f *Filter) picksReference(r Reference) bool {
+	return f.picks(r.ID, r.Reference, r.Since(), r.State.String())
+}
+
+// picks takes the kind that the record's Cause has.
+func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time, kind string) bool {
 	hasStatus := func(r StatusRange) bool { return r.Low <= ref.Status && ref.Status <= r.High }
 	return (len(f.IDs) == 0 || f.IDs[id]) && f.picksPartition(id.Partition) &&
 		(f.Key == nil || dlq.HashKey(f.Key) == ref.KeyHash) &&
 		anyOf(f.States, ref.State) && anyOf(f.Reasons, ref.Reason) &&
 		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, hasStatus)) &&
 		(f.Error == "" || strings.Contains(strings.ToLower(ref.Error), strings.ToLower(f.Error))) &&
-		(f.Since.IsZero() || at >= dlq.TimeOf(f.Since)) && (f.Until.IsZero() || at < dlq.TimeOf(f.Until))
+		(f.Since.IsZero() || at >= dlq.TimeOf(f.Since)) && (f.Until.IsZero() || at < dlq.TimeOf(f.Until)) &&
+		(f.Cause == "" || f.Cause == causeOf(kind, ref).id())
 }
 
 func anyOf[T comparable](wanted []T, value T) bool {

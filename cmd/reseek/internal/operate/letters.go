@@ -21,8 +21,10 @@ const (
 // Letter is a dead letter and what has been done about it.
 type Letter struct {
 	*dlq.StoredLetter
-	State LetterState
-	fold  int64 // the same for the letters that are shown as one
+	State      LetterState
+	ResolvedBy string
+	ResolvedAt dlq.Time
+	fold       int64 // the same for the letters that are shown as one
 }
 
 // Resolved reports whether the letter is left out of the default list.
@@ -59,72 +61,42 @@ type letterbox struct {
 	o       *Operator
 	survey  *survey
 	spans   []dlq.Span
-	markers letterMap[marker]
-	queued  map[int64]bool
 	foreign int // records that are no dead letters, in the last scan
 }
 
-// marker is what a listing needs of a resolution.
-type marker struct {
-	through   int64 // the offset of the last dead letter that it covers
-	discarded bool
-}
-
-func (o *Operator) letterbox(ctx context.Context, onResolution func(dlq.Change)) (*letterbox, error) {
+// letterbox holds every letter or, if there are ids, at least theirs.
+func (o *Operator) letterbox(ctx context.Context, ids map[dlq.ID]bool) (*letterbox, error) {
 	b := &letterbox{o: o}
-	if err := b.refresh(ctx, onResolution); err != nil {
-		return nil, err
+	err := b.refresh(ctx)
+	if err == nil {
+		// Taken second, since a dead letter is written before its reference's tombstone: no record is in neither.
+		b.spans, err = o.letterSpans(ctx, ids)
 	}
-	// Taken second, since a dead letter is written before its reference's tombstone: no record is in neither.
-	return b, patiently(ctx, func() (err error) {
-		b.spans, err = o.store.DeadLetterSpans(ctx)
-		return err
-	})
+	return b, err
 }
 
 // refresh learns what has been done about the letters. An owner writes a
 // resolution before the command's receipt, so a redrive is always seen as one or the other.
-func (b *letterbox) refresh(ctx context.Context, onResolution func(dlq.Change)) (err error) {
-	b.survey, err = b.o.survey(ctx, func(c dlq.Change) {
-		_, deadLetters, _ := b.o.store.Topics()
-		if r := dlq.DecodeResolution(c.Number, c.Value); r.TopicID == deadLetters.ID {
-			b.markers.put(c.Number, marker{through: r.Offset, discarded: r.Action == dlq.Discard})
-		} else { // it is removed, or cannot be about any dead letter here
-			b.markers.remove(c.Number)
-		}
-		if onResolution != nil {
-			onResolution(c)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	b.queued = map[int64]bool{}
-	for _, commands := range b.survey.commands {
-		for _, c := range commands {
-			if c.Resolves != nil {
-				b.queued[c.Resolves.Letter] = true
-			}
-		}
-	}
-	return nil
+func (b *letterbox) refresh(ctx context.Context) (err error) {
+	b.survey, err = b.o.survey(ctx)
+	return err
 }
 
 // letter says what has been done about stored. One that repeats a resolved letter, and was written
 // after it, is news: the record was read again, as after offsets set, and failed again.
 func (b *letterbox) letter(stored *dlq.StoredLetter) Letter {
 	l := Letter{StoredLetter: stored, State: Unresolved, fold: stored.Letter()}
-	if b.queued[l.fold] {
+	if b.survey.redriving[l.fold] {
 		l.State = Queued
 	}
-	switch m, marked := b.markers.get(l.fold); {
+	switch m, marked := b.survey.markers.get(l.fold); {
 	case !marked:
 	case stored.At.Offset > m.through:
 		l.fold = -l.fold
-	case m.discarded:
-		l.State = Discarded
+	case m.deed.Value().action == dlq.Discard:
+		l.State, l.ResolvedBy, l.ResolvedAt = Discarded, m.deed.Value().by, m.at
 	default:
-		l.State = Redriven
+		l.State, l.ResolvedBy, l.ResolvedAt = Redriven, m.deed.Value().by, m.at
 	}
 	return l
 }
@@ -135,11 +107,18 @@ func (b *letterbox) scan(ctx context.Context, f *Filter, visit func(Letter) erro
 	var (
 		seen     letterSet
 		visitErr error
+		progress Progress
 	)
 	b.foreign = 0
 	for _, span := range b.spans {
+		progress.Total += span.End - span.From.Offset
+	}
+	for _, span := range b.spans {
 		foreign, err := b.o.store.ScanDeadLetters(ctx, span, func(stored *dlq.StoredLetter) bool {
-			if !f.picks(stored.ID, &stored.Reference, stored.Written) {
+			if progress.Done++; progress.Done%reportEvery == 0 {
+				b.o.report(progress)
+			}
+			if !f.picks(stored.ID, &stored.Reference, stored.Written, stored.Reference.Reason.String()) {
 				return true
 			}
 			if l := b.letter(stored); seen.put(l.fold, struct{}{}) {

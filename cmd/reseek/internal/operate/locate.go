@@ -23,6 +23,7 @@ type Location struct {
 	ID        string        `json:"id"`
 	Standing  Standing      `json:"standing"`
 	Reference *Reference    `json:"reference,omitzero"`
+	Behind    []Reference   `json:"-"`                     // the first few that wait behind it
 	Letters   []PastLetter  `json:"dead_letters,omitzero"` // the latest few, oldest first
 	Commands  []OpenCommand `json:"commands_waiting,omitzero"`
 	// Record is the payload, or nil if Kafka no longer has it. From says which topic it was read from.
@@ -66,7 +67,7 @@ func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
 		l.Standing = Finished
 		return l, nil
 	case id.Offset >= p.End && len(l.Letters) == 0:
-		return nil, fmt.Errorf("%s does not exist yet: the next offset in its partition is %d", id, p.End)
+		return nil, Unknown{fmt.Errorf("%s does not exist yet: the next offset in its partition is %d", id, p.End)}
 	case id.Offset >= committedIn(p.commit, p.topicID) && len(l.Letters) == 0:
 		l.Standing = Unread
 	default:
@@ -84,25 +85,15 @@ func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
 
 // locateInStore sets the standing only if the record is open, or an unresolved dead letter.
 func (o *Operator) locateInStore(ctx context.Context, id dlq.ID, l *Location) error {
-	const maxLetters = 10
-	// A lost range is marked under its first ID, so its marker is not among these.
-	resolutions := map[int64]dlq.Resolution{}
-	box, err := o.letterbox(ctx, func(c dlq.Change) {
-		if c.Source.At(c.Offset) == id {
-			resolutions[c.Number] = dlq.DecodeResolution(c.Number, c.Value)
-		}
-	})
+	const maxLetters, maxBehind = 10, 20
+	box, err := o.letterbox(ctx, map[dlq.ID]bool{id: true})
 	if err != nil {
 		return err
 	}
 	var current *Letter // the latest unresolved one
 	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter Letter) error {
 		if letter.ID.Offset <= id.Offset && id.Offset <= letter.LastOffset {
-			var r dlq.Resolution
-			if letter.Resolved() {
-				r = resolutions[letter.Letter()]
-			}
-			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastLetter{Letter: letter, By: r.By, At: r.At})
+			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastLetter{Letter: letter, By: letter.ResolvedBy, At: letter.ResolvedAt})
 			if !letter.Resolved() {
 				current = new(letter)
 			}
@@ -117,6 +108,7 @@ func (o *Operator) locateInStore(ctx context.Context, id dlq.ID, l *Location) er
 
 	if refs := box.survey.references(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
 		l.Reference, l.Standing = &refs[0], Standing(refs[0].State.String())
+		l.Behind = box.survey.behind(refs[0], maxBehind, o.settings.Ordering)
 		return o.findPayload(ctx, id, l.Reference.Reference, l)
 	}
 	if current != nil {

@@ -134,7 +134,7 @@ func (p *MovePlan) check(ctx context.Context) error {
 	if err != nil || referenceTopic == (dlq.TopicID{}) {
 		return err
 	}
-	s, err := o.survey(ctx, nil)
+	s, err := o.survey(ctx)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (o *Operator) offsetOf(offsets []Offset, p dlq.Partition) (*Offset, error) 
 		return &offsets[i], nil
 	}
 	if !o.config.Reads(o.settings, p.Topic) {
-		return nil, fmt.Errorf("connector %s does not read topic %q; its topics are %s", o.settings.Name, p.Topic, strings.Join(o.settings.Topics, ", "))
+		return nil, Unknown{fmt.Errorf("connector %s does not read topic %q; its topics are %s", o.settings.Name, p.Topic, strings.Join(o.settings.Topics, ", "))}
 	}
-	return nil, fmt.Errorf("partition %s does not exist; reseek offsets show lists those that do", p)
+	return nil, Unknown{fmt.Errorf("partition %s does not exist; reseek offsets show lists those that do", p)}
 }

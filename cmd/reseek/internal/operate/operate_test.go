@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"reseek/config"
 	"reseek/dlq"
@@ -28,8 +29,15 @@ func TestQueuesAreRebuiltAsTheOwnerKeepsThem(t *testing.T) {
 		config.OrderNone:      "5<5+0 6<6+0 7<7+0 1<1+0 9<9+0",
 	} {
 		var got []string
-		for _, r := range inQueueOrder(orders, ledger, ordering) {
+		s := survey{ledgers: map[dlq.Partition]*dlq.Ledger{orders: ledger}}
+		for _, r := range s.references(&Filter{}, ordering) {
 			got = append(got, fmt.Sprintf("%d<%d+%d", r.ID.Offset, r.Head, r.Blocks))
+		}
+		for offset := range ledger.Open {
+			r := s.references(&Filter{IDs: map[dlq.ID]bool{orders.At(offset): true}}, ordering)[0]
+			if alone := fmt.Sprintf("%d<%d+%d", offset, r.Head, r.Blocks); !slices.Contains(got, alone) || len(s.behind(r, 9, ordering)) != r.Blocks {
+				t.Errorf("ordering %s gives %s for a record that is picked alone, and %v for all", ordering, alone, got)
+			}
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("ordering %s gives offset<head+blocked %v, want %s", ordering, got, want)
@@ -110,5 +118,19 @@ func TestErrorsThatWereCutShortAreGrouped(t *testing.T) {
 	}
 	if groups := causes.Sorted(); len(groups) != 1 {
 		t.Errorf("got %+v", groups)
+	}
+}
+
+func TestParseMoment(t *testing.T) {
+	now := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"90m": "2026-03-10T10:30:00Z", "2d": "2026-03-08T12:00:00Z", "1d12h": "2026-03-09T00:00:00Z",
+		"2026-03-01": "2026-03-01T00:00:00Z", "2026-03-01T10:00+01:00": "2026-03-01T09:00:00Z",
+		"0": "", "-1h": "", "d": "", "1969-01-01": "", "": "",
+	} {
+		got, err := ParseMoment(text, now)
+		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
+			t.Errorf("%q gives %s, %v; want %q", text, got, err, want)
+		}
 	}
 }

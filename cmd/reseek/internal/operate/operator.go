@@ -26,6 +26,11 @@ var ErrNeverRan = errors.New("has not run yet")
 // Operator is one person's access to one connector. It is cheap to make, and
 // belongs to one goroutine. It creates no topic and never joins the group.
 type Operator struct {
+	// These may be set before the first use.
+	Mirror   *Mirror        // to share what has been read with other operators of the connector
+	Patience time.Duration  // unless 0, how long to read before answering StillReading, or with a short page
+	Progress func(Progress) // told how far each long read has got
+
 	cluster  *dlq.Cluster
 	config   *config.Config
 	settings *config.Connector
@@ -36,7 +41,7 @@ type Operator struct {
 
 // New returns an operator whose changes are stored and logged under the name by.
 func New(cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, by string, log *slog.Logger) *Operator {
-	return &Operator{cluster: cluster, config: cfg, settings: settings, by: by, log: log.With("connector", settings.Name, "by", by)}
+	return &Operator{Mirror: &Mirror{}, cluster: cluster, config: cfg, settings: settings, by: by, log: log.With("connector", settings.Name, "by", by)}
 }
 
 // Settings returns the connector's settings.
@@ -95,6 +100,18 @@ func nextPoll(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
+
+// reportEvery is how many offsets are read between two reports of progress.
+const reportEvery = 1024
+
+func (o *Operator) report(p Progress) {
+	if o.Progress != nil {
+		o.Progress(p)
+	}
+}
+
+// Unknown reports an ID that names no record of the connector.
+type Unknown struct{ error }
 
 func now() dlq.Time { return dlq.TimeOf(time.Now()) }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
+	"iter"
 	"slices"
 
 	"reseek/config"
@@ -52,63 +52,90 @@ func (r Reference) MarshalJSON() ([]byte, error) {
 
 // References returns the open references that f picks, by partition and in the order of their queues.
 func (o *Operator) References(ctx context.Context, f Filter) ([]Reference, error) {
-	s, err := o.survey(ctx, nil)
+	s, err := o.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.references(&f, o.settings.Ordering), nil
 }
 
+// EachReference streams the open references that f picks, in no order and without their places in their queues.
+func (o *Operator) EachReference(ctx context.Context, f Filter, visit func(Reference)) error {
+	s, err := o.survey(ctx)
+	if err != nil {
+		return err
+	}
+	var p Progress
+	for _, ledger := range s.ledgers {
+		p.Total += int64(len(ledger.Open))
+	}
+	for r := range s.all(&f) {
+		if p.Done++; p.Done%reportEvery == 0 {
+			if o.report(p); ctx.Err() != nil {
+				return ctx.Err()
+			}
+		}
+		if f.picksReference(r) {
+			visit(r)
+		}
+	}
+	return nil
+}
+
 func (s *survey) references(f *Filter, ordering config.Ordering) []Reference {
 	var picked []Reference
-	for _, source := range slices.SortedFunc(maps.Keys(s.ledgers), comparePartitions) {
-		for _, r := range inQueueOrder(source, s.ledgers[source], ordering) {
-			if f.picks(r.ID, r.Reference, r.Since()) {
+	for _, source := range s.sources() {
+		first := len(picked)
+		for r := range s.candidates(source, f) {
+			if f.picksReference(r) {
 				picked = append(picked, r)
 			}
 		}
+		s.placeInQueues(picked[first:], ordering)
 	}
 	return picked
 }
 
-// inQueueOrder rebuilds the queues that the partition's owner keeps.
-func inQueueOrder(source dlq.Partition, ledger *dlq.Ledger, ordering config.Ordering) []Reference {
-	refs := make([]Reference, 0, len(ledger.Open))
-	for offset, ref := range ledger.Open {
-		refs = append(refs, Reference{Reference: ref, ID: source.At(offset), Head: offset, Problem: ledger.Unreadable[offset]})
-	}
-	// A redriven or replayed record has a Place above its offset, and comes just before the record there.
-	slices.SortFunc(refs, func(a, b Reference) int {
-		return cmp.Or(cmp.Compare(cmp.Or(a.Place, a.ID.Offset), cmp.Or(b.Place, b.ID.Offset)),
-			cmp.Compare(b.Place, a.Place), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.ID.Offset, b.ID.Offset))
-	})
-	queueOf := func(r *Reference) uint64 {
-		switch ordering {
-		case config.OrderNone:
-			return 0
-		case config.OrderPartition:
-			return 1
-		}
-		return r.KeyHash
-	}
-	heads, behind := map[uint64]int64{}, map[uint64]int{}
-	for i := range slices.Backward(refs) {
-		if queue := queueOf(&refs[i]); queue != 0 {
-			refs[i].Blocks, heads[queue] = behind[queue], refs[i].ID.Offset
-			behind[queue]++
+// all is candidates for every partition.
+func (s *survey) all(f *Filter) iter.Seq[Reference] {
+	return func(yield func(Reference) bool) {
+		for source := range s.ledgers {
+			for r := range s.candidates(source, f) {
+				if !yield(r) {
+					return
+				}
+			}
 		}
 	}
-	for i := range refs {
-		if queue := queueOf(&refs[i]); queue != 0 {
-			refs[i].Head = heads[queue]
+}
+
+// candidates yields, in no order, the references of a partition that f does not rule out by their IDs.
+func (s *survey) candidates(source dlq.Partition, f *Filter) iter.Seq[Reference] {
+	return func(yield func(Reference) bool) {
+		ledger := s.ledgers[source]
+		if ledger == nil || !f.picksPartition(source) {
+			return
+		}
+		open := ledger.Open
+		if len(f.IDs) > 0 {
+			open = map[int64]*dlq.Reference{}
+			for id := range f.IDs {
+				if ref := ledger.Open[id.Offset]; ref != nil && id.Partition == source {
+					open[id.Offset] = ref
+				}
+			}
+		}
+		for offset, ref := range open {
+			if !yield(Reference{Reference: ref, ID: source.At(offset), Head: offset, Problem: ledger.Unreadable[offset]}) {
+				return
+			}
 		}
 	}
-	return refs
 }
 
 // PlanReferences plans to retry, hold or discard the references that f picks.
 func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filter) (*Plan, error) {
-	s, err := o.survey(ctx, nil)
+	s, err := o.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +148,15 @@ func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filt
 			plan.Refused.add(whyUnreadable, r.ID, 1)
 			return true
 		}
+		if why := f.changed(r.ID, new(s.edited(r.ID, *r.Reference))); why != "" {
+			plan.Refused.add(why, r.ID, 1)
+			return true
+		}
 		plan.include(r.ID)
 		return false
 	})
 	for _, id := range f.unmet(met) {
-		plan.Refused.add("no open reference matches; refs show says where the record stands", id, 1)
+		plan.Refused.add(f.whyGone(id), id, 1)
 	}
 	// Freeing the head of a queue sends those behind it, so their commands must get there first.
 	if action != dlq.Hold {

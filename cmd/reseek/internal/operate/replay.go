@@ -36,14 +36,14 @@ func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*P
 	if err != nil {
 		return nil, err
 	}
-	s, err := o.survey(ctx, nil)
+	s, err := o.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	each := func(ctx context.Context, skipped *Notes, visit func(*dlq.Record) error) error {
 		return o.scanSources(ctx, spans, func(r *dlq.Record) error {
 			switch ref := dlq.Refer(r); {
-			case !f.picks(r.ID, &ref, r.Timestamp):
+			case !f.picks(r.ID, &ref, r.Timestamp, ""):
 			case s.open(r.ID.Partition)[r.ID.Offset] != nil:
 				skipped.add(whyOpen, r.ID, 1)
 			case slices.ContainsFunc(s.commands[r.ID], func(c dlq.Command) bool { return c.Action == dlq.Replay }):

@@ -19,16 +19,20 @@ type selection struct {
 
 // selectLetters counts into plan the unresolved letters that f picks and that objection has nothing against.
 func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, objection func(Letter) string) (*selection, error) {
-	box, err := o.letterbox(ctx, nil)
+	box, err := o.letterbox(ctx, f.IDs)
 	if err != nil {
 		return nil, err
 	}
 	s := &selection{box: box, filter: f, action: plan.Action, latest: map[int64]dlq.Position{}}
-	met, resolved := map[dlq.ID]bool{}, map[dlq.ID]LetterState{} // only of IDs that were named
+	met, resolved, changed := map[dlq.ID]bool{}, map[dlq.ID]Letter{}, map[dlq.ID]bool{} // only of IDs that were named
 	err = box.scan(ctx, &f, func(l Letter) error {
+		if f.changed(l.ID, &l.Reference) != "" {
+			changed[l.ID] = true
+			return nil
+		}
 		if named := f.IDs[l.ID]; l.Resolved() {
 			if named {
-				resolved[l.ID] = l.State
+				resolved[l.ID] = Letter{State: l.State, ResolvedBy: l.ResolvedBy}
 			}
 			return nil
 		} else if named {
@@ -48,9 +52,14 @@ func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, obje
 		return nil
 	}, func(repeat *dlq.StoredLetter) { s.latest[repeat.Letter()] = repeat.At })
 	for _, id := range f.unmet(met) {
-		if state, ok := resolved[id]; ok {
-			plan.Skipped.add("already "+string(state), id, 1)
-		} else {
+		switch l, ok := resolved[id]; {
+		case ok && len(f.Seen[id]) > 0:
+			plan.Refused.add(string(l.State)+" meanwhile by "+l.ResolvedBy, id, 1)
+		case ok:
+			plan.Skipped.add("already "+string(l.State), id, 1)
+		case changed[id]:
+			plan.Refused.add(whyChanged, id, 1)
+		default:
 			plan.Refused.add("no dead letter matches; dlq show says where the record stands", id, 1)
 		}
 	}
@@ -59,7 +68,7 @@ func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, obje
 
 // each visits the chosen letters that nobody has dealt with since they were chosen.
 func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq.Resolution) error) error {
-	if err := s.box.refresh(ctx, nil); err != nil {
+	if err := s.box.refresh(ctx); err != nil {
 		return err
 	}
 	return s.box.scan(ctx, &s.filter, func(l Letter) error {

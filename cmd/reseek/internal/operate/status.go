@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,12 @@ type Failures struct {
 }
 
 // Status reads the whole of the reference and dead-letter topics.
-func (o *Operator) Status(ctx context.Context) (Status, error) {
+func (o *Operator) Status(ctx context.Context) (Status, error) { return o.status(ctx, true) }
+
+// Summary is Status without the dead letters, and so does not read them.
+func (o *Operator) Summary(ctx context.Context) (Status, error) { return o.status(ctx, false) }
+
+func (o *Operator) status(ctx context.Context, withLetters bool) (Status, error) {
 	o.Close() // the topics may have been made, replaced or altered since the last call
 	status := Status{Connector: o.settings.Name}
 	offsets, err := o.Offsets(ctx)
@@ -73,7 +79,7 @@ func (o *Operator) Status(ctx context.Context) (Status, error) {
 		return status, err
 	}
 
-	var refs []Reference
+	refs := (&survey{}).all(&Filter{})
 	box, err := o.letterbox(ctx, nil)
 	switch {
 	case errors.Is(err, ErrNeverRan), errors.As(err, new(dlq.NeedsOperator)):
@@ -82,7 +88,9 @@ func (o *Operator) Status(ctx context.Context) (Status, error) {
 		return status, err
 	default:
 		e.pause, e.failure = box.survey.pause, box.survey.failure
-		refs = box.survey.references(&Filter{}, o.settings.Ordering)
+		if refs = box.survey.all(&Filter{}); !withLetters {
+			box.spans = nil
+		}
 		if status.Failures, err = sumUp(ctx, box, refs); err != nil {
 			return status, err
 		}
@@ -97,11 +105,11 @@ func (o *Operator) Status(ctx context.Context) (Status, error) {
 	return status, ctx.Err()
 }
 
-func sumUp(ctx context.Context, box *letterbox, refs []Reference) (*Failures, error) {
+func sumUp(ctx context.Context, box *letterbox, refs iter.Seq[Reference]) (*Failures, error) {
 	const commonest = 5
 	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: box.survey.commandCount}
 	var causes Causes
-	for _, r := range refs {
+	for r := range refs {
 		f.References[r.State]++
 		f.Oldest = earlier(f.Oldest, r.Since())
 		if r.Status != 0 || r.Error != "" {
@@ -169,7 +177,7 @@ func (e *evidence) judge() (state State, reason string, since dlq.Time) {
 }
 
 // firstExpiry looks at the references without a copy, and at the first unread record of each partition.
-func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, refs []Reference) (dlq.Time, error) {
+func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, refs iter.Seq[Reference]) (dlq.Time, error) {
 	if len(offsets) == 0 {
 		return 0, nil
 	}
@@ -208,7 +216,7 @@ func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, refs []Ref
 	for _, p := range lagging {
 		expose(p.Topic, p.stamp)
 	}
-	for _, r := range refs {
+	for r := range refs {
 		if r.Copy == nil {
 			expose(r.ID.Partition.Topic, r.Timestamp)
 		}

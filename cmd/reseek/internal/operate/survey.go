@@ -2,54 +2,143 @@ package operate
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"reseek/dlq"
 )
 
-// survey is what the reference topic holds.
+// maxUnsettled bounds the references that are held as text. Decoding them late
+// spares most of the work, since most of an uncompacted topic is overwritten further on.
+const maxUnsettled = 250_000
+
+// survey is what the reference topic held at one moment. Nothing changes it but for its markers, which go on.
 type survey struct {
-	ledgers        map[dlq.Partition]*dlq.Ledger
-	commands       map[dlq.ID][]dlq.Command // those that wait for an owner, oldest first
+	ledgers        map[dlq.Partition]*dlq.Ledger // only Open and Unreadable
+	commands       map[dlq.ID][]dlq.Command      // those that wait for an owner, oldest first
 	commandCount   int
+	redriving      map[int64]bool // the Letters that those commands resolve
+	markers        *markers
 	pause, failure *dlq.Notice
 }
 
-// survey reads the reference topic. Markers of resolved dead letters can be
-// many, so they are not kept, but passed to onResolution unless that is nil.
-func (o *Operator) survey(ctx context.Context, onResolution func(dlq.Change)) (*survey, error) {
+// referenceLog is the reference topic, folded as far as it has been read.
+type referenceLog struct {
+	topic, deadLetters dlq.TopicID
+	next               []int64
+	ledgers            map[dlq.Partition]*dlq.Ledger
+	unsettled          int
+	markers            *markers
+	pause, failure     notice
+
+	latest  *survey
+	changed map[dlq.Partition]bool // since latest
+}
+
+// notice follows one that is written to every partition. Should they disagree, the first is believed.
+type notice struct {
+	*dlq.Notice
+	from *int32
+}
+
+func (n *notice) take(partition int32, value []byte) {
+	if n.from == nil || partition <= *n.from {
+		n.Notice, n.from = dlq.DecodeNotice(value), &partition
+	}
+}
+
+// survey reads the reference topic to its present end.
+func (o *Operator) survey(ctx context.Context) (s *survey, err error) {
 	if err := o.open(ctx); err != nil {
 		return nil, err
 	}
-	s := &survey{ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}}
-	// Reading again after a failure is safe: each key's last change is still applied last.
-	err := patiently(ctx, func() error {
-		clear(s.ledgers)
-		return o.store.Survey(ctx, func(c dlq.Change) {
-			switch c.Kind {
-			case dlq.PauseChange:
-				s.pause = dlq.DecodeNotice(c.Value)
-			case dlq.FailureChange:
-				s.failure = dlq.DecodeNotice(c.Value)
-			default:
-				if s.ledgers[c.Source] == nil {
-					s.ledgers[c.Source] = dlq.NewLedger()
-				}
-				s.ledgers[c.Source].Gather(c)
-				if c.Kind == dlq.ResolutionChange && onResolution != nil {
-					onResolution(c)
-				}
+	references, deadLetters, _ := o.store.Topics()
+	err = o.Mirror.references.borrow(ctx, o, func(l *referenceLog, r *reading) error {
+		var spans []dlq.Span
+		if err := patiently(ctx, func() (err error) {
+			spans, err = o.store.ReferenceSpans(ctx)
+			return err
+		}); err != nil {
+			return err
+		}
+		if !continues(l.topic, l.next, spans) || l.deadLetters != deadLetters.ID {
+			*l = referenceLog{
+				topic: references.ID, deadLetters: deadLetters.ID, next: make([]int64, len(spans)), markers: &markers{},
+				ledgers: map[dlq.Partition]*dlq.Ledger{}, changed: map[dlq.Partition]bool{}, latest: &survey{},
 			}
-		})
+		}
+		if err := r.readOn(spans, l.next, func(span dlq.Span, passed func(int64) bool) error {
+			return o.store.ScanChanges(ctx, span, func(c dlq.Change, at int64) bool {
+				l.take(span.From.Partition.Number, c)
+				return passed(at)
+			})
+		}); err != nil {
+			return err
+		}
+		s = l.survey()
+		return nil
 	})
-	for source, ledger := range s.ledgers {
+	return s, err
+}
+
+func (l *referenceLog) take(partition int32, c dlq.Change) {
+	switch c.Kind {
+	case dlq.PauseChange:
+		l.pause.take(partition, c.Value)
+		return
+	case dlq.FailureChange:
+		l.failure.take(partition, c.Value)
+		return
+	case dlq.ResolutionChange:
+		l.markers.take(dlq.DecodeResolution(c.Number, c.Value), l.deadLetters)
+	case dlq.ReferenceChange:
+		l.changed[c.Source] = true
+	}
+	ledger := l.ledgers[c.Source]
+	if ledger == nil {
+		ledger = dlq.NewLedger()
+		l.ledgers[c.Source], l.changed[c.Source] = ledger, true
+	}
+	before := ledger.Unsettled()
+	ledger.Gather(c)
+	if l.unsettled += ledger.Unsettled() - before; l.unsettled > maxUnsettled {
+		l.settle()
+	}
+}
+
+func (l *referenceLog) settle() {
+	for _, ledger := range l.ledgers {
 		ledger.Settle()
+	}
+	l.unsettled = 0
+}
+
+// survey shares with the last one the partitions that have not changed.
+func (l *referenceLog) survey() *survey {
+	l.settle()
+	s := &survey{
+		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, redriving: map[int64]bool{},
+		markers: l.markers, pause: l.pause.Notice, failure: l.failure.Notice,
+	}
+	for source, ledger := range l.ledgers {
+		if s.ledgers[source] = l.latest.ledgers[source]; l.changed[source] {
+			s.ledgers[source] = &dlq.Ledger{Open: maps.Clone(ledger.Open), Unreadable: maps.Clone(ledger.Unreadable)}
+		}
 		for _, c := range ledger.Commands() {
 			id := source.At(c.Offset)
 			s.commands[id] = append(s.commands[id], c)
-			s.commandCount++
+			if s.commandCount++; c.Resolves != nil {
+				s.redriving[c.Resolves.Letter] = true
+			}
 		}
 	}
-	return s, err
+	clear(l.changed)
+	l.latest = s
+	return s
+}
+
+func (s *survey) sources() []dlq.Partition {
+	return slices.SortedFunc(maps.Keys(s.ledgers), comparePartitions)
 }
 
 // open returns the references of a partition, by offset.

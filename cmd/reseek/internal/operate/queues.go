@@ -1,0 +1,87 @@
+package operate
+
+import (
+	"cmp"
+	"slices"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// compareQueued orders the references of one partition as its owner queues them. A redriven
+// or replayed record has a Place above its offset, and comes just before the record there.
+func compareQueued(a, b Reference) int {
+	if order := cmp.Compare(cmp.Or(a.Place, a.ID.Offset), cmp.Or(b.Place, b.ID.Offset)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(b.Place, a.Place), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.ID.Offset, b.ID.Offset))
+}
+
+// queueOf returns 0 for a record that waits for no other.
+func queueOf(r *dlq.Reference, ordering config.Ordering) uint64 {
+	switch ordering {
+	case config.OrderNone:
+		return 0
+	case config.OrderPartition:
+		return 1
+	}
+	return r.KeyHash
+}
+
+// placeInQueues sorts some references of one partition into the order of their queues, and
+// sets Head and Blocks. It passes once over the partition's others, and sorts none of them.
+func (s *survey) placeInQueues(refs []Reference, ordering config.Ordering) {
+	slices.SortFunc(refs, compareQueued)
+	type queue struct {
+		head    Reference
+		members []*Reference
+	}
+	queues := map[uint64]*queue{}
+	for i, r := range refs {
+		if id := queueOf(r.Reference, ordering); id != 0 {
+			if queues[id] == nil {
+				queues[id] = &queue{head: r}
+			}
+			queues[id].members = append(queues[id].members, &refs[i])
+		}
+	}
+	if len(queues) == 0 {
+		return
+	}
+	source := refs[0].ID.Partition
+	for offset, ref := range s.open(source) {
+		q, other := queues[queueOf(ref, ordering)], Reference{Reference: ref, ID: source.At(offset)}
+		if q == nil {
+			continue
+		}
+		// It is counted for the member just ahead of it, and passed on to the earlier ones below.
+		ahead, _ := slices.BinarySearchFunc(q.members, other, func(m *Reference, other Reference) int { return compareQueued(*m, other) })
+		if ahead > 0 {
+			q.members[ahead-1].Blocks++
+		} else if compareQueued(other, q.head) < 0 {
+			q.head = other
+		}
+	}
+	for _, q := range queues {
+		behind := 0
+		for _, member := range slices.Backward(q.members) {
+			behind += member.Blocks
+			member.Head, member.Blocks = q.head.ID.Offset, behind
+		}
+	}
+}
+
+// behind returns the first few that wait behind r, in order.
+func (s *survey) behind(r Reference, most int, ordering config.Ordering) []Reference {
+	if r.Blocks == 0 {
+		return nil
+	}
+	first := firstFew[Reference]{most: most, compare: compareQueued}
+	for other := range s.candidates(r.ID.Partition, &Filter{}) {
+		if queueOf(other.Reference, ordering) == queueOf(r.Reference, ordering) && compareQueued(other, r) > 0 && first.wants(other) {
+			first.add(other)
+		}
+	}
+	s.placeInQueues(first.items, ordering)
+	return first.items
+}

@@ -1,0 +1,91 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"reseek/dlq"
+)
+
+// ReferencePage is a stretch of the open references, in the order of their IDs.
+type ReferencePage struct {
+	References []Reference
+	Next       string // the cursor of what follows; empty at the end
+}
+
+// PageOfReferences returns up to limit references that f picks, from a cursor on.
+func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string, limit int) (page ReferencePage, err error) {
+	var from dlq.ID
+	if cursor != "" {
+		if from, err = dlq.ParseID(cursor); err != nil {
+			return page, ErrBadCursor
+		}
+	}
+	s, err := o.survey(ctx)
+	if err != nil {
+		return page, err
+	}
+	byOffset := func(a, b Reference) int { return cmp.Compare(a.ID.Offset, b.ID.Offset) }
+	for _, source := range s.sources() {
+		if comparePartitions(source, from.Partition) < 0 {
+			continue
+		}
+		room := limit - len(page.References)
+		first := firstFew[Reference]{most: room + 1, compare: byOffset}
+		for r := range s.candidates(source, &f) {
+			if (source != from.Partition || r.ID.Offset >= from.Offset) && first.wants(r) && f.picksReference(r) {
+				first.add(r)
+			}
+		}
+		if len(first.items) > room {
+			page.Next, first.items = first.items[room].ID.String(), first.items[:room]
+		}
+		s.placeInQueues(first.items, o.settings.Ordering)
+		slices.SortFunc(first.items, byOffset)
+		if page.References = append(page.References, first.items...); page.Next != "" {
+			break
+		}
+	}
+	return page, nil
+}
+
+// Keys returns the start of the keys of refs' records, as far as they are quickly found. A reference has only a hash.
+func (o *Operator) Keys(ctx context.Context, refs []Reference) map[dlq.ID][]byte {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	wants := map[dlq.Partition][]dlq.Want{}
+	for _, r := range refs {
+		if r.KeyHash != 0 {
+			wants[r.ID.Partition] = append(wants[r.ID.Partition], r.Want(r.ID.Offset))
+		}
+	}
+	keys := map[dlq.ID][]byte{}
+	for source, wanted := range wants {
+		found, _ := o.store.Seek(ctx, source, wanted[0].TopicID, wanted, 4<<20) // what it returns with an error is valid
+		for _, f := range found {
+			if f.Record != nil {
+				keys[source.At(f.Offset)] = keyPreview(f.Record.Key)
+			}
+		}
+	}
+	return keys
+}
+
+// firstFew keeps the least of the items that it is given, in order.
+type firstFew[T any] struct {
+	most    int
+	compare func(a, b T) int
+	items   []T
+}
+
+func (f *firstFew[T]) wants(item T) bool {
+	return len(f.items) < f.most || f.compare(item, f.items[f.most-1]) < 0
+}
+
+func (f *firstFew[T]) add(item T) {
+	i, _ := slices.BinarySearchFunc(f.items, item, f.compare)
+	f.items = slices.Insert(f.items, i, item)
+	f.items = f.items[:min(len(f.items), f.most)]
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"reseek/cmd/reseek/internal/operate"
+)
+
+// recordCommand is the set-up of a command that picks references or dead letters.
+type recordCommand struct {
+	operatorFlags
+	filters   filterFlags
+	change    changeFlags
+	list      listFlags
+	valueFile string
+	value     []byte // nil unless --value-file is given
+}
+
+// recordKind is what a recordCommand picks.
+type recordKind struct {
+	noun       string
+	addFilters func(*filterFlags, *cobra.Command)
+	complete   func(*operatorFlags) cobra.CompletionFunc
+}
+
+var (
+	references  = recordKind{"reference", (*filterFlags).addReferenceFlags, completeReferenceIDs}
+	deadLetters = recordKind{"dead letter", (*filterFlags).addLetterFlags, completeLetterIDs}
+)
+
+type recordFunc func(context.Context, *invocation, *operate.Operator, operate.Filter) error
+
+// lists makes cmd one that calls do with its filter, which may be empty.
+func (c *recordCommand) lists(cmd *cobra.Command, kind recordKind, do recordFunc) {
+	c.addTo(cmd)
+	kind.addFilters(&c.filters, cmd)
+	c.list.addTo(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd, args, do) }
+}
+
+// changes makes cmd one that calls do once it has been told which records.
+func (c *recordCommand) changes(cmd *cobra.Command, kind recordKind, do recordFunc) {
+	cmd.ValidArgsFunction = kind.complete(&c.operatorFlags)
+	c.addTo(cmd)
+	kind.addFilters(&c.filters, cmd)
+	c.filters.addAllFlag(cmd)
+	c.change.addTo(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := c.filters.requireChoice(cmd, args); err != nil {
+			return err
+		}
+		return c.run(cmd, args, do)
+	}
+}
+
+// carriesOut is changes for a command that is one plan.
+func (c *recordCommand) carriesOut(cmd *cobra.Command, kind recordKind, makePlan func(*operate.Operator, context.Context, operate.Filter) (*operate.Plan, error)) {
+	c.changes(cmd, kind, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+		plan, err := makePlan(o, ctx, filter)
+		if err != nil {
+			return err
+		}
+		return c.change.carryOut(ctx, in, plan, kind.noun)
+	})
+}
+
+func (c *recordCommand) run(cmd *cobra.Command, args []string, do recordFunc) error {
+	filter, err := c.filters.filter(cmd, args)
+	if err != nil {
+		return err
+	}
+	if c.value, err = readValueFlag(cmd, c.valueFile); err != nil {
+		return err
+	}
+	return c.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {
+		// An empty result must not be read as good news.
+		if filter.Key != nil && cmd.Parent().Name() == "dlq" && o.Settings().Storage.NoDeadLetterPayloads {
+			in.remark("Warning: --key cannot find dead letters that are stored without their payloads, as this connector's are.")
+		}
+		return do(ctx, in, o, filter)
+	})
+}
