@@ -32,6 +32,3 @@ func (s *Store) ScanChanges(ctx context.Context, span Span, visit func(c Change,
 		return visit(c, r.Offset)
 	})
 }
-
-// Unsettled returns how many references the ledger holds as text, for Settle to decode.
-func (l *Ledger) Unsettled() int { return len(l.gathered) }

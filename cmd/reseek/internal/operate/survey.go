@@ -8,10 +8,6 @@ import (
 	"reseek/dlq"
 )
 
-// maxUnsettled bounds the references that are held as text. Decoding them late
-// spares most of the work, since most of an uncompacted topic is overwritten further on.
-const maxUnsettled = 250_000
-
 // survey is what the reference topic held at one moment. Nothing changes it but for its markers, which go on.
 type survey struct {
 	ledgers        map[dlq.Partition]*dlq.Ledger // only Open and Unreadable
@@ -27,7 +23,6 @@ type referenceLog struct {
 	topic, deadLetters dlq.TopicID
 	next               []int64
 	ledgers            map[dlq.Partition]*dlq.Ledger
-	unsettled          int
 	markers            *markers
 	pause, failure     notice
 
@@ -99,23 +94,11 @@ func (l *referenceLog) take(partition int32, c dlq.Change) {
 		ledger = dlq.NewLedger()
 		l.ledgers[c.Source], l.changed[c.Source] = ledger, true
 	}
-	before := ledger.Unsettled()
-	ledger.Gather(c)
-	if l.unsettled += ledger.Unsettled() - before; l.unsettled > maxUnsettled {
-		l.settle()
-	}
-}
-
-func (l *referenceLog) settle() {
-	for _, ledger := range l.ledgers {
-		ledger.Settle()
-	}
-	l.unsettled = 0
+	ledger.Apply(c)
 }
 
 // survey shares with the last one the partitions that have not changed.
 func (l *referenceLog) survey() *survey {
-	l.settle()
 	s := &survey{
 		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, redriving: map[int64]bool{},
 		markers: l.markers, pause: l.pause.Notice, failure: l.failure.Notice,
