@@ -63,10 +63,14 @@ func (t *trial) awaitMetric(ctx context.Context, name, label string, want int) e
 
 // awaitAssignment returns as soon as the group has given reseek its partitions.
 func (t *trial) awaitAssignment(ctx context.Context) error {
-	return t.await(ctx, "reseek to join its group", func() (bool, error) {
-		_, err := get(ctx, t.adminURL+"/readyz")
+	return t.await(ctx, "reseek to join its group", t.answers(ctx, "/readyz"))
+}
+
+func (t *trial) answers(ctx context.Context, probe string) func() (bool, error) {
+	return func() (bool, error) {
+		_, err := get(ctx, t.adminURL+probe)
 		return err == nil, nil
-	})
+	}
 }
 
 // liveHeap collects reseek's garbage, twice to empty its pools, and returns the bytes that are left.
@@ -113,6 +117,9 @@ func (t *trial) startProfiling(ctx context.Context) (stop func()) {
 // collectProfiles joins profiles of two seconds each, since a profile's length is fixed when it is asked for.
 // The heap profile that is kept is from about the middle of the run, or later.
 func (t *trial) collectProfiles(ctx, running context.Context) error {
+	if err := t.await(ctx, "the admin server", t.answers(ctx, "/healthz")); err != nil {
+		return err
+	}
 	merge := exec.CommandContext(ctx, "go", "tool", "pprof", "-proto", "-symbolize=none")
 	for n := 0; n == 0 || running.Err() == nil; n++ {
 		part := filepath.Join(t.dir, fmt.Sprintf("%s-%d.prof", t.name, n))

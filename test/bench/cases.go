@@ -74,7 +74,7 @@ func cases(scale float64) []benchCase {
 		},
 		{name: "drain-tenth", sinks: alone, script: script{Workload: half}, referenced: true, maxReferences: raised, measure: (*trial).drain},
 		{
-			name: "drain-zstd", sinks: alone, needs: single, limit: 15 * time.Second,
+			name: "drain-zstd", sinks: alone, needs: single, limit: 10 * time.Second,
 			script: script{Workload: zstd}, referenced: true, maxReferences: raised, measure: (*trial).drain,
 		},
 		{

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
 
 	"reseek/test/bench/internal/usage"
+	"reseek/test/bench/internal/workload"
 )
 
 const (
@@ -18,8 +20,8 @@ const (
 
 // backlog delivers a topic from its start. A peer gets a few seconds, since some would take many minutes.
 func (t *trial) backlog(ctx context.Context) error {
-	if t.limit == 0 && slices.Contains(peerSinks, t.sink) {
-		t.limit = t.shorten(5 * time.Second)
+	if slices.Contains(peerSinks, t.sink) {
+		t.limit = t.shorten(4 * time.Second)
 	}
 	if err := t.start(ctx); err != nil {
 		return err
@@ -122,16 +124,12 @@ func (t *trial) halfLoad(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
-	producer, err := t.newProducer(t.topic.name, kgo.ProducerLinger(0))
+	producer, err := t.newProducer(t.topic.name, kgo.ManualFlushing(), kgo.MaxBufferedRecords(load.Records))
 	if err != nil {
 		return err
 	}
 	defer producer.Close()
-	promise := kgo.AbortingFirstErrPromise(producer)
-	for id := range untimed {
-		producer.Produce(ctx, newRecord(*load, id, time.Time{}), promise.Promise())
-	}
-	if err := errors.Join(promise.Err(), t.release(ctx)); err != nil {
+	if err := errors.Join(t.release(ctx), send(ctx, producer, *load, 0, untimed, time.Now())); err != nil {
 		return err
 	}
 	if err := t.await(ctx, "the first records", func() (bool, error) {
@@ -141,19 +139,41 @@ func (t *trial) halfLoad(ctx context.Context) error {
 		return err
 	}
 
-	// A record is timed from when it was due, so a producer that falls behind hides no delay.
-	const tick = 5 * time.Millisecond
-	for id, began := untimed, time.Now(); id < load.Records && ctx.Err() == nil; id++ {
-		due := began.Add(time.Duration(float64(id-untimed) / (full / 2) * float64(time.Second)).Truncate(tick))
-		time.Sleep(time.Until(due))
-		producer.Produce(ctx, newRecord(*load, id, due), promise.Promise())
-	}
-	if err := errors.Join(promise.Err(), t.deliver(ctx, nil)); err != nil {
+	var producing errgroup.Group
+	var slowest time.Duration
+	producing.Go(func() (err error) {
+		slowest, err = pace(ctx, producer, *load, untimed, full/2)
+		return err
+	})
+	if err := errors.Join(t.deliver(ctx, nil), producing.Wait()); err != nil {
 		return err
 	}
-	t.figures[rate] = full / 2
+	t.figures[rate], t.figures[produced] = full/2, slowest.Seconds()*1e3
 	delete(t.figures, cpu) // it includes the wait for the timed records
 	return nil
+}
+
+// pace produces the records from an ID on, and returns the longest that Kafka took to acknowledge one.
+// A record is timed from the tick that it was due at, so a producer that falls behind hides no delay.
+func pace(ctx context.Context, producer *kgo.Client, load workload.Workload, from int, perSecond float64) (slowest time.Duration, err error) {
+	const tick = 10 * time.Millisecond
+	began := time.Now()
+	due := func(id int) time.Time {
+		return began.Add(time.Duration(float64(id-from) / perSecond * float64(time.Second)).Truncate(tick))
+	}
+	for id := from; id < load.Records; {
+		first := due(id)
+		time.Sleep(time.Until(first))
+		promise := kgo.AbortingFirstErrPromise(producer)
+		for now := time.Now(); id < load.Records && !due(id).After(now); id++ {
+			producer.Produce(ctx, newRecord(load, id, due(id)), promise.Promise())
+		}
+		if err := errors.Join(producer.Flush(ctx), promise.Err()); err != nil {
+			return 0, err
+		}
+		slowest = max(slowest, time.Since(first))
+	}
+	return slowest, nil
 }
 
 // idle measures reseek when it owns its partitions and they are empty.

@@ -66,7 +66,8 @@ func (r *results) row(name, sink string) string {
 		return fmt.Sprintf(layout, number(value))
 	}
 	also := []string{
-		format(p50, "p50 %s ms"), format(p99, "p99 %s ms"), format(stored, "%s KiB in its topics"), format(core, "%s%% of a core"),
+		format(p50, "p50 %s ms"), format(p99, "p99 %s ms"), format(produced, "producing took up to %s ms"),
+		format(stored, "%s KiB in its topics"), format(core, "%s%% of a core"),
 		format(references, "%s references"), format(takeover, "taken over in %s s"), format(heap, "%s MiB of live heap"),
 		format(batchSize, "%s records in a request"),
 	}

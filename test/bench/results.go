@@ -32,6 +32,7 @@ const (
 	stored     figure = "stored_kib"
 	p50        figure = "p50_ms"
 	p99        figure = "p99_ms"
+	produced   figure = "slowest_produce_ms" // a part of the latency that is not the sink's
 )
 
 // results are those of one invocation. Figures from different ones are not comparable.
@@ -139,7 +140,7 @@ func (t trialResult) summary() string {
 		return "FAILED: " + t.Error
 	}
 	var parts []string
-	for _, f := range []figure{rate, cpu, batchSize, core, memory, heap, references, takeover, stored, p50, p99, repeats, seconds} {
+	for _, f := range []figure{rate, cpu, batchSize, core, memory, heap, references, takeover, stored, p50, p99, produced, repeats, seconds} {
 		if value := t.Figures[f]; value != 0 {
 			parts = append(parts, fmt.Sprintf("%s=%s", f, number(value)))
 		}

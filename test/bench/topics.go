@@ -59,17 +59,22 @@ func (w *world) produce(ctx context.Context, name string, load workload.Workload
 	defer producer.Close()
 	t := &topic{name: name, timestamp: time.Now()}
 	for from := 0; from < load.Records; from += buffered {
-		promise := kgo.AbortingFirstErrPromise(producer)
-		for id := from; id < min(from+buffered, load.Records); id++ {
-			record := newRecord(load, id, time.Time{})
-			record.Timestamp = t.timestamp
-			producer.Produce(ctx, record, promise.Promise())
-		}
-		if err := errors.Join(producer.Flush(ctx), promise.Err()); err != nil {
+		if err := send(ctx, producer, load, from, min(from+buffered, load.Records), t.timestamp); err != nil {
 			return nil, fmt.Errorf("produce to topic %q: %w", name, err)
 		}
 	}
 	return t, nil
+}
+
+// send produces a range of records whose latency is not measured, and waits until Kafka has them.
+func send(ctx context.Context, producer *kgo.Client, load workload.Workload, from, to int, timestamp time.Time) error {
+	promise := kgo.AbortingFirstErrPromise(producer)
+	for id := from; id < to; id++ {
+		record := newRecord(load, id, time.Time{})
+		record.Timestamp = timestamp
+		producer.Produce(ctx, record, promise.Promise())
+	}
+	return errors.Join(producer.Flush(ctx), promise.Err())
 }
 
 // ownTopics returns the topics that were made for the trial or by its sink, all of which bear its name.

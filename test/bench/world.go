@@ -70,6 +70,9 @@ func (w *world) prepare(ctx context.Context, planned []benchCase) (err error) {
 	if err := w.findBinary(ctx); err != nil {
 		return err
 	}
+	if !w.canProfile {
+		log.Print("this reseek has no admin.profiling, so its live heap is not measured")
+	}
 	log.Print("starting Kafka")
 	if w.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
 		"group.initial.rebalance.delay.ms": "300", // a peer's consumers join together, and do not rebalance while measured
@@ -122,7 +125,7 @@ func (w *world) findBinary(ctx context.Context) error {
 	return nil
 }
 
-// warmUp starts a peer's JVM and has it deliver until it stops getting cheaper. A run of reduced scale only tries it once.
+// warmUp starts a peer's JVM and has it deliver until it stops getting cheaper.
 func (w *world) warmUp(ctx context.Context, peer string) (err error) {
 	log.Printf("warming %s up", peer)
 	file, err := w.createLog(peer)
@@ -149,7 +152,7 @@ func (w *world) warmUp(ctx context.Context, peer string) (err error) {
 			return errors.New(t.Error)
 		}
 		log.Printf("warm-up  %-20s %s", peer, t.summary())
-		if w.scale < 1 || run >= fewestRuns && t.Figures[cpu] > 0.9*best {
+		if run >= fewestRuns && t.Figures[cpu] > 0.9*best {
 			break
 		}
 		best = min(best, t.Figures[cpu])

@@ -63,13 +63,14 @@ func Run(ctx context.Context, s Settings) error {
 			if err := fetches.Err(); err != nil {
 				return err
 			}
-			for batch := range slices.Chunk(fetches.Records(), s.Batch) {
-				select {
-				case batches <- batch:
-				case <-ctx.Done():
-					return ctx.Err()
+			fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+				for batch := range slices.Chunk(p.Records, s.Batch) {
+					select {
+					case batches <- batch:
+					case <-ctx.Done():
+					}
 				}
-			}
+			})
 		}
 	})
 	return senders.Wait()
@@ -80,14 +81,17 @@ func (s *Settings) send(client *http.Client, batch []*kgo.Record, body []byte) e
 	if err != nil {
 		return err
 	}
-	request.Header = http.Header{
-		"User-Agent": {"reseek"}, "Content-Type": {"application/x-ndjson"},
-		"Reseek-Attempt": {"1"}, "Idempotency-Key": {s.idempotencyKey(batch)},
-	}
-	if r, h := batch[0], request.Header; s.Batch == 1 {
-		h["Content-Type"][0] = "application/json"
-		h["Kafka-Topic"] = []string{r.Topic}
-		h["Kafka-Partition"] = []string{strconv.Itoa(int(r.Partition))}
+	r, h := batch[0], request.Header
+	h["User-Agent"] = []string{"reseek"}
+	h["Kafka-Topic"] = []string{r.Topic}
+	h["Kafka-Partition"] = []string{strconv.Itoa(int(r.Partition))}
+	h["Reseek-Attempt"] = []string{"1"}
+	h["Idempotency-Key"] = []string{s.idempotencyKey(batch)}
+	if s.Batch > 1 {
+		h["Content-Type"] = []string{"application/x-ndjson"}
+		h["Reseek-Batch-Size"] = []string{strconv.Itoa(len(batch))}
+	} else {
+		h["Content-Type"] = []string{"application/json"}
 		h["Kafka-Offset"] = []string{strconv.FormatInt(r.Offset, 10)}
 		h["Kafka-Timestamp"] = []string{strconv.FormatInt(r.Timestamp.UnixMilli(), 10)}
 		h["Kafka-Key"] = []string{url.QueryEscape(string(r.Key))}
