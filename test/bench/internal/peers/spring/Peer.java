@@ -46,7 +46,7 @@ public class Peer {
     }
 
     @Bean
-    ConcurrentKafkaListenerContainerFactory<String, byte[]> kafkaListenerContainerFactory(Poster poster) {
+    ConcurrentKafkaListenerContainerFactory<String, byte[]> kafkaListenerContainerFactory(Job job, Poster poster) {
         var factory = new ConcurrentKafkaListenerContainerFactory<String, byte[]>();
         factory.setConsumerFactory(new DefaultKafkaConsumerFactory<>(poster.consumerSettings()));
         factory.getContainerProperties().setStopImmediate(true);
