@@ -18,6 +18,8 @@ type HTTP struct {
 	Compression    Compression
 	CloudEvents    CloudEvents
 	Batch          Batch
+	Rules          []Rule // the first that matches wins
+	MaxAnswerBytes int64
 	Access         Access
 }
 
@@ -27,7 +29,8 @@ type Batch struct {
 	MaxBytes   int64         // of the values as Kafka holds them; a larger record goes alone
 	Wait       time.Duration // how long a record waits for others
 	Format     BatchFormat
-	Envelope   bool // each item carries its record's metadata
+	Envelope   bool   // each item carries its record's metadata
+	Results    string // a jq expression that finds each item's result in the answer
 }
 
 // On reports whether every request is a batch.
@@ -78,6 +81,11 @@ func (h *HTTP) settings() []setting {
 			means("Framing of a batch, `json_array` or `ndjson`."),
 		scalar("http.batch.envelope", "false", &h.Batch.Envelope, parse.On).
 			means("Gives each item its record's ID, key, headers and idempotency key."),
+		scalar("http.batch.results", "", &h.Batch.Results, parse.JQ()).
+			means("jq expression that reads [each item's result](requests.md#results-per-item) from a 2xx answer."),
+		scalar("http.max_answer_bytes", "1MiB", &h.MaxAnswerBytes, parse.Size(1)).
+			means("Largest answer that rules and `batch.results` read. A larger one is retried."),
+		sections("http.rules", &h.Rules, (*Rule).settings),
 	}, h.CloudEvents.settings(), h.Access.settings())
 }
 
@@ -87,6 +95,9 @@ func (l *loader) checkHTTP(c *Connector) {
 	if h.Batch.MaxRecords == 1 && h.Batch.Envelope {
 		l.refuseHTTP(c, "batch.envelope", needsBatches)
 	}
+	if h.Batch.MaxRecords == 1 {
+		l.refuseHTTP(c, "batch.results", needsBatches)
+	}
 	if h.Batch.On() && h.Batch.Format == NDJSON && !l.isGiven(connectorPath(c.Name, "http.content_type")) {
 		h.ContentType = "application/x-ndjson"
 	}
@@ -94,6 +105,7 @@ func (l *loader) checkHTTP(c *Connector) {
 		l.refuseHTTP(c, "headers.Content-Encoding", "is set by http.compression; remove one of them")
 	}
 	l.checkCloudEvents(c)
+	l.checkRules(c)
 }
 
 const needsBatches = "has no effect without batches; set http.batch.max_records above 1, or remove it"

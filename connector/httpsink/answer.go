@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 const (
@@ -35,6 +38,36 @@ func readBody(response *http.Response, buffer []byte, abort context.CancelFunc) 
 	rest, err := io.CopyN(io.Discard, response.Body, maxDrain)
 	return buffer, rest == 0 && errors.Is(err, io.EOF)
 }
+
+// readWhole reads a body that decides an outcome, for as long as the request's deadline allows.
+// With an error it returns what it got. The error's text is reseek's own.
+func readWhole(response *http.Response, limit int64) ([]byte, error) {
+	if response.Body == http.NoBody || response.StatusCode == http.StatusSwitchingProtocols {
+		return nil, nil
+	}
+	var reader io.Reader = response.Body
+	switch strings.ToLower(response.Header.Get("Content-Encoding")) {
+	case "", "identity":
+	case "gzip":
+		unpacked, err := gzip.NewReader(reader)
+		if err != nil {
+			return nil, errCutShort
+		}
+		reader = unpacked
+	default:
+		return nil, errors.New("the answer has an encoding other than gzip")
+	}
+	body, err := io.ReadAll(io.LimitReader(reader, min(limit, math.MaxInt64-1)+1))
+	switch {
+	case int64(len(body)) > limit:
+		return body, errors.New("the answer is over http.max_answer_bytes")
+	case err != nil:
+		return body, errCutShort
+	}
+	return body, nil
+}
+
+var errCutShort = errors.New("the answer was cut short")
 
 // tidyAnswer makes text valid UTF-8 of at most maxAnswer bytes.
 func tidyAnswer(text string) string {

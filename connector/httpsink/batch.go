@@ -103,9 +103,14 @@ func (s *Sink) deliverGroup(ctx context.Context, g group, batch []sink.Delivery,
 	if len(held) == 0 {
 		return
 	}
-	outcome := s.exchange(ctx, m, abort)
-	outcome.Shared = len(held)
-	setAll(outcomes, held, outcome)
+	whole, each := s.exchange(ctx, m, abort)
+	if each == nil {
+		whole.Shared = len(held)
+		setAll(outcomes, held, whole)
+	}
+	for n, outcome := range each {
+		outcomes[held[n]] = outcome
+	}
 }
 
 func setAll(outcomes []sink.Outcome, places []int, outcome sink.Outcome) {

@@ -4,7 +4,6 @@ package httpsink
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"reseek/config"
@@ -15,6 +14,7 @@ import (
 type Sink struct {
 	template *template
 	client   *client
+	judge    *judge
 	timeout  time.Duration
 	gzip     bool
 	slots    chan struct{} // one for each batch request in flight, since one Deliver can make several
@@ -29,8 +29,12 @@ func New(settings *config.Connector) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
+	judge, err := newJudge(&settings.HTTP, client.redact)
+	if err != nil {
+		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
+	}
 	return &Sink{
-		template: template, client: client, timeout: settings.HTTP.Timeout,
+		template: template, client: client, judge: judge, timeout: settings.HTTP.Timeout,
 		gzip: settings.HTTP.Compression == config.Gzip, slots: make(chan struct{}, max(settings.Concurrency, 1)),
 	}, nil
 }
@@ -59,35 +63,23 @@ func (s *Sink) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome
 	if err != nil {
 		return invalid(err)
 	}
-	return s.exchange(ctx, m, abort)
+	outcome, _ := s.exchange(ctx, m, abort)
+	return outcome
 }
 
 func invalid(err error) sink.Outcome { return sink.Outcome{Result: sink.Invalid, Cause: err.Error()} }
 
-// exchange sends m, whose context is ctx with the deadline that abort ends.
-func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc) sink.Outcome {
+// exchange sends m, whose context is ctx with the deadline that abort ends. It returns the
+// outcome of the request as a whole, or else, if the answer tells them apart, one for each item.
+func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc) (whole sink.Outcome, each []sink.Outcome) {
 	if s.gzip && m.declareGzip() {
 		m.body = compress(m.body)
 	}
-	response, outcome := s.client.send(ctx, m.request, m.body, m.key)
+	response, whole := s.client.send(ctx, m.request, m.body, m.key)
 	if response != nil {
 		defer func() { _ = response.Body.Close() }()
-		outcome = s.answered(response, abort)
+		whole, each = s.judge.response(m.request.Context(), response, m.items, abort)
 	}
-	outcome.Cause += sizeHint(outcome, m.request.Header)
-	return outcome
-}
-
-// answered judges a response by its status alone: whatever becomes of the body, the target has decided.
-func (s *Sink) answered(response *http.Response, abort context.CancelFunc) sink.Outcome {
-	outcome := sink.Outcome{Result: resultOf(response.StatusCode), Status: response.StatusCode}
-	if outcome.Result == sink.Delivered {
-		readBody(response, nil, abort)
-		return outcome
-	}
-	start, whole := readBody(response, make([]byte, maxAnswer), abort)
-	outcome.Answer = tidyAnswer(s.client.redact(string(start), whole))
-	outcome.Cause = statusCause(response.StatusCode)
-	outcome.RetryAfter = parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
-	return outcome
+	whole.Cause += sizeHint(whole, m.request.Header)
+	return whole, each
 }

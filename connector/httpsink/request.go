@@ -59,6 +59,7 @@ type message struct {
 	request *http.Request
 	body    []byte // not yet compressed
 	key     string // the idempotency key
+	items   int    // of a batch, or else 0
 }
 
 // newTemplate keeps records from setting the headers that the client does.

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"slices"
+
+	"reseek/config/internal/parse"
+)
+
+// Rule overrides the answer table for the answers that meet all of its conditions.
+type Rule struct {
+	Name     string
+	Statuses []StatusRange // none means any
+	Body     string        // a regular expression
+	When     string        // a jq expression
+	Action   RuleAction
+}
+
+// StatusRange includes both its ends.
+type StatusRange struct{ First, Last int }
+
+// Covers reports whether the rule applies to answers of the given status.
+func (r *Rule) Covers(status int) bool {
+	return len(r.Statuses) == 0 ||
+		slices.ContainsFunc(r.Statuses, func(s StatusRange) bool { return s.First <= status && status <= s.Last })
+}
+
+// ReadsBody reports whether the rule needs more than the status.
+func (r *Rule) ReadsBody() bool { return r.Body != "" || r.When != "" }
+
+// RuleAction says what a rule makes of an answer.
+type RuleAction string
+
+// The values of a rule's action.
+const (
+	RuleDelivered  RuleAction = "delivered"
+	RuleRetry      RuleAction = "retry"
+	RuleDeadLetter RuleAction = "dead_letter"
+	RuleHold       RuleAction = "hold"
+	RuleDrop       RuleAction = "drop"
+)
+
+func (r *Rule) settings(name string) []setting {
+	r.Name = name
+	statuses := func(text string) (StatusRange, error) {
+		first, last, err := parse.Statuses(text)
+		return StatusRange{first, last}, err
+	}
+	return []setting{
+		list("status", "", &r.Statuses, statuses).
+			means("Statuses that the [rule](requests.md#response-rules) is for, such as `409`, `500-504` or `5xx`."),
+		scalar("body", "", &r.Body, parse.Regexp).
+			means("Regular expression to find in the answer."),
+		scalar("when", "", &r.When, parse.JQ()).
+			means("jq expression that must be true of the JSON answer."),
+		scalar("action", required, &r.Action, parse.OneOf(RuleDelivered, RuleRetry, RuleDeadLetter, RuleHold, RuleDrop)).
+			means("`delivered`, `retry`, `dead_letter`, `hold` or `drop`."),
+	}
+}
+
+func (l *loader) checkRules(c *Connector) {
+	h := &c.HTTP
+	given := func(key string) bool { return l.isGiven(connectorPath(c.Name, "http."+key)) }
+	readsBody := given("batch.results")
+	for i, rule := range h.Rules {
+		key := "rules." + rule.Name
+		conditional := given(key+".body") || given(key+".when")
+		readsBody = readsBody || conditional
+		switch {
+		case !conditional && !given(key+".status"):
+			l.refuseHTTP(c, key+".action", "would apply to every answer; give the rule a status, body or when")
+		case l.unordered(c, i):
+			l.refuseHTTP(c, key+".action", "shares a line with another rule for the same status, and rules are ordered by line; start each on its own")
+		case len(rule.Statuses) > 0 && l.shadowed(c, i):
+			l.refuseHTTP(c, key+".status", "is never reached, since earlier rules take all such answers; move this rule up, or remove it")
+		}
+	}
+	if !readsBody {
+		l.refuseHTTP(c, "max_answer_bytes", "has no effect unless a rule's body or when, or http.batch.results, reads answers; remove it")
+	}
+}
+
+// unordered reports whether rule i shares its line with an earlier one that could match the same answer.
+func (l *loader) unordered(c *Connector, i int) bool {
+	line := func(r *Rule) int { return l.sections[flat(connectorPath(c.Name, "http.rules."+r.Name))].Line }
+	rule := &c.HTTP.Rules[i]
+	return line(rule) > 0 && slices.ContainsFunc(c.HTTP.Rules[:i], func(other Rule) bool {
+		for status := 200; status < 600 && line(&other) == line(rule); status++ {
+			if rule.Covers(status) && other.Covers(status) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// shadowed reports whether each status of rule i is taken by an earlier rule that asks for nothing more.
+func (l *loader) shadowed(c *Connector, i int) bool {
+	for _, statuses := range c.HTTP.Rules[i].Statuses {
+		for status := statuses.First; status <= statuses.Last; status++ {
+			if !slices.ContainsFunc(c.HTTP.Rules[:i], func(r Rule) bool {
+				key := "http.rules." + r.Name
+				return len(r.Statuses) > 0 && r.Covers(status) &&
+					!l.isGiven(connectorPath(c.Name, key+".body")) && !l.isGiven(connectorPath(c.Name, key+".when"))
+			}) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,131 @@
+package httpsink
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"reseek/config"
+	"reseek/connector/internal/jq"
+	"reseek/connector/sink"
+)
+
+// judge turns answers into outcomes, by the rules and else by the answer table.
+type judge struct {
+	rules   []rule
+	results *jq.Program // nil unless answers have a result for each item
+	limit   int64
+	redact  func(text string, whole bool) string
+}
+
+func newJudge(settings *config.HTTP, redact func(string, bool) string) (*judge, error) {
+	j := &judge{limit: settings.MaxAnswerBytes, redact: redact}
+	for _, settings := range settings.Rules {
+		r, err := newRule(settings)
+		if err != nil {
+			return nil, fmt.Errorf("http.rules.%s: %w", settings.Name, err)
+		}
+		j.rules = append(j.rules, r)
+	}
+	if settings.Batch.Results != "" {
+		var err error
+		if j.results, err = jq.Compile(settings.Batch.Results); err != nil {
+			return nil, fmt.Errorf("http.batch.results: %w", err)
+		}
+	}
+	return j, nil
+}
+
+// response judges the answer to a request of so many items, which is 0 if it was no batch.
+// It returns one outcome for the whole request, or else one for each item.
+func (j *judge) response(ctx context.Context, response *http.Response, items int, abort context.CancelFunc) (whole sink.Outcome, each []sink.Outcome) {
+	a := answer{status: response.StatusCode, items: items}
+	itemized := j.results != nil && items > 0 && resultOf(a.status) == sink.Delivered
+	switch first := j.firstRule(a.status); {
+	case itemized || first != nil && first.ReadsBody():
+		a.body, a.unread = readWhole(response, j.limit)
+		a.partial = a.unread != nil
+	case first == nil && resultOf(a.status) == sink.Delivered:
+		// Whatever becomes of the body, the target has decided.
+		readBody(response, nil, abort)
+		return sink.Outcome{Result: sink.Delivered, Status: a.status}, nil
+	default:
+		start, all := readBody(response, make([]byte, maxAnswer), abort)
+		a.body, a.partial = start, !all
+	}
+	a.retryAfter = parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
+	if !itemized {
+		return j.outcome(ctx, &a), nil
+	}
+	each, err := j.itemize(ctx, &a)
+	if err == nil {
+		return sink.Outcome{Result: sink.Delivered, Status: a.status}, each
+	}
+	// A rule may know what the target said instead, but no rule can stand in for the results.
+	if whole = j.outcome(ctx, &a); whole.Result != sink.Rejected || whole.Action == config.Discard {
+		whole = j.undecided(&a, fmt.Errorf("http.batch.results: %w", err))
+	}
+	return whole, nil
+}
+
+// outcome judges one answer, or one item's result.
+func (j *judge) outcome(ctx context.Context, a *answer) sink.Outcome {
+	result := resultOf(a.status)
+	r, err := j.match(ctx, a)
+	switch {
+	case err != nil:
+		return j.undecided(a, err)
+	case r == nil && result == sink.Delivered,
+		// A 2xx vouches for the whole batch. Any other "already there" may be about just one of its records.
+		r != nil && r.Action == config.RuleDelivered && (a.items <= 1 || result == sink.Delivered):
+		return sink.Outcome{Result: sink.Delivered, Status: a.status}
+	}
+	outcome := j.failure(a, result)
+	if r == nil {
+		return outcome
+	}
+	outcome.Cause += " (rule " + r.Name + ")"
+	switch {
+	case r.Action == config.RuleRetry:
+		outcome.Result = retried(result)
+	case r.Action == config.RuleDeadLetter:
+		outcome.Result, outcome.Action = sink.Rejected, config.DeadLetter
+	case r.Action == config.RuleDrop && a.items <= 1:
+		outcome.Result, outcome.Action = sink.Rejected, config.Discard
+	default:
+		// Also delivered or drop for several records. The connector splits those, and if it did not, holding loses none.
+		outcome.Result, outcome.Action = sink.Rejected, config.Hold
+	}
+	return outcome
+}
+
+// retried keeps an outage an outage, so that it spends no attempts.
+func retried(byTable sink.Result) sink.Result {
+	if byTable == sink.Unavailable {
+		return byTable
+	}
+	return sink.Failed
+}
+
+func (j *judge) failure(a *answer, result sink.Result) sink.Outcome {
+	start := a.body[:min(len(a.body), maxAnswer)]
+	outcome := sink.Outcome{
+		Result: result, Status: a.status, Cause: statusCause(a.status), RetryAfter: a.retryAfter,
+		Answer: tidyAnswer(j.redact(string(start), !a.partial && len(start) == len(a.body))),
+	}
+	if a.status == 0 {
+		outcome.Cause = "listed as failed"
+	}
+	return outcome
+}
+
+// undecided retries what cannot be judged. why is reseek's own text, and is stored ahead of the answer.
+func (j *judge) undecided(a *answer, why error) sink.Outcome {
+	outcome := j.failure(a, retried(resultOf(a.status)))
+	outcome.Cause += ", but " + why.Error()
+	if outcome.Answer != "" {
+		outcome.Answer = tidyAnswer(why.Error() + ": " + outcome.Answer)
+	}
+	return outcome
+}
