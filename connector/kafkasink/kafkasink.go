@@ -3,6 +3,7 @@ package kafkasink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -100,6 +101,21 @@ func (s *Sink) Preview(ctx context.Context, d sink.Delivery) (*kgo.Record, sink.
 		return &writes[0].record, sink.Outcome{}
 	}
 	return nil, outcomes[0]
+}
+
+// CheckTopics returns why each of the named topics would not be written, if there is a reason.
+func (s *Sink) CheckTopics(ctx context.Context, names []string) map[string]error {
+	wanted, refused := map[string]*topic{}, map[string]error{}
+	for _, name := range names {
+		wanted[name] = nil
+	}
+	s.topics.resolve(ctx, wanted)
+	for name, topic := range wanted {
+		if topic.err != nil {
+			refused[name] = errors.New(s.judge(topic.err).Cause)
+		}
+	}
+	return refused
 }
 
 // Close closes the connections. Call it after the last Deliver has returned.

@@ -57,9 +57,10 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 	}
 
 	for _, settings := range chosen {
+		var s *survey
 		if usable == nil {
 			do(settings.Name, "kafka", one(Warn, "topics and permissions were not checked; cure the brokers first"))
-		} else if s, err := takeSurvey(ctx, cluster, cfg, settings); err != nil {
+		} else if s, err = takeSurvey(ctx, cluster, cfg, settings); err != nil {
 			do(settings.Name, "kafka", one(Fail, "%v", err))
 		} else {
 			s.surveyGroup(ctx)
@@ -71,7 +72,11 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 			do(settings.Name, "sizes", checkSizes(settings.Storage, s.summary().MaxMessageBytes, s.topicSettings))
 			do(settings.Name, "retention", checkRetention(settings, s.sourceSettings()))
 		}
-		do(settings.Name, "target", checkTarget(ctx, settings))
+		if settings.Kafka.IsSet() {
+			do(settings.Name, "target", checkKafkaTarget(ctx, cfg, settings, s))
+		} else {
+			do(settings.Name, "target", checkTarget(ctx, settings))
+		}
 	}
 	return nil
 }

@@ -65,6 +65,7 @@ func PrintACLs(w io.Writer, cfg *config.Config, settings *config.Connector, prin
 	for _, topic := range ownTopics(settings.Storage) {
 		grant(onOwnTopics, "--topic", topic)
 	}
+	out.grantKafkaTarget(cfg, settings, principal)
 	_, err := io.WriteString(w, out.text)
 	return err
 }

@@ -29,6 +29,9 @@ const (
 
 // PrintSample writes the request that a record would become: the one with this ID or, with nil, a recent one.
 func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, id *dlq.ID) error {
+	if settings.Kafka.IsSet() {
+		return printKafkaSample(ctx, w, cluster, cfg, settings, id)
+	}
 	target, err := httpsink.New(settings)
 	if err != nil {
 		return err

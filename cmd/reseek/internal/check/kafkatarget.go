@@ -1,0 +1,162 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/config"
+	"reseek/connector/kafkasink"
+	"reseek/dlq"
+)
+
+// checkKafkaTarget tests the target's cluster and topics. source is nil if the source's cluster could not be surveyed.
+func checkKafkaTarget(ctx context.Context, cfg *config.Config, settings *config.Connector, source *survey) (findings []Finding) {
+	connection := cfg.TargetConnection(settings)
+	cluster, err := dlq.Connect(config.Kafka{Connection: connection})
+	if err != nil {
+		return one(Fail, "%v", err)
+	}
+	defer cluster.Close()
+	if settings.Kafka.HasBrokers() {
+		var usable []string
+		if findings, usable = checkBrokers(ctx, cluster, connection); usable == nil {
+			return findings
+		}
+	}
+	if source == nil {
+		return append(findings, finding(Warn, "the target topic was not checked; cure the source's brokers first"))
+	}
+	target, err := kafkasink.New(cfg, settings)
+	if err != nil {
+		return append(findings, finding(Fail, "%v", err))
+	}
+	defer target.Close()
+	if err := target.CheckLoop(ctx); err != nil {
+		return append(findings, finding(Fail, "%v", err))
+	}
+	return append(findings, source.checkTargetTopics(ctx, cluster, target)...)
+}
+
+// feed is the most that the source topics of one target topic have.
+type feed struct {
+	partitions      int32
+	maxMessageBytes int64
+}
+
+func (s *survey) checkTargetTopics(ctx context.Context, cluster *dlq.Cluster, target *kafkasink.Sink) []Finding {
+	feeds := map[string]feed{}
+	for _, source := range s.sources {
+		name := s.settings.Kafka.TopicFor(source)
+		feeds[name] = feed{
+			max(feeds[name].partitions, s.catalog.Topics[source].Partitions),
+			max(feeds[name].maxMessageBytes, s.topicSettings[source].MaxMessageBytes),
+		}
+	}
+	if name, fixed := s.settings.Kafka.Topic.Fixed(); fixed && len(feeds) == 0 {
+		feeds[name] = feed{}
+	}
+	names := slices.Sorted(maps.Keys(feeds))
+	if len(names) == 0 || config.IsPattern(names[0]) {
+		return one(Warn, "only a record can tell the target topic; see that each exists and that reseek has Write on it, and try --sample")
+	}
+	req := kmsg.NewPtrMetadataRequest()
+	req.IncludeTopicAuthorizedOperations = true
+	for _, name := range names {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	described, err := askOnce(ctx, cluster, req.RequestWith)
+	if err != nil {
+		return one(Fail, "describe the target topics: %v", err)
+	}
+	limits, _ := cluster.Settings(ctx, names...) // delivering takes no DescribeConfigs, so they may stay unknown
+	refused := target.CheckTopics(ctx, names)
+	var problems []Finding
+	for _, topic := range described.Topics {
+		if topic.Topic == nil {
+			continue
+		}
+		name := *topic.Topic
+		found := judgeTargetTopic(&s.settings.Kafka, topic, limits[name], feeds[name])
+		if len(found) == 0 && refused[name] != nil {
+			found = one(Fail, "target topic %q: %v", name, refused[name])
+		}
+		problems = append(problems, found...)
+	}
+	return orOK(problems, "found %s, and nothing against writing there; no record was written", some(names))
+}
+
+func judgeTargetTopic(target *config.KafkaTarget, topic kmsg.MetadataResponseTopic, limits dlq.TopicSettings, from feed) (problems []Finding) {
+	add := func(level Level, format string, args ...any) {
+		problems = append(problems, finding(level, "target topic %q %s", *topic.Topic, fmt.Sprintf(format, args...)))
+	}
+	switch err := kerr.ErrorForCode(topic.ErrorCode); {
+	case errors.Is(err, kerr.UnknownTopicOrPartition):
+		add(Fail, "does not exist, and reseek does not create it; create it, or correct kafka.topic")
+	case errors.Is(err, kerr.TopicAuthorizationFailed), err == nil && topic.AuthorizedOperations != untold && topic.AuthorizedOperations&(1<<write.code) == 0:
+		add(Fail, "may not be written; grant reseek Write on it")
+	case err != nil:
+		add(Fail, "cannot be described: %v", err)
+	}
+	if problems != nil {
+		return problems
+	}
+	needed := 0
+	if target.Partition.Rule == config.FieldKeep {
+		needed = int(from.partitions)
+	} else if text, fixed := target.Partition.Template.Fixed(); fixed && text != "" {
+		number, _ := strconv.Atoi(text) // the config allows nothing else
+		needed = number + 1
+	}
+	if len(topic.Partitions) < needed {
+		add(Fail, "has %s, and kafka.partition needs %d; add partitions, or change that setting", count(len(topic.Partitions), "partition"), needed)
+	}
+	if limits.Compacts && target.Key.Rule == config.FieldNone {
+		add(Fail, "is compacted, so it would reject every record for having no key; change kafka.key")
+	}
+	if limit := limits.MaxMessageBytes; limit > 0 && limit < from.maxMessageBytes && (target.MaxRecordBytes == 0 || target.MaxRecordBytes > limit) {
+		add(Warn, "has max.message.bytes=%d and a source takes %d, so a large record would be rejected; raise it, unless that is meant", limit, from.maxMessageBytes)
+	}
+	return problems
+}
+
+// grantKafkaTarget adds the permission that a Kafka target needs, on whichever cluster it is.
+func (s *script) grantKafkaTarget(cfg *config.Config, settings *config.Connector, principal string) {
+	if !settings.Kafka.IsSet() {
+		return
+	}
+	target := script{brokers: cfg.TargetConnection(settings).Brokers}
+	if settings.Kafka.HasBrokers() {
+		target.comment("The target has a connection of its own, whose principal may be another.")
+	}
+	granted := map[string]bool{}
+	for _, source := range settings.Topics {
+		topic := settings.Kafka.TopicFor(source)
+		if granted[topic] {
+			continue
+		}
+		granted[topic] = true
+		args := []string{"--add", "--allow-principal", principal, "--operation", write.name, "--topic"}
+		prefix, rest, pattern := strings.Cut(topic, "*")
+		if rest != "" || prefix == "" {
+			target.comment("An ACL for %s may allow more than is needed. You can name each topic instead.", topic)
+		}
+		switch {
+		case !pattern:
+			args = append(args, topic)
+		case prefix == "":
+			args = append(args, "*")
+		default:
+			args = append(args, prefix, "--resource-pattern-type", "prefixed")
+		}
+		target.command("kafka-acls.sh", args)
+	}
+	s.text += target.text
+}

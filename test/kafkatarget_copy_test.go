@@ -1,0 +1,207 @@
+package test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
+)
+
+// newCopier returns a scenario whose connector writes to a topic, which is yet to be created.
+func newCopier(t *testing.T, opts ...scenario.Option) (s *scenario.Scenario, out string) {
+	t.Helper()
+	s = scenario.New(t, append(opts, scenario.Set("http.url", ""))...)
+	delete(s.Sidecar.Settings, "http.headers."+scenario.InstanceHeader)
+	out = s.Unique("out")
+	s.Settings["kafka.topic"] = out
+	return s, out
+}
+
+// seenIn returns the values of a target's records. The audit knows only HTTP, so it is told to miss these and no others.
+func seenIn(s *scenario.Scenario, target []*kgo.Record) []string {
+	s.ExpectDropped(valuesOf(target)...)
+	return valuesOf(target)
+}
+
+func valuesOf(records []*kgo.Record) (values []string) {
+	for _, r := range records {
+		values = append(values, string(r.Value))
+	}
+	return values
+}
+
+// keyedNames returns rounds of one record for each key, numbered from first.
+func keyedNames(keys, first, rounds int) (names []string) {
+	for round := range rounds {
+		names = append(names, scenario.Names(fmt.Sprintf("key-%%d:%04d", first+round), keys)...)
+	}
+	return names
+}
+
+// expectInKeyOrder requires every name, and that no key ever steps back. A record may be repeated on the spot.
+func expectInKeyOrder(t *testing.T, s *scenario.Scenario, records []*kgo.Record, names []string) {
+	t.Helper()
+	last := map[string]string{}
+	for _, r := range records {
+		if key, value := string(r.Key), string(r.Value); value < last[key] {
+			t.Errorf("%s comes after %s", value, last[key])
+		} else {
+			last[key] = value
+		}
+	}
+	expect(t, "records in the target", slices.Compact(slices.Sorted(slices.Values(seenIn(s, records)))), slices.Sorted(slices.Values(names)))
+}
+
+func TestKafkaTargetKeepsEveryPartOfARecord(t *testing.T) {
+	s, out := newCopier(t, scenario.Partitions(3), scenario.Set("kafka.partition", "keep"), scenario.Set("ordering", "partition"))
+	s.WaiveAudit()
+	s.CreateTopic(out, 3, nil)
+	at := time.Now().Add(-time.Hour)
+	s.ProduceRecords(
+		&kgo.Record{Partition: 2, Key: []byte{0, 255}, Value: []byte{255, 0}, Timestamp: at, Headers: []kgo.RecordHeader{
+			{Key: "twice", Value: []byte("1")}, {Key: "twice", Value: []byte{}}, {Key: "null"},
+		}},
+		&kgo.Record{Partition: 2, Key: []byte("deleted"), Timestamp: at.Add(-time.Minute)},
+		&kgo.Record{Partition: 1, Value: []byte("no key")},
+		&kgo.Record{Partition: 0, Key: []byte{}, Value: []byte{}},
+	)
+	s.Sidecar.Start()
+	s.AwaitFinished()
+
+	describe := func(topic string) (lines []string) {
+		for _, r := range s.Read(topic) {
+			lines = append(lines, fmt.Sprintf("%d/%d %#v %#v %#v %d", r.Partition, r.Offset, r.Key, r.Value, r.Headers, r.Timestamp.UnixMilli()))
+		}
+		return slices.Sorted(slices.Values(lines))
+	}
+	expect(t, "the copy", describe(out), describe(s.Topic))
+}
+
+func TestKafkaTargetCopiesEachRecordOnceInKeyOrder(t *testing.T) {
+	s, out := newCopier(t, scenario.Partitions(3), scenario.Set("kafka.compression", "zstd"), scenario.Set("kafka.linger", "2ms"))
+	s.CreateTopic(out, 5, nil)
+	names := keyedNames(200, 0, 15)
+	s.Produce(names...)
+	s.Sidecar.Start()
+	s.AwaitFinished()
+
+	records := s.Read(out)
+	expectInKeyOrder(t, s, records, names)
+	expect(t, "records", len(records), len(names))
+	if !slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Attrs.CompressionType() == uint8(kgo.CodecZstd) }) {
+		t.Error("no batch is compressed with zstd")
+	}
+	if slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.ProducerID < 0 }) {
+		t.Error("a write was not idempotent")
+	}
+}
+
+func TestKafkaTargetRoutesEachRecordAndFailsOnlyItsKey(t *testing.T) {
+	s, out := newCopier(t, scenario.Set("kafka.provenance", "true"), scenario.Set("on_null", "skip"))
+	s.Settings["kafka.topic"] = `"{header.to}"`
+	s.CreateTopic(out, 1, nil)
+	late := s.Unique("late")
+	send := func(name, to string) {
+		r := s.Named(name)
+		r.Headers = []kgo.RecordHeader{{Key: "to", Value: []byte(to)}}
+		s.ProduceRecords(r)
+	}
+	send("ann:1", late)
+	send("ann:2", out)
+	send("bad", "no such name")
+	send("loop", s.Topic)
+	send("bob", out)
+	s.ProduceRecords(&kgo.Record{Key: []byte("skipped")})
+	s.ExpectDropped("skipped:null")
+	s.Sidecar.Start()
+
+	expect(t, "reason", s.AwaitDeadLetter("bad").Reason, stored.Invalid)
+	s.AwaitReference("loop", stored.Held)
+	s.AwaitReference("ann:1", stored.Retrying)
+	s.AwaitReference("ann:2", stored.Waiting)
+	s.AwaitCommitPast("skipped:null")
+	expect(t, "delivered while a topic is missing", seenIn(s, s.Read(out)), []string{"bob"})
+
+	s.CreateTopic(late, 1, nil)
+	s.AwaitTombstone("ann:1", "ann:2")
+	expect(t, "the late topic", seenIn(s, s.Read(late)), []string{"ann:1"})
+	expect(t, "the other", seenIn(s, s.Read(out)), []string{"bob", "ann:2"})
+	expect(t, "dead letters", len(s.DeadLetters()), 1)
+	expect(t, "source records", len(s.Read(s.Topic)), 6)
+
+	headers := map[string]string{}
+	for _, h := range s.Read(out)[0].Headers {
+		headers[h.Key] = string(h.Value)
+	}
+	expect(t, "provenance", []string{headers["reseek.source.topic"], headers["reseek.source.offset"]}, []string{s.Topic, "4"})
+	expect(t, "length of the idempotency key", len(headers["reseek.idempotency_key"]), 32)
+	if log := s.Sidecar.Log(); len(log.Containing(late))+len(log.Containing("no such name")) > 0 {
+		t.Errorf("the log has a record's text:\n%s", log)
+	}
+}
+
+func TestKafkaTargetWaitsForAMissingOrRecreatedTopic(t *testing.T) {
+	s, out := newCopier(t, scenario.Set("retry.max_attempts", "1"))
+	for round := range 2 {
+		names := keyedNames(30, 3*round, 3)
+		s.Produce(names...)
+		if round == 0 {
+			s.Sidecar.Start()
+		}
+		s.Await("the missing topic to be blamed", func() bool {
+			for _, ref := range s.References().Open() {
+				if strings.Contains(ref.Error, "does not exist") {
+					return true
+				}
+			}
+			return false
+		})
+		s.CreateTopic(out, 2, nil)
+		s.AwaitFinished()
+		expectInKeyOrder(t, s, s.Read(out), names)
+
+		_, err := s.Admin.DeleteTopic(s.Context(), out)
+		s.Must(err)
+		s.Await("the topic to go", func() bool { _, exists := s.Describe(out); return !exists })
+	}
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+}
+
+func TestKafkaTargetRefusesALoop(t *testing.T) {
+	s, _ := newCopier(t)
+	s.Produce("order")
+	s.Settings["kafka.topic"] = s.Topic
+	refused := func(status int, command, want string) {
+		t.Helper()
+		if got := scenario.Reseek(t, nil, command, "-c", s.Sidecar.Config()); got.Status != status || !strings.Contains(got.Stdout+got.Stderr, want) {
+			t.Errorf("%s: want status %d and %q, got %+v", command, status, want, got)
+		}
+	}
+	refused(2, "run", "would loop for ever")
+
+	alias := strings.Replace(s.Brokers[0], "127.0.0.1", "localhost", 1)
+	s.Settings["kafka.brokers"] = "[" + alias + "]"
+	refused(2, "run", "would loop for ever")
+	refused(1, "check", "would loop for ever")
+	expect(t, "the source", valuesOf(s.Read(s.Topic)), []string{"order"})
+}
+
+func TestCheckTestsAKafkaTarget(t *testing.T) {
+	s, out := newCopier(t, scenario.Partitions(2), scenario.Set("kafka.partition", "keep"), scenario.Set("kafka.key", "none"))
+	s.ProduceTo(s.Topic, 0, "ann:\x1b")
+	expectFindings(t, runCheck(t, s), 1, "FAIL target .*does not exist")
+	s.CreateTopic(out, 1, map[string]string{"cleanup.policy": "compact", "max.message.bytes": "2000"})
+	expectFindings(t, runCheck(t, s), 1, "FAIL target .*needs 2", "FAIL target .*is compacted", "WARN target .*max.message.bytes=2000")
+
+	s.Settings["kafka.partition"], s.Settings["kafka.key"], s.Settings["kafka.max_record_bytes"] = "", `"k-{key}"`, "1500"
+	expectFindings(t, runCheck(t, s), 0, "OK target found "+out)
+	expectFindings(t, runCheck(t, s, "--sample"), 0, "Topic: "+out, `Key: "k-ann"`, `ann:\\x1b`)
+	expectFindings(t, runCheck(t, s, "--print-acls"), 0, "kafka-acls.sh .* --operation Write --topic "+out)
+	expect(t, "records written", len(s.Read(out)), 0)
+}
