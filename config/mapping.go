@@ -1,8 +1,68 @@
 package config
 
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"reseek/config/internal/parse"
+)
+
 // Mapping says how a record is decoded, filtered and reshaped before it is sent.
-type Mapping struct{}
+type Mapping struct {
+	Filter, Value, Key    string // jq expressions, or empty
+	FilterNulls           bool   // tombstones go through Filter too
+	TextInput, TextOutput bool   // and not JSON
+	Timeout               time.Duration
+	MaxBytes              int64
+	Registry              SchemaRegistry
+}
 
-func (m *Mapping) settings() []setting { return nil }
+// HasExpressions reports whether there is any jq to run.
+func (m *Mapping) HasExpressions() bool { return m.Filter != "" || m.Value != "" || m.Key != "" }
 
-func (l *loader) checkMapping(*Connector) {}
+// MappingVariables returns the variables that a mapping's expressions may use.
+func MappingVariables() []string {
+	return []string{"$key", "$headers", "$topic", "$partition", "$offset", "$timestamp"}
+}
+
+func (m *Mapping) settings() []setting {
+	expression := parse.JQ(MappingVariables()...)
+	isText := func(text string) (bool, error) {
+		format, err := parse.OneOf("json", "text")(text)
+		return format == "text", err
+	}
+	return slices.Concat(under("mapping",
+		scalar("filter", "", &m.Filter, expression).means("[jq expression](mapping.md) that is true for the records to send."),
+		scalar("filter_nulls", "false", &m.FilterNulls, parse.On).means("Put records with a null value through the filter too."),
+		scalar("value", "", &m.Value, expression).means("jq expression for the value to send."),
+		scalar("key", "", &m.Key, expression).means("jq expression for the key to send. Order still follows the source's key."),
+		scalar("input", "json", &m.TextInput, isText).means("How expressions see the value: parsed as `json`, or as `text`."),
+		scalar("output", "json", &m.TextOutput, isText).means("`json`, or `text` to send a string without quotes, as `jq -r` does."),
+		scalar("timeout", "1s", &m.Timeout, parse.Duration(10*time.Millisecond, time.Minute)).
+			means("Processor time for one expression on one record; `10ms` to `1m`."),
+		scalar("max_bytes", "4MiB", &m.MaxBytes, parse.Size(1)).means("Size of a mapped value or key; at least `1KiB`."),
+	), under("schema_registry", m.Registry.settings()...))
+}
+
+func (l *loader) checkMapping(c *Connector) {
+	path := connectorPath(c.Name, "mapping")
+	l.checkNeeds(path, "filter_nulls", "filter")
+	l.checkNeeds(path, "output", "value")
+	l.checkNeeds(path, "max_bytes", "value", "key")
+	l.checkNeeds(path, "input", "filter", "value", "key")
+	l.checkNeeds(path, "timeout", "filter", "value", "key")
+	if c.Mapping.FilterNulls && c.OnNull == NullSkip {
+		l.problems.add(l.origin(extend(path, "filter_nulls")), "has no effect, since on_null is skip; remove one of them")
+	}
+	l.checkRegistry(&c.Mapping.Registry, connectorPath(c.Name, "schema_registry"))
+}
+
+// checkNeeds refuses a key of the section at path that is given without any of the keys that it serves.
+func (l *loader) checkNeeds(path []string, key string, served ...string) {
+	at, given := l.firstGiven(path, key)
+	_, serves := l.firstGiven(path, served...)
+	if given && !serves && !slices.ContainsFunc(served, func(key string) bool { return l.isRefused(extend(path, key)) }) {
+		l.problems.add(at, "has no effect without %s beside it; set that, or remove this", strings.Join(served, " or "))
+	}
+}

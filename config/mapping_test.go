@@ -1,3 +1,51 @@
 package config
 
-func defaultMapping() Mapping { return Mapping{} }
+import (
+	"testing"
+	"time"
+)
+
+func defaultMapping() Mapping {
+	return Mapping{Timeout: time.Second, MaxBytes: 4 << 20, Registry: SchemaRegistry{Decode: []RecordPart{ValuePart}, Timeout: 10 * time.Second}}
+}
+
+func TestMappingSettings(t *testing.T) {
+	want := defaults("orders")
+	m := &want.Connectors[0].Mapping
+	m.Filter, m.Value, m.Key, m.TextOutput = `$headers.type == "order"`, "[.a, .b]\n| @csv", ".id", true
+	m.Registry.URL, m.Registry.Token = NewSecret("https://registry/api"), NewSecret("hush")
+	m.Registry.Decode = []RecordPart{KeyPart, ValuePart}
+	expect(t, want, "c.yaml", minimal+`    mapping:
+      filter: $headers.type == "order"
+      value: |
+        [.a, .b]
+        | @csv
+      key: .id
+      output: text
+    schema_registry:
+      url: https://registry/api
+      decode: [key, value]
+`, orders+"SCHEMA_REGISTRY__TOKEN=hush")
+}
+
+func TestMappingProblems(t *testing.T) {
+	for lines, want := range map[string]string{
+		`mapping: {value: ".a |"}`:                                           `mapping.value: ".a |" is not a jq expression`,
+		`mapping: {filter: $ENV.HOME}`:                                       "reads the environment",
+		`mapping: {value: {id: .id}}`:                                        "mapping.value",
+		`mapping: {filter: .a, output: text}`:                                "mapping.output: has no effect without value",
+		`mapping: {timeout: 2s}`:                                             "has no effect without filter or value or key",
+		"mapping: {filter: .a, filter_nulls: true}\n    on_null: skip":       "since on_null is skip",
+		`schema_registry: {username: ann}`:                                   "has no effect without a registry",
+		`schema_registry: {url: ""}`:                                         "is empty",
+		`schema_registry: {url: "registry:8081"}`:                            "is not a registry's URL",
+		`schema_registry: {url: "http://a:8081,http://b:8081"}`:              "is a list",
+		`schema_registry: {url: "http://r", decode: []}`:                     "leaves nothing to decode",
+		`schema_registry: {url: "http://r", password: p}`:                    "has no effect without username",
+		`schema_registry: {url: "http://ann:p@r", token: t}`:                 "is a second way to log in",
+		`schema_registry: {url: "http://r", tls: {server_name: registry}}`:   "has no effect on a URL that starts with http://",
+		`schema_registry: {url: "http://r", oauth2: {client_id: connector}}`: "has no effect without a token server",
+	} {
+		expectOnly(t, refusal(t, "c.yaml", minimal+"    "+lines+"\n"), want)
+	}
+}

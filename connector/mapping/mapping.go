@@ -2,18 +2,111 @@
 package mapping
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
 	"reseek/config"
+	"reseek/connector/internal/registry"
 	"reseek/connector/sink"
 )
 
-// Mapper applies a connector's mapping.
-type Mapper struct{}
+// maxAnswer is how much of an error's detail goes into an outcome.
+const maxAnswer = 512
+
+// Mapper applies a connector's mapping. It is safe for concurrent use.
+type Mapper struct {
+	decoder                  *registry.Decoder // nil without a registry
+	decodesKey, decodesValue bool
+	expressions              *expressions // nil without any
+}
 
 // New returns the connector's mapper. It makes no connection yet.
-func New(*config.Connector) (*Mapper, error) { return &Mapper{}, nil }
+func New(settings *config.Connector) (*Mapper, error) {
+	schemas := &settings.Mapping.Registry
+	m := &Mapper{decodesKey: schemas.Decodes(config.KeyPart), decodesValue: schemas.Decodes(config.ValuePart)}
+	if settings.Mapping.HasExpressions() {
+		var err error
+		if m.expressions, err = compile(&settings.Mapping); err != nil {
+			return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
+		}
+	}
+	if m.decodesKey || m.decodesValue {
+		m.decoder = registry.New(schemas)
+	}
+	return m, nil
+}
+
+// Close ends any lookup in the registry.
+func (m *Mapper) Close() {
+	if m.decoder != nil {
+		m.decoder.Close()
+	}
+}
+
+// Refusal is why a record is not passed on.
+type Refusal struct {
+	Result sink.Result
+	Cause  string // safe to log
+	Detail string // can quote the record
+}
+
+// Error returns the cause alone.
+func (r *Refusal) Error() string { return r.Cause }
+
+// Map returns d as the next sink would get it. The error is a [*Refusal], also for a filtered record.
+func (m *Mapper) Map(ctx context.Context, d sink.Delivery) (sink.Delivery, error) {
+	decoded, key, err := m.decode(ctx, d.Record, d.Reopened)
+	if err != nil {
+		return d, err
+	}
+	d.Record, d.Unmapped = decoded, decoded
+	if m.expressions != nil {
+		d.Record, err = m.expressions.apply(ctx, decoded, key)
+	}
+	return d, err
+}
 
 // Before returns a sink that maps records and gives them to next.
-func (m *Mapper) Before(next sink.Sink) sink.Sink { return next }
+func (m *Mapper) Before(next sink.Sink) sink.Sink {
+	if m.decoder == nil && m.expressions == nil {
+		return next
+	}
+	return &mapped{m, next}
+}
 
-// Close closes the idle connections.
-func (m *Mapper) Close() {}
+type mapped struct {
+	mapper *Mapper
+	next   sink.Sink
+}
+
+func (s *mapped) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
+	outcomes := make([]sink.Outcome, len(batch))
+	passed, places := make([]sink.Delivery, 0, len(batch)), make([]int, 0, len(batch))
+	for i, d := range batch {
+		if d, err := s.mapper.Map(ctx, d); err == nil {
+			passed, places = append(passed, d), append(places, i)
+		} else if refusal, ok := errors.AsType[*Refusal](err); ok {
+			outcomes[i] = refusal.outcome()
+		}
+	}
+	if len(passed) > 0 {
+		for i, outcome := range s.next.Deliver(ctx, passed) {
+			outcomes[places[i]] = outcome
+		}
+	}
+	return outcomes
+}
+
+func (r *Refusal) outcome() sink.Outcome {
+	outcome := sink.Outcome{Result: r.Result, Cause: r.Cause}
+	if r.Detail != "" {
+		answer := r.Cause + ": " + r.Detail
+		outcome.Answer = strings.Clone(strings.ToValidUTF8(answer[:min(len(answer), maxAnswer)], ""))
+	}
+	return outcome
+}
+
+// cancelled is the refusal for a stop or a rebalance, which says nothing about the record.
+func cancelled() *Refusal { return &Refusal{Result: sink.Unavailable, Cause: "mapping cancelled"} }

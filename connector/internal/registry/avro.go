@@ -1,0 +1,177 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/twmb/avro"
+)
+
+// What a decoded value is taken to cost in memory, apart from its text.
+const valueCost, objectCost = 32, 320
+
+// avroReader decodes one payload at a time. The library's hook is the only place where a budget
+// can be kept, and it is bound when a schema is parsed, so each reader parses its own.
+type avroReader struct {
+	schema *avro.Schema
+	left   int
+}
+
+func compileAvro(text string, references []source) (codec, error) {
+	first, err := newAvroReader(text, references)
+	if err != nil {
+		return nil, err
+	}
+	if root := first.schema.Root(); root.Type == "bytes" && !root.OkLogicalType() {
+		// Confluent's serializers write these with no length.
+		return func(payload []byte) ([]byte, error) { return marshal(payload) }, nil
+	}
+	// One reader stays, since a pool is emptied by the collector.
+	kept, spare := make(chan *avroReader, 1), new(sync.Pool)
+	kept <- first
+	return func(payload []byte) ([]byte, error) {
+		select {
+		case r := <-kept:
+			defer func() { kept <- r }()
+			return r.decode(payload)
+		default:
+		}
+		r, ok := spare.Get().(*avroReader)
+		if !ok {
+			var err error
+			if r, err = newAvroReader(text, references); err != nil {
+				return nil, err
+			}
+		}
+		defer spare.Put(r)
+		return r.decode(payload)
+	}, nil
+}
+
+func newAvroReader(text string, references []source) (*avroReader, error) {
+	r := &avroReader{}
+	// The registry has judged the names, by rules that vary with its version.
+	options := []avro.SchemaOpt{avro.WithLaxNames(nil)}
+	// Only a hook that names a logical type is given its plain value. The one with no name gets the rest.
+	for _, name := range append(slices.Clone(logicalTypes), "") {
+		options = append(options, avro.WithCustomType(avro.CustomType{LogicalType: name, Decode: r.convert}))
+	}
+	var named avro.SchemaCache
+	for _, reference := range references {
+		if _, err := named.Parse(withoutDefaults(reference.text), options...); err != nil {
+			return nil, fmt.Errorf("reference %s: %w", reference.name, err)
+		}
+	}
+	var err error
+	r.schema, err = named.Parse(withoutDefaults(text), options...)
+	return r, err
+}
+
+// withoutDefaults removes what a writer's schema has no use for. Registries
+// hold many with a default of the wrong type, which the parser would refuse.
+func withoutDefaults(schema string) string {
+	var tree any
+	if json.Unmarshal([]byte(schema), &tree) != nil {
+		return schema
+	}
+	var strip func(any)
+	strip = func(node any) {
+		switch node := node.(type) {
+		case []any:
+			for _, item := range node {
+				strip(item)
+			}
+		case map[string]any:
+			delete(node, "default")
+			for _, item := range node {
+				strip(item)
+			}
+		}
+	}
+	strip(tree)
+	text, _ := json.Marshal(tree) // it came from JSON
+	return string(text)
+}
+
+func (r *avroReader) decode(payload []byte) ([]byte, error) {
+	r.left = maxDecoded
+	var value any
+	switch rest, err := r.schema.Decode(payload, &value); {
+	case r.left < 0:
+		return nil, errTooLarge
+	case err != nil:
+		return nil, err
+	case len(rest) > 0:
+		return nil, fmt.Errorf("%d bytes follow the value", len(rest))
+	}
+	return marshal(value)
+}
+
+// convert is given each value after those inside it, and returns what stands for it in JSON.
+func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
+	if node.OkLogicalType() {
+		var err error
+		if value, err = logical(value, node); err != nil {
+			return nil, err
+		}
+	}
+	cost := valueCost
+	switch v := value.(type) {
+	case string:
+		if cost += len(v); !utf8.ValidString(v) {
+			return nil, errNotText
+		}
+	case []byte:
+		cost += len(v)
+	case json.Number:
+		cost += len(v)
+	case float32:
+		value = finite(value, float64(v))
+	case float64:
+		value = finite(value, v)
+	case []any:
+		if cost += valueCost * len(v); v == nil {
+			value = []any{}
+		}
+	case map[string]any:
+		cost += objectCost
+		for name := range v {
+			if cost += valueCost + len(name); !utf8.ValidString(name) {
+				return nil, errNotText
+			}
+		}
+	}
+	if r.left -= cost; r.left < 0 {
+		return nil, errTooLarge
+	}
+	return value, nil
+}
+
+var errNotText = errors.New("a string is not UTF-8")
+
+// finite spells the numbers that JSON lacks as Protobuf's JSON does.
+func finite(value any, f float64) any {
+	switch {
+	case math.IsNaN(f):
+		return "NaN"
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case math.IsInf(f, -1):
+		return "-Infinity"
+	}
+	return value
+}
+
+func marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
+}

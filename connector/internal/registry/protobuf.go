@@ -1,0 +1,183 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/twmb/franz-go/pkg/sr"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/dynamicpb"
+)
+
+const (
+	maxMessageDepth = 100 // as in Protobuf's Java and C++ readers
+	anyName         = "google.protobuf.Any"
+	decimalName     = "confluent.type.Decimal"
+)
+
+// protoReader decodes the messages of one file.
+type protoReader struct {
+	file    protoreflect.FileDescriptor
+	outline []declaration
+	types   *dynamicpb.Types
+}
+
+func (r *protoReader) decode(payload []byte) ([]byte, error) {
+	indexes, payload, err := new(sr.ConfluentHeader).DecodeIndex(payload, maxMessageDepth)
+	if err != nil {
+		return nil, errors.New("the message indexes are malformed")
+	}
+	var descriptor protoreflect.MessageDescriptor
+	outline, scope := r.outline, r.file.Messages()
+	for _, i := range indexes {
+		if i < 0 || i >= len(outline) {
+			return nil, fmt.Errorf("the schema has no message at the indexes %v", indexes)
+		}
+		descriptor = scope.ByName(outline[i].name)
+		outline, scope = outline[i].nested, descriptor.Messages()
+	}
+	s := survey{types: r.types, left: maxDecoded}
+	message, err := s.read(descriptor, payload, 0)
+	if err != nil {
+		return nil, err
+	}
+	text, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true, Resolver: r.types}.Marshal(message)
+	if err != nil {
+		return nil, err
+	}
+	if s.hasDecimal {
+		return withDecimals(message, text)
+	}
+	var compact bytes.Buffer // protojson varies its spaces from build to build, on purpose
+	err = json.Compact(&compact, text)
+	return compact.Bytes(), err
+}
+
+// survey bounds a message before it is written as JSON, where every empty
+// message gains its fields and every Any is unpacked with no limit on depth.
+type survey struct {
+	types      *dynamicpb.Types
+	left       int
+	hasDecimal bool
+}
+
+func (s *survey) read(descriptor protoreflect.MessageDescriptor, payload []byte, depth int) (*dynamicpb.Message, error) {
+	s.left -= len(payload)
+	message := dynamicpb.NewMessage(descriptor)
+	options := proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxMessageDepth, Resolver: s.types}
+	if err := options.Unmarshal(payload, message); err != nil {
+		return nil, err
+	}
+	return message, s.walk(message, depth)
+}
+
+func (s *survey) walk(message protoreflect.Message, depth int) (err error) {
+	descriptor := message.Descriptor()
+	fields := descriptor.Fields()
+	s.left -= objectCost
+	for i := range fields.Len() {
+		if field := fields.Get(i); !field.HasPresence() {
+			s.left -= len(field.Name()) + len(`"":false,`)
+		}
+	}
+	s.hasDecimal = s.hasDecimal || descriptor.FullName() == decimalName
+	switch {
+	case s.left < 0:
+		return errTooLarge
+	case depth > maxMessageDepth:
+		return fmt.Errorf("messages are nested more than %d deep", maxMessageDepth)
+	case descriptor.FullName() == anyName && message.Has(fields.ByNumber(1)):
+		url := message.Get(fields.ByNumber(1)).String()
+		packed, err := s.types.FindMessageByURL(url)
+		if err != nil {
+			return fmt.Errorf("an Any holds %q, which the schema neither defines nor imports", url)
+		}
+		_, err = s.read(packed.Descriptor(), message.Get(fields.ByNumber(2)).Bytes(), depth+1)
+		return err
+	}
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if field.IsList() && field.Enum() != nil { // a byte each, and a name in JSON
+			s.left -= valueCost * value.List().Len()
+		}
+		for _, inner := range messagesIn(field, value) {
+			if err = s.walk(inner, depth+1); err != nil {
+				break
+			}
+		}
+		return err == nil
+	})
+	if err == nil && s.left < 0 {
+		return errTooLarge
+	}
+	return err
+}
+
+// messagesIn yields the messages of a field, each with its index in a list, its key in a map, or nil.
+func messagesIn(field protoreflect.FieldDescriptor, value protoreflect.Value) iter.Seq2[any, protoreflect.Message] {
+	return func(yield func(any, protoreflect.Message) bool) {
+		switch {
+		case field.Message() == nil, field.IsMap() && field.MapValue().Message() == nil:
+		case field.IsMap():
+			value.Map().Range(func(key protoreflect.MapKey, item protoreflect.Value) bool {
+				return yield(key.String(), item.Message())
+			})
+		case field.IsList():
+			for i := 0; i < value.List().Len() && yield(i, value.List().Get(i).Message()); {
+				i++
+			}
+		default:
+			yield(nil, value.Message())
+		}
+	}
+}
+
+// withDecimals rewrites the JSON of a message with a number for each of Confluent's decimals.
+func withDecimals(message protoreflect.Message, text []byte) ([]byte, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	tree, err := replaceDecimals(message, tree)
+	if err != nil {
+		return nil, err
+	}
+	return marshal(tree)
+}
+
+func replaceDecimals(message protoreflect.Message, tree any) (_ any, err error) {
+	descriptor := message.Descriptor()
+	if fields := descriptor.Fields(); descriptor.FullName() == decimalName {
+		return decimal(message.Get(fields.ByName("value")).Bytes(), message.Get(fields.ByName("scale")).Int())
+	}
+	object, ok := tree.(map[string]any)
+	if !ok || descriptor.ParentFile().Package() == "google.protobuf" { // whose JSON does not follow their fields
+		return tree, nil
+	}
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		name := field.TextName()
+		for place, inner := range messagesIn(field, value) {
+			switch place := place.(type) {
+			case int:
+				list := object[name].([]any)
+				list[place], err = replaceDecimals(inner, list[place])
+			case string:
+				entries := object[name].(map[string]any)
+				entries[place], err = replaceDecimals(inner, entries[place])
+			default:
+				object[name], err = replaceDecimals(inner, object[name])
+			}
+			if err != nil {
+				break
+			}
+		}
+		return err == nil
+	})
+	return object, err
+}
