@@ -72,6 +72,7 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 			do(settings.Name, "sizes", checkSizes(settings.Storage, s.summary().MaxMessageBytes, s.topicSettings))
 			do(settings.Name, "retention", checkRetention(settings, s.sourceSettings()))
 		}
+		do(settings.Name, "registry", checkRegistry(ctx, settings))
 		if settings.Kafka.IsSet() {
 			do(settings.Name, "target", checkKafkaTarget(ctx, cfg, settings, s))
 		} else {
