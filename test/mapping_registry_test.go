@@ -1,0 +1,110 @@
+package test
+
+import (
+	"crypto/tls"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/pki"
+	"reseek/test/internal/registry"
+	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
+)
+
+var paymentSchema = registry.Schema{Text: `{"type":"record","name":"Payment","fields":[
+	{"name":"id","type":"long"},
+	{"name":"sum","type":{"type":"bytes","logicalType":"decimal","precision":9,"scale":2}},
+	{"name":"note","type":["null","string"]}]}`}
+
+// producePayload writes a record, and returns the name by which the scenario knows it.
+func producePayload(s *scenario.Scenario, key, value []byte) string {
+	s.ProduceRecords(&kgo.Record{Key: key, Value: value})
+	return string(value)
+}
+
+func TestRegistryFormatsBecomeJSONAndAnEditCountsAsDecoded(t *testing.T) {
+	schemas := registry.New(t)
+	text, payment := schemas.Add("key", registry.Schema{Text: `"string"`}), schemas.Add("payment", paymentSchema)
+	proto := schemas.Add("proto", registry.Schema{Type: registry.ProtobufType, Text: `syntax = "proto3"; message M { int32 id = 1; }`})
+	plain := schemas.Add("json", registry.Schema{Type: registry.JSONType, Text: `{"type":"object"}`})
+	s := scenario.Start(t, scenario.Set("schema_registry.url", schemas.URL), scenario.Set("schema_registry.decode", "[key, value]"),
+		scenario.Set("mapping.value", "del(.note)"))
+	ann := registry.Avro(text, "ann")
+
+	for want, value := range map[string][]byte{
+		`{"id":1,"sum":123.45}`: registry.Avro(payment, 1, []byte{0x30, 0x39}, 1, "a note"),
+		`{"id":2}`:              registry.Frame(proto, []byte{0, 0x08, 2}),
+		`{"id":3}`:              registry.Frame(plain, []byte(`{"id": 3}`)),
+	} {
+		sent := s.AwaitRequests(producePayload(s, ann, value), 1)[0]
+		expect(t, "key and body", []string{string(sent.Key), string(sent.Body)}, []string{"ann", want})
+	}
+	cut, unknown := producePayload(s, ann, registry.Avro(payment, 4)), producePayload(s, ann, registry.Avro(99, 5))
+	for _, name := range []string{cut, unknown} {
+		letter := s.AwaitDeadLetter(name)
+		expect(t, "reason, key and value", []string{string(letter.Reason), string(letter.Raw.Key), string(letter.Raw.Value)},
+			[]string{string(stored.Invalid), string(ann), name})
+	}
+	expect(t, "requests to the registry", schemas.Requests(), 5)
+
+	s.AwaitFinished()
+	s.Operate(0, "dlq", "redrive", s.ID(cut).String(), "--value-file", writeFile(t, "value", "{\"id\": 4, \"note\": 1}\r\n"), "--yes")
+	expect(t, "the edited body", string(s.AwaitRequests(cut, 1)[0].Body), `{"id":4}`)
+	s.AwaitFinished()
+}
+
+func TestRegistryThatRefusesIsAnOutageUntilThePasswordIsRotated(t *testing.T) {
+	authority := pki.NewAuthority("ours")
+	schemas := registry.NewTLS(t, &tls.Config{
+		Certificates: []tls.Certificate{authority.Issue("registry").TLS()}, ClientCAs: authority.Pool(), ClientAuth: tls.RequireAndVerifyClientCert,
+	})
+	payment := schemas.Add("payment", paymentSchema)
+	schemas.Gate(func(r *http.Request) int {
+		if user, password, _ := r.BasicAuth(); user != "ann" || password != "hush-new" {
+			return http.StatusUnauthorized
+		}
+		return 0
+	})
+	client, password := authority.Issue("reseek"), writeFile(t, "password", "hush-old\n")
+	s := scenario.Start(t, scenario.Set("retry.max_attempts", "1"), scenario.Set("retry.backoff", "50ms"),
+		scenario.Set("schema_registry.url", schemas.URL),
+		scenario.Set("schema_registry.username", "ann"), scenario.Set("schema_registry.password_file", password),
+		scenario.Set("schema_registry.tls.ca_file", writeFile(t, "ca.pem", authority.Cert)),
+		scenario.Set("schema_registry.tls.cert_file", writeFile(t, "cert.pem", client.Cert)),
+		scenario.Set("schema_registry.tls.key_file", writeFile(t, "cert.key", client.Key)))
+	var names []string
+	for i, key := range scenario.Names("key-%d", 20) {
+		names = append(names, producePayload(s, []byte(key), registry.Avro(payment, i, []byte{1}, 0)))
+	}
+	s.Await("the registry to be asked again and again", func() bool { return schemas.Requests() >= 3 })
+	expectFindings(t, runCheck(t, s), 1, `FAIL .*registry .*401 Unauthorized; check the credentials`)
+
+	s.Must(os.WriteFile(password, []byte("hush-new\n"), 0o600))
+	s.AwaitAccepted(names...)
+	s.AwaitFinished()
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+	expectFindings(t, runCheck(t, s), 0, `OK .*registry .*answered`)
+	if log := s.Sidecar.Log().String(); strings.Contains(log, "hush") || !strings.Contains(log, "schema registry 127.0.0.1") {
+		t.Errorf("want the registry and no secret in the log:\n%s", log)
+	}
+}
+
+func TestRegistryAtAWrongPathDeadLettersNothing(t *testing.T) {
+	schemas := registry.New(t)
+	payment := schemas.Add("payment", paymentSchema)
+	s := scenario.Start(t, scenario.Set("retry.max_attempts", "1"), scenario.Set("retry.backoff", "50ms"),
+		scenario.Set("schema_registry.url", schemas.URL+"/wrong"))
+	name := producePayload(s, nil, registry.Avro(payment, 1, []byte{1}, 0))
+	s.Await("the registry to be asked again", func() bool { return schemas.Requests() >= 2 })
+	expectFindings(t, runCheck(t, s), 1, `FAIL .*registry .*404 Not Found; check schema_registry.url`)
+
+	s.Sidecar.Stop()
+	s.Settings["schema_registry.url"] = schemas.URL
+	s.Sidecar.Start()
+	s.AwaitAccepted(name)
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+}
