@@ -17,7 +17,6 @@ func TestRulesDecideWhatBecomesOfARecord(t *testing.T) {
 		scenario.Set("http.rules.early", "{status: 400, body: 'not yet', action: retry}"),
 		scenario.Set("http.rules.gone", "{status: 410, action: drop}"),
 		scenario.Set("http.rules.unpaid", "{status: 402, action: hold}"))
-	s.WaiveAudit() // It judges by status.
 	const validation = `{"error":"validation"}`
 	s.Target.Answer("there", http.StatusConflict)
 	s.Target.Script("bad200", target.InTurn(target.Reply{Body: validation}))
@@ -26,6 +25,7 @@ func TestRulesDecideWhatBecomesOfARecord(t *testing.T) {
 	s.Target.Answer("gone", http.StatusGone)
 	s.Target.Answer("unpaid", http.StatusPaymentRequired, http.StatusOK)
 	s.Produce("there", "bad200", "bad500", "early", "gone", "unpaid")
+	s.ExpectDropped("there", "gone") // The audit judges by status.
 	s.Sidecar.Start()
 
 	expect(t, "status", s.AwaitDeadLetter("bad200").Status, http.StatusOK)

@@ -49,8 +49,8 @@ func TestOnlyTheFailedItemOfA207IsRetried(t *testing.T) {
 	t.Cleanup(server.Close)
 	s := scenario.New(t, scenario.Set("http.url", server.URL), scenario.Set("http.compression", "gzip"),
 		scenario.Set("http.batch", "{max_records: 11, results: '.results | map({status: .code, error: .message})'}"))
-	s.WaiveAudit()
 	s.Produce(append([]string{notJSON}, scenario.Names("%d", 10)...)...)
+	s.ExpectDropped(scenario.Names("%d", 10)...) // The audit does not see this target; the counts below stand in.
 	s.Sidecar.Start()
 
 	s.AwaitFinished()
