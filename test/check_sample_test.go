@@ -67,14 +67,14 @@ func TestCheckSampleIsDecodedAndMapped(t *testing.T) {
 	schemas := registry.New(t)
 	payment := schemas.Add("payment", paymentSchema)
 	s := scenario.New(t, scenario.Set("schema_registry.url", schemas.URL),
-		scenario.Set("mapping.filter", ".id > 0"), scenario.Set("mapping.value", `'{total: (.sum + .note)}'`))
+		scenario.Set("mapping.filter", ".id > 0"), scenario.Set("mapping.value", `'{sum, total: (.sum + .note)}'`))
 	for _, value := range [][]byte{
 		registry.Avro(payment, 1, []byte{100}, 0), registry.Avro(payment, 0, []byte{1}, 0),
 		registry.Avro(payment, 2, []byte{1}, 1, "a\u009bnote"), registry.Avro(payment, 3),
 	} {
 		producePayload(s, nil, value)
 	}
-	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, `# Decoded value: \{"id":1,"note":null,"sum":1.00\}$`, "POST ", `\{"total":1.00\}$`)
+	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, `# Decoded value: \{"id":1,"note":null,"sum":1.00\}$`, "POST ", `\{"sum":1.00,"total":1\}$`)
 	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/1"), 0, `# .* would leave out .*: mapping.filter is not true`, `# Decoded value: \{"id":0`)
 	for id, want := range map[string]string{"/0/2": `mapping.value failed: cannot add: number (0.01) and string ("a\u009bnote")`, "/0/3": "do not match schema 1: "} {
 		if got := runCheck(t, s, "--sample", s.Topic+id); got.Status != 1 || !strings.Contains(got.Stderr, want) {

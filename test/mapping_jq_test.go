@@ -14,6 +14,7 @@ import (
 func TestMappingFiltersReshapesAndDeadLettersOnlyTheBadRecord(t *testing.T) {
 	s := withAdmin(t, scenario.Set("retry.backoff", "50ms"),
 		scenario.Set("mapping.filter", `.paid`), scenario.Set("mapping.value", `'{id, next: (.id + 1), by: $key}'`))
+	s.Sidecar.Start()
 	const (
 		paid   = `{"paid":true,"id":18446744073709551617}`
 		unpaid = `{"paid":false,"id":2}`

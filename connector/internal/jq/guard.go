@@ -16,10 +16,12 @@ const (
 	maxDigits = 100_000
 )
 
-// prelude puts a check before each such step. A definition sees only those before it.
+// prelude puts a check beside each such step. A definition sees only those before it.
 const prelude = `
 def _times(l; r): r as $r | l as $l | _check_product($l; $r) | $l * $r;
 def _times_update(l; r): r as $r | l |= _times(.; $r);
+def _sum(l; r): l + r | _check_length(.);
+def _sum_update(l; r): r as $r | l |= _sum(.; $r);
 def _checked(f): path(f) as $p | _check_path($p) | getpath($p);
 def _plain_setpath(p; v): setpath(p; v);
 def setpath(p; v): _plain_setpath(p as $p | _check_path($p) | $p; v);
@@ -42,7 +44,11 @@ func guard(query *gojq.Query) error {
 			*q = gojq.Query{FuncDefs: q.FuncDefs, Term: call("_times", q.Left, q.Right)}
 		case gojq.OpUpdateMul:
 			*q = gojq.Query{FuncDefs: q.FuncDefs, Term: call("_times_update", &gojq.Query{Term: call("_checked", q.Left)}, q.Right)}
-		case gojq.OpAssign, gojq.OpModify, gojq.OpUpdateAdd, gojq.OpUpdateSub, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
+		case gojq.OpAdd:
+			*q = gojq.Query{FuncDefs: q.FuncDefs, Term: call("_sum", q.Left, q.Right)}
+		case gojq.OpUpdateAdd:
+			*q = gojq.Query{FuncDefs: q.FuncDefs, Term: call("_sum_update", &gojq.Query{Term: call("_checked", q.Left)}, q.Right)}
+		case gojq.OpAssign, gojq.OpModify, gojq.OpUpdateSub, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
 			q.Left = &gojq.Query{Term: call("_checked", q.Left)}
 		}
 	})
@@ -65,6 +71,7 @@ func guardFunctions() []gojq.CompilerOption {
 	}
 	return []gojq.CompilerOption{
 		check("_check_product", 2, func(args []Value) bool { return productFits(args[0], args[1]) && productFits(args[1], args[0]) }),
+		check("_check_length", 1, func(args []Value) bool { return lengthFits(args[0]) }),
 		check("_check_path", 1, func(args []Value) bool { return pathFits(args[0]) }),
 	}
 }
@@ -80,6 +87,13 @@ func productFits(factor, other Value) bool {
 		return factor.BitLen()*3/10 <= maxDigits
 	}
 	return true
+}
+
+// lengthFits stops a value that is doubled in a loop, which outruns the meter.
+func lengthFits(sum Value) bool {
+	text, _ := sum.(string)
+	items, _ := sum.([]Value)
+	return len(text) <= maxString && len(items) <= maxIndex
 }
 
 // pathFits bounds the nulls that setting a path can pad arrays with.

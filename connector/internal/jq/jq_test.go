@@ -49,7 +49,7 @@ func TestOutputs(t *testing.T) {
 func TestGuardsChangeNoResult(t *testing.T) {
 	const input = `{"a":[1,2,3],"s":"ab","o":{"x":{"y":1}},"n":2}`
 	for _, expression := range []string{
-		`(1,2) * (3,4)`, `.s * .n`, `.o * {x:{z:2}}`, `.a[] *= (2,3)`, `.a[.n] = (7,8)`, `.a[1:] = [0]`, `.a[1:][0] += 1`, `.a[-1] |= 0`,
+		`(1,2) * (3,4)`, `(1,2) + (10,20)`, `.a[] += (1,2)`, `path(.a[.n + -1])`, `.s * .n`, `.o * {x:{z:2}}`, `.a[] *= (2,3)`, `.a[.n] = (7,8)`, `.a[1:] = [0]`, `.a[1:][0] += 1`, `.a[-1] |= 0`,
 		`(.a[] | select(. > 1)) |= empty`, `.new.deep //= 5`, `(.. | numbers) -= 1`, `. = 1`, `setpath(["p"],["q"]; 1,2)`,
 		`pick(.o.x, .a[1])`, `fromstream(tostream)`, `.a | join(",", "-")`, `def f: 2; f * f`, `"\(.n * 2)"`, `try (.s.x = 1) catch "no"`,
 		`reduce .a[] as $i ({}; .["k\($i)"] += $i * 2)`, `def join(x): 1; join(2)`, `.o |= with_entries(.key |= ascii_upcase)`, `first(.a[]) = 9`,
@@ -83,6 +83,8 @@ func TestLimits(t *testing.T) {
 		`[range(.n)]`:                            ErrTooLong,
 		`def f: 1 + f; f`:                        ErrTooLong,
 		`try last(recurse(.)) catch "caught"`:    ErrTooLong,
+		`reduce range(.n) as $i ("x"; . + .)`:    ErrTooLarge,
+		`reduce range(.n) as $i ([1]; . += .)`:   ErrTooLarge,
 		`[range(2000) | "x" * 1000000] | length`: ErrMemory,
 	} {
 		if _, err := run(t.Context(), t, generous, expression, `{"n":500000000,"s":"x"}`); !errors.Is(err, want) {

@@ -16,6 +16,8 @@ import (
 	"reseek/config"
 	"reseek/connector"
 	"reseek/connector/httpsink"
+	"reseek/connector/mapping"
+	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -56,9 +58,43 @@ func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 		_, err = fmt.Fprintf(w, "# Connector %s would skip %s: its value is null, and on_null is skip.\n", settings.Name, record.ID)
 		return err
 	}
-	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s",
-		settings.Name, record.ID, render(target.Preview(connector.FirstDelivery(settings.Name, record))))
+	d, passed, err := mapSample(ctx, w, settings, record)
+	if !passed {
+		return err
+	}
+	preview := target.Preview(d)
+	if preview.Invalid != "" {
+		return fmt.Errorf("connector %s would find %s invalid: %s", settings.Name, record.ID, printable(preview.Invalid))
+	}
+	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s", settings.Name, record.ID, render(preview))
 	return err
+}
+
+// mapSample returns a record's first delivery as the target's sink would get it, or false if it would not.
+// It writes what the expressions read, if that is not what Kafka holds, and why a record is filtered.
+func mapSample(ctx context.Context, w io.Writer, settings *config.Connector, record *dlq.Record) (sink.Delivery, bool, error) {
+	mapper, err := mapping.New(settings)
+	if err != nil {
+		return sink.Delivery{}, false, err
+	}
+	defer mapper.Close()
+	d, err := mapper.Map(ctx, connector.FirstDelivery(settings.Name, record))
+	if m := &settings.Mapping; m.HasExpressions() && m.Registry.Decodes(config.ValuePart) && d.Unmapped != nil && d.Unmapped.Value != nil {
+		value := string(d.Unmapped.Value[:min(len(d.Unmapped.Value), maxShownBody)])
+		fmt.Fprintf(w, "# Decoded value: %s\n", strings.ReplaceAll(printable(value), "\n", "\n# "))
+	}
+	refusal, refused := errors.AsType[*mapping.Refusal](err)
+	switch {
+	case !refused:
+		return d, err == nil, err
+	case refusal.Result == sink.Filtered:
+		_, err = fmt.Fprintf(w, "# Connector %s would leave out %s: %s.\n", settings.Name, record.ID, refusal.Cause)
+		return d, false, err
+	case refusal.Result == sink.Invalid:
+		why := strings.TrimSuffix(refusal.Cause+": "+refusal.Detail, ": ")
+		return d, false, fmt.Errorf("connector %s would find %s invalid: %s", settings.Name, record.ID, printable(why))
+	}
+	return d, false, fmt.Errorf("connector %s would try %s again later: %w", settings.Name, record.ID, err)
 }
 
 func (s *survey) skips(r *dlq.Record) bool {
