@@ -119,7 +119,6 @@ func discard(response *http.Response) {
 
 func (c *client) exchange(request *http.Request, body []byte) (*http.Response, sink.Outcome) {
 	traced, progress := track(request.Context())
-	progress.certified = c.settings.Access.TLS.Cert.IsSet()
 	response, err := c.do(request.WithContext(traced), body)
 	if err != nil {
 		return nil, unanswered(err, progress)
@@ -148,14 +147,18 @@ func (c *client) do(request *http.Request, body []byte) (*http.Response, error) 
 // RoundTrip makes one try.
 func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 	transports := c.route.current()
-	transport := transports.pooled
-	if progress := progressOf(request.Context()); progress.connected.Swap(false) {
+	transport, progress := transports.pooled, progressOf(request.Context())
+	if progress.connected.Swap(false) {
 		progress.retried = true
 		transport = transports.fresh
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
+		progress.doubted = transports.mayBeRefused()
 		return nil, err
+	}
+	if !transports.answered.Load() {
+		transports.answered.Store(true)
 	}
 	// http.Client parses this before it asks CheckRedirect, and loses the status if that fails.
 	delete(response.Header, "Location")

@@ -43,9 +43,9 @@ func unanswered(err error, p *progress) sink.Outcome {
 		return sink.Outcome{Result: sink.Unreachable, Cause: peer.Cause(err)}
 	case reach.TimedOut(err):
 		return sink.Outcome{Result: sink.Unavailable, Cause: "timed out waiting for an answer"}
-	case p.dropped(err) && p.certified:
+	case p.dropped(err) && p.doubted:
 		// In TLS 1.3 the alert that refuses a certificate races with the request, and is often lost.
-		return sink.Outcome{Result: sink.Unavailable, Cause: "connection broken, perhaps because the target refused the client certificate"}
+		return sink.Outcome{Result: sink.Unavailable, Cause: "connection broken, perhaps because the target wants a client certificate that it trusts"}
 	case p.dropped(err):
 		return sink.Outcome{Result: sink.Failed, Cause: "connection broken"}
 	default:

@@ -12,7 +12,7 @@ import (
 // the record, which net/http's errors do not: most of them have no type.
 type progress struct {
 	trace     httptrace.ClientTrace
-	certified bool        // the client has a certificate
+	doubted   bool        // the target may have refused the client certificate
 	retried   bool        // the first try's connection dropped
 	connected atomic.Bool // the current try got a connection
 	answering atomic.Bool // the first byte of a response came

@@ -38,13 +38,15 @@ func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 	access := &settings.Access
 	origin, rest := splitURL(settings.URL)
 	s.addUser(origin.User)
-	s.addPathAndQuery(rest)
+	s.addPathAndQuery(literalText(rest))
 	if proxy, _ := reach.Proxy(access.Proxy, &http.Request{URL: origin}); proxy != nil {
 		s.addUser(proxy.User)
 	}
 	for name, value := range settings.Headers {
 		if name = http.CanonicalHeaderKey(name); name != "Host" && !slices.Contains(publicHeaders, name) {
-			s.addHeader(strings.TrimSpace(value.Reveal()))
+			for text := range strings.SplitSeq(literalText(value.Reveal()), gap) {
+				s.addHeader(strings.TrimSpace(text))
+			}
 		}
 	}
 	for name := range credentials {
@@ -82,6 +84,25 @@ func splitURL(setting config.Secret) (origin *url.URL, rest string) {
 	return origin, rest
 }
 
+// gap stands for what a record fills in. No URL or header can hold it.
+const gap = "\x00"
+
+// literalText returns a template's text with a gap for each placeholder.
+func literalText(text string) string {
+	template, err := config.ParseTemplate(text)
+	if err != nil {
+		return text
+	}
+	var literal strings.Builder
+	for _, part := range template.Parts {
+		if part.IsPlaceholder() {
+			part.Text = gap
+		}
+		literal.WriteString(part.Text)
+	}
+	return literal.String()
+}
+
 func (s *secrets) addUser(user *url.Userinfo) {
 	if user == nil {
 		return
@@ -94,17 +115,20 @@ func (s *secrets) addUser(user *url.Userinfo) {
 
 func (s *secrets) addPathAndQuery(text string) {
 	path, query, _ := strings.Cut(text, "?")
-	// A brace ends a secret too, since a placeholder may stand right beside one.
-	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune("/{}", r) }) {
+	for segment := range strings.SplitSeq(strings.ReplaceAll(path, gap, "/"), "/") {
 		s.addEscaped(segment, minPathSecret)
 	}
-	s.add(query, minSecret)
+	if !strings.Contains(query, gap) {
+		s.add(query, minSecret)
+	}
 	for parameter := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(parameter, "=")
 		if strings.Trim(value, "=") == "" { // what precedes the = may be a token, and the = its padding
 			value = name
 		}
-		s.addEscaped(value, minSecret)
+		for text := range strings.SplitSeq(value, gap) {
+			s.addEscaped(text, minSecret)
+		}
 	}
 }
 
@@ -117,6 +141,9 @@ func (s *secrets) addHeader(value string) {
 	for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ';' || r == ',' }) {
 		_, credential, _ = strings.Cut(pair, "=")
 		s.add(strings.Trim(credential, `" `), minSecret)
+	}
+	for quoted := range strings.SplitSeq(value, `"`) { // a string in JSON
+		s.add(quoted, minPathSecret)
 	}
 }
 

@@ -33,6 +33,14 @@ type transports struct {
 	// fresh makes the retry on a new connection. What dropped one idle connection has often
 	// dropped them all, and a record must not spend its attempts on finding that out.
 	fresh *http.Transport
+
+	asked    atomic.Bool // for a client certificate, of which there is none
+	answered atomic.Bool // a request has had a response
+}
+
+// mayBeRefused reports whether a broken connection may be the target's verdict on the client's certificate, or its lack of one.
+func (t *transports) mayBeRefused() bool {
+	return len(t.tls.Certificates) > 0 || t.asked.Load() && !t.answered.Load()
 }
 
 func (t *transports) close() {
@@ -67,9 +75,7 @@ func (r *route) current() *transports {
 		if last != nil && last.tls == certificates && last.proxy == proxy {
 			return last
 		}
-		next := &transports{tls: certificates, proxy: proxy, pooled: r.newTransport(certificates), fresh: r.newTransport(certificates)}
-		next.fresh.DisableKeepAlives = true
-		if r.latest.CompareAndSwap(last, next) && last != nil {
+		if r.latest.CompareAndSwap(last, r.newTransports(certificates, proxy)) && last != nil {
 			r.drain(last)
 		}
 	}
@@ -90,6 +96,20 @@ func (r *route) close() {
 	if last := r.latest.Load(); last != nil {
 		last.close()
 	}
+}
+
+func (r *route) newTransports(certificates *tls.Config, proxy string) *transports {
+	t := &transports{tls: certificates, proxy: proxy}
+	if len(certificates.Certificates) == 0 {
+		certificates = certificates.Clone()
+		certificates.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			t.asked.Store(true)
+			return new(tls.Certificate), nil
+		}
+	}
+	t.pooled, t.fresh = r.newTransport(certificates), r.newTransport(certificates)
+	t.fresh.DisableKeepAlives = true
+	return t
 }
 
 func (r *route) newTransport(certificates *tls.Config) *http.Transport {
