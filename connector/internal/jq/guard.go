@@ -129,8 +129,8 @@ func visit[T any](node reflect.Value, f func(*T)) {
 			f(match)
 		}
 	case reflect.Struct:
-		for i := range node.NumField() {
-			visit(node.Field(i), f)
+		for _, field := range node.Fields() {
+			visit(field, f)
 		}
 	case reflect.Slice:
 		for i := range node.Len() {
