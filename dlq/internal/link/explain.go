@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -46,6 +47,8 @@ func Explain(settings config.Connection, err error) error {
 		return &Error{"expects no login", "remove kafka.sasl, or give the address of a SASL listener", kerr.IllegalSaslState}
 	case alert(err) != "": // under TLS 1.3, the verdict on a client's certificate comes after the handshake
 		return handshakeError(settings, err)
+	case !settings.UseTLS && strings.Contains(err.Error(), "tls alert record"): // the client's error has no exported type
+		return &Error{Problem: "wants TLS", Remedy: "set kafka.tls.enabled, or kafka.tls.ca_file if its authority is a private one"}
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)):
 		return hangUp(settings, err)
 	}
