@@ -47,7 +47,8 @@ func (t *template) frame(ctx context.Context, g group, batch []sink.Delivery, ou
 			outcomes[i] = invalid(err)
 			continue
 		}
-		body, held = append(longer, separator), append(held, i)
+		longer = append(longer, separator)
+		body, held = longer, append(held, i)
 		keys, attempt = append(append(keys, batch[i].IdempotencyKey...), '\n'), max(attempt, batch[i].Attempt)
 	}
 	if len(held) == 0 {

@@ -131,11 +131,11 @@ func (d *document) field(raw []byte, part config.TemplatePart) (text, problem st
 	if !d.valid {
 		return "", "cannot be read, since the " + string(part.Source) + " is not JSON"
 	}
-	path := gjson.Escape(part.Path[0])
-	for _, name := range part.Path[1:] {
-		path += "." + gjson.Escape(name)
+	names := make([]string, 0, 4)
+	for _, name := range part.Path {
+		names = append(names, gjson.Escape(name))
 	}
-	switch found := gjson.GetBytes(raw, path); found.Type {
+	switch found := gjson.GetBytes(raw, strings.Join(names, ".")); found.Type {
 	case gjson.Null:
 		return "", missing
 	case gjson.String:
