@@ -10,6 +10,7 @@ import (
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/protocol/http"
 
+	"reseek/config"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
@@ -110,5 +111,14 @@ func TestBrokenEventsAreInvalid(t *testing.T) {
 	}
 	if got := target.take(); len(got) > 0 {
 		t.Errorf("sent %+v", got)
+	}
+}
+
+func TestDecodedEventIsNoLongerCalledAvro(t *testing.T) {
+	settings := configured(t, "http://127.0.0.1:1", "cloudevents: {mode: binary}")
+	settings.Mapping.Registry = config.SchemaRegistry{URL: config.NewSecret("http://127.0.0.1:1"), Decode: []config.RecordPart{config.ValuePart}}
+	got := newSink(t, settings).Preview(binaryEvent(`{"a":1}`, "content-type", "application/avro"))
+	if got.Header.Get("Content-Type") != "application/json" || got.Header.Get("Ce-Id") != "e1" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -83,7 +83,7 @@ func newTemplate(settings *config.Connector, clientHeaders []string) (*template,
 	}
 	t.forwarder = newForwarder(h, slices.Concat(clientHeaders, slices.Collect(maps.Keys(t.header))))
 	if h.CloudEvents.On() {
-		t.reader = event.NewReader(h)
+		t.reader = event.NewReader(settings)
 	}
 	return t, nil
 }

@@ -23,6 +23,7 @@ import (
 type Reader struct {
 	templates   []attributeTemplate
 	contentType string
+	decoded     bool // values have been made JSON by a Schema Registry
 }
 
 type attributeTemplate struct {
@@ -32,8 +33,9 @@ type attributeTemplate struct {
 }
 
 // NewReader returns a reader that wraps plain records as settings say.
-func NewReader(settings *config.HTTP) *Reader {
-	r, events := &Reader{contentType: settings.ContentType}, &settings.CloudEvents
+func NewReader(settings *config.Connector) *Reader {
+	r := &Reader{contentType: settings.HTTP.ContentType, decoded: settings.Mapping.Registry.Decodes(config.ValuePart)}
+	events := &settings.HTTP.CloudEvents
 	add := func(section, name string, template config.Template) {
 		t := attributeTemplate{name: name, setting: "http.cloudevents." + section + name, template: template}
 		if (name == "source" || name == "dataschema") && len(template.Parts) > 1 {
@@ -97,7 +99,7 @@ func (r *Reader) readBinary(e *Event, d sink.Delivery, declared string) {
 		}
 	}
 	switch {
-	case d.Unmapped != nil && !bytes.Equal(d.Unmapped.Value, d.Record.Value):
+	case r.decoded && d.Record.Value != nil, d.Unmapped != nil && !bytes.Equal(d.Unmapped.Value, d.Record.Value):
 		e.set(contentType, r.contentType) // what the producer declared is of a value that is gone
 	case declared != "":
 		e.set(contentType, declared)
