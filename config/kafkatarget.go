@@ -205,6 +205,9 @@ func (l *loader) checkKafkaTarget(config *Config, c *Connector) {
 	if c.Kafka.Batch.MaxRecords == 1 && c.Kafka.Batch.Wait > 0 {
 		refuse(extend(path, "linger"), "has no effect, since batch.max_records is 1; raise that, or remove this")
 	}
+	if key := c.Kafka.Key; key.Rule == FieldNone || key.Template.IsSet() {
+		refuse(connectorPath(c.Name, "mapping.key"), "has no effect, since kafka.key takes its place; remove one of them")
+	}
 	if brokers := extend(path, "brokers"); l.isGiven(brokers) {
 		l.checkConnection(&c.Kafka.Connection, path)
 	} else if !l.isRefused(brokers) {

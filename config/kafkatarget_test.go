@@ -49,6 +49,7 @@ func TestKafkaTargetProblems(t *testing.T) {
 		{"a.kafka.key: has no effect without kafka.topic", []string{`topics: [in], kafka: {key: none}, http: {url: "http://h"}`}},
 		{"a.kafka.tls.server_name: has no effect without kafka.brokers", []string{`topics: [in], kafka: {topic: out, tls: {server_name: h}}`}},
 		{"a.kafka.linger: has no effect", []string{`topics: [in], kafka: {topic: out, linger: 1s, batch: {max_records: 1}}`}},
+		{"a.mapping.key: has no effect", []string{`topics: [in], kafka: {topic: out, key: none}, mapping: {key: .id}`}},
 		{"needs a login", []string{`topics: [in], kafka: {topic: out, brokers: ["SASL_SSL://far:1"]}`}},
 		{"not a valid topic name", []string{`topics: [in], kafka: {topic: "out/{topic}"}`}},
 		{"not a valid topic name", []string{`topics: [in], kafka: {topic: "out.{key|a b}"}`}},

@@ -6,8 +6,10 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"reseek/test/internal/kafka"
@@ -101,6 +103,38 @@ func TestKafkaTargetWaitsOutARefusedLogin(t *testing.T) {
 	records, err := stored.NewTail(client, out).Read(s.Context())
 	s.Must(err)
 	expect(t, "the target", seenIn(s, records), []string{"order"})
+}
+
+func TestKafkaTargetSpendsNoAttemptsOnOneSickPartition(t *testing.T) {
+	s, out := newCopier(t, scenario.Set("retry.max_attempts", "1"))
+	far, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, out))
+	s.Must(err)
+	t.Cleanup(far.Close)
+	sick := far.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Partitions: []int32{1}, Err: kerr.NotEnoughReplicas, Count: -1})
+	s.Settings["kafka.brokers"], s.Settings["kafka.partition"] = "["+far.ListenAddrs()[0]+"]", `"{header.to|0}"`
+	s.Sidecar.Start()
+
+	// Successes before and after a failure would make it count against an HTTP target.
+	names := []string{"stuck"}
+	stuck := s.Named("stuck")
+	stuck.Headers = []kgo.RecordHeader{{Key: "to", Value: []byte("1")}}
+	for round := range 3 {
+		fine := keyedNames(10, round, 1)
+		names = append(names, fine...)
+		s.Produce(fine...)
+		s.Await("the sound partition to go on", func() bool { return far.PartitionInfo(out, 0).HighWatermark == int64(len(names)-1) })
+		if round == 0 {
+			s.ProduceRecords(stuck)
+		}
+		s.Await("another failure", func() bool { return len(s.Sidecar.Log().With("msg", "delivery failed")) > round })
+	}
+	expect(t, "attempts", s.AwaitReference("stuck", stored.Retrying).Attempts, 0)
+	sick.Remove()
+	s.AwaitFinished()
+	records, err := stored.NewTail(s.NewClient(kgo.SeedBrokers(far.ListenAddrs()...)), out).Read(s.Context())
+	s.Must(err)
+	expectInKeyOrder(t, s, records, names)
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
 }
 
 func TestKafkaTargetWaitsOutTooFewReplicas(t *testing.T) {

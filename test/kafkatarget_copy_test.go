@@ -173,6 +173,24 @@ func TestKafkaTargetWaitsForAMissingOrRecreatedTopic(t *testing.T) {
 	expect(t, "dead letters", len(s.DeadLetters()), 0)
 }
 
+func TestKafkaTargetTakesMappedRecords(t *testing.T) {
+	s, out := newCopier(t, scenario.Set("mapping.filter", ".paid"), scenario.Set("mapping.value", `"{total}"`), scenario.Set("kafka.key", `"{value.id}"`))
+	s.WaiveAudit()
+	s.CreateTopic(out, 1, nil)
+	s.Produce(`{"id": 1, "paid": false, "total": 5}`, `{"id": 2, "paid": true, "total": 7}`)
+	expectFindings(t, runCheck(t, s, "--sample"), 0, `Key: "2"`, `\{"total":7\}`)
+	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, "# .* would skip")
+	s.Sidecar.Start()
+	s.AwaitFinished()
+
+	var got []string
+	for _, r := range s.Read(out) {
+		got = append(got, string(r.Key)+" "+string(r.Value))
+	}
+	expect(t, "the target", got, []string{`2 {"total":7}`})
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+}
+
 func TestKafkaTargetRefusesALoop(t *testing.T) {
 	s, _ := newCopier(t)
 	s.Produce("order")
