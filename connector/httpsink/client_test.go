@@ -161,6 +161,8 @@ func BenchmarkRequest(b *testing.B) {
 	delivery := batchOf(order())[0]
 	b.ReportAllocs()
 	for b.Loop() {
-		s.template.request(b.Context(), delivery)
+		if _, err := s.template.request(b.Context(), delivery); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
