@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"reseek/test/bench/internal/peers"
 )
 
 // goal is one claim about reseek.
@@ -29,7 +31,7 @@ const (
 )
 
 var goals = []goal{
-	{"One request per record: CPU, to the baseline's", atMost, 1.25, times, toSink("single", baselineSink, cpu, 1)},
+	{"One request per record: CPU, to the baseline's", atMost, 1.25, times, toBaseline("single", cpu, 1)},
 	{"One request per record: CPU, to the best peer's", under, 1, times, func(r *reader) float64 {
 		best := math.Inf(1)
 		for _, peer := range peerSinks {
@@ -43,14 +45,14 @@ var goals = []goal{
 		}
 		return 100 * r.reseek("single", rate) / best
 	}},
-	{"NDJSON batches of 100: CPU, to the baseline's", atMost, 2, times, toSink("batch", baselineSink, cpu, 1)},
-	{"20 ms target, 512 in flight: rate, to the baseline's", atLeast, 85, percent, toSink("slow", baselineSink, rate, 100)},
-	{"The same with one partition", atLeast, 85, percent, toSink("slow-1", baselineSink, rate, 100)},
+	{"NDJSON batches of 100: CPU, to the baseline's", atMost, 2, times, toBaseline("batch", cpu, 1)},
+	{"20 ms target, 512 in flight: rate, to the baseline's", atLeast, 85, percent, toBaseline("slow", rate, 100)},
+	{"The same with one partition", atLeast, 85, percent, toBaseline("slow-1", rate, 100)},
 	{"1% of keys fail: healthy rate, to that with none", atLeast, 85, percent, toCase("failing", "single", rate, 100)},
 	{"Draining 1,000,000 references: rate, to first delivery", atLeast, 60, percent, toCase("drain", "single", rate, 100)},
 	{"The same from 1 MiB zstd batches", atLeast, 60, percent, toCase("drain-zstd", "single", rate, 100)},
 	{"64 KiB records fail 5 times: retry topics' bytes, to reseek's", atLeast, 100, times, func(r *reader) float64 {
-		return r.median("bytes", "spring", stored) / r.reseek("bytes", stored)
+		return r.median("bytes", peers.Spring, stored) / r.reseek("bytes", stored)
 	}},
 	{"Memory when idle", under, 40, " MiB", plain("idle", memory)},
 	{"Memory with a backlog", under, 128, " MiB", plain("single", memory)},
@@ -72,9 +74,9 @@ func plain(name string, f figure) func(*reader) float64 {
 	return func(r *reader) float64 { return r.reseek(name, f) }
 }
 
-// toSink compares reseek with another sink in the same case.
-func toSink(name, sink string, f figure, factor float64) func(*reader) float64 {
-	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.median(name, sink, f) }
+// toBaseline compares reseek with the baseline in the same case.
+func toBaseline(name string, f figure, factor float64) func(*reader) float64 {
+	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.median(name, baselineSink, f) }
 }
 
 // toCase compares reseek with itself in another case.

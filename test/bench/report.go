@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"reseek/test/bench/internal/peers"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 )
 
 var sinkTitles = map[string]string{
-	reseekSink: "reseek", baselineSink: "baseline", "camel": "Camel", "spring": "Spring Kafka", "parallel": "Parallel Consumer",
+	reseekSink: "reseek", baselineSink: "baseline", peers.Camel: "Camel", peers.Spring: "Spring Kafka", peers.Parallel: "Parallel Consumer",
 }
 
 func (r *results) markdown() string {

@@ -14,12 +14,13 @@ import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.retrytopic.RetryTopicConfiguration;
 import org.springframework.kafka.retrytopic.RetryTopicConfigurationBuilder;
+import org.springframework.kafka.retrytopic.RetryTopicConfigurationSupport;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** Spring for Apache Kafka, with non-blocking retries through retry topics. */
 @EnableKafka
 @Configuration(proxyBeanMethods = false)
-public class Peer {
+public class Peer extends RetryTopicConfigurationSupport {
     public static void main(String[] args) {
         Job.serve(job -> {
             var context = new AnnotationConfigApplicationContext();
@@ -43,6 +44,12 @@ public class Peer {
                 throw new IllegalStateException("not accepted");
             }
         }
+    }
+
+    /** By default, each failure makes the consumer fetch again all that it had polled. */
+    @Override
+    protected void configureCustomizers(CustomizersConfigurer customizers) {
+        customizers.customizeErrorHandler(handler -> handler.setSeekAfterError(false));
     }
 
     @Bean
