@@ -56,9 +56,9 @@ func (s *Security) addListeners(b *Broker, p map[string]string) {
 	p["ssl.truststore.certificates"] = oneLine(s.Authority.Cert)
 	p["num.network.threads"] = "1" // for each listener
 
-	var users string
+	var users strings.Builder
 	for name, password := range s.Users {
-		users += fmt.Sprintf(" user_%s=%q", name, password)
+		fmt.Fprintf(&users, " user_%s=%q", name, password)
 	}
 	const modules = "org.apache.kafka.common.security."
 	for _, l := range securedListeners {
@@ -69,7 +69,7 @@ func (s *Security) addListeners(b *Broker, p map[string]string) {
 		if l == SASL || l == SASLMutualTLS {
 			protocol = "SASL_SSL"
 			p[own+"sasl.enabled.mechanisms"] = "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER"
-			p[own+"plain.sasl.jaas.config"] = modules + "plain.PlainLoginModule required" + users + ";"
+			p[own+"plain.sasl.jaas.config"] = modules + "plain.PlainLoginModule required" + users.String() + ";"
 			p[own+"scram-sha-256.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 			p[own+"scram-sha-512.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 			p[own+"oauthbearer.sasl.jaas.config"] = modules + `oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`

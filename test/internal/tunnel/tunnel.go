@@ -17,8 +17,9 @@ import (
 
 // The only login that a proxy takes, as it is and as a URL spells it.
 const (
-	User, Password = "courier", "pr0xy/p@ss"
-	Login          = User + ":pr0xy%2Fp%40ss"
+	User     = "courier"
+	Password = "pr0xy/p@ss"
+	Login    = User + ":pr0xy%2Fp%40ss"
 )
 
 // Proxy speaks both protocols on one port.
