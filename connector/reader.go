@@ -43,7 +43,8 @@ func (r *reader) answer(read core.Read) error {
 			fetch = r.source.Poll
 		}
 		r.page = nil
-		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes, minPageBytes), dlq.MaxPageBytes)))
+		// Less than is wanted, so that a page that is not compressed makes one chunk and need not be kept.
+		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes*3/4, minPageBytes), dlq.MaxPageBytes)))
 		if errors.Is(err, dlq.ErrOutOfRange) {
 			return r.outOfRange(read)
 		}
@@ -54,7 +55,7 @@ func (r *reader) answer(read core.Read) error {
 	}
 
 	var chunk core.Chunk
-	for size := int64(0); r.page.More() && size <= read.MaxBytes/2; {
+	for size := int64(0); r.page.More() && size <= read.MaxBytes; {
 		records, err := r.page.Records()
 		if err != nil && r.page.Next == read.At {
 			return err
@@ -64,6 +65,7 @@ func (r *reader) answer(read core.Read) error {
 		}
 		chunk.Records = append(chunk.Records, records...)
 	}
+	r.page.Keep()
 	chunk.Next, chunk.LeaderEpoch = r.page.Next.Offset, r.page.LeaderEpoch
 
 	// After a change of leader, the log may have been cut back and have grown past this position again.

@@ -21,6 +21,7 @@ type Page struct {
 	Stable      int64    // where the first open transaction starts, or End
 
 	batches      []byte
+	shared       bool                                                 // batches is part of the whole answer
 	aborted      []kmsg.FetchResponseTopicPartitionAbortedTransaction // those whose marker is still ahead
 	decompressor kgo.Decompressor
 }
@@ -39,14 +40,22 @@ const (
 func newPage(at Position, answer *kmsg.FetchResponseTopicPartition, decompressor kgo.Decompressor) *Page {
 	p := &Page{
 		Next: at, LeaderEpoch: -1, End: answer.HighWatermark, Stable: answer.LastStableOffset,
-		// A clone, or a partition that waits would keep every partition's bytes alive.
-		batches: bytes.Clone(answer.RecordBatches),
+		batches: answer.RecordBatches, shared: true,
 		aborted: slices.Clone(answer.AbortedTransactions), decompressor: decompressor,
 	}
 	slices.SortFunc(p.aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
 		return cmp.Compare(a.FirstOffset, b.FirstOffset)
 	})
 	return p
+}
+
+// Keep is for a page that will wait to be read on. It would otherwise keep every partition's answer in memory.
+func (p *Page) Keep() {
+	if !p.More() {
+		p.batches = nil
+	} else if p.shared {
+		p.batches, p.shared = bytes.Clone(p.batches), false
+	}
 }
 
 // More reports whether a whole batch is left. Kafka may cut the last one short.
@@ -122,17 +131,18 @@ func (p *Page) endAborted(markers []*kgo.Record) {
 
 // detach copies r out of its batch, which a record that waits would otherwise keep alive.
 func detach(r *kgo.Record, topicID TopicID) *Record {
-	size := len(r.Key) + len(r.Value)
+	parts := append(make([][]byte, 0, 8), r.Key, r.Value)
 	for _, h := range r.Headers {
-		size += len(h.Value)
+		parts = append(parts, h.Value)
 	}
-	buffer := make([]byte, 0, size)
+	buffer := bytes.Join(parts, nil) // which, unlike make, does not clear the memory first
 	clone := func(b []byte) []byte {
-		if b == nil {
-			return nil
+		if len(b) == 0 {
+			return bytes.Clone(b)
 		}
-		buffer = append(buffer, b...)
-		return slices.Clip(buffer[len(buffer)-len(b):])
+		part := buffer[:len(b):len(b)]
+		buffer = buffer[len(b):]
+		return part
 	}
 	record := &Record{
 		ID: Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset), TopicID: topicID,

@@ -67,8 +67,8 @@ func Open(ctx context.Context, cluster *Cluster, settings *config.Connector) (*S
 		return nil, err
 	}
 	// Snappy is the codec that every reader has; gzip packs a payload about as tightly as its producer did.
-	s.referenceWriter = newWriter(cluster, kgo.SnappyCompression())
-	s.payloadWriter = newWriter(cluster, kgo.GzipCompression())
+	s.referenceWriter = newWriter(cluster, kgo.SnappyCompression(), referencePace)
+	s.payloadWriter = newWriter(cluster, kgo.GzipCompression(), 0)
 	return s, nil
 }
 

@@ -21,6 +21,9 @@ const (
 	// A round that takes longer keeps its client, and the next gets a new one,
 	// so that a sick partition holds up only the writes that are meant for it.
 	slowRound = time.Second
+	// referencePace lets references gather. A request costs this process and the broker
+	// far more than a record does, and every owner reads back what it writes.
+	referencePace = 10 * time.Millisecond
 )
 
 // writer produces in rounds: it buffers every waiting request, and only then lets the client send.
@@ -30,6 +33,7 @@ const (
 type writer struct {
 	cluster  *Cluster
 	codec    kgo.CompressionCodec
+	pace     time.Duration // the least time from a small round to the next
 	requests chan *writeRequest
 	stop     context.CancelFunc
 	stopped  chan struct{}
@@ -44,9 +48,9 @@ type writeRequest struct {
 	done       chan struct{}
 }
 
-func newWriter(cluster *Cluster, codec kgo.CompressionCodec) *writer {
+func newWriter(cluster *Cluster, codec kgo.CompressionCodec, pace time.Duration) *writer {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &writer{cluster: cluster, codec: codec, requests: make(chan *writeRequest), stop: stop, stopped: make(chan struct{})}
+	w := &writer{cluster: cluster, codec: codec, pace: pace, requests: make(chan *writeRequest), stop: stop, stopped: make(chan struct{})}
 	go w.run(ctx)
 	return w
 }
@@ -191,13 +195,16 @@ func (w *writer) run(ctx context.Context) {
 			}
 		}
 
-		sender, reusable := current, make(chan bool, 1)
+		sender, reusable, began := current, make(chan bool, 1), time.Now()
 		go func() { reusable <- sender.send(ctx, round) }()
 		select {
 		case ok := <-reusable:
 			if !ok {
 				sender.client.Close()
 				current = nil
+			}
+			if next == nil && !round[0].alone {
+				time.Sleep(w.pace - time.Since(began))
 			}
 		case <-time.After(slowRound):
 			w.setAside(round)

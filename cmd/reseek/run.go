@@ -12,6 +12,7 @@ import (
 
 	"reseek/cmd/reseek/internal/admin"
 	"reseek/cmd/reseek/internal/logging"
+	"reseek/cmd/reseek/internal/memory"
 	"reseek/cmd/reseek/internal/metrics"
 	"reseek/cmd/reseek/internal/supervisor"
 	"reseek/cmd/reseek/internal/target"
@@ -112,6 +113,7 @@ func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, lo
 	}
 
 	go reloadSecrets(ctx, cfg, log)
+	go memory.Govern(ctx, chosen, log)
 	log.Info("starting", "version", version(), "connectors", len(connectors))
 	if cfg.Admin.Listen != "" {
 		server, err := admin.Start(admin.Options{Settings: cfg.Admin, Connectors: connectors, Metrics: registry.Handler(log), Log: log})

@@ -10,6 +10,9 @@ import (
 type linger struct {
 	ends  dlq.Time // 0 while no record is waiting
 	below int64    // the records under this offset have waited long enough
+	// used says that a batch has since gone unfilled. Under a backlog every record has waited, so
+	// while several requests are out, whose answers will bring more, the next is left to fill.
+	used bool
 }
 
 func (p *Partition) startLinger() {
@@ -31,9 +34,11 @@ func (p *Partition) checkLinger() {
 
 // ripe reports whether the batch that first would lead has nothing more to wait for.
 func (p *Partition) ripe(first *entry) bool {
-	ready := p.heaps[firstTry].entries
+	ready := p.heaps[firstTry]
 	switch {
-	case p.linger.ends == 0, first.offset < p.linger.below, first.parked, first.batchLimit > 0, len(ready) >= p.in.batch.MaxRecords:
+	case p.linger.ends == 0, first.parked, first.batchLimit > 0, ready.Len() >= p.in.batch.MaxRecords:
+		return true
+	case first.offset < p.linger.below && (p.inFlight < 2 || !p.linger.used):
 		return true
 	case p.inFlight == 0 && p.windowFull():
 		return true
@@ -41,7 +46,7 @@ func (p *Partition) ripe(first *entry) bool {
 		return false
 	}
 	size := int64(0)
-	for _, e := range ready {
+	for e := range ready.all() {
 		size += int64(len(e.record.Value))
 	}
 	return size >= p.in.batch.MaxBytes
@@ -50,7 +55,7 @@ func (p *Partition) ripe(first *entry) bool {
 // takeBatch takes first, and as many of the entries that are next in its phase as fit.
 func (p *Partition) takeBatch(first *entry) []Item {
 	from, limit, room := first.phase, p.in.batch.MaxRecords, p.in.batch.MaxBytes
-	items := make([]Item, 0, min(limit, len(p.heaps[from].entries)))
+	items := make([]Item, 0, min(limit, p.heaps[from].Len()))
 	for e := first; e != nil; e = p.ready(from) {
 		if e.batchLimit > 0 {
 			limit = min(limit, int(e.batchLimit))
@@ -61,6 +66,7 @@ func (p *Partition) takeBatch(first *entry) []Item {
 		}
 		items = append(items, p.take(e))
 	}
+	p.linger.used = p.linger.used || from == firstTry && len(items) < limit
 	if p.buffered[readPool] == 0 {
 		p.linger.ends = 0
 	}

@@ -1,10 +1,6 @@
 package core
 
-import (
-	"container/heap"
-
-	"reseek/dlq"
-)
+import "reseek/dlq"
 
 // entry is a record that is not finished, or whose tombstone is not yet acknowledged.
 // There is one for each open reference, so its fields are laid out to fit 128 bytes.
@@ -65,61 +61,19 @@ const (
 // enter moves e to a phase, and so out of one heap and into another.
 func (p *Partition) enter(e *entry, to phase) {
 	if from := p.heaps[e.phase]; from != nil {
-		heap.Remove(from, int(e.index))
+		from.remove(e)
 	}
 	e.phase, e.beat = to, p.beat
 	if into := p.heaps[to]; into != nil {
-		heap.Push(into, e)
+		into.add(e)
 	}
 	p.changed = true
 }
 
 // first returns the entry that is next in a phase that has a heap, or nil.
 func (p *Partition) first(in phase) *entry {
-	if h := p.heaps[in]; len(h.entries) > 0 {
-		return h.entries[0]
+	if h := p.heaps[in]; h.Len() > 0 {
+		return h.slots[0].entry
 	}
 	return nil
-}
-
-// newHeaps orders retries by due time, so that none starves, and the rest by offset,
-// so that the commit can follow and one fetch serves many seeks.
-func newHeaps() [phases]*entryHeap {
-	return [phases]*entryHeap{
-		resting: {byTime: true}, retry: {byTime: true},
-		due: {}, sweeping: {}, doomed: {}, firstTry: {},
-	}
-}
-
-type entryHeap struct {
-	entries []*entry
-	byTime  bool
-}
-
-func (h *entryHeap) Len() int { return len(h.entries) }
-
-func (h *entryHeap) Less(i, j int) bool {
-	a, b := h.entries[i], h.entries[j]
-	if h.byTime && a.Next != b.Next {
-		return a.Next < b.Next
-	}
-	return a.offset < b.offset
-}
-
-func (h *entryHeap) Swap(i, j int) {
-	h.entries[i], h.entries[j] = h.entries[j], h.entries[i]
-	h.entries[i].index, h.entries[j].index = int32(i), int32(j)
-}
-
-func (h *entryHeap) Push(x any) {
-	e, _ := x.(*entry)
-	e.index = int32(len(h.entries))
-	h.entries = append(h.entries, e)
-}
-
-func (h *entryHeap) Pop() any {
-	last := len(h.entries) - 1
-	e := h.entries[last]
-	h.entries[last], h.entries = nil, h.entries[:last]
-	return e
 }

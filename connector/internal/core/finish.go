@@ -121,7 +121,9 @@ func (p *Partition) finish(e *entry) {
 		p.forget(e)
 	}
 	p.dequeue(e)
-	delete(p.gaps, e)
+	if len(p.gaps) > 0 {
+		delete(p.gaps, e)
+	}
 }
 
 // forget lets go of a finished entry of which Kafka holds no reference.

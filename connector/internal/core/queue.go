@@ -22,13 +22,21 @@ const longQueue = 64
 
 // orderKey returns which queue e belongs in, or 0 for none.
 func (p *Partition) orderKey(e *entry) uint64 {
-	switch _, isGap := p.gaps[e]; {
-	case isGap, p.in.settings.Ordering == config.OrderNone:
+	switch {
+	case p.isGap(e), p.in.settings.Ordering == config.OrderNone:
 		return 0
 	case p.in.settings.Ordering == config.OrderPartition:
 		return 1
 	}
 	return e.KeyHash
+}
+
+func (p *Partition) isGap(e *entry) bool {
+	if len(p.gaps) == 0 {
+		return false
+	}
+	_, is := p.gaps[e]
+	return is
 }
 
 // queueOf returns nil for an entry that is in no queue.

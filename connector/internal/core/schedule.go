@@ -96,7 +96,7 @@ func (p *Partition) expireReady() {
 	if p.in.settings.TTL == 0 && p.in.settings.Retry.MaxAge == 0 {
 		return
 	}
-	for _, e := range slices.Concat(p.heaps[firstTry].entries, p.heaps[retry].entries) {
+	for _, e := range slices.AppendSeq(slices.Collect(p.heaps[firstTry].all()), p.heaps[retry].all()) {
 		if p.in.now >= p.deadline(e) {
 			p.schedule(e)
 		}
@@ -159,7 +159,7 @@ func (p *Partition) pickProbe() *entry {
 	if !target.looksAhead() {
 		return oldest
 	}
-	newest := slices.MaxFunc(p.heaps[firstTry].entries, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
+	newest := slices.MaxFunc(p.heaps[firstTry].slots, func(a, b slot) int { return cmp.Compare(a.rank, b.rank) }).entry
 	if p.capped(newest) || p.in.now >= p.deadline(newest) {
 		return oldest
 	}

@@ -1,0 +1,34 @@
+package memory
+
+import (
+	"math"
+	"testing"
+
+	"reseek/config"
+)
+
+func TestLimit(t *testing.T) {
+	const mib, none = 1 << 20, math.MaxInt64 >> 20
+	for name, tc := range map[string]struct{ budget, live, container, want int64 }{
+		"the budget, while it is enough":   {90, 40, none, 90},
+		"room above what is live":          {90, 200, none, 262},
+		"a container leaves room for code": {900, 40, 200, 148},
+		"a container is not outgrown":      {90, 200, 200, 148},
+		"a tiny container keeps half":      {90, 10, 40, 20},
+	} {
+		if got := limit(tc.budget*mib, tc.live*mib, tc.container*mib) / mib; got != tc.want {
+			t.Errorf("%s: got %d MiB, want %d", name, got, tc.want)
+		}
+	}
+}
+
+func TestTheDefaultsFitIn128MiB(t *testing.T) {
+	const prefix = "RESEEK_CONNECTORS__A__"
+	cfg, err := config.Load("", []string{"RESEEK_KAFKA__BROKERS=localhost", prefix + "TOPICS=a", prefix + "HTTP__URL=http://localhost"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := budget([]*config.Connector{&cfg.Connectors[0]}) + codeBytes; got > 128<<20 {
+		t.Errorf("they take %d MiB", got>>20)
+	}
+}

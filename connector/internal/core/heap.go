@@ -1,0 +1,74 @@
+package core
+
+import (
+	"container/heap"
+	"iter"
+)
+
+// newHeaps orders retries by due time, so that none starves, and the rest by offset,
+// so that the commit can follow and one fetch serves many seeks.
+func newHeaps() [phases]*entryHeap {
+	return [phases]*entryHeap{
+		resting: {byTime: true}, retry: {byTime: true},
+		due: {}, sweeping: {}, doomed: {}, firstTry: {},
+	}
+}
+
+type entryHeap struct {
+	slots  []slot
+	byTime bool
+}
+
+// slot repeats what its entry is ordered by, since reaching into entries is a cache miss for each comparison.
+type slot struct {
+	rank  int64
+	entry *entry
+}
+
+func (h *entryHeap) add(e *entry) { heap.Push(h, e) }
+
+func (h *entryHeap) remove(e *entry) {
+	heap.Remove(h, int(e.index))
+	if n := len(h.slots); cap(h.slots) > 4*n+4096 { // a crowd that has passed through does not keep its room
+		h.slots = append(make([]slot, 0, 2*n), h.slots...)
+	}
+}
+
+// all visits the entries in no particular order. The heap must not change meanwhile.
+func (h *entryHeap) all() iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		for _, s := range h.slots {
+			if !yield(s.entry) {
+				return
+			}
+		}
+	}
+}
+
+func (h *entryHeap) Len() int { return len(h.slots) }
+
+func (h *entryHeap) Less(i, j int) bool {
+	a, b := h.slots[i], h.slots[j]
+	return a.rank < b.rank || a.rank == b.rank && a.entry.offset < b.entry.offset
+}
+
+func (h *entryHeap) Swap(i, j int) {
+	h.slots[i], h.slots[j] = h.slots[j], h.slots[i]
+	h.slots[i].entry.index, h.slots[j].entry.index = int32(i), int32(j)
+}
+
+func (h *entryHeap) Push(x any) {
+	e, _ := x.(*entry)
+	s := slot{e.offset, e}
+	if h.byTime {
+		s.rank = int64(e.Next)
+	}
+	e.index, h.slots = int32(len(h.slots)), append(h.slots, s)
+}
+
+func (h *entryHeap) Pop() any {
+	last := len(h.slots) - 1
+	e := h.slots[last].entry
+	h.slots[last], h.slots = slot{}, h.slots[:last]
+	return e
+}
