@@ -66,9 +66,9 @@ func (l *loader) isGiven(path []string) bool {
 
 // namesInOrder returns a map's names as the file has them, and then those that only variables give, sorted.
 func (l *loader) namesInOrder(path []string) []string {
-	line := func(name string) int { return cmp.Or(l.sections[flat(extend(path, name))].Line, math.MaxInt) }
+	place := func(name string) int { return cmp.Or(l.places[flat(extend(path, name))], math.MaxInt) }
 	names := l.values.MapKeys(flat(path))
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(line(a), line(b)) })
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(place(a), place(b)) })
 	return names
 }
 

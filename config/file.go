@@ -47,7 +47,7 @@ func (l *loader) refuse(path []string, at origin, format string, args ...any) {
 // The path is as the user typed it.
 func (l *loader) readSection(section *level, node *document.Node, path []string, at origin) map[string]any {
 	values := map[string]any{}
-	l.sections[flat(path)] = at
+	l.sections[flat(path)], l.places[flat(path)] = at, len(l.places)+1
 	if node.Kind != document.Map && node.Kind != document.Null {
 		l.refuse(path, at, "%s", notASection(section, path))
 		return values

@@ -24,7 +24,10 @@ func (l *level) meant(section *level, at []string, typed string) []string {
 			if !near || candidate.key() == anyName || distance > 2 && !sibling {
 				continue
 			}
-			rank := []int{distance, -shared, len(candidate.path)}
+			rank := []int{distance, 1, -shared, len(candidate.path)}
+			if sibling || candidate.setting != nil && candidate.setting.fallback == required {
+				rank[1] = 0
+			}
 			if best == nil || slices.Compare(rank, bestRank) < 0 {
 				best, bestRank = candidate, rank
 			}

@@ -18,6 +18,7 @@ func Load(path string, environ []string) (*Config, error) {
 		schema:   newSchema(),
 		values:   koanf.New(delimiter),
 		sections: map[string]origin{},
+		places:   map[string]int{},
 		refused:  map[string]bool{},
 	}
 	if err := l.loadFile(); err != nil {
@@ -41,6 +42,7 @@ type loader struct {
 	schema   *level
 	values   *koanf.Koanf
 	sections map[string]origin // where the file opens each section
+	places   map[string]int    // the order in which it does, from 1
 	refused  map[string]bool   // paths already reported, below which nothing counts as missing
 	files    []*secretFile
 	problems problems

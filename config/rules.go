@@ -68,8 +68,6 @@ func (l *loader) checkRules(c *Connector) {
 		switch {
 		case !conditional && !given(key+".status"):
 			l.refuseHTTP(c, key+".action", "would apply to every answer; give the rule a status, body or when")
-		case l.unordered(c, i):
-			l.refuseHTTP(c, key+".action", "shares a line with another rule for the same status, and rules are ordered by line; start each on its own")
 		case len(rule.Statuses) > 0 && l.shadowed(c, i):
 			l.refuseHTTP(c, key+".status", "is never reached, since earlier rules take all such answers; move this rule up, or remove it")
 		}
@@ -77,20 +75,6 @@ func (l *loader) checkRules(c *Connector) {
 	if !readsBody {
 		l.refuseHTTP(c, "max_answer_bytes", "has no effect unless a rule's body or when, or http.batch.results, reads answers; remove it")
 	}
-}
-
-// unordered reports whether rule i shares its line with an earlier one that could match the same answer.
-func (l *loader) unordered(c *Connector, i int) bool {
-	line := func(r *Rule) int { return l.sections[flat(connectorPath(c.Name, "http.rules."+r.Name))].Line }
-	rule := &c.HTTP.Rules[i]
-	return line(rule) > 0 && slices.ContainsFunc(c.HTTP.Rules[:i], func(other Rule) bool {
-		for status := 200; status < 600 && line(&other) == line(rule); status++ {
-			if rule.Covers(status) && other.Covers(status) {
-				return true
-			}
-		}
-		return false
-	})
 }
 
 // shadowed reports whether each status of rule i is taken by an earlier rule that asks for nothing more.

@@ -40,7 +40,6 @@ func TestRulesThatCannotWorkAreRefused(t *testing.T) {
 		`rules: {a: {status: 504-500, action: drop}}`:                                             "runs backwards",
 		`rules: {a: {body: '(', action: drop}}`:                                                   "is not a regular expression",
 		`rules: {a: {when: '.a ==', action: drop}}`:                                               "is not a jq expression",
-		`rules: {b: {status: 409, action: hold}, a: {status: 4xx, action: drop}}`:                 "shares a line",
 		"rules: {a: {status: 4xx, action: drop},\n      b: {status: 409, body: x, action: hold}}": "rules.b.status: is never reached",
 		`rules: {a: {status: 409, action: drop}}, max_answer_bytes: 2MiB`:                         "has no effect unless",
 		`batch: {results: .items}`:                                                                "has no effect without batches",
@@ -48,5 +47,12 @@ func TestRulesThatCannotWorkAreRefused(t *testing.T) {
 		t.Run(members, func(t *testing.T) {
 			expectOnly(t, refusal(t, "c.yaml", withHTTP("url: 'http://localhost/', "+members)), want)
 		})
+	}
+}
+
+func TestRulesOnOneLineKeepTheirOrder(t *testing.T) {
+	got, err := load(t, "c.yaml", minimal+"      rules: {b: {status: 409, action: hold}, a: {status: 4xx, action: drop}}")
+	if err != nil || got.Connectors[0].HTTP.Rules[0].Name != "b" {
+		t.Errorf("got %+v, %v; want b first", got, err)
 	}
 }

@@ -104,6 +104,7 @@ func (s *Sink) deliverGroup(ctx context.Context, g group, batch []sink.Delivery,
 		return
 	}
 	whole, each := s.exchange(ctx, m, abort)
+	m.buffer.recycle()
 	if each == nil {
 		whole.Shared = len(held)
 		setAll(outcomes, held, whole)

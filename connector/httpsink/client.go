@@ -16,6 +16,9 @@ import (
 
 const retryPause = 10 * time.Millisecond
 
+// noHeader stands in until RoundTrip, since http.Client copies a request's header for redirects that are never followed.
+var noHeader = http.Header{}
+
 // client sends a request, once more if the connection drops before any answer, and once
 // more with a new token if the target refuses the old. Anything slower is left to the retry worker.
 //
@@ -50,16 +53,16 @@ func newClient(settings *config.Connector) *client {
 	return c
 }
 
-// send authenticates a finished request, signs it under its idempotency key, and sends it with body.
+// send authenticates a finished request, signs it under its idempotency key, and sends it.
 // It returns the response, which the caller closes, or else nil and the outcome.
 //
 // The request's context is ctx with the deadline. send may add to its header map, but changes no slice in it.
-func (c *client) send(ctx context.Context, request *http.Request, body []byte, key string) (response *http.Response, outcome sink.Outcome) {
-	c.keyring.current().apply(request.Header, key, body)
+func (c *client) send(ctx context.Context, m message) (response *http.Response, outcome sink.Outcome) {
+	c.keyring.current().apply(m.request.Header, m.key, m.body)
 	if c.tokens == nil {
-		response, outcome = c.exchange(request, body)
+		response, outcome = c.exchange(m)
 	} else {
-		response, outcome = c.exchangeWithToken(request, body)
+		response, outcome = c.exchangeWithToken(m)
 	}
 	if response == nil && ctx.Err() != nil {
 		outcome = sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
@@ -75,16 +78,16 @@ func (c *client) redact(text string, whole bool) string {
 	return c.keyring.secrets().redact(text, whole)
 }
 
-func (c *client) exchangeWithToken(request *http.Request, body []byte) (*http.Response, sink.Outcome) {
-	token, err := c.tokens.Token(request.Context())
+func (c *client) exchangeWithToken(m message) (*http.Response, sink.Outcome) {
+	token, err := c.tokens.Token(m.request.Context())
 	if err != nil {
 		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
 	}
-	response, outcome := c.exchange(c.bearing(token, request), body)
+	response, outcome := c.exchange(c.bearing(token, m))
 	if response == nil || !refusesToken(response) {
 		return response, outcome
 	}
-	next, err := c.tokens.Replace(request.Context(), token)
+	next, err := c.tokens.Replace(m.request.Context(), token)
 	if next == token {
 		return response, outcome
 	}
@@ -92,7 +95,7 @@ func (c *client) exchangeWithToken(request *http.Request, body []byte) (*http.Re
 	if err != nil {
 		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
 	}
-	if response, outcome = c.exchange(c.bearing(next, request), body); response != nil {
+	if response, outcome = c.exchange(c.bearing(next, m)); response != nil {
 		c.tokens.Resent(next, !refusesToken(response))
 	}
 	return response, outcome
@@ -103,11 +106,11 @@ func refusesToken(response *http.Response) bool {
 }
 
 // bearing returns a copy, since a transport may still be reading the header of a request that was refused early.
-func (c *client) bearing(token string, request *http.Request) *http.Request {
+func (c *client) bearing(token string, m message) message {
 	c.keyring.noteToken(token)
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+token)
-	return request
+	m.request = m.request.Clone(m.request.Context())
+	m.request.Header.Set("Authorization", "Bearer "+token)
+	return m
 }
 
 // discard reads a bounded amount of a response, so that its connection can serve again.
@@ -117,9 +120,11 @@ func discard(response *http.Response) {
 	_, _ = io.CopyN(io.Discard, response.Body, maxDrain)
 }
 
-func (c *client) exchange(request *http.Request, body []byte) (*http.Response, sink.Outcome) {
-	traced, progress := track(request.Context())
-	response, err := c.do(request.WithContext(traced), body)
+func (c *client) exchange(m message) (*http.Response, sink.Outcome) {
+	traced, progress := track(m)
+	request := m.request.WithContext(traced)
+	request.Header = noHeader
+	response, err := c.do(request, m.body)
 	if err != nil {
 		return nil, unanswered(err, progress)
 	}
@@ -151,6 +156,10 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 	if progress.connected.Swap(false) {
 		progress.retried = true
 		transport = transports.fresh
+	}
+	request.Header = progress.header
+	if progress.buffer != nil {
+		progress.buffer.started.Add(1)
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {

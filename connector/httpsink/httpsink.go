@@ -75,7 +75,7 @@ func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc
 	if s.gzip && m.declareGzip() {
 		m.body = compress(m.body)
 	}
-	response, whole := s.client.send(ctx, m.request, m.body, m.key)
+	response, whole := s.client.send(ctx, m)
 	if response != nil {
 		defer func() { _ = response.Body.Close() }()
 		whole, each = s.judge.response(m.request.Context(), response, m.items, abort)

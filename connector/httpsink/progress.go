@@ -2,6 +2,7 @@ package httpsink
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
 
@@ -12,6 +13,8 @@ import (
 // the record, which net/http's errors do not: most of them have no type.
 type progress struct {
 	trace     httptrace.ClientTrace
+	header    http.Header
+	buffer    *buffer
 	doubted   bool        // the target may have refused the client certificate
 	retried   bool        // the first try's connection dropped
 	connected atomic.Bool // the current try got a connection
@@ -21,11 +24,14 @@ type progress struct {
 type progressKey struct{}
 
 // track returns a context for one request, and the progress that the request will make.
-func track(ctx context.Context) (context.Context, *progress) {
-	p := new(progress)
+func track(m message) (context.Context, *progress) {
+	p := &progress{header: m.request.Header, buffer: m.buffer}
+	if m.buffer != nil {
+		p.trace.WroteRequest = func(httptrace.WroteRequestInfo) { p.buffer.writes.Add(1) }
+	}
 	p.trace.GotConn = func(httptrace.GotConnInfo) { p.connected.Store(true) }
 	p.trace.GotFirstResponseByte = func() { p.answering.Store(true) }
-	return httptrace.WithClientTrace(context.WithValue(ctx, progressKey{}, p), &p.trace), p
+	return context.WithValue(httptrace.WithClientTrace(m.request.Context(), &p.trace), progressKey{}, p), p
 }
 
 func progressOf(ctx context.Context) *progress {

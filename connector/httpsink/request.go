@@ -57,9 +57,10 @@ type template struct {
 // message is a request with what the client needs to send it.
 type message struct {
 	request *http.Request
-	body    []byte // not yet compressed
-	key     string // the idempotency key
-	items   int    // of a batch, or else 0
+	body    []byte  // not yet compressed
+	buffer  *buffer // that holds body, or nil
+	key     string  // the idempotency key
+	items   int     // of a batch, or else 0
 }
 
 // newTemplate keeps records from setting the headers that the client does.

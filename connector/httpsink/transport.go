@@ -53,6 +53,7 @@ func (t *transports) close() {
 type route struct {
 	access      *config.Access
 	concurrency int
+	writeBuffer int // 0 for the default
 	timeout     time.Duration
 	tls         *config.TLSSource
 	latest      atomic.Pointer[transports]
@@ -64,6 +65,9 @@ type route struct {
 func newRoute(settings *config.Connector) *route {
 	access := &settings.HTTP.Access
 	r := &route{access: access, concurrency: settings.Concurrency, timeout: settings.HTTP.Timeout, tls: access.TLS.Source()}
+	if settings.HTTP.Batch.On() { // a body that fits goes in one write, and not in pieces through a buffer made for each
+		r.writeBuffer = min(128<<10, 8<<20/max(settings.Concurrency, 1))
+	}
 	r.open, r.leave = context.WithCancel(context.Background())
 	return r
 }
@@ -125,6 +129,7 @@ func (r *route) newTransport(certificates *tls.Config) *http.Transport {
 		TLSHandshakeTimeout:    r.timeout,
 		TLSClientConfig:        certificates.Clone(), // the transport adds its protocols to it
 		MaxIdleConnsPerHost:    r.concurrency,
+		WriteBufferSize:        r.writeBuffer,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxResponseHeaderBytes,
 		DisableCompression:     true,

@@ -37,8 +37,8 @@ type Outcome struct {
 	// It is logged, so it holds no secret and nothing that the target or a record said.
 	Cause string
 	// Answer is the start of the target's response, with configured secrets removed.
-	// It can echo the payload, so it is never logged. It is stored only along with a Status,
-	// since a reference holds nothing of the record but what the target said.
+	// It can echo the payload, so it is never logged. For an Invalid record it is the
+	// decoder's own words, which go to its dead letter and never to a reference.
 	Answer     string
 	RetryAfter time.Duration // how long the target asked to be left alone; not yet capped
 	// Action, if set, takes the place of retry.on_rejected for a Rejected record.

@@ -54,6 +54,12 @@ func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason)
 	e.Attempts++
 	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
 	p.giveUp(e, reason, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
+	// A decoder's words can quote the record, which a reference may not. Its dead letter has all of it anyway.
+	if letters := p.actions.DeadLetters; reason == dlq.Invalid && e.phase == deadLettering && outcome.Answer != "" {
+		if letter := &letters[len(letters)-1]; letter.Record != nil && !p.in.settings.Storage.NoResponseText {
+			letter.Reference.SetError(outcome.Answer)
+		}
+	}
 }
 
 func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {

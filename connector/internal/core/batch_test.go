@@ -126,6 +126,16 @@ func TestRecordsThatTheTargetNeverSees(t *testing.T) {
 			r.answer(1, sink.Outcome{Result: sink.Rejected, Status: 200, Action: config.Discard})
 			r.expect("0 held 1; commit 2")
 		}},
+		{"a decoder's words go to the dead letter alone", nil, func(r *rig) {
+			quoting := sink.Outcome{Result: sink.Invalid, Cause: "mapping failed", Answer: `"ann" is no number`}
+			r.produce("a", "b")
+			r.answer(0, quoting)
+			r.settings.Retry.OnRejected = config.Hold
+			r.answer(1, quoting)
+			if letter, held := r.letters[0].Reference.Error, r.ledger.Open[1].Error; letter != quoting.Answer || held != quoting.Cause {
+				r.Errorf("the dead letter says %q and the reference %q", letter, held)
+			}
+		}},
 		{"they use up no rate limit", func(r *rig) { r.settings.RateLimit = 1 }, func(r *rig) {
 			r.target = func(*dlq.Record) sink.Outcome { return filtered }
 			r.produce(keys("k", 50, 50)...)

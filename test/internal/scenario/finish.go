@@ -23,7 +23,7 @@ func (c *Connector) Audit() audit.Report {
 	deadLetters := c.DeadLetters()
 	return audit.Check(audit.Evidence{
 		Produced: c.produced, Dropped: c.dropped, Ordering: c.Settings["ordering"],
-		Mapped:  c.Settings["mapping.value"] != "" || c.Settings["schema_registry.url"] != "",
+		Mapped:  c.Settings["mapping.value"]+c.Settings["mapping.key"] != "" || c.Settings["schema_registry.url"] != "",
 		Commits: commits, References: references, DeadLetters: deadLetters,
 		Requests: c.Target.Requests(), Late: c.s.fromStalledInstance,
 	})
