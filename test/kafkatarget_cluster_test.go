@@ -66,7 +66,7 @@ func TestKafkaTargetMirrorsThroughAnOutageOfTheOtherCluster(t *testing.T) {
 	far.stop()
 	s.Produce(names[500:1000]...)
 	s.Await("the outage to be logged", func() bool { return len(s.Sidecar.Log().Containing("connection refused")) > 0 })
-	s.Sidecar.Stop() // which must not wait for the target
+	s.Sidecar.Stop()
 	s.Sidecar.Start()
 	s.Produce(names[1000:]...)
 	s.Await("the outage to be logged again", func() bool { return len(s.Sidecar.Log().Containing("connection refused")) > 0 })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -36,6 +37,8 @@ func producerOptions(compression config.Compression) []kgo.Opt {
 		kgo.ProducerBatchMaxBytes(maxBatchBytes),
 		kgo.MaxBufferedRecords(math.MaxInt32), // the lanes are the bound
 		kgo.RecordRetries(retries),
+		// With the cluster down, each retry waits out several failed metadata requests, and a stop waits for them all.
+		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }),
 		kgo.UnknownTopicRetries(1),
 		// Without this a write of unknown outcome is repeated for as long as an outage lasts, and may land
 		// after the next owner's. Giving one up bumps the producer's epoch, which fences it off.
