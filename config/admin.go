@@ -6,8 +6,11 @@ import (
 
 // Admin configures the admin server.
 type Admin struct {
-	Listen string // empty when the server is off
-	Token  Secret // empty when there is none
+	Listen     string // empty when the server is off
+	Token      Secret // empty when there is none
+	ReadToken  Secret // the same, for those who may look and change nothing
+	TLS        TLS    // only Cert and Key, which are empty for plain HTTP
+	NoPayloads bool   // keeps what records and targets said off every route
 }
 
 func (a *Admin) settings() []setting {
@@ -16,8 +19,25 @@ func (a *Admin) settings() []setting {
 			means("Address of the admin server, or `off`."),
 		secret("admin.token", "", &a.Token, parse.Token).
 			means("At least 16 characters, which the admin server asks for on every route but the probes and metrics. Off loopback, those routes are refused until it is set. See [monitoring](monitoring.md#access)."),
+		secret("admin.read_token", "", &a.ReadToken, parse.Token).
+			means("A second token, which can look at everything and change nothing."),
+		secret("admin.tls.cert", "", &a.TLS.Cert, parse.Certificates).
+			means("Certificate and its chain. With one, every route is served over HTTPS only."),
+		secret("admin.tls.key", "", &a.TLS.Key, parse.PrivateKey).
+			means("Its private key, unencrypted."),
+		scalar("admin.payloads", "true", &a.NoPayloads, parse.Off).
+			means("Whether the [console](console.md#access) and the API show keys, values, headers and the target's answers. If not, they also refuse to search those, and to edit."),
 	}
 }
 
 // checkAdmin applies the rules that involve more than one of the admin server's settings.
-func (l *loader) checkAdmin(*Admin) {}
+func (l *loader) checkAdmin(a *Admin) {
+	l.checkTLS(&a.TLS, []string{"admin", "tls"})
+	if a.ReadToken.IsSet() && a.ReadToken.Reveal() == a.Token.Reveal() {
+		path := []string{"admin", "read_token"}
+		if !l.isGiven(path) {
+			path[1] += "_file"
+		}
+		l.problems.add(l.origin(path), "is the same as admin.token, so nobody could change anything; give each its own")
+	}
+}

@@ -15,15 +15,16 @@ import (
 
 func newDemoCommand() *cobra.Command {
 	var (
-		port     uint16
-		duration time.Duration
-		logs     bool
+		port, consolePort uint16
+		duration          time.Duration
+		logs              bool
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch reseek work, with nothing to set up",
 		Long: `Run reseek between an embedded Kafka broker and a flaky endpoint, send sample
-orders, and tell what happens to each.
+orders, and tell what happens to each. It also serves the console, with failed
+payments to find, edit and redrive.
 
 Everything stays in memory and on 127.0.0.1. RESEEK_ variables are ignored.`,
 		Example: `  reseek demo
@@ -46,10 +47,15 @@ Everything stays in memory and on 127.0.0.1. RESEEK_ variables are ignored.`,
 				ctx, cancel = context.WithTimeout(ctx, duration)
 				defer cancel()
 			}
-			return failed(demo.Run(ctx, port, cmd.OutOrStdout(), log))
+			opts := demo.Options{BrokerPort: port, ConsolePorts: []uint16{consolePort}, Version: version(), Out: cmd.OutOrStdout(), Log: log}
+			if !cmd.Flags().Changed("console-port") {
+				opts.ConsolePorts = append(opts.ConsolePorts, 0)
+			}
+			return failed(demo.Run(ctx, opts))
 		},
 	}
 	cmd.Flags().Uint16Var(&port, "port", 19092, "the broker's `PORT`; 0 picks a free one")
+	cmd.Flags().Uint16Var(&consolePort, "console-port", 18480, "the console's `PORT`, if it is free")
 	cmd.Flags().DurationVar(&duration, "for", 0, "stop after this `DURATION`, such as 20s (default: until Ctrl-C)")
 	cmd.Flags().BoolVar(&logs, "logs", false, "also write the connector's log to stderr")
 	return cmd

@@ -18,6 +18,7 @@ func TestDemoTellsItsStory(t *testing.T) {
 	p := start(t, ignored, "demo", "--port", "0")
 	broker := p.awaitText(&p.stdout, demoBroker)[1]
 	p.awaitText(&p.stdout, "kcat -b "+broker+" -Ct reseek.orders.refs")
+	p.awaitText(&p.stdout, `console.* is at http://127\.0\.0\.1:\d+/`)
 	story := strings.Join([]string{
 		`orders/0/1 +bob +failed +500`,
 		`orders/0/1 +bob +retrying`,

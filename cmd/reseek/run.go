@@ -116,7 +116,7 @@ func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, lo
 	go memory.Govern(ctx, chosen, log)
 	log.Info("starting", "version", version(), "connectors", len(connectors))
 	if cfg.Admin.Listen != "" {
-		server, err := admin.Start(admin.Options{Settings: cfg.Admin, Connectors: connectors, Metrics: registry.Handler(log), Log: log})
+		server, err := admin.Start(admin.Options{Config: cfg, Version: version(), Connectors: connectors, Metrics: registry.Handler(log), Log: log})
 		if err != nil {
 			log.Error("cannot start the admin server", "error", err)
 			return errLogged

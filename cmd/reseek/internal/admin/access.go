@@ -8,6 +8,9 @@ import (
 	"net/url"
 	"strings"
 
+	"reseek/cmd/reseek/internal/api"
+	"reseek/cmd/reseek/internal/console"
+	"reseek/cmd/reseek/internal/reply"
 	"reseek/config"
 )
 
@@ -15,13 +18,17 @@ import (
 type access struct {
 	// loopback goes by the address that is bound and not by the peer's, which
 	// is loopback for the whole world when a proxy runs beside the process.
-	loopback   bool
-	listenHost string
-	token      config.Secret
+	loopback         bool
+	listenHost       string
+	worker           string
+	token, readToken config.Secret
 }
 
-func newAccess(settings config.Admin, bound netip.Addr) access {
-	return access{loopback: bound.IsLoopback(), listenHost: hostname(settings.Listen), token: settings.Token}
+func newAccess(settings config.Admin, bound netip.AddrPort) access {
+	return access{
+		loopback: bound.Addr().IsLoopback(), listenHost: hostname(settings.Listen), worker: workerID(bound),
+		token: settings.Token, readToken: settings.ReadToken,
+	}
 }
 
 // screen keeps web pages away from every route on loopback. A page in a local browser
@@ -29,9 +36,12 @@ func newAccess(settings config.Admin, bound netip.Addr) access {
 func (a access) screen(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", console.Policy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "same-origin")
 		switch {
 		case a.loopback && !a.ownHost(r.Host):
-			writeError(w, http.StatusForbidden, "the Host header names another machine; use localhost or 127.0.0.1, "+
+			reply.Error(w, http.StatusForbidden, "the Host header names another machine; use localhost or 127.0.0.1, "+
 				"or set admin.listen to an address off loopback, with admin.token")
 		case a.loopback && crossSite(r):
 			refuseCrossSite(w)
@@ -41,20 +51,29 @@ func (a access) screen(next http.Handler) http.Handler {
 	})
 }
 
-// guard protects every route but the probes and metrics.
+// guard protects every route but the probes, the metrics and the console's files.
 func (a access) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch token := a.token.Reveal(); {
+		turnAway := func(status int, message string) {
+			if r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html") {
+				console.Page(w, status) // which holds no data, and asks for the token
+			} else {
+				reply.Error(w, status, message)
+			}
+		}
+		is := func(token config.Secret) bool { return token.IsSet() && sameSecret(token.Reveal(), credential(r)) }
+		caller := api.Caller{Name: hostname(r.RemoteAddr) + " through " + a.worker, ReadOnly: is(a.readToken)}
+		switch needed := a.token.IsSet() || a.readToken.IsSet(); {
 		case crossSite(r): // a browser adds a password that it remembers
 			refuseCrossSite(w)
-		case token == "" && !a.loopback:
-			writeError(w, http.StatusForbidden, "off loopback, this route needs a token and none is configured; "+
+		case !needed && !a.loopback:
+			turnAway(http.StatusForbidden, "off loopback, this route needs a token and none is configured; "+
 				"set admin.token (RESEEK_ADMIN__TOKEN) and send it as Authorization: Bearer TOKEN")
-		case token != "" && !sameSecret(token, credential(r)):
+		case needed && !caller.ReadOnly && !is(a.token):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="reseek"`)
-			writeError(w, http.StatusUnauthorized, "the token is missing or wrong; send admin.token as Authorization: Bearer TOKEN")
+			turnAway(http.StatusUnauthorized, "the token is missing or wrong; send admin.token as Authorization: Bearer TOKEN")
 		default:
-			next.ServeHTTP(w, r)
+			next.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), caller)))
 		}
 	})
 }
@@ -69,8 +88,12 @@ func (a access) ownHost(header string) bool {
 func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
 
 // crossSite reports whether a browser sent r for a page of another origin.
-// Unlike http.CrossOriginProtection, it does not let a GET through.
+// Unlike http.CrossOriginProtection, it does not let a GET through, but for a followed
+// link to the console: that is how a view is shared, and opening one changes nothing.
 func crossSite(r *http.Request) bool {
+	if r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Mode") == "navigate" && r.Header.Get("Sec-Fetch-Dest") == "document" {
+		return false
+	}
 	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
 		return site != "same-origin" && site != "none"
 	}
@@ -82,7 +105,7 @@ func crossSite(r *http.Request) bool {
 }
 
 func refuseCrossSite(w http.ResponseWriter) {
-	writeError(w, http.StatusForbidden, "a request from another site's page is refused; enter the address yourself, or use curl")
+	reply.Error(w, http.StatusForbidden, "a request from another site's page is refused; enter the address yourself, or use curl")
 }
 
 // credential also takes the token as a password, which is all that many Kafka Connect monitors can send.

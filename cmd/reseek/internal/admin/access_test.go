@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/config"
 )
 
 func TestAccess(t *testing.T) {
@@ -13,6 +14,7 @@ func TestAccess(t *testing.T) {
 		loopback, everywhere = "127.0.0.1:8480", "[::]:8480"
 		token                = "0123456789abcdef"
 		bearer               = "Authorization: Bearer " + token
+		link                 = "Sec-Fetch-Site: cross-site;Sec-Fetch-Mode: navigate;Sec-Fetch-Dest: "
 		pause                = "PUT /connectors/orders/pause"
 	)
 	basic := func(pair string) string {
@@ -42,7 +44,14 @@ func TestAccess(t *testing.T) {
 		{"the server's own page", loopback, "", pause, "Sec-Fetch-Site: same-origin;Origin: http://localhost:8480", 202, ""},
 		{"its own page in an old browser", loopback, "", pause, "Origin: http://localhost:8480", 202, ""},
 		{"an address that was typed", loopback, "", "GET /connectors", "Sec-Fetch-Site: none", 200, ""},
+		{"a link to the console", loopback, "", "GET /", link + "document", 200, "<title>"},
+		{"the console in a frame", loopback, "", "GET /", link + "iframe", 403, "another site"},
+		{"a link to anything else", loopback, "", "GET /api/v1/connectors", link + "document", 403, "another site"},
+		{"a form that posts to the console", loopback, "", "POST /", link + "document", 403, "another site"},
 
+		{"a browser gets the page that asks for the token", everywhere, token, "GET /", "Accept: text/html", 401, "<title>"},
+		{"and its files", everywhere, token, "GET /console/main.js", "", 200, "import"},
+		{"but no list of them", everywhere, token, "GET /console/", "", 404, ""},
 		{"health is open", everywhere, token, "GET /healthz", "Host: example.com", 200, ""},
 		{"readiness is open", everywhere, "", "GET /readyz", "Host: example.com", 200, ""},
 		{"metrics are open", everywhere, token, "GET /metrics", "Host: example.com", 200, ""},
@@ -70,5 +79,28 @@ func TestAccess(t *testing.T) {
 				t.Errorf("the connector was asked to %q", orders.asked)
 			}
 		})
+	}
+}
+
+func TestReadTokenChangesNothing(t *testing.T) {
+	const reader = "fedcba9876543210"
+	// Alone, beside a token, and equal to it as after a careless rotation.
+	for _, token := range []string{"", "0123456789abcdef", reader} {
+		orders := newConnector("orders", supervisor.Running)
+		opts := options("127.0.0.1:8480", token, orders)
+		opts.Config.Admin.ReadToken = config.NewSecret(reader)
+		for request, want := range map[string]int{
+			"GET /connectors/orders/status": 200, "PUT /connectors/orders/pause": 403, "POST /connectors/orders/restart": 403,
+		} {
+			if w := serve(opts, request, "Authorization: Bearer "+reader); w.Code != want {
+				t.Errorf("%s: got %s, want %d", request, summary(w), want)
+			}
+			if w := serve(opts, request); w.Code != 401 {
+				t.Errorf("%s without a token: got %s", request, summary(w))
+			}
+		}
+		if len(orders.asked) > 0 {
+			t.Errorf("the connector was asked to %q", orders.asked)
+		}
 	}
 }

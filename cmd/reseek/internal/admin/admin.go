@@ -1,8 +1,9 @@
-// Package admin serves probes, metrics and Kafka Connect's routes.
+// Package admin serves probes, metrics, Kafka Connect's routes, the API and the console.
 package admin
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,7 +16,8 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/cmd/reseek/internal/api"
+	"reseek/cmd/reseek/internal/console"
 	"reseek/config"
 )
 
@@ -27,11 +29,10 @@ const (
 	maxConnections = 1024
 )
 
-// Connector is what the server needs of one. A [supervisor.Connector] explains the methods.
+// Connector is what the server needs of one. A supervisor.Connector explains the methods.
 type Connector interface {
-	Settings() *config.Connector
+	api.Connector
 	Ready() bool
-	Status() supervisor.Status
 	Pause(ctx context.Context, by string) error
 	Resume(ctx context.Context, by string) error
 	Restart()
@@ -39,7 +40,8 @@ type Connector interface {
 
 // Options says what a server serves.
 type Options struct {
-	Settings   config.Admin
+	Config     *config.Config
+	Version    string
 	Connectors []Connector // sorted by name
 	Metrics    http.Handler
 	Log        *slog.Logger
@@ -48,17 +50,31 @@ type Options struct {
 // Server is a running admin server.
 type Server struct {
 	http *http.Server
+	api  *api.API
+	url  string
 	done chan struct{}
 }
 
 // Start listens and serves until Close.
 func Start(opts Options) (*Server, error) {
-	listener, err := net.Listen("tcp", opts.Settings.Listen)
+	listener, err := net.Listen("tcp", opts.Config.Admin.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; set admin.listen (RESEEK_ADMIN__LISTEN) to a free address, or to off", err)
 	}
-	s := &Server{done: make(chan struct{}), http: &http.Server{
-		Handler:        newHandler(opts, listener.Addr().(*net.TCPAddr).AddrPort()),
+	bound := listener.Addr().(*net.TCPAddr).AddrPort()
+	v1, err := newAPI(opts, workerID(bound))
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
+	if certificates := opts.Config.Admin.TLS; certificates.IsSet() {
+		source := certificates.Source()
+		listener, scheme = tls.NewListener(listener, &tls.Config{
+			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return source.Current(), nil },
+		}), "https"
+	}
+	s := &Server{api: v1, url: scheme + "://" + workerID(bound) + "/", done: make(chan struct{}), http: &http.Server{
+		Handler:        newHandler(opts, bound, v1),
 		ReadTimeout:    requestTimeout,
 		WriteTimeout:   requestTimeout,
 		IdleTimeout:    idleTimeout,
@@ -67,13 +83,24 @@ func Start(opts Options) (*Server, error) {
 	}}
 	go func() {
 		defer close(s.done)
-		if err := s.http.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			opts.Log.Error("admin server failed", "error", err)
 		}
 	}()
-	opts.Log.Info("admin server listening", "address", listener.Addr().String())
+	opts.Log.Info("admin server listening", "address", listener.Addr().String(), "console", s.url)
 	return s, nil
 }
+
+func newAPI(opts Options, instance string) (*api.API, error) {
+	connectors := make([]api.Connector, len(opts.Connectors))
+	for i, c := range opts.Connectors {
+		connectors[i] = c
+	}
+	return api.New(api.Options{Config: opts.Config, Connectors: connectors, Version: opts.Version, Instance: instance, Log: opts.Log})
+}
+
+// URL returns the console's address.
+func (s *Server) URL() string { return s.url }
 
 // Close stops the server, giving requests under way a moment to finish.
 func (s *Server) Close() {
@@ -83,21 +110,25 @@ func (s *Server) Close() {
 		_ = s.http.Close()
 	}
 	<-s.done
+	s.api.Close()
 }
 
 // newHandler returns the routes of a server that is bound to an address.
-func newHandler(opts Options, bound netip.AddrPort) http.Handler {
+func newHandler(opts Options, bound netip.AddrPort, v1 http.Handler) http.Handler {
 	// Whatever is added here is guarded.
 	guarded := http.NewServeMux()
 	connect := newConnectAPI(opts, workerID(bound))
 	guarded.Handle("/connectors", connect)
 	guarded.Handle("/connectors/", connect)
+	guarded.Handle(api.Prefix+"/", v1)
+	guarded.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { console.Page(w, http.StatusOK) })
 
-	rules := newAccess(opts.Settings, bound.Addr())
+	rules := newAccess(opts.Config.Admin, bound)
 	all := http.NewServeMux()
 	all.HandleFunc("GET /healthz", health)
 	all.Handle("GET /readyz", readiness(opts.Connectors))
 	all.Handle("GET /metrics", opts.Metrics)
+	all.HandleFunc("GET "+console.Prefix, console.Asset)
 	all.Handle("/", rules.guard(guarded))
 	return rules.screen(all)
 }

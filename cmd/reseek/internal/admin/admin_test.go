@@ -36,6 +36,7 @@ func newConnector(name string, state supervisor.State) *connector {
 func (c *connector) Settings() *config.Connector               { return &c.settings }
 func (c *connector) Ready() bool                               { return c.status.State == supervisor.Running }
 func (c *connector) Status() supervisor.Status                 { return c.status }
+func (c *connector) History() []supervisor.Step                { return nil }
 func (c *connector) Pause(_ context.Context, by string) error  { return c.ask("pause by " + by) }
 func (c *connector) Resume(_ context.Context, by string) error { return c.ask("resume by " + by) }
 func (c *connector) Restart()                                  { _ = c.ask("restart") }
@@ -47,8 +48,9 @@ func (c *connector) ask(what string) error {
 
 func options(listen, token string, connectors ...Connector) Options {
 	return Options{
-		Settings: config.Admin{Listen: listen, Token: config.NewSecret(token)}, Connectors: connectors,
-		Metrics: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), Log: slog.New(slog.DiscardHandler),
+		Config:     &config.Config{Kafka: config.Kafka{Connection: config.Connection{Brokers: []string{"127.0.0.1:1"}}}, Admin: config.Admin{Listen: listen, Token: config.NewSecret(token)}},
+		Connectors: connectors,
+		Metrics:    http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), Log: slog.New(slog.DiscardHandler),
 	}
 }
 
@@ -65,7 +67,7 @@ func serve(opts Options, request string, headers ...string) *httptest.ResponseRe
 		}
 	}
 	w := httptest.NewRecorder()
-	newHandler(opts, netip.MustParseAddrPort(opts.Settings.Listen)).ServeHTTP(w, r)
+	newHandler(opts, netip.MustParseAddrPort(opts.Config.Admin.Listen), http.NotFoundHandler()).ServeHTTP(w, r)
 	return w
 }
 

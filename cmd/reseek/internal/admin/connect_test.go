@@ -95,3 +95,18 @@ func TestPauseThatKafkaRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestConfigOfAKafkaTargetHasNoHTTPAndNoSecret(t *testing.T) {
+	const prefix = "RESEEK_CONNECTORS__ORDERS__"
+	cfg, err := config.Load("", []string{
+		"RESEEK_KAFKA__BROKERS=127.0.0.1:1", prefix + "TOPICS=orders", prefix + "KAFKA__TOPIC=copy", prefix + "KAFKA__HEADERS__KEY=hunter2",
+		prefix + `MAPPING__VALUE={token: "hunter2"}`, prefix + "SCHEMA_REGISTRY__URL=http://127.0.0.1:1/hunter2",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := summary(serve(options("127.0.0.1:8480", "", &connector{settings: cfg.Connectors[0]}), "GET /connectors/orders/config"))
+	if strings.Contains(got, "hunter2") || strings.Contains(got, "http.") || !strings.Contains(got, `"kafka.topic":"copy"`) || !strings.Contains(got, "mapping.value") {
+		t.Errorf("got %s", got)
+	}
+}

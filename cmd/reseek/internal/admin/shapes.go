@@ -2,10 +2,12 @@ package admin
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
 	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/config"
 )
 
 // The JSON of Kafka Connect's answers.
@@ -51,9 +53,9 @@ var connectStates = map[supervisor.State]string{
 	supervisor.Restarting: "RESTARTING", supervisor.Failed: "FAILED",
 }
 
-func (api *connectAPI) statusOf(c Connector) connectorStatus {
+func (k *connectAPI) statusOf(c Connector) connectorStatus {
 	status := c.Status()
-	state := workerState{State: connectStates[status.State], WorkerID: api.worker}
+	state := workerState{State: connectStates[status.State], WorkerID: k.worker}
 	if status.Failure != nil {
 		state.Trace = status.Failure.Error()
 	}
@@ -88,10 +90,6 @@ func configOf(c Connector) map[string]string {
 		"ordering":                string(s.Ordering),
 		"concurrency":             strconv.Itoa(s.Concurrency),
 		"on_null":                 string(s.OnNull),
-		"http.url":                fmt.Sprint(s.HTTP.URL),
-		"http.method":             s.HTTP.Method,
-		"http.content_type":       s.HTTP.ContentType,
-		"http.timeout":            s.HTTP.Timeout.String(),
 		"retry.max_attempts":      attempts,
 		"retry.backoff":           s.Retry.Backoff.String(),
 		"retry.max_backoff":       s.Retry.MaxBackoff.String(),
@@ -101,8 +99,44 @@ func configOf(c Connector) map[string]string {
 		"storage.reference_topic": s.Storage.ReferenceTopic,
 		"storage.copy_topic":      s.Storage.CopyTopic,
 	}
-	for name, secret := range s.HTTP.Headers {
-		shown["http.headers."+name] = fmt.Sprint(secret)
+	if s.Kafka.IsSet() {
+		maps.Copy(shown, kafkaConfig(&s.Kafka))
+	} else {
+		maps.Copy(shown, httpConfig(&s.HTTP))
+	}
+	// An expression can hold a constant that is a credential.
+	for name, set := range map[string]bool{
+		"mapping.filter": s.Mapping.Filter != "", "mapping.key": s.Mapping.Key != "", "mapping.value": s.Mapping.Value != "",
+		"schema_registry.url": s.Mapping.Registry.URL.IsSet(),
+	} {
+		if set {
+			shown[name] = redacted
+		}
+	}
+	return shown
+}
+
+var redacted = fmt.Sprint(config.Secret{})
+
+func httpConfig(h *config.HTTP) map[string]string {
+	shown := map[string]string{
+		"http.url": redacted, "http.method": h.Method, "http.content_type": h.ContentType, "http.timeout": h.Timeout.String(),
+		"http.batch.max_records": strconv.Itoa(h.Batch.MaxRecords),
+	}
+	for name := range h.Headers {
+		shown["http.headers."+name] = redacted
+	}
+	return shown
+}
+
+// kafkaConfig writes * for each placeholder in the topic's name.
+func kafkaConfig(k *config.KafkaTarget) map[string]string {
+	shown := map[string]string{"kafka.topic": k.Topic.With("*"), "kafka.timeout": k.Timeout.String()}
+	if brokers := k.Connection.Brokers; len(brokers) > 0 {
+		shown["kafka.brokers"] = strings.Join(brokers, ",")
+	}
+	for name := range k.Headers {
+		shown["kafka.headers."+name] = redacted
 	}
 	return shown
 }

@@ -14,7 +14,7 @@ import (
 const (
 	sourceTopic = "orders"
 	// The broker keeps its log in memory, so it must forget, but not before anyone can look.
-	retention  = time.Hour
+	retention  = 6 * time.Hour
 	cleanEvery = 10 * time.Minute
 )
 
@@ -40,6 +40,9 @@ func startBroker(port uint16) (*broker, error) {
 	// With one partition, the orders that pass a failure plainly share its partition.
 	err = cluster.CreateTopic(sourceTopic, 1, map[string]string{"retention.ms": milliseconds(retention)})
 	if err == nil {
+		err = cluster.CreateTopic(paymentTopic, paymentPartitions, map[string]string{"retention.ms": milliseconds(retention)})
+	}
+	if err == nil {
 		b.producer, err = kgo.NewClient(kgo.SeedBrokers(b.address), kgo.DefaultProduceTopic(sourceTopic))
 	}
 	if err != nil {
@@ -50,10 +53,10 @@ func startBroker(port uint16) (*broker, error) {
 }
 
 // produce takes no context, so that stopping the demo leaves no order in doubt.
-func (b *broker) produce(key string, value []byte) error {
+func (b *broker) produce(records ...*kgo.Record) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return b.producer.ProduceSync(ctx, &kgo.Record{Key: []byte(key), Value: value}).FirstErr()
+	return b.producer.ProduceSync(ctx, records...).FirstErr()
 }
 
 func (b *broker) close() {

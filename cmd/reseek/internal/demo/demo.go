@@ -1,26 +1,39 @@
-// Package demo runs a real connector between an embedded broker and a flaky endpoint, and tells what happens.
+// Package demo runs real connectors between an embedded broker and a flaky endpoint, and tells what happens.
 package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"reseek/cmd/reseek/internal/admin"
+	"reseek/cmd/reseek/internal/metrics"
+	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/cmd/reseek/internal/target"
 	"reseek/config"
-	"reseek/connector"
-	"reseek/connector/httpsink"
 )
 
 // patience bounds each wait for the embedded broker.
 const patience = 5 * time.Second
 
-// Run narrates to out until ctx ends, then prints a tally. The broker listens on port of 127.0.0.1.
-func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) error {
-	broker, err := startBroker(port)
+// Options says where a demo listens, on 127.0.0.1, and where it writes.
+type Options struct {
+	BrokerPort   uint16
+	ConsolePorts []uint16 // the first that is free is used
+	Version      string
+	Out          io.Writer
+	Log          *slog.Logger
+}
+
+// Run narrates until ctx ends, then prints a tally.
+func Run(ctx context.Context, opts Options) error {
+	broker, err := startBroker(opts.BrokerPort)
 	if err != nil {
 		return err
 	}
@@ -31,7 +44,7 @@ func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) erro
 		return err
 	}
 	defer source.close()
-	screen := newScreen(out)
+	screen := newScreen(opts.Out)
 	narrator := newNarrator(screen, source)
 
 	endpoint, err := startEndpoint(narrator.answered)
@@ -44,16 +57,30 @@ func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) erro
 	if err != nil {
 		return err
 	}
-	settings := &cfg.Connectors[0]
-	target, err := httpsink.New(settings)
+	all, registry := supervisor.New(cfg, opts.Log), metrics.New(opts.Version)
+	var connectors []admin.Connector
+	for i := range cfg.Connectors {
+		settings := &cfg.Connectors[i]
+		out, err := target.New(cfg, settings)
+		if err != nil {
+			return err
+		}
+		defer out.Close()
+		measured := registry.Connector(settings.Name)
+		c := all.Add(settings, measured.Sink(out), measured.KafkaHook())
+		measured.Watch(c.Status)
+		connectors = append(connectors, c)
+	}
+	server, err := serve(opts, admin.Options{Config: cfg, Version: opts.Version, Connectors: connectors, Metrics: registry.Handler(opts.Log), Log: opts.Log})
 	if err != nil {
 		return err
 	}
-	defer target.Close()
+	defer server.Close()
 
-	screen.introduce(broker.address, endpoint.url)
-	story := story{broker: broker, narrator: narrator, screen: screen, storage: settings.Storage}
-	if err := perform(ctx, connector.New(cfg, settings, target, log), &story); err != nil {
+	screen.introduce(broker.address, endpoint.url+"/"+sourceTopic, server.URL())
+	orders := connectors[0]
+	story := story{broker: broker, narrator: narrator, screen: screen, storage: orders.Settings().Storage, console: server.URL()}
+	if err := perform(ctx, all, orders.Ready, &story); err != nil {
 		return err
 	}
 	tally, err := narrator.finalTally()
@@ -64,30 +91,51 @@ func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) erro
 	return nil
 }
 
+func serve(opts Options, serving admin.Options) (server *admin.Server, err error) {
+	for _, port := range opts.ConsolePorts {
+		serving.Config.Admin.Listen = fmt.Sprint("127.0.0.1:", port)
+		if server, err = admin.Start(serving); err == nil {
+			return server, nil
+		}
+	}
+	if listening, ok := errors.AsType[*net.OpError](err); ok {
+		err = fmt.Errorf("cannot serve the console: %w; choose another port with --console-port", listening)
+	}
+	return nil, err
+}
+
 // loadConfig passes its own variables, so the user's cannot point the demo at a real cluster or target.
 func loadConfig(broker, url string) (*config.Config, error) {
-	const orders = "RESEEK_CONNECTORS__ORDERS__"
+	const orders, payments = "RESEEK_CONNECTORS__ORDERS__", "RESEEK_CONNECTORS__PAYMENTS__"
 	return config.Load("", []string{
 		"RESEEK_KAFKA__BROKERS=" + broker,
 		orders + "TOPICS=" + sourceTopic,
-		orders + "HTTP__URL=" + url,
+		orders + "HTTP__URL=" + url + "/" + sourceTopic,
 		orders + "RETRY__BACKOFF=" + backoff.String(),
 		orders + "DRAIN_TIMEOUT=" + patience.String(),
 		orders + "STORAGE__DEAD_LETTER_RETENTION=" + retention.String(),
+		payments + "TOPICS=" + paymentTopic,
+		payments + "HTTP__URL=" + url + "/" + paymentTopic,
+		payments + "RETRY__MAX_ATTEMPTS=3",
+		payments + "RETRY__BACKOFF=300ms",
+		payments + "RETRY__ON_EXHAUSTED=hold",
+		payments + "DRAIN_TIMEOUT=" + patience.String(),
+		payments + "STORAGE__DEAD_LETTER_RETENTION=" + retention.String(),
 	})
 }
 
-// perform runs the connector and the story until ctx ends, and narrates all that the connector stored.
-func perform(ctx context.Context, c *connector.Connector, story *story) error {
+// perform runs the connectors and the story until ctx ends, and narrates all that was stored of the orders.
+func perform(ctx context.Context, all *supervisor.Supervisor, ready func() bool, story *story) error {
 	group, ctx := errgroup.WithContext(ctx)
 	stopped := make(chan struct{})
 	group.Go(func() error {
 		defer close(stopped)
-		return c.Run(ctx)
+		return all.Run(ctx)
 	})
+	group.Go(func() error { return story.broker.pay(ctx) })
 	group.Go(func() error {
 		// Once the connector is ready, its topics exist.
-		if !await(ctx, c.Ready) {
+		if !await(ctx, ready) {
 			return nil
 		}
 		group.Go(func() error { return story.tell(ctx) })

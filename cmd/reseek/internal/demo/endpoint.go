@@ -29,7 +29,7 @@ type answer struct {
 
 // endpoint is the target: a shop that takes orders.
 type endpoint struct {
-	url    string
+	url    string // without a path
 	server *http.Server
 }
 
@@ -52,9 +52,10 @@ func startEndpoint(answered func(answer)) (*endpoint, error) {
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, complaint)
 	})
+	mux.Handle("POST /"+paymentTopic, &ledger{})
 	server := &http.Server{Handler: mux, ReadTimeout: patience}
 	go func() { _ = server.Serve(listener) }() // if it fails, the connector reports an outage
-	return &endpoint{url: "http://" + listener.Addr().String() + "/orders", server: server}, nil
+	return &endpoint{url: "http://" + listener.Addr().String(), server: server}, nil
 }
 
 func judge(body io.Reader, attempt int) (status int, complaint string) {

@@ -60,12 +60,13 @@ func (s *screen) paint(style style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
-func (s *screen) introduce(broker, url string) {
+func (s *screen) introduce(broker, url, console string) {
 	s.print(fmt.Sprintf(`%s: Kafka at %s -> reseek -> %s
 Orders, keyed by customer, go to a flaky shop. Ctrl-C ends the demo.
+The console, with failed payments to explore, is at %s
 
 %s
-`, s.paint(bold, "reseek demo"), broker, url, s.paint(faint, "  time  record       key   what happened")))
+`, s.paint(bold, "reseek demo"), broker, url, s.paint(cyan, console), s.paint(faint, "  time  record       key   what happened")))
 }
 
 func (s *screen) event(id dlq.ID, key string, v verdict, detail string) {
@@ -83,9 +84,9 @@ func shortKey(key string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-func (s *screen) invite(broker string, storage config.Storage) {
+func (s *screen) invite(console, broker string, storage config.Storage) {
 	var text strings.Builder
-	text.WriteString("\n" + s.paint(bold, "Look for yourself") + ", in another terminal, while more orders come:\n")
+	text.WriteString("\n" + s.paint(bold, "Look for yourself") + ", at " + s.paint(cyan, console) + " or in another terminal:\n")
 	kcat := "kcat -b " + broker
 	for _, step := range []struct{ purpose, command string }{
 		{"the references; NULL is a tombstone", kcat + " -Ct " + storage.ReferenceTopic + ` -eqZ -f '%k %s\n'`},

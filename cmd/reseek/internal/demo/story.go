@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"reseek/config"
 )
 
@@ -26,6 +28,7 @@ type story struct {
 	narrator *narrator
 	screen   *screen
 	storage  config.Storage
+	console  string
 }
 
 // cue is one order of a round.
@@ -59,7 +62,7 @@ func (s *story) tell(ctx context.Context) error {
 			}
 		}
 		if number%roundsPerInvitation == 0 {
-			s.screen.invite(s.broker.address, s.storage)
+			s.screen.invite(s.console, s.broker.address, s.storage)
 		} else {
 			s.screen.print("\n")
 		}
@@ -72,7 +75,7 @@ func (s *story) tell(ctx context.Context) error {
 func (s *story) place(customer string, o order) error {
 	value, err := json.Marshal(o)
 	if err == nil {
-		err = s.broker.produce(customer, value)
+		err = s.broker.produce(&kgo.Record{Key: []byte(customer), Value: value})
 	}
 	if err != nil {
 		return fmt.Errorf("produce a sample order: %w", err)

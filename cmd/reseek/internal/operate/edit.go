@@ -23,6 +23,13 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.ID.String() + ": " + r.Why }
 
+// PlanNothing returns the plan that a refusal leaves.
+func (o *Operator) PlanNothing(action dlq.Action, r Refusal) *Plan {
+	plan := o.newPlan(action)
+	plan.Refused.add(r.Why, r.ID, 1)
+	return plan
+}
+
 // Draft is an open record as an operator saw it. An edit is refused if the record has changed since.
 type Draft struct {
 	Record *dlq.Record

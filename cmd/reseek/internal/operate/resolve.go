@@ -2,6 +2,7 @@ package operate
 
 import (
 	"context"
+	"time"
 
 	"reseek/dlq"
 )
@@ -68,15 +69,20 @@ func (o *Operator) selectLetters(ctx context.Context, plan *Plan, f Filter, obje
 
 // each visits the chosen letters that nobody has dealt with since they were chosen.
 func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq.Resolution) error) error {
-	if err := s.box.refresh(ctx); err != nil {
-		return err
-	}
+	// A paced redrive can take hours, during which others go on working.
+	var due time.Time
 	return s.box.scan(ctx, &s.filter, func(l Letter) error {
 		letter := l.Letter()
 		if _, chosen := s.chosen.get(l.fold); !chosen {
 			return nil
 		}
-		if l.State != Unresolved {
+		if began := time.Now(); began.After(due) {
+			if err := s.box.refresh(ctx); err != nil {
+				return err
+			}
+			due = time.Now().Add(max(pollInterval, 10*time.Since(began)))
+		}
+		if s.box.letter(l.StoredLetter).State != Unresolved {
 			c.skip("dealt with by someone else meanwhile", l.ID)
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -36,6 +37,7 @@ type Connector struct {
 	hooks      []kgo.Hook
 	wake       chan struct{} // one slot; ends the wait after a failure
 	recent     recent
+	history    *history
 
 	// Its life.
 	interrupt  context.CancelFunc // ends the present run; nil between runs
@@ -48,9 +50,10 @@ func New(cfg *config.Config, log *slog.Logger) *Supervisor { return &Supervisor{
 
 // Add adds one of the config's connectors. Call it before Run.
 func (s *Supervisor) Add(settings *config.Connector, target sink.Sink, hooks ...kgo.Hook) *Connector {
+	counted := &history{Sink: target, began: time.Now()}
 	c := &Connector{
 		supervisor: s, settings: settings, hooks: hooks, wake: make(chan struct{}, 1),
-		inner: connector.New(s.config, settings, target, s.log, hooks...),
+		history: counted, inner: connector.New(s.config, settings, counted, s.log, hooks...),
 	}
 	s.connectors = append(s.connectors, c)
 	return c

@@ -1,0 +1,184 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/dlq"
+)
+
+const (
+	confirmWithin = 10 * time.Minute // after which a count is too old to act on
+	ownerWait     = time.Minute      // longer than the default session timeout
+	defaultRate   = 200
+	maxRate       = 10_000
+)
+
+var actions = map[list][]dlq.Action{
+	referenceList:  {dlq.Retry, dlq.Hold, dlq.Edit, dlq.Discard},
+	deadLetterList: {dlq.Redrive, dlq.Discard},
+}
+
+// action is a change that is asked for.
+type action struct {
+	Action  dlq.Action `json:"action"`
+	List    list       `json:"list"`
+	Records []struct {
+		ID      string          `json:"id"`
+		Version operate.Version `json:"version"`
+	} `json:"records"`
+	Filter terms `json:"filter"`
+	All    bool  `json:"all"`
+	Value  *data `json:"value"`
+	Retry  bool  `json:"retry"`
+
+	filter operate.Filter
+	value  []byte
+}
+
+func (a *API) parseAction(r *request) (*action, error) {
+	act, err := decode[action](r)
+	if err == nil {
+		err = act.List.check()
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case !slices.Contains(actions[act.List], act.Action):
+		return nil, invalid("action is %q; for %s give one of %s", act.Action, act.List, actions[act.List])
+	case act.Records != nil && len(act.Records) == 0, len(act.Records) == 0 && len(act.Filter) == 0 && !act.All:
+		return nil, invalid("say which records: give records, a filter, or all")
+	case len(act.Records) > maxIDs:
+		return nil, invalid("records has more than %d items; use a filter", maxIDs)
+	case act.Value != nil && !a.show().payloads:
+		return nil, hidden("editing")
+	case act.Value == nil && act.Action == dlq.Edit:
+		return nil, invalid("an edit needs a value")
+	case act.Value != nil && (act.Action != dlq.Edit && act.Action != dlq.Redrive || len(act.Records) != 1):
+		return nil, invalid("a value goes with an edit or a redrive of one item in records")
+	case act.Retry && act.Action != dlq.Edit:
+		return nil, invalid("retry goes only with an edit")
+	case len(act.Records) > 0 && act.Filter["id"] != "":
+		return nil, invalid("give IDs in records or in the filter, not in both")
+	}
+	if act.filter, err = a.parseFilter(act.List, act.Filter); err != nil {
+		return nil, err
+	}
+	act.filter.Seen = map[dlq.ID][]operate.Version{}
+	for _, record := range act.Records {
+		id, err := dlq.ParseID(record.ID)
+		if err != nil {
+			return nil, invalid("%s", err)
+		}
+		if act.filter.IDs[id] = true; record.Version != "" {
+			act.filter.Seen[id] = append(act.filter.Seen[id], record.Version)
+		}
+	}
+	if act.Value != nil {
+		act.value, err = act.Value.bytes()
+	}
+	return &act, err
+}
+
+func (act *action) plan(ctx context.Context, o *operate.Operator) (*operate.Plan, error) {
+	switch {
+	case act.Action == dlq.Redrive:
+		return o.PlanRedrive(ctx, act.filter, act.value)
+	case act.List == deadLetterList:
+		return o.PlanDiscard(ctx, act.filter)
+	case act.Action != dlq.Edit:
+		return o.PlanReferences(ctx, act.Action, act.filter)
+	}
+	draft, err := o.Draft(ctx, act.filter)
+	if refusal, ok := errors.AsType[operate.Refusal](err); ok {
+		return o.PlanNothing(dlq.Edit, refusal), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.PlanEdit(ctx, draft, act.value, act.Retry)
+}
+
+// startAction counts. Nothing changes until the job is confirmed.
+func (a *API) startAction(r *request) error {
+	act, err := a.parseAction(r)
+	if err != nil {
+		return err
+	}
+	c := r.connector
+	return a.start(r, report{Kind: actionJob, List: act.List, Action: act.Action}, func(ctx context.Context, j *job, o *operate.Operator) error {
+		var plan *operate.Plan
+		if err := a.count(ctx, j, len(act.filter.IDs) == 0, func() (err error) {
+			plan, err = act.plan(ctx, o)
+			return err
+		}); err != nil {
+			return err
+		}
+		j.update(func(r *report) {
+			if r.Outcome, r.Progress = new(plan.Outcome), (operate.Progress{Total: int64(plan.Count)}); plan.Count > 0 {
+				r.State = ready
+			}
+		})
+		if plan.Count == 0 {
+			return nil
+		}
+		j.settle()
+		defer time.AfterFunc(confirmWithin, func() { j.lapse("the count was not confirmed in time") }).Stop()
+		pace := operate.Pace{Wait: ownerWait, Progress: func(done, _ int) { j.update(func(r *report) { r.Progress.Done = int64(done) }) }}
+		select {
+		case pace.Rate = <-j.confirmed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		outcome, err := plan.Apply(ctx, pace)
+		c.summary.expire()
+		c.letters.expire()
+		j.update(func(r *report) { r.Outcome = &outcome })
+		return err
+	})
+}
+
+type confirmation struct {
+	Rate *float64 `json:"rate"`
+}
+
+func (a *API) confirmJob(r *request) error {
+	j, err := a.jobs.find(r.PathValue("job"))
+	if err != nil {
+		return err
+	}
+	var body confirmation
+	if r.ContentLength != 0 {
+		if body, err = decode[confirmation](r); err != nil {
+			return err
+		}
+	}
+	rate := float64(maxRate)
+	if body.Rate != nil {
+		rate = *body.Rate
+	} else if j.show().Action == dlq.Redrive {
+		rate = defaultRate
+	}
+	if rate < 1 || rate > maxRate {
+		return invalid("rate must be from 1 to %d records a second", maxRate)
+	}
+	j.update(func(r *report) {
+		switch {
+		case r.State == ready:
+			r.State = applying
+			j.confirmed <- rate
+		case r.Error != "":
+			err = refuse(http.StatusConflict, "%s", r.Error)
+		default:
+			err = refuse(http.StatusConflict, "the job is %s, and only one that is %s can be confirmed", r.State, ready)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return answer(r, http.StatusAccepted, j.show())
+}

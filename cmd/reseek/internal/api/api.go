@@ -1,0 +1,233 @@
+// Package api serves /api/v1, as openapi.yaml describes it. It translates between
+// HTTP and package operate, and bounds what its callers can take from delivery.
+package api
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/cmd/reseek/internal/reply"
+	"reseek/cmd/reseek/internal/supervisor"
+	"reseek/config"
+	"reseek/connector/mapping"
+	"reseek/dlq"
+)
+
+// Prefix is where the routes begin.
+const Prefix = "/api/v1"
+
+const (
+	requestTimeout = 9 * time.Second // which leaves time to answer before the server's own
+	patience       = time.Second     // for each long read of a request, before it answers with its progress
+	maxReads       = 2               // requests that read Kafka at once
+	maxScans       = 2               // reads of a whole topic at once
+	readWait       = 4 * time.Second // for a turn
+)
+
+//go:embed openapi.yaml
+var description []byte
+
+// Connector is what the API needs of one on this instance.
+type Connector interface {
+	Settings() *config.Connector
+	Status() supervisor.Status
+	History() []supervisor.Step
+}
+
+// Options says what the API serves.
+type Options struct {
+	Config     *config.Config
+	Connectors []Connector // sorted by name
+	Version    string
+	Instance   string // what to call this one
+	Log        *slog.Logger
+}
+
+// API answers the requests that the admin server has let in.
+type API struct {
+	opts       Options
+	cluster    *dlq.Cluster // its own, so that no scan shares a connection with delivery
+	connectors []*connector
+	mux        *http.ServeMux
+	jobs       jobs
+
+	reads, scans, pauses slots
+
+	// Work that outlasts its request.
+	ctx     context.Context
+	stop    context.CancelFunc
+	working sync.WaitGroup
+}
+
+type connector struct {
+	Connector
+	mapper  *mapping.Mapper // only to decode
+	mirror  operate.Mirror
+	summary figure[operate.Status]
+	letters figure[letterTally]
+}
+
+// New returns an API, which dials Kafka only once it is asked something.
+func New(opts Options) (*API, error) {
+	cluster, err := dlq.Connect(opts.Config.Kafka)
+	if err != nil {
+		return nil, err
+	}
+	a := &API{opts: opts, cluster: cluster, mux: http.NewServeMux(), reads: make(slots, maxReads), scans: make(slots, maxScans), pauses: make(slots, 1)}
+	a.ctx, a.stop = context.WithCancel(context.Background())
+	for _, c := range opts.Connectors {
+		mapper, err := mapping.New(c.Settings())
+		if err != nil {
+			a.Close()
+			return nil, err
+		}
+		a.connectors = append(a.connectors, &connector{Connector: c, mapper: mapper})
+	}
+	for _, route := range a.routes() {
+		a.mux.Handle(route.method+" "+Prefix+route.path, a.serve(route))
+	}
+	a.mux.HandleFunc("/", a.noRoute)
+	return a, nil
+}
+
+// Close cancels the jobs. What they have stored in Kafka is still applied.
+func (a *API) Close() {
+	a.stop()
+	stopped := make(chan struct{})
+	go func() { a.working.Wait(); close(stopped) }()
+	select {
+	case <-stopped:
+	case <-time.After(time.Second): // a write to a broker that is away
+	}
+	a.cluster.Close()
+	for _, c := range a.connectors {
+		c.mapper.Close()
+	}
+}
+
+type route struct {
+	method, path string
+	changes      bool // and so is not for the read-only token
+	handle       func(*request) error
+}
+
+func (a *API) routes() []route {
+	const one = "/connectors/{connector}"
+	return []route{
+		{http.MethodGet, "/openapi.yaml", false, describe},
+		{http.MethodGet, "/session", false, a.session},
+		{http.MethodGet, "/connectors", false, a.overviews},
+		{http.MethodGet, one, false, a.overview},
+		{http.MethodGet, one + "/references", false, a.references},
+		{http.MethodGet, one + "/dead-letters", false, a.deadLetters},
+		{http.MethodGet, one + "/records/{topic}/{partition}/{offset}", false, a.record},
+		{http.MethodPost, one + "/scans", false, a.startScan},
+		{http.MethodPost, one + "/actions", true, a.startAction},
+		{http.MethodPost, one + "/pause", true, a.setPaused(true)},
+		{http.MethodPost, one + "/resume", true, a.setPaused(false)},
+		{http.MethodGet, "/jobs", false, a.listJobs},
+		{http.MethodGet, "/jobs/{job}", false, a.showJob},
+		{http.MethodPost, "/jobs/{job}/confirm", true, a.confirmJob},
+		{http.MethodPost, "/jobs/{job}/cancel", false, a.cancelJob},
+	}
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux.ServeHTTP(w, r) }
+
+func (a *API) serve(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		req := &request{Request: r.WithContext(ctx), w: w, caller: CallerOf(ctx)}
+		err := a.findConnector(req)
+		if route.changes && req.caller.ReadOnly {
+			err = errReadOnly
+		}
+		if err == nil {
+			err = route.handle(req)
+		}
+		if err != nil {
+			answerError(w, err)
+		}
+	}
+}
+
+func (a *API) findConnector(r *request) error {
+	name := r.PathValue("connector")
+	for _, c := range a.connectors {
+		if c.Settings().Name == name {
+			r.connector = c
+		}
+	}
+	if name != "" && r.connector == nil {
+		return refuse(http.StatusNotFound, "this instance runs no connector named %q", name)
+	}
+	return nil
+}
+
+func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		other := r.Clone(r.Context())
+		other.Method = method
+		if _, pattern := a.mux.Handler(other); strings.HasPrefix(pattern, method) {
+			w.Header().Set("Allow", method)
+			reply.Error(w, http.StatusMethodNotAllowed, "this route takes "+method)
+			return
+		}
+	}
+	reply.Error(w, http.StatusNotFound, "there is no such route; "+Prefix+"/openapi.yaml lists them")
+}
+
+func describe(r *request) error {
+	r.w.Header().Set("Content-Type", "application/yaml")
+	_, _ = r.w.Write(description) // it fails only if the client has gone
+	return nil
+}
+
+// operator returns one that the caller closes.
+func (a *API) operator(c *connector, by string) *operate.Operator {
+	o := operate.New(a.cluster, a.opts.Config, c.Settings(), by, a.opts.Log)
+	o.Mirror = &c.mirror
+	return o
+}
+
+// read gives a request its turn at Kafka, and an operator that keeps it short.
+func (a *API) read(r *request, use func(context.Context, *operate.Operator) error) error {
+	waiting, cancel := context.WithTimeout(r.Context(), readWait)
+	defer cancel()
+	if a.reads.take(waiting) != nil {
+		return refuse(http.StatusTooManyRequests, "this instance is busy with other searches; try again in a moment")
+	}
+	defer a.reads.release()
+	o := a.operator(r.connector, r.caller.Name)
+	defer o.Close()
+	o.Patience = patience
+	err := use(r.Context(), o)
+	if reading, ok := errors.AsType[operate.StillReading](err); ok {
+		return answer(r, http.StatusAccepted, struct {
+			Reading operate.Progress `json:"reading"`
+		}{reading.Progress})
+	}
+	return err
+}
+
+// slots bounds how many do something at once.
+type slots chan struct{}
+
+func (s slots) take(ctx context.Context) error {
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s slots) release() { <-s }

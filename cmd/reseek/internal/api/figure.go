@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"reseek/dlq"
+)
+
+const (
+	// restFactor keeps the work on a figure under a tenth of the time, however many ask and however large the topics.
+	restFactor    = 10
+	minRest       = time.Second
+	figureTimeout = 10 * time.Minute
+)
+
+// figure is a value that is costly to get, and is got again only while somebody asks for it.
+type figure[T any] struct {
+	mu      sync.Mutex
+	latest  reading[T]
+	began   time.Time
+	due     time.Time
+	pending chan struct{} // closed when the work under way ends; nil if there is none
+}
+
+// reading keeps the last value through a failure, with its age.
+type reading[T any] struct {
+	value *T
+	asOf  dlq.Time
+	err   string
+}
+
+// get waits a moment for a fresh value, and otherwise returns the last.
+func (f *figure[T]) get(ctx context.Context, a *API, compute func(context.Context) (T, error)) reading[T] {
+	f.mu.Lock()
+	if f.pending == nil && time.Now().After(f.due) {
+		f.pending, f.began = make(chan struct{}), time.Now()
+		a.working.Go(func() { f.refresh(a.ctx, compute) })
+	}
+	pending, wait := f.pending, patience-time.Since(f.began)
+	f.mu.Unlock()
+	if pending != nil {
+		select {
+		case <-pending:
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.latest
+}
+
+func (f *figure[T]) refresh(ctx context.Context, compute func(context.Context) (T, error)) {
+	ctx, cancel := context.WithTimeout(ctx, figureTimeout)
+	defer cancel()
+	value, err := compute(ctx)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	rest := minRest
+	if err != nil {
+		f.latest.err = describeError(err)
+	} else {
+		f.latest, rest = reading[T]{value: &value, asOf: dlq.TimeOf(f.began)}, max(rest, restFactor*time.Since(f.began))
+	}
+	close(f.pending)
+	f.pending, f.due = nil, time.Now().Add(rest)
+}
+
+// expire has the next caller get a fresh value, as after a change that they will look for.
+func (f *figure[T]) expire() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.due = time.Time{}
+}

@@ -1,0 +1,237 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"reseek/cmd/reseek/internal/operate"
+	"reseek/dlq"
+)
+
+const (
+	maxLiveJobs  = 4 // of each kind, so that those who only read cannot crowd out a change
+	maxEndedJobs = 32
+)
+
+type (
+	jobKind  string
+	jobState string
+)
+
+const (
+	scanJob   jobKind = "scan"
+	actionJob jobKind = "action"
+
+	queued    jobState = "queued" // for its turn to scan
+	counting  jobState = "counting"
+	ready     jobState = "ready" // to be confirmed
+	applying  jobState = "applying"
+	done      jobState = "done"
+	failed    jobState = "failed"
+	cancelled jobState = "cancelled"
+)
+
+// report is what a job shows.
+type report struct {
+	ID        string           `json:"id"`
+	Kind      jobKind          `json:"kind"`
+	Connector string           `json:"connector"`
+	List      list             `json:"list"`
+	Action    dlq.Action       `json:"action,omitzero"`
+	By        string           `json:"by"`
+	Started   dlq.Time         `json:"started"`
+	State     jobState         `json:"state"`
+	Progress  operate.Progress `json:"progress"`
+	Error     string           `json:"error,omitzero"`
+	Groups    *groups          `json:"groups,omitzero"`
+	Outcome   *operate.Outcome `json:"outcome,omitzero"`
+}
+
+func (r *report) ended() bool { return r.State == done || r.State == failed || r.State == cancelled }
+
+// job is work that outlasts the request that started it. It lives in this instance's memory.
+type job struct {
+	cancel    context.CancelCauseFunc
+	confirmed chan float64 // takes the rate, once
+	settled   chan struct{}
+	settle    func() // closes settled, once there is a result or a count to confirm
+
+	mu        sync.Mutex
+	report    report
+	abandoned *time.Timer // of a scan; put back whenever somebody looks
+}
+
+func (j *job) update(change func(*report)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change(&j.report)
+}
+
+func (j *job) show() report {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.report
+}
+
+// stopped is the cause of a job's end that is no failure.
+type stopped string
+
+func (s stopped) Error() string { return string(s) }
+
+type jobs struct {
+	mu  sync.Mutex
+	all []*job // oldest first
+}
+
+// add makes room for j, if need be at the cost of the oldest count that nobody has confirmed.
+func (js *jobs) add(j *job) error {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	var live, ended, unconfirmed []*job
+	for _, other := range js.all {
+		switch r := other.show(); {
+		case r.ended():
+			ended = append(ended, other)
+		case r.Kind == j.report.Kind:
+			if live = append(live, other); r.State == ready {
+				unconfirmed = append(unconfirmed, other)
+			}
+		}
+	}
+	if len(live) >= maxLiveJobs && !slices.ContainsFunc(unconfirmed, func(other *job) bool { return other.lapse("newer actions took its place") }) {
+		return refuse(http.StatusTooManyRequests, "%d %ss are under way on this instance; wait for one to end, or cancel one", len(live), j.report.Kind)
+	}
+	forgotten := ended[:max(len(ended)-maxEndedJobs, 0)]
+	js.all = append(slices.DeleteFunc(js.all, func(other *job) bool { return slices.Contains(forgotten, other) }), j)
+	return nil
+}
+
+// lapse ends a job that waits to be confirmed, and reports false for any other.
+func (j *job) lapse(why string) (lapsed bool) {
+	j.update(func(r *report) {
+		if lapsed = r.State == ready; lapsed {
+			r.State, r.Error = cancelled, "nothing was changed: "+why+"; count again"
+			j.cancel(stopped(r.Error))
+		}
+	})
+	return lapsed
+}
+
+func (js *jobs) list() []*job {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	return slices.Clone(js.all)
+}
+
+func (js *jobs) find(id string) (*job, error) {
+	for _, j := range js.list() {
+		if j.show().ID == id {
+			return j, nil
+		}
+	}
+	return nil, refuse(http.StatusNotFound, "this instance knows no such job; it has restarted, or the job is old, or another instance has it")
+}
+
+// start runs work as a job, and answers with its report. Most jobs are so quick that this is already their result.
+func (a *API) start(r *request, about report, work func(context.Context, *job, *operate.Operator) error) error {
+	const quick = 250 * time.Millisecond
+	about.ID, about.Connector, about.By = rand.Text(), r.connector.Settings().Name, r.caller.Name
+	about.Started, about.State = dlq.TimeOf(time.Now()), queued
+	ctx, cancel := context.WithCancelCause(a.ctx)
+	j := &job{report: about, cancel: cancel, confirmed: make(chan float64, 1), settled: make(chan struct{})}
+	j.settle = sync.OnceFunc(func() { close(j.settled) })
+	if err := a.jobs.add(j); err != nil {
+		cancel(nil)
+		return err
+	}
+	a.working.Go(func() {
+		defer j.settle()
+		defer cancel(nil)
+		o := a.operator(r.connector, r.caller.Name)
+		defer o.Close()
+		o.Progress = func(p operate.Progress) {
+			j.update(func(r *report) {
+				if r.State == counting {
+					r.Progress = p
+				}
+			})
+		}
+		j.end(ctx, work(ctx, j, o))
+	})
+	select {
+	case <-j.settled:
+	case <-time.After(quick):
+	}
+	return answer(r, http.StatusAccepted, j.show())
+}
+
+func (j *job) end(ctx context.Context, err error) {
+	j.update(func(r *report) {
+		why := stopped("the instance is stopping")
+		switch {
+		case err == nil:
+			r.State = done
+		case ctx.Err() != nil:
+			errors.As(context.Cause(ctx), &why)
+			r.State, r.Error = cancelled, string(why)
+		default:
+			r.State, r.Error = failed, describeError(err)
+		}
+	})
+}
+
+// count runs a job's reading, in its turn if that is of a whole topic.
+func (a *API) count(ctx context.Context, j *job, whole bool, read func() error) error {
+	if whole {
+		if err := a.scans.take(ctx); err != nil {
+			return err
+		}
+		defer a.scans.release()
+	}
+	j.update(func(r *report) { r.State = counting })
+	return read()
+}
+
+func (a *API) listJobs(r *request) error {
+	reports := []report{}
+	for _, j := range slices.Backward(a.jobs.list()) {
+		shown := j.show()
+		shown.Groups = nil // they can be large
+		reports = append(reports, shown)
+	}
+	return answer(r, http.StatusOK, struct {
+		Items []report `json:"items"`
+	}{reports})
+}
+
+func (a *API) showJob(r *request) error {
+	j, err := a.jobs.find(r.PathValue("job"))
+	if err != nil {
+		return err
+	}
+	j.update(func(*report) {
+		if j.abandoned != nil {
+			j.abandoned.Reset(scanAbandoned)
+		}
+	})
+	return answer(r, http.StatusOK, j.show())
+}
+
+func (a *API) cancelJob(r *request) error {
+	j, err := a.jobs.find(r.PathValue("job"))
+	if err != nil {
+		return err
+	}
+	if j.show().Kind == actionJob && r.caller.ReadOnly {
+		return errReadOnly
+	}
+	if why := "cancelled by " + r.caller.Name; !j.lapse(why) {
+		j.cancel(stopped(why))
+	}
+	return answer(r, http.StatusAccepted, j.show())
+}

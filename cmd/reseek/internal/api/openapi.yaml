@@ -1,0 +1,580 @@
+openapi: 3.0.3
+info:
+  title: reseek
+  version: "1"
+  description: |
+    What the console sees and does. An ID is a source record's `topic/partition/offset`.
+    Later releases may add routes and fields. With `admin.payloads: false`, answers have no
+    `key`, `payload`, `cause` or `error` of a record, and a search by those or an edit gets 403.
+servers:
+  - url: /api/v1
+security:
+  - {}
+  - bearer: []
+  - basic: []
+paths:
+  /openapi.yaml:
+    get:
+      operationId: describe
+      summary: This file
+      responses:
+        "200":
+          description: The description of the API.
+          content:
+            application/yaml:
+              schema: {type: object}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /session:
+    get:
+      operationId: getSession
+      summary: What this caller may do, and on which connectors
+      responses:
+        "200":
+          description: The session.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Session"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors:
+    get:
+      operationId: listConnectors
+      summary: How each of this instance's connectors is faring
+      responses:
+        "200":
+          description: The connectors, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Overview"}}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors/{connector}:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    get:
+      operationId: getConnector
+      summary: How one connector is faring
+      responses:
+        "200":
+          description: The connector.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Overview"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors/{connector}/references:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    get:
+      operationId: listReferences
+      summary: A page of the open references, in the order of their IDs
+      parameters:
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/filter"
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Reference"}}
+                  next: {type: string, description: The cursor of the next page. Absent on the last.}
+        "202": {$ref: "#/components/responses/StillReading"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /connectors/{connector}/dead-letters:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    get:
+      operationId: listDeadLetters
+      summary: A page of the dead letters, newest first
+      description: |
+        A request searches for about a second, so a page can be short, or empty, and still have a `next`.
+        Follow that to go on, and stop asking to cancel. A dead letter that a crash repeated can be on two pages.
+      parameters:
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/filter"
+        - {name: resolved, in: query, description: Include those that were redriven or discarded., schema: {type: boolean}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [items, searched]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}
+                  next: {type: string, description: The cursor of the next page. Absent on the last.}
+                  searched: {$ref: "#/components/schemas/Progress"}
+        "202": {$ref: "#/components/responses/StillReading"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /connectors/{connector}/records/{topic}/{partition}/{offset}:
+    parameters:
+      - $ref: "#/components/parameters/connector"
+      - {name: topic, in: path, required: true, schema: {type: string}}
+      - {name: partition, in: path, required: true, schema: {type: integer, format: int32, minimum: 0}}
+      - {name: offset, in: path, required: true, schema: {type: integer, format: int64, minimum: 0}}
+    get:
+      operationId: getRecord
+      summary: Where any source record stands, and its payload
+      responses:
+        "200":
+          description: The record.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Record"}
+        "202": {$ref: "#/components/responses/StillReading"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /connectors/{connector}/scans:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    post:
+      operationId: startScan
+      summary: Group a list by cause
+      description: The read-only token may do this. A scan is cancelled once nobody has asked for its job for 90 seconds.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [list]
+              properties:
+                list: {$ref: "#/components/schemas/List"}
+                filter: {$ref: "#/components/schemas/Filter"}
+                resolved: {type: boolean, description: Include dead letters that were redriven or discarded.}
+      responses:
+        "202": {$ref: "#/components/responses/Job"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors/{connector}/actions:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    post:
+      operationId: startAction
+      summary: Count the records that an action would change
+      description: |
+        Nothing changes until the job is `ready` and is confirmed, within 10 minutes. With nothing to change, it is `done`
+        at once, and its outcome says what was refused. Give `records`, a `filter` or `all`; everything given must match.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [action, list]
+              properties:
+                action: {$ref: "#/components/schemas/Action"}
+                list: {$ref: "#/components/schemas/List"}
+                records:
+                  type: array
+                  minItems: 1
+                  maxItems: 1000
+                  items:
+                    type: object
+                    additionalProperties: false
+                    required: [id]
+                    properties:
+                      id: {$ref: "#/components/schemas/ID"}
+                      version: {$ref: "#/components/schemas/Version"}
+                filter: {$ref: "#/components/schemas/Filter"}
+                all: {type: boolean}
+                value:
+                  description: The new value, for an edit or a redrive of one item in `records`.
+                  allOf: [{$ref: "#/components/schemas/Data"}]
+                retry: {type: boolean, description: "With an edit, send the record even if it is held."}
+      responses:
+        "202": {$ref: "#/components/responses/Job"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /connectors/{connector}/pause:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    post:
+      operationId: pause
+      summary: Stop sending, on every instance and across restarts
+      responses:
+        "200": {$ref: "#/components/responses/Pause"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /connectors/{connector}/resume:
+    parameters: [{$ref: "#/components/parameters/connector"}]
+    post:
+      operationId: resume
+      summary: Go on sending after a pause
+      responses:
+        "200": {$ref: "#/components/responses/Pause"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: This instance's jobs, newest first and without their groups
+      responses:
+        "200":
+          description: Those under way, and the last few that have ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /jobs/{job}:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: getJob
+      summary: A job's progress or result
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /jobs/{job}/confirm:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: confirmJob
+      summary: Apply an action to the records that were counted
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                rate:
+                  description: Records a second to hand to running instances. By default 200 for a redrive, and otherwise 10,000.
+                  type: number
+                  minimum: 1
+                  maximum: 10000
+      responses:
+        "202": {$ref: "#/components/responses/Job"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /jobs/{job}/cancel:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: cancelJob
+      summary: Stop a job
+      description: What an action has stored in Kafka is still applied. The read-only token may cancel only scans.
+      responses:
+        "202": {$ref: "#/components/responses/Job"}
+        4XX: {$ref: "#/components/responses/Refused"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: "`admin.token` or `admin.read_token`. On loopback with neither set, none is needed."}
+    basic: {type: http, scheme: basic, description: "The token as the password, with any user name."}
+  parameters:
+    connector: {name: connector, in: path, required: true, schema: {type: string}}
+    job: {name: job, in: path, required: true, schema: {type: string}}
+    cursor: {name: cursor, in: query, description: The `next` of an earlier page. It holds on any instance., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+    filter: {name: filter, in: query, style: form, explode: true, schema: {$ref: "#/components/schemas/Filter"}}
+  responses:
+    Refused:
+      description: |
+        400 a bad request; 401 a missing or wrong token; 403 a read-only token, hidden payloads or another site's page;
+        404 no such connector, record or job; 409 not possible in this state; 413 a body over 2 MiB; 415 not JSON; 429 busy.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
+    Unavailable:
+      description: Kafka could not be asked.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
+    StillReading:
+      description: The instance is catching up with a large topic. Repeat the request to go on, or stop to cancel.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [reading]
+            properties:
+              reading: {$ref: "#/components/schemas/Progress"}
+    Job:
+      description: The job as it stands.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+    Pause:
+      description: Kafka has it. The owners that have not confirmed within three seconds will still apply it.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [connector, paused, running, partitions, applied]
+            properties:
+              connector: {type: string}
+              paused: {type: boolean}
+              running: {type: boolean, description: Whether any instance is.}
+              partitions: {type: integer}
+              applied: {type: integer, description: Partitions whose owner has confirmed.}
+  schemas:
+    ID: {type: string, pattern: "^[^/]+/[0-9]+/[0-9]+$", example: orders/1/51}
+    Time: {type: string, format: date-time}
+    List: {type: string, enum: [references, dead_letters]}
+    Action:
+      description: References take retry, hold, edit and discard. Dead letters take redrive and discard.
+      type: string
+      enum: [retry, hold, edit, discard, redrive]
+    Reason: {type: string, enum: [rejected, exhausted, expired, invalid, lost]}
+    Version:
+      description: Names the record as it was shown. An action that gives it is refused if the record has changed since.
+      type: string
+    Error:
+      type: object
+      additionalProperties: false
+      required: [error_code, message]
+      properties:
+        error_code: {type: integer}
+        message: {type: string}
+    Progress:
+      type: object
+      additionalProperties: false
+      required: [done, total]
+      properties:
+        done: {type: integer, format: int64}
+        total: {type: integer, format: int64}
+    Filter:
+      description: The command line's filters. All that are given must match, and commas separate alternatives.
+      type: object
+      additionalProperties: false
+      properties:
+        id: {type: string, minLength: 1, example: "orders/1/51,orders/1/58"}
+        topic: {type: string, minLength: 1, description: A name or a pattern with `*`.}
+        partition: {type: string, minLength: 1, example: "0,3"}
+        key: {type: string, minLength: 1, description: The whole key.}
+        key_hex: {type: string, minLength: 1, description: A binary key.}
+        state: {type: string, minLength: 1, description: Of references only., example: "held,retrying"}
+        reason: {type: string, minLength: 1, example: rejected}
+        status: {type: string, minLength: 1, example: "422,5xx,none"}
+        error: {type: string, minLength: 1, description: "Part of the error text, in any case."}
+        cause: {type: string, minLength: 1, description: The `cause` of a group.}
+        since: {type: string, minLength: 1, description: "A time, a date or how long ago.", example: 2h}
+        until: {type: string, minLength: 1, example: "2026-03-01T10:00:00Z"}
+    Data:
+      description: Bytes, as text if they are UTF-8 and otherwise in base64.
+      type: object
+      nullable: true
+      additionalProperties: false
+      properties:
+        text: {type: string}
+        base64: {type: string, format: byte}
+        truncated: {type: boolean, description: Only the start is here.}
+    Cause:
+      type: object
+      additionalProperties: false
+      required: [count, kind, example]
+      properties:
+        cause: {type: string, description: "For a filter. Beyond 1,000 causes the rest are counted together, without one."}
+        count: {type: integer}
+        kind: {type: string, description: A reference's state or a dead letter's reason.}
+        status: {type: integer}
+        error: {type: string, description: "With `#` for the words that vary."}
+        example: {$ref: "#/components/schemas/ID"}
+    Session:
+      type: object
+      additionalProperties: false
+      required: [version, instance, read_only, payloads, connectors]
+      properties:
+        version: {type: string}
+        instance: {type: string}
+        read_only: {type: boolean}
+        payloads: {type: boolean}
+        connectors:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, topics, copies, dead_letter_payloads, mapped]
+            properties:
+              name: {type: string}
+              topics: {type: array, items: {type: string}}
+              copies: {type: boolean, description: Without them nothing can be edited.}
+              dead_letter_payloads: {type: boolean, description: Without them no dead letter is found by key.}
+              mapped: {type: boolean, description: "Whether expressions come between a record, as it is shown, and the target."}
+    Overview:
+      type: object
+      additionalProperties: false
+      required: [name, this_instance]
+      properties:
+        name: {type: string}
+        error: {type: string, description: Why the figures for all instances are missing or old.}
+        all_instances:
+          description: Absent until Kafka has been read once.
+          type: object
+          additionalProperties: false
+          required: [as_of, state, instances, partitions, lag, commands_waiting]
+          properties:
+            as_of: {$ref: "#/components/schemas/Time"}
+            state: {type: string, enum: [running, target_down, at_cap, blocked, paused, stopped, not_started, failed]}
+            reason: {type: string}
+            since: {$ref: "#/components/schemas/Time"}
+            warning: {type: string}
+            instances: {type: integer}
+            partitions: {type: integer}
+            lag: {type: integer, format: int64}
+            expires: {type: string, format: date-time, description: When retention may remove an unfinished record that has no copy.}
+            references: {type: object, description: By state., additionalProperties: {type: integer}}
+            oldest: {$ref: "#/components/schemas/Time"}
+            commands_waiting: {type: integer}
+            causes: {type: array, description: The commonest among references., items: {$ref: "#/components/schemas/Cause"}}
+        dead_letters:
+          description: The unresolved ones of all instances. Absent until they have been counted once.
+          type: object
+          additionalProperties: false
+          required: [as_of, count, causes]
+          properties:
+            as_of: {$ref: "#/components/schemas/Time"}
+            count: {type: integer}
+            causes: {type: array, description: The commonest., items: {$ref: "#/components/schemas/Cause"}}
+        this_instance:
+          type: object
+          additionalProperties: false
+          required: [state, partitions, step_seconds, delivered, failed]
+          properties:
+            state: {type: string, enum: [starting, running, paused, restarting, failed]}
+            failure: {type: string}
+            partitions: {type: integer}
+            step_seconds: {type: number}
+            delivered: {type: array, description: "Records in each step of the last ten minutes, oldest first.", items: {type: integer}}
+            failed: {type: array, description: Failed attempts in the same steps., items: {type: integer}}
+    Reference:
+      type: object
+      additionalProperties: false
+      required: [id, version, state, attempts, blocks]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        version: {$ref: "#/components/schemas/Version"}
+        key: {$ref: "#/components/schemas/Data"}
+        state: {type: string, enum: [retrying, waiting, held, unreadable]}
+        reason: {$ref: "#/components/schemas/Reason"}
+        attempts: {type: integer}
+        status: {type: integer}
+        error: {type: string, description: "The start of the target's last answer, or else the cause."}
+        reopened: {type: boolean, description: "It was edited, redriven or replayed."}
+        since: {$ref: "#/components/schemas/Time"}
+        next: {$ref: "#/components/schemas/Time"}
+        behind: {$ref: "#/components/schemas/ID"}
+        blocks: {type: integer, description: How many wait behind it.}
+        problem: {type: string, description: What is wrong with an unreadable one.}
+    DeadLetter:
+      type: object
+      additionalProperties: false
+      required: [id, version, state, reason, attempts, written]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        version: {$ref: "#/components/schemas/Version"}
+        key: {$ref: "#/components/schemas/Data"}
+        state: {type: string, enum: [unresolved, queued, redriven, discarded]}
+        reason: {$ref: "#/components/schemas/Reason"}
+        attempts: {type: integer}
+        status: {type: integer}
+        error: {type: string}
+        reopened: {type: boolean}
+        written: {$ref: "#/components/schemas/Time"}
+        last_offset: {type: integer, format: int64, description: The end of a lost range.}
+        resolved_by: {type: string}
+        resolved_at: {$ref: "#/components/schemas/Time"}
+    Record:
+      type: object
+      additionalProperties: false
+      required: [id, standing, behind_it, dead_letters]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        standing: {type: string, enum: [unread, retrying, waiting, held, unreadable, dead_lettered, finished]}
+        reference: {$ref: "#/components/schemas/Reference"}
+        behind_it: {type: array, description: The first 20 that wait behind it., items: {$ref: "#/components/schemas/Reference"}}
+        dead_letters: {type: array, description: "Its last 10, oldest first.", items: {$ref: "#/components/schemas/DeadLetter"}}
+        commands_waiting:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [action, by, at]
+            properties:
+              action: {type: string}
+              by: {type: string}
+              at: {$ref: "#/components/schemas/Time"}
+        timestamp: {type: integer, format: int64, description: "The record's own, in epoch milliseconds."}
+        payload_in: {type: string, description: The topic that has the payload. Absent if none has.}
+        payload:
+          description: Up to 1 MiB of the value, 200 headers, and 4 KiB of the key and of each header.
+          type: object
+          additionalProperties: false
+          required: [key, headers, header_count, value, size]
+          properties:
+            key: {$ref: "#/components/schemas/Data"}
+            header_count: {type: integer}
+            headers:
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [name, value]
+                properties:
+                  name: {type: string}
+                  value: {$ref: "#/components/schemas/Data"}
+            value: {$ref: "#/components/schemas/Data"}
+            size: {type: integer, description: Of the whole value.}
+            decoded_key: {$ref: "#/components/schemas/Data"}
+            decoded_value: {$ref: "#/components/schemas/Data"}
+            decode_error: {type: string, description: Why the connector's Schema Registry gives no decoded key and value.}
+    Notes:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [why, count]
+        properties:
+          why: {type: string}
+          count: {type: integer, format: int64}
+          first: {$ref: "#/components/schemas/ID"}
+    Job:
+      description: A scan or an action. It lives in the memory of the instance that started it.
+      type: object
+      additionalProperties: false
+      required: [id, kind, connector, list, by, started, state, progress]
+      properties:
+        id: {type: string}
+        kind: {type: string, enum: [scan, action]}
+        connector: {type: string}
+        list: {$ref: "#/components/schemas/List"}
+        action: {$ref: "#/components/schemas/Action"}
+        by: {type: string}
+        started: {$ref: "#/components/schemas/Time"}
+        state: {type: string, enum: [queued, counting, ready, applying, done, failed, cancelled]}
+        progress: {$ref: "#/components/schemas/Progress"}
+        error: {type: string, description: Why it failed or was cancelled.}
+        groups:
+          description: A scan's result.
+          type: object
+          additionalProperties: false
+          required: [count, causes]
+          properties:
+            count: {type: integer}
+            causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}
+        outcome:
+          description: An action's count and, once it has ended, what became of each record.
+          type: object
+          additionalProperties: false
+          required: [connector, action, count, sample, applied, waiting, unsent, running]
+          properties:
+            connector: {type: string}
+            action: {$ref: "#/components/schemas/Action"}
+            count: {type: integer}
+            sample: {type: array, items: {$ref: "#/components/schemas/ID"}}
+            applied: {type: integer, description: "Which for a retry or a redrive does not yet mean delivered."}
+            waiting: {type: integer, description: Stored in Kafka for an owner to apply.}
+            unsent: {type: integer, description: "Not reached, because of an error or a cancellation."}
+            running: {type: boolean, description: Whether an instance is there to apply them.}
+            skipped: {$ref: "#/components/schemas/Notes"}
+            refused: {$ref: "#/components/schemas/Notes"}

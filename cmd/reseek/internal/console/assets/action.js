@@ -1,0 +1,125 @@
+// The dialog of an action: first the count, then the question, the progress and the outcome.
+
+import { abandon, aborted, connectorPath, follow, post } from './api.js';
+import { forgetCauses } from './causes.js';
+import { h, show } from './dom.js';
+import { describeTerm } from './filters.js';
+import { button, changeButton, dialog, notice, progress, toast } from './parts.js';
+import { capital, count, nouns, number, sentence } from './words.js';
+
+const effects = {
+  retry: 'Each is tried now, and a held one gets a fresh set of attempts. It still waits for earlier records with its key.',
+  hold: 'None is tried again until somebody retries it. Later records with the same key wait too.',
+  redrive: 'Each is sent to the target again, after any newer records with its key. One that fails again comes back as a new dead letter.',
+  'discard references': 'They will never be delivered, and leave no dead letter. The records that wait behind them go on.',
+  'discard dead_letters': 'They leave the list without being sent, and can no longer be redriven.',
+};
+
+const past = { retry: 'retried', hold: 'put on hold', edit: 'edited', redrive: 'redriven', discard: 'discarded' };
+const defaultRate = 200;
+
+export const describeAction = ({ action, list, outcome }) => `${capital(action)} ${count(outcome.count, nouns[list])}`;
+
+/**
+ * Counts, asks and applies. With the option reviewed, the person has seen just what
+ * will change and is not asked again. The option cause is the group that the filter names.
+ * It resolves once the dialog has closed, with the job if that may have made the view out of date.
+ */
+export const act = (connector, request, options = {}) =>
+  conduct(() => post(`${connectorPath(connector)}/actions`, request), request, options);
+
+/** Shows an action that is already under way. */
+export const watchAction = (job) => conduct(async () => job, job, {});
+
+function conduct(begin, request, { reviewed, cause }) {
+  const box = dialog(capital(request.action), 'action');
+  const closed = new AbortController();
+  const close = () => box.close();
+  let job, confirmed;
+
+  const draw = (title, body, ...buttons) => {
+    show(box, h('h2', null, title), h('div', { class: 'stack tight', 'aria-live': 'polite' }, body), h('footer', null, buttons));
+    if (!box.contains(document.activeElement) || document.activeElement === box) box.querySelector('footer button').focus();
+  };
+  const drawWork = (latest) => {
+    job = latest;
+    if (job?.state !== 'applying') {
+      const text = job?.state === 'queued' ? 'Waiting for other scans…' : 'Counting…';
+      return draw(`${capital(request.action)} ${nouns[request.list]}s`, progress(text, job?.progress), button('Cancel', close, { id: 'cancel' }));
+    }
+    draw(describeAction(job), [progress('Applying…', job.progress), h('p', { class: 'muted' }, 'It goes on if you close this. The overview shows its progress.')],
+      button('Close', close, { id: 'leave' }),
+      changeButton('Stop', () => post(`/jobs/${job.id}/cancel`).catch((error) => toast(error.message)), { id: 'stop' }));
+  };
+
+  async function proceed(step) {
+    try {
+      job = await step();
+      if (closed.signal.aborted && !confirmed) return abandon(job);
+      job = await follow(job, closed.signal, drawWork);
+      if (job.state !== 'ready') draw(...outcomeOf(job), button('Close', close, { id: 'done', class: 'primary' }));
+      else if (reviewed) await confirm();
+      else ask();
+    } catch (error) {
+      if (aborted(error)) return;
+      const unsure = confirmed && error.status !== 409 && error.status !== 403;
+      draw(unsure ? 'The outcome is unknown' : 'Nothing was changed',
+        [notice('bad', sentence(error.message)), unsure && h('p', null, 'Look at the list before you try again.')], button('Close', close, { id: 'done' }));
+    }
+  }
+
+  function confirm() {
+    if (confirmed) return;
+    const rate = box.querySelector('#rate');
+    if (rate && !rate.reportValidity()) return;
+    confirmed = true;
+    return proceed(() => post(`/jobs/${job.id}/confirm`, rate && { rate: rate.valueAsNumber }));
+  }
+
+  function ask() {
+    const { action, list, outcome } = job;
+    const more = outcome.count - Math.min(outcome.sample.length, 5);
+    draw(`${describeAction(job)}?`, [
+      h('p', null, effects[action] ?? effects[`${action} ${list}`]),
+      h('div', { class: 'sample' },
+        !request.records && h('p', null, request.all ? `Every ${nouns[list]}` : Object.entries(request.filter).map(describeTerm).join(' · '), ` in ${job.connector}, on all pages:`),
+        !request.records && cause?.error && h('p', null, h('strong', null, h('bdi', null, cause.error))),
+        h('p', null, h('span', { class: 'mono' }, outcome.sample.slice(0, 5).join(', ')), more > 0 && ` and ${number(more)} more`)),
+      notes(outcome),
+      !outcome.running && notice('warn', 'No instance is delivering. The change waits in Kafka for the next to start.'),
+      action === 'redrive' && outcome.count > 1 && h('label', { class: 'row' }, 'At most',
+        h('input', { id: 'rate', type: 'number', min: 1, max: 10000, value: defaultRate, required: true }), 'records a second'),
+    ], button('Cancel', close, { id: 'cancel' }), button(describeAction(job), confirm, { id: 'confirm', class: action === 'discard' ? 'danger' : 'primary' }));
+  }
+
+  drawWork();
+  proceed(begin);
+  return new Promise((resolve) => box.addEventListener('close', () => {
+    closed.abort();
+    const undecided = !confirmed && ['queued', 'counting', 'ready'].includes(job?.state);
+    if (undecided) abandon(job);
+    else forgetCauses();
+    resolve(undecided ? undefined : job);
+  }));
+}
+
+function notes({ refused = [], skipped = [] }) {
+  const line = (tone, verb) => ({ count: n, first, why }) =>
+    notice(tone, h('strong', null, `${number(n)} ${verb}`), first && ` (${first}${n > 1 ? ' and others' : ''})`, `: ${why}.`);
+  return [refused.map(line('bad', 'refused')), skipped.map(line('warn', 'skipped'))];
+}
+
+function outcomeOf({ state, error, action, list, outcome }) {
+  if (!outcome || outcome.count === 0) {
+    const why = error ? notice('bad', sentence(error)) : !outcome.refused && !outcome.skipped && h('p', null, `No ${nouns[list]} matches any more.`);
+    return ['Nothing was changed', [why, outcome && notes(outcome)]];
+  }
+  const sends = ['retry', 'redrive', 'edit'].includes(action);
+  return [outcome.applied + outcome.waiting === 0 ? 'Nothing was changed' : `${count(outcome.applied, nouns[list])} ${past[action]}`, [
+    error && notice(state === 'failed' ? 'bad' : 'warn', sentence(error)),
+    outcome.applied > 0 && sends && h('p', null, 'Delivery follows in turn. A record’s page shows how it went.'),
+    outcome.waiting > 0 && notice('info', `${number(outcome.waiting)} more are stored in Kafka, and will be ${past[action]} as soon as an instance can.`),
+    outcome.unsent > 0 && h('p', null, `${number(outcome.unsent)} were not reached, and are as they were.`),
+    notes(outcome),
+  ]];
+}

@@ -1,0 +1,34 @@
+// The bar at the top of every view, and the line at its foot.
+
+import { session, settingsOf, token } from './api.js';
+import { h, show } from './dom.js';
+import { button } from './parts.js';
+import { listLink } from './routes.js';
+
+const themeKey = 'reseek.theme';
+const themes = ['auto', 'light', 'dark'];
+let lastConnector;
+
+export function drawBar(route) {
+  const theme = (document.documentElement.dataset.theme = localStorage.getItem(themeKey) ?? 'auto');
+  const nextTheme = () => {
+    localStorage.setItem(themeKey, themes[(themes.indexOf(theme) + 1) % themes.length]);
+    drawBar(route);
+  };
+  if (route) lastConnector = (settingsOf(route.connector) ?? settingsOf(lastConnector) ?? session.connectors[0]).name;
+  const link = (text, href, current) => h('a', { href, 'aria-current': current && 'page' }, text);
+
+  show(document.getElementById('bar'), h('div', null,
+    button('Skip to the content', () => document.getElementById('view').focus(), { class: 'skip' }),
+    h('a', { class: 'brand', href: '#/', 'aria-label': 'reseek' }, h('img', { src: 'console/icon.svg', alt: '' }), h('span', null, 'reseek')),
+    route && h('nav', { 'aria-label': 'Views' },
+      link('Overview', '#/', route.view === 'overview'),
+      link('Failures', listLink(lastConnector, 'dead_letters'), route.connector !== undefined)),
+    route && session.read_only && h('span', { class: 'badge info end' }, 'Read-only')));
+
+  show(document.getElementById('foot'),
+    h('span', null, route && `reseek ${session.version} on ${session.instance}`, route && !session.payloads && ' · payloads are hidden'),
+    h('div', { class: 'row' },
+      button(`Theme: ${theme}`, nextTheme, { id: 'theme', class: 'quiet small' }),
+      route && token.get() && button('Sign out', () => dispatchEvent(new Event('signout')), { id: 'sign-out', class: 'small' })));
+}

@@ -1,0 +1,73 @@
+// Signs in, and draws the view that the URL names.
+
+import { aborted, get, session, settingsOf, token } from './api.js';
+import { drawBar } from './bar.js';
+import { h, mount } from './dom.js';
+import { failuresView } from './failures.js';
+import { overviewView } from './overview.js';
+import { empty, failure, skeleton } from './parts.js';
+import { recordView } from './record.js';
+import { currentRoute } from './routes.js';
+import { signIn } from './signin.js';
+import { refreshTimes } from './words.js';
+
+const views = { overview: overviewView, failures: failuresView, record: recordView };
+const main = document.getElementById('view');
+let leaving = new AbortController();
+
+function leave() {
+  leaving.abort();
+  leaving = new AbortController();
+  for (const open of document.querySelectorAll('dialog')) open.close();
+}
+
+async function draw() {
+  if (!session.connectors) return;
+  const focused = document.activeElement?.id;
+  leave();
+  const route = currentRoute();
+  const root = h('div');
+  mount(main, root);
+  drawBar(route);
+  if (!views[route.view] || (route.connector !== undefined && !settingsOf(route.connector))) {
+    document.title = 'Not found · reseek';
+    const why = route.connector ? `This instance runs no connector named ${route.connector}.` : 'The link may have been cut short.';
+    mount(root, empty('There is no such page', why, h('a', { class: 'button', href: '#/' }, 'Go to the overview')));
+    return;
+  }
+  const running = views[route.view](root, route, leaving.signal);
+  const kept = focused && focused !== main.id && document.getElementById(focused);
+  (kept || main).focus({ preventScroll: true });
+  if (!kept) scrollTo(0, 0);
+  await running;
+}
+
+async function start() {
+  leave();
+  delete session.connectors;
+  drawBar();
+  mount(main, skeleton(4));
+  try {
+    Object.assign(session, await get('/session'));
+  } catch (error) {
+    if (error.status === 401) signIn(main, start);
+    else mount(main, failure('The console cannot start', error, start));
+    return;
+  }
+  await draw();
+}
+
+addEventListener('hashchange', draw);
+addEventListener('signedout', start);
+addEventListener('signout', () => (token.clear(), start()));
+// Leaving a view aborts whatever it was waiting for, which is no error.
+addEventListener('unhandledrejection', (event) => aborted(event.reason) && event.preventDefault());
+addEventListener('keydown', (event) => {
+  const search = document.getElementById('search');
+  if (event.key === '/' && search && !event.target.closest('input:not([type=checkbox]), textarea, select, dialog')) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+setInterval(refreshTimes, 5000);
+start();

@@ -1,0 +1,157 @@
+// One record: where it stands and why, and what can be done about it.
+
+import { act } from './action.js';
+import { aborted, connectorPath, get, repeat, session } from './api.js';
+import { bytesOf, hex } from './bytes.js';
+import { h, show } from './dom.js';
+import { edit, whyNotEditable } from './editor.js';
+import { badge, changeButton, empty, failure, inline, notice, panel, progress, skeleton, statusCode } from './parts.js';
+import { headersPanel, valuePanel } from './payload.js';
+import { idPath, listBehind, listLink, recordLink } from './routes.js';
+import { capital, count, label, number, reasons, sentence, when } from './words.js';
+
+export async function recordView(root, { connector, id }, signal) {
+  document.title = `${id} · reseek`;
+  let record, problem, reading, format, drawn;
+
+  function draw() {
+    const list = listBehind(connector)?.list ?? (record?.reference ? 'references' : 'dead_letters');
+    const back = listBehind(connector)?.link ?? listLink(connector, list);
+    const choose = (name) => ((format = name), draw());
+    show(root,
+      h('nav', { class: 'crumbs', 'aria-label': 'Breadcrumb' },
+        h('a', { href: back }, `← ${list === 'references' ? 'Open references' : 'Dead letters'} of ${connector}`)),
+      h('div', { class: 'heading' },
+        h('div', { class: 'row' }, h('h1', { class: 'mono' }, id), record && h('span', { id: 'standing' }, badge(record.standing))),
+        record && h('div', { class: 'row' }, buttons(connector, record, refresh))),
+      record ? details(connector, record, problem, valuePanel(record, format, choose))
+        : problem?.status === 404 ? empty('There is no such record', sentence(problem.message))
+        : problem ? failure('This record cannot be shown', problem, refresh)
+        : reading ? progress('Looking for it…', reading, () => (location.hash = back))
+        : skeleton(6));
+  }
+
+  async function refresh() {
+    try {
+      record = await get(`${connectorPath(connector)}/records/${idPath(id)}`, signal, (p) => ((reading = p), record || draw()));
+      problem = null;
+    } catch (error) {
+      if (aborted(error)) throw error;
+      problem = error;
+    }
+    // Laying a large value out again is slow.
+    const latest = JSON.stringify([record, problem?.message]);
+    if (latest !== drawn) draw();
+    drawn = latest;
+  }
+
+  draw();
+  await repeat(2000, signal, refresh);
+}
+
+const unresolved = (record) => record.dead_letters.findLast((letter) => letter.state === 'unresolved');
+
+/** Returns the reference or dead letter that an action would be about. A lost range is acted on by its first ID. */
+function subject(record) {
+  if (record.reference) return { ...record.reference, list: 'references' };
+  return unresolved(record) && { ...unresolved(record), list: 'dead_letters' };
+}
+
+function buttons(connector, record, refresh) {
+  const about = subject(record);
+  if (about?.id !== record.id) return null;
+  const { list, id, version, state, reason } = about;
+  const plain = (action, className, text = capital(action)) =>
+    changeButton(text, () => act(connector, { action, list, records: [{ id, version }] }).then(refresh), { id: action, class: className });
+  const editor = (text) => session.payloads && !whyNotEditable(connector, record.payload) &&
+    changeButton(text, () => edit(connector, record, about).then(refresh), { id: 'edit' });
+  if (state === 'unreadable') return plain('discard');
+  if (list === 'dead_letters') {
+    return [reason !== 'lost' && plain('redrive', 'primary'), editor(record.payload ? 'Edit and redrive' : 'Redrive with a value'), plain('discard')];
+  }
+  return [plain('retry', 'primary', 'Retry now'), record.payload && editor('Edit and retry'), state !== 'held' && plain('hold'), plain('discard')];
+}
+
+function standing(connector, record) {
+  const ref = record.reference;
+  const link = (id) => h('a', { class: 'mono', href: recordLink(connector, id) }, id);
+  const behind = ref?.behind && ['It waits behind ', link(ref.behind), ', to keep their order. Deal with that one first.'];
+  const letter = unresolved(record) ?? record.dead_letters.at(-1);
+  switch (record.standing) {
+    case 'unread':
+      return 'It has not been read yet, or is on its way to the target.';
+    case 'retrying':
+      return behind || ['It failed, and its next attempt is due ', when(ref.next), '.'];
+    case 'waiting':
+      return behind || 'It waits for its turn. If that takes long, the overview says whether the connector is sending.';
+    case 'held':
+      return [reasons[ref.reason] ?? 'Somebody put it on hold.', ' It is held until it is retried or discarded. ', behind];
+    case 'unreadable':
+      return `Its reference cannot be read, so it can only be discarded: ${ref.problem}.`;
+    case 'dead_lettered':
+      if (letter.state === 'queued') return 'Its redrive is waiting for an instance.';
+      return [reasons[letter.reason], ' It is not sent again unless it is redriven.',
+        letter.last_offset && [' This is so for all from ', link(letter.id), ` to offset ${letter.last_offset}.`]];
+    default:
+      if (letter?.state === 'discarded') return 'Its dead letter was discarded. Nothing more will happen to it.';
+      if (letter) return 'It was redriven and is no longer open: it was delivered, unless a rule or an operator dropped it.';
+      return 'Nothing more will happen to it. It was delivered, was dropped by a rule or an operator, or lies before where the connector began.';
+  }
+}
+
+function details(connector, record, problem, value) {
+  const about = subject(record);
+  const cannotEdit = about && session.payloads && !session.read_only && whyNotEditable(connector, record.payload);
+  return h('div', { class: 'stack' },
+    h('p', { class: 'lead' }, standing(connector, record)),
+    h('div', { class: 'stack tight' },
+      problem && notice('bad', sentence(problem.message), ' What follows may be out of date.'),
+      record.commands_waiting?.map((c) => notice('info', `${capital(c.action || 'a change')} by ${c.by}, `, when(c.at), ', is waiting for an instance.')),
+      cannotEdit && notice('plain', cannotEdit)),
+    h('div', { class: 'record' },
+      h('div', { class: 'stack' }, h('div', null, answerPanel(about)), value),
+      h('div', { class: 'stack' }, factsPanel(connector, record, about), behindPanel(connector, record), headersPanel(record), historyPanel(record))));
+}
+
+function answerPanel(about) {
+  if (!about?.status && !about?.error) return null;
+  return h('section', { class: 'panel' },
+    h('header', null, h('h2', null, about.status ? 'The target’s last answer' : 'What went wrong'), statusCode(about.status)),
+    about.error ? h('pre', { id: 'answer', class: 'text' }, about.error)
+      : h('p', { class: 'muted padded' }, session.payloads ? 'It had no text.' : 'Its text is hidden, since it may repeat the payload.'));
+}
+
+function factsPanel(connector, record, about) {
+  const key = record.payload?.key;
+  const shownKey = inline(record.payload?.decoded_key ?? key);
+  const sameKey = key && !key.truncated && key.text !== '' &&
+    listLink(connector, about?.list ?? 'dead_letters', key.text ? { key: key.text } : { key_hex: hex(bytesOf(key)) });
+  const facts = [
+    ['Key', record.payload && (sameKey ? h('a', { href: sameKey, title: 'Find the failures with this key' }, shownKey) : shownKey)],
+    ['Produced', record.timestamp !== undefined && when(record.timestamp)],
+    ['Attempts', about && number(about.attempts)],
+    ['Open since', about?.since && when(about.since)],
+    ['Given up', about?.written && when(about.written)],
+    ['Reopened', about?.reopened && 'by an edit, a redrive or a replay'],
+    ['Stored in', record.payload_in && h('span', { class: 'mono' }, record.payload_in)],
+  ].filter(([, value]) => value);
+  return facts.length > 0 && panel('Record', null, h('dl', null, facts.map(([name, value]) => [h('dt', null, name), h('dd', null, value)])));
+}
+
+function behindPanel(connector, { reference, behind_it: behind }) {
+  if (behind.length === 0) return null;
+  const more = reference.blocks - behind.length;
+  return panel(`${count(reference.blocks, 'record')} waiting behind it`, { id: 'behind' },
+    h('ol', { class: 'lines' },
+      behind.map((ref) => h('li', { class: 'row spread' }, h('a', { class: 'mono', href: recordLink(connector, ref.id) }, ref.id), badge(ref.state))),
+      more > 0 && h('li', { class: 'muted' }, `And ${number(more)} more.`)));
+}
+
+function historyPanel(record) {
+  const earlier = record.dead_letters.filter((letter) => letter !== unresolved(record)).reverse();
+  return earlier.length > 0 && panel('Earlier dead letters', { id: 'history' }, h('ol', { class: 'lines' }, earlier.map((letter) =>
+    h('li', { class: 'stack tight' },
+      h('div', { class: 'row' }, badge(letter.reason), statusCode(letter.status), h('span', { class: 'muted' }, when(letter.written))),
+      letter.error && h('bdi', null, letter.error),
+      h('small', null, label(letter.state), letter.resolved_by && [` by ${letter.resolved_by}, `, when(letter.resolved_at)])))));
+}

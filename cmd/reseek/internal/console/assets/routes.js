@@ -1,0 +1,48 @@
+// A view's whole state is in the URL's fragment, so that it can be shared and is in no server's log.
+
+const paths = { dead_letters: 'dead-letters', references: 'references' };
+
+export const listPath = (list) => paths[list];
+
+export function listLink(connector, list, terms = {}) {
+  const query = new URLSearchParams(Object.entries(terms).filter(([, value]) => value)).toString();
+  return `#/${encodeURIComponent(connector)}/${paths[list]}${query && '?'}${query}`;
+}
+
+export const idPath = (id) => id.split('/').map(encodeURIComponent).join('/');
+
+export const recordLink = (connector, id) => `#/${encodeURIComponent(connector)}/records/${idPath(id)}`;
+
+export const isID = (text) => /^[\w.-]+\/(0|[1-9]\d*)\/(0|[1-9]\d*)$/.test(text);
+
+export function currentRoute() {
+  const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  if (!path) return { view: 'overview' };
+  let parts;
+  try {
+    parts = path.split('/').map(decodeURIComponent);
+  } catch {
+    return { view: 'missing' };
+  }
+  const [connector, kind, ...rest] = parts;
+  const list = Object.keys(paths).find((name) => paths[name] === kind);
+  if (list) return { view: 'failures', connector, list, terms: Object.fromEntries(new URLSearchParams(query)) };
+  if (kind === 'records' && isID(rest.join('/'))) return { view: 'record', connector, id: rest.join('/') };
+  return { view: 'missing' };
+}
+
+let lastList;
+
+/** Notes the list on view, with its filters and page, for a record to lead back to. */
+export const rememberList = (route) => (lastList = { ...route, link: location.hash });
+
+export const listBehind = (connector) => (lastList?.connector === connector ? lastList : undefined);
+
+/** Draws the present view afresh. */
+export const reload = () => dispatchEvent(new Event('hashchange'));
+
+/** Goes to a link. The state stays with that entry of the browser's history. */
+export function go(link, state = null) {
+  if (link !== location.hash) history.pushState(state, '', link);
+  reload();
+}

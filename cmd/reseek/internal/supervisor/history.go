@@ -1,0 +1,69 @@
+package supervisor
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"reseek/connector/sink"
+)
+
+// The history of a connector is ten minutes long.
+const (
+	HistoryStep  = 5 * time.Second
+	historySteps = 120
+)
+
+// Step counts this instance's attempts during one HistoryStep.
+type Step struct {
+	Start             time.Time
+	Delivered, Failed int64
+}
+
+// history is a sink that counts the outcomes of another.
+type history struct {
+	sink.Sink
+	began time.Time
+
+	mu    sync.Mutex
+	steps [historySteps + 1]Step // a ring, with room for the step that is under way
+}
+
+func (h *history) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
+	outcomes := h.Sink.Deliver(ctx, batch)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	step := h.step(time.Since(h.began) / HistoryStep)
+	for _, outcome := range outcomes {
+		switch {
+		case outcome.Result == sink.Delivered:
+			step.Delivered++
+		case outcome.Result == sink.Filtered, outcome.Status == 0 && ctx.Err() != nil: // neither says anything of the target
+		default:
+			step.Failed++
+		}
+	}
+	return outcomes
+}
+
+// step returns the nth since the history began, emptied if its place still holds an older one.
+func (h *history) step(n time.Duration) *Step {
+	step, start := &h.steps[int(n)%len(h.steps)], h.began.Add(n*HistoryStep)
+	if !step.Start.Equal(start) {
+		*step = Step{Start: start}
+	}
+	return step
+}
+
+// History returns the latest whole steps, oldest first.
+func (c *Connector) History() []Step {
+	h := c.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var steps []Step
+	present := time.Since(h.began) / HistoryStep
+	for n := max(present-historySteps, 0); n < present; n++ {
+		steps = append(steps, *h.step(n))
+	}
+	return steps
+}

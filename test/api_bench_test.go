@@ -1,0 +1,96 @@
+package test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/test/internal/scenario"
+)
+
+// BenchmarkConsolePages times the API's answers over 1,000,000 dead letters and as many references.
+func BenchmarkConsolePages(b *testing.B) {
+	const records = 1_000_000
+	s := scenario.New(b, scenario.Patience(10*time.Minute))
+	s.Global["admin.listen"] = "127.0.0.1:0"
+	s.Sidecar.Start()
+	rejectOnce(s.Connector, http.StatusUnprocessableEntity, "model")
+	s.Sidecar.Stop()
+	fill := func(record func(i int) *kgo.Record) {
+		for first := 0; first < records; first += 10_000 {
+			batch := make([]*kgo.Record, 10_000)
+			for i := range batch {
+				batch[i] = record(first + i)
+			}
+			s.Must(s.Client.ProduceSync(s.Context(), batch...).FirstErr())
+		}
+	}
+	model := s.AwaitDeadLetter("model").Raw
+	idHeader := slices.IndexFunc(model.Headers, func(h kgo.RecordHeader) bool { return h.Key == "reseek.id" })
+	fill(func(i int) *kgo.Record {
+		r := &kgo.Record{Topic: model.Topic, Key: fmt.Appendf(nil, "customer-%d", i), Value: fmt.Appendf(nil, "%0200d", i), Headers: slices.Clone(model.Headers)}
+		r.Headers[idHeader].Value = fmt.Appendf(nil, "%s/0/%d", s.Topic, i+1)
+		return r
+	})
+	// The references are to a topic that the instance does not read, so that its memory is the console's.
+	elsewhere := s.Unique("elsewhere")
+	s.CreateTopic(elsewhere, 1, nil)
+	topic, _ := s.Describe(elsewhere)
+	fill(func(i int) *kgo.Record {
+		return &kgo.Record{Topic: elsewhere, Key: fmt.Appendf(nil, "customer-%d", i%10_000)}
+	})
+	fill(func(i int) *kgo.Record {
+		return &kgo.Record{Topic: s.ReferenceTopic(), Key: fmt.Appendf(nil, "%s/0/%d", elsewhere, i), Value: fmt.Appendf(nil,
+			`{"v":1,"state":"held","attempts":1,"status":422,"error":"order is invalid","generation":0,"topic_id":%q,"leader_epoch":0,"timestamp":1,"key_hash":"%016x"}`,
+			base64.RawURLEncoding.EncodeToString(topic.TopicID[:]), 1+i%10_000)}
+	})
+	s.WaiveAudit()
+	defer func() { // They stand for no source records, which the audit would object to.
+		s.Sidecar.Stop()
+		_, err := s.Admin.DeleteTopics(s.Context(), model.Topic, s.ReferenceTopic())
+		s.Must(err)
+	}()
+	s.Sidecar.Start()
+	s.AwaitOwned()
+	api := newClient(b, s)
+
+	median := func(unit string, times int, ask func(i int)) {
+		var took []time.Duration
+		for i := range times {
+			began := time.Now()
+			ask(i)
+			took = append(took, time.Since(began))
+		}
+		slices.Sort(took)
+		b.ReportMetric(float64(took[times/2].Milliseconds()), unit+"-ms")
+	}
+	// It asks again at once, as the console does.
+	get := func(format string, args ...any) {
+		for {
+			status, text := api.send("GET ~/"+fmt.Sprintf(format, args...), nil)
+			if status != http.StatusAccepted {
+				expect(b, "an answer with a key", status == http.StatusOK && bytes.Contains(text, []byte("customer-")), true)
+				return
+			}
+		}
+	}
+	for b.Loop() {
+		median("first-page", 1, func(int) { get("references") })
+		median("reference-page", 9, func(i int) { get("references?cursor=%s/0/%d", elsewhere, i*records/9) })
+		median("letter-page", 9, func(i int) { get("dead-letters?cursor=%d", (i+1)*records/9) })
+		median("first-record", 1, func(int) { get("records/%s/0/7", s.Topic) })
+		median("record", 9, func(i int) { get("records/%s/0/%d", s.Topic, (i+1)*records/9) })
+		median("key-search", 1, func(int) { expect(b, "found", len(api.all("dead-letters?key=customer-7")), 1) })
+		median("grouping", 1, func(int) {
+			expect(b, "grouped", api.job("POST ~/scans", object{"list": "dead_letters"}).Groups.Count, records+1)
+		})
+	}
+	peak, _ := s.Sidecar.PeakMemory()
+	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
+}
