@@ -60,7 +60,9 @@ func (c *client) send(request string, body object) (status int, answer []byte) {
 		}
 		r, err := http.NewRequestWithContext(c.s.Context(), method, base+path, content)
 		c.s.Must(err)
-		r.Header.Set("Content-Type", "application/json")
+		if body != nil {
+			r.Header.Set("Content-Type", "application/json")
+		}
 		r.Header.Set("Authorization", "Bearer "+c.token)
 		return r
 	}

@@ -28,6 +28,7 @@ const (
 	patience       = time.Second     // for each long read of a request, before it answers with its progress
 	maxReads       = 2               // requests that read Kafka at once
 	maxScans       = 2               // reads of a whole topic at once
+	maxStateAge    = 10 * time.Second
 	readWait       = 4 * time.Second // for a turn
 )
 
@@ -88,7 +89,7 @@ func New(opts Options) (*API, error) {
 			a.Close()
 			return nil, err
 		}
-		a.connectors = append(a.connectors, &connector{Connector: c, mapper: mapper})
+		a.connectors = append(a.connectors, &connector{Connector: c, mapper: mapper, summary: figure[operate.Status]{maxRest: maxStateAge}})
 	}
 	for _, route := range a.routes() {
 		a.mux.Handle(route.method+" "+Prefix+route.path, a.serve(route))

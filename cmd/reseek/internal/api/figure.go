@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ const (
 
 // figure is a value that is costly to get, and is got again only while somebody asks for it.
 type figure[T any] struct {
+	maxRest time.Duration // unless 0, for a figure that misleads once it is old
+
 	mu      sync.Mutex
 	latest  reading[T]
 	began   time.Time
@@ -64,6 +67,7 @@ func (f *figure[T]) refresh(ctx context.Context, compute func(context.Context) (
 	} else {
 		f.latest, rest = reading[T]{value: &value, asOf: dlq.TimeOf(f.began)}, max(rest, restFactor*time.Since(f.began))
 	}
+	rest = min(rest, cmp.Or(f.maxRest, rest))
 	close(f.pending)
 	f.pending, f.due = nil, time.Now().Add(rest)
 }

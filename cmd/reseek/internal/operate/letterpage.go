@@ -117,13 +117,16 @@ func lanesAt(cursor string, spans []dlq.Span, limit int) ([]*lane, error) {
 	return lanes, nil
 }
 
-// fill reads the lane's next window, which grows for as long as reading one is quick.
+// fill reads the lane's next window, and sizes the one after by what its letters weighed.
 func (b *letterbox) fill(ctx context.Context, l *lane, f *Filter, withResolved bool, limit int) error {
-	const maxWindow, quick = 1 << 15, 100 * time.Millisecond
-	span, began := l.unread, time.Now()
+	const windowBytes, headerBytes, growth = 4 << 20, 600, 16
+	span, weight := l.unread, l.window*headerBytes
 	span.From.Offset = max(span.From.Offset, span.End-l.window)
 	l.frontier = min(l.frontier, math.MaxInt64-1)
 	if _, err := b.o.store.ScanDeadLetters(ctx, span, func(stored *dlq.StoredLetter) bool {
+		if stored.Record != nil {
+			weight += stored.Record.Size()
+		}
 		if l.frontier = min(l.frontier, stored.Written); !f.picks(stored.ID, &stored.Reference, stored.Written, stored.Reference.Reason.String()) {
 			return true
 		}
@@ -141,9 +144,7 @@ func (b *letterbox) fill(ctx context.Context, l *lane, f *Filter, withResolved b
 		return err
 	}
 	slices.Reverse(l.found)
-	if l.unread.End = span.From.Offset; time.Since(began) < quick {
-		l.window = min(4*l.window, maxWindow)
-	}
+	l.unread.End, l.window = span.From.Offset, max(min(growth*l.window, l.window*windowBytes/weight), 1)
 	return nil
 }
 

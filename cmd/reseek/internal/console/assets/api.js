@@ -45,7 +45,7 @@ async function call(method, path, { body, signal, keepalive } = {}) {
     answer = await response.json();
   } catch (error) {
     if (aborted(error)) throw error;
-    if (!response) throw new ApiError(0, 'reseek does not answer. It may be restarting, or the network may be down.');
+    if (!response) throw new ApiError(0, 'The server does not answer. It may be restarting, or the network may be down.');
     throw new ApiError(response.status, `The answer, with status ${response.status}, is not from reseek. A proxy may be in the way.`);
   }
   if (response.status === 401 && session.connectors) dispatchEvent(new Event('signedout'));

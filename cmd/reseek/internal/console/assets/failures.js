@@ -24,7 +24,7 @@ export async function failuresView(root, route, signal) {
   const keyless = list === 'dead_letters' && (terms.key || terms.key_hex) && !settingsOf(connector).dead_letter_payloads;
 
   mount(root,
-    h('div', { class: 'heading' },
+    h('div', { class: 'heading one-line' },
       h('div', { class: 'row' }, h('h1', null, 'Failures'),
         h('select', { id: 'connector', 'aria-label': 'Connector', onchange: (event) => go(listLink(event.target.value, list)) },
           session.connectors.map(({ name }) => h('option', { value: name, selected: name === connector }, name)))),

@@ -89,13 +89,13 @@ export function recordList({ connector, list, terms }, carried, signal) {
 
   function nothing() {
     const link = (text, href) => h('a', { class: 'button', href }, text);
+    const other = list === 'references' ? 'dead_letters' : 'references';
     if (cursor) return empty('No more', 'The list ends on the page before this one.');
     if (!filtered) {
       return list === 'references'
-        ? empty('No open references', 'No record is being retried, held or kept waiting.')
-        : empty('No dead letters', 'reseek has not given up on any record that is still to be dealt with.');
+        ? empty('No open references', 'No record is being retried, held or kept waiting.', link('See the dead letters', listLink(connector, other)))
+        : empty('No dead letters', 'None is left to deal with.', link('See the open references', listLink(connector, other)));
     }
-    const other = list === 'references' ? 'dead_letters' : 'references';
     const searched = Object.values(carried).some(Boolean);
     return empty(`No ${nouns[list]}s match`, filter.key ? 'A key must match whole, capitals included.' : 'They may have been dealt with, or the filters may be too narrow.',
       isID(filter.id ?? '') && link('See where it stands', recordLink(connector, filter.id)),

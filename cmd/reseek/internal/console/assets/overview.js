@@ -34,7 +34,7 @@ export async function overviewView(root, _route, signal) {
       jobs.map((job) => h('div', { class: 'panel running' },
         progress(`${describeAction(job)} in ${job.connector}, by ${job.by}:`, job.progress),
         button('Show', () => watchAction(job), { class: 'small' })))),
-    h('div', { class: 'stack' },
+    h('div', { class: `stack ${problem && connectors ? 'stale' : ''}` },
       connectors?.map((c) => card(c, pausing.has(c.name), (verb) => setPaused(c.name, verb))) ??
         (problem ? failure('The overview cannot be loaded', problem, refresh) : skeleton(6))));
 

@@ -10,7 +10,7 @@ import { count, size } from './words.js';
 const maxHex = 64 << 10;
 const formats = { json: 'JSON', text: 'Text', hex: 'Hex' };
 
-export function valuePanel({ payload }, chosen, choose) {
+export function valuePanel({ payload, standing }, chosen, choose) {
   const explain = (text) => panel('Value', null, h('p', { class: 'muted padded' }, text));
   if (!session.payloads) return explain('Payloads are hidden on this server, by its setting admin.payloads.');
   if (!payload) return explain('Kafka has no payload for it. It was removed, or the offset belongs to a transaction’s marker or an aborted record.');
@@ -33,6 +33,7 @@ export function valuePanel({ payload }, chosen, choose) {
     h('pre', { id: 'payload', class: format, tabindex: 0 }, content),
     (value.truncated || (format === 'hex' && payload.size > maxHex)) && notice('warn', 'Only the start is shown. reseek dlq show --raw prints all of it.'),
     payload.decoded_value && format !== 'hex' && notice('plain', 'Decoded with its schema. Hex shows the bytes that Kafka holds.'),
+    standing === 'finished' && notice('plain', 'If it was edited, this is the value from before: an edit is not kept once it is delivered.'),
     payload.decode_error && notice('warn', `It cannot be decoded: ${payload.decode_error}.`),
     format === 'text' && !isText && notice('warn', 'It is not UTF-8, so some bytes are shown as �.'));
 }

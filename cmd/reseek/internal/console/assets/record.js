@@ -85,7 +85,7 @@ function standing(connector, record) {
     case 'waiting':
       return behind || 'It waits for its turn. If that takes long, the overview says whether the connector is sending.';
     case 'held':
-      return [reasons[ref.reason] ?? 'Somebody put it on hold.', ' It is held until it is retried or discarded. ', behind];
+      return [reasons[ref.reason], ' It is held until somebody retries or discards it. ', behind];
     case 'unreadable':
       return `Its reference cannot be read, so it can only be discarded: ${ref.problem}.`;
     case 'dead_lettered':
