@@ -57,7 +57,7 @@ func (c *Connector) settings() []setting {
 		scalar("ttl", "unlimited", &c.TTL, parse.Unlimited(duration)).
 			means("Age, from its timestamp, at which a record is too old to deliver."),
 		scalar("on_null", "send", &c.OnNull, parse.OneOf(NullSend, NullSkip, NullDelete)).
-			means("For a null value: `send`, `skip`, or `delete` (HTTP DELETE)."),
+			means("For a null value: `send`, `skip`, or `delete` (HTTP DELETE, or a tombstone to a Kafka target)."),
 	}, c.HTTP.settings(), c.Mapping.settings(), c.Kafka.settings(), []setting{
 		scalar("retry.max_attempts", "20", &c.Retry.MaxAttempts, parse.Unlimited(count)).
 			means("Attempts per record, the first delivery included, or `unlimited`."),

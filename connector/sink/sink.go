@@ -59,7 +59,7 @@ const (
 	// Unavailable is probably the target's fault. It is retried, and the attempt counts
 	// only if the target accepts other requests both before and after it.
 	Unavailable
-	// Unreachable is Unavailable before the target saw the record: no connection was made.
+	// Unreachable cannot be the record's fault, as when no connection was made. The attempt never counts.
 	Unreachable
 	// Rejected is final: the target will never take this record as it is.
 	Rejected
