@@ -11,6 +11,7 @@ type Admin struct {
 	ReadToken  Secret // the same, for those who may look and change nothing
 	TLS        TLS    // only Cert and Key, which are empty for plain HTTP
 	NoPayloads bool   // keeps what records and targets said off every route
+	Profiling  bool
 }
 
 func (a *Admin) settings() []setting {
@@ -27,6 +28,8 @@ func (a *Admin) settings() []setting {
 			means("Its private key, unencrypted."),
 		scalar("admin.payloads", "true", &a.NoPayloads, parse.Off).
 			means("Whether the [console](console.md#access) and the API show keys, values, headers and the target's answers. If not, they also refuse to search those, and to edit."),
+		scalar("admin.profiling", "false", &a.Profiling, parse.On).
+			means("Serve Go's CPU, heap and goroutine profiles under `/debug/pprof/`, to those who have a token."),
 	}
 }
 

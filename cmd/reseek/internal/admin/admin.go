@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"net/netip"
 	"os"
 	"strconv"
@@ -122,6 +123,10 @@ func newHandler(opts Options, bound netip.AddrPort, v1 http.Handler) http.Handle
 	guarded.Handle("/connectors/", connect)
 	guarded.Handle(api.Prefix+"/", v1)
 	guarded.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { console.Page(w, http.StatusOK) })
+	if opts.Config.Admin.Profiling {
+		guarded.HandleFunc("GET /debug/pprof/", pprof.Index)
+		guarded.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 
 	rules := newAccess(opts.Config.Admin, bound)
 	all := http.NewServeMux()
