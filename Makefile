@@ -9,13 +9,19 @@ PARALLEL ?= 8
 # The scenarios build the binary themselves, which Go's test cache cannot see.
 TEST = $(GO) test $(if $(RACE),-race) -count=1 -parallel $(PARALLEL)
 
-.PHONY: build demo test test-kafka simulate mutants fuzz chaos bench lint
+.PHONY: build demo dist test test-kafka test-install simulate mutants fuzz chaos bench lint
 
 build:
-	$(GO) build -o reseek ./cmd/reseek
+	$(GO) build -buildvcs=auto -o reseek ./cmd/reseek
 
 demo: build
 	./reseek demo
+
+# Archives, .deb packages and checksums; see docs/deploying.md.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	rm -rf dist
+	$(GO) run ./cmd/reseek/packaging -platforms '$(PLATFORMS)' -o dist
 
 # Unit tests, and the scenarios against an in-process broker.
 test:
@@ -25,6 +31,11 @@ test:
 # or the addresses of running brokers in RESEEK_TEST_BROKERS.
 test-kafka:
 	RESEEK_TEST_KAFKA=1 $(TEST) -p 1 -timeout 30m ./test/...
+
+# Installs from the archive, the .deb, a clone and the Dockerfile's commands, and delivers
+# a record with each. Needs git, and for the .deb, dpkg.
+test-install:
+	RESEEK_TEST_INSTALL=1 $(TEST) -timeout 30m ./test/install
 
 # make test runs 3,000 schedules of the simulation.
 SCHEDULES ?= 1000000

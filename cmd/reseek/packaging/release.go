@@ -1,0 +1,83 @@
+package main
+
+import (
+	"debug/buildinfo"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// release is what the packages of every platform share.
+type release struct {
+	version         string    // as the Go tool derived it: a tag, or a pseudo-version
+	date            time.Time // of the commit, and so of every packaged file
+	readme, license []byte
+	completions     map[string][]byte // by shell
+}
+
+// contents is what differs between platforms.
+type contents struct{ binary, notices []byte }
+
+// newRelease asks a binary for the host, the only one that can run here.
+func newRelease() (*release, error) {
+	// Source that is outside a repository has neither a version nor a date.
+	r := &release{version: "v0.0.0", date: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), completions: map[string][]byte{}}
+	var err error
+	if r.readme, err = os.ReadFile("README.md"); err != nil {
+		return nil, err
+	}
+	if r.license, err = os.ReadFile("LICENSE"); err != nil {
+		return nil, err
+	}
+	return r, withBinary(host, r.learnFrom)
+}
+
+func (r *release) learnFrom(binary string) error {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(info.Main.Version, "v") {
+		r.version = info.Main.Version
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.time" {
+			if r.date, err = time.Parse(time.RFC3339, setting.Value); err != nil {
+				return err
+			}
+		}
+	}
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		if r.completions[shell], err = output(exec.Command(binary, "completion", shell)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func contentsFor(p platform) (c contents, err error) {
+	if c.notices, err = notices([]platform{p}); err != nil {
+		return c, err
+	}
+	err = withBinary(p, func(path string) (err error) {
+		c.binary, err = os.ReadFile(path)
+		return err
+	})
+	return c, err
+}
+
+// withBinary builds a static reseek that lasts until use returns.
+func withBinary(p platform, use func(path string) error) error {
+	dir, err := os.MkdirTemp("", "reseek-dist-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "reseek")
+	if _, err := p.goTool("build", "-trimpath", "-ldflags=-s -w", "-o", path, product); err != nil {
+		return err
+	}
+	return use(path)
+}
