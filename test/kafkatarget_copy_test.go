@@ -179,7 +179,7 @@ func TestKafkaTargetTakesMappedRecords(t *testing.T) {
 	s.CreateTopic(out, 1, nil)
 	s.Produce(`{"id": 1, "paid": false, "total": 5}`, `{"id": 2, "paid": true, "total": 7}`)
 	expectFindings(t, runCheck(t, s, "--sample"), 0, `Key: "2"`, `\{"total":7\}`)
-	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, "# .* would skip")
+	expectFindings(t, runCheck(t, s, "--sample", s.Topic+"/0/0"), 0, "# .* would leave out .*: mapping.filter is not true")
 	s.Sidecar.Start()
 	s.AwaitFinished()
 

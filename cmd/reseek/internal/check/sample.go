@@ -29,16 +29,8 @@ const (
 	maxShownBody = 64 << 10
 )
 
-// PrintSample writes the request that a record would become: the one with this ID or, with nil, a recent one.
+// PrintSample writes the request or Kafka record that a record would become: the one with this ID or, with nil, a recent one.
 func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, id *dlq.ID) error {
-	if settings.Kafka.IsSet() {
-		return printKafkaSample(ctx, w, cluster, cfg, settings, id)
-	}
-	target, err := httpsink.New(settings)
-	if err != nil {
-		return err
-	}
-	defer target.Close()
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
 	s, err := takeSurvey(ctx, cluster, cfg, settings)
@@ -62,11 +54,23 @@ func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 	if !passed {
 		return err
 	}
+	if settings.Kafka.IsSet() {
+		return printKafkaSample(ctx, w, cfg, settings, d)
+	}
+	return printRequestSample(w, settings, d)
+}
+
+func printRequestSample(w io.Writer, settings *config.Connector, d sink.Delivery) error {
+	target, err := httpsink.New(settings)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
 	preview := target.Preview(d)
 	if preview.Invalid != "" {
-		return fmt.Errorf("connector %s would find %s invalid: %s", settings.Name, record.ID, printable(preview.Invalid))
+		return fmt.Errorf("connector %s would find %s invalid: %s", settings.Name, d.Record.ID, printable(preview.Invalid))
 	}
-	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s", settings.Name, record.ID, render(preview))
+	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s", settings.Name, d.Record.ID, render(preview))
 	return err
 }
 
