@@ -63,7 +63,7 @@ func (s *Sink) deliverBatch(ctx context.Context, batch []sink.Delivery, outcomes
 		if !s.takeSlot(queued) {
 			unsent := sink.Outcome{Result: sink.Unavailable, Cause: "not sent: other requests took all of http.timeout", Shared: len(batch)}
 			if ctx.Err() != nil {
-				unsent.Cause = "request cancelled"
+				unsent.Cause = cancelled.Cause
 			}
 			setAll(outcomes, g.members, unsent)
 			continue

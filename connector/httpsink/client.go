@@ -65,7 +65,7 @@ func (c *client) send(ctx context.Context, m message) (response *http.Response, 
 		response, outcome = c.exchangeWithToken(m)
 	}
 	if response == nil && ctx.Err() != nil {
-		outcome = sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
+		outcome = cancelled
 	}
 	return response, outcome
 }

@@ -79,6 +79,11 @@ func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc
 	if response != nil {
 		defer func() { _ = response.Body.Close() }()
 		whole, each = s.judge.response(m.request.Context(), response, m.items, abort)
+		// A stop can cut short an answer that was needed whole, or the expression that reads it.
+		whole = unlessCancelled(ctx, whole)
+		for i := range each {
+			each[i] = unlessCancelled(ctx, each[i])
+		}
 	}
 	whole.Cause += sizeHint(whole, m.request.Header)
 	return whole, each

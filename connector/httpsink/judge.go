@@ -60,7 +60,12 @@ func (j *judge) response(ctx context.Context, response *http.Response, items int
 	}
 	each, err := j.itemize(ctx, &a)
 	if err == nil {
-		return sink.Outcome{Result: sink.Delivered, Status: a.status}, each
+		if whole = (sink.Outcome{Result: sink.Delivered, Status: a.status}); a.listsNothing {
+			if whole = j.outcome(ctx, &a); whole.Result != sink.Delivered {
+				return whole, nil
+			}
+		}
+		return whole, each
 	}
 	// A rule may know what the target said instead, but no rule can stand in for the results.
 	if whole = j.outcome(ctx, &a); whole.Result != sink.Rejected || whole.Action == config.Discard {

@@ -1,6 +1,7 @@
 package httpsink
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
@@ -31,6 +32,16 @@ func resultOf(status int) sink.Result {
 }
 
 func statusCause(status int) string { return reach.Status(status) }
+
+// cancelled is the outcome for a stop or a rebalance, which says nothing about the record.
+var cancelled = sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
+
+func unlessCancelled(ctx context.Context, outcome sink.Outcome) sink.Outcome {
+	if outcome.Result == sink.Failed && ctx.Err() != nil {
+		return cancelled
+	}
+	return outcome
+}
 
 // unanswered judges a request that got no status. The cause is never err's
 // text, which can quote the URL and whatever the target sent.

@@ -29,6 +29,7 @@ func (j *judge) itemize(ctx context.Context, a *answer) ([]sink.Outcome, error) 
 			return j.byPosition(ctx, a, results)
 		}
 		if failures, ok := member(outputs[0], "failures").([]jq.Value); ok {
+			a.listsNothing = len(failures) == 0
 			return j.byIndex(ctx, a, failures)
 		}
 	}

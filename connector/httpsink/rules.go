@@ -21,6 +21,9 @@ type answer struct {
 	status     int // 0 for an item that failed without one
 	items      int // how many records of a batch it is about
 	retryAfter time.Duration
+	// listsNothing says that batch.results found no failures, as it also would in a refusal of the
+	// whole batch. Rules that name the status are asked then. The others may be meant for items.
+	listsNothing bool
 
 	body    []byte
 	partial bool  // body is only the start
@@ -83,7 +86,7 @@ func (j *judge) match(ctx context.Context, a *answer) (*rule, error) {
 
 func (r *rule) matches(ctx context.Context, a *answer) (bool, error) {
 	switch {
-	case !r.Covers(a.status):
+	case !r.Covers(a.status), a.listsNothing && len(r.Statuses) == 0:
 		return false, nil
 	case !r.ReadsBody():
 		return true, nil
