@@ -24,7 +24,7 @@ func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
 		item, outcome := &req.Items[i], &outcomes[i]
 		e := item.entry
 		p.keep(e, item.Record, item.pool)
-		if outcome.Result == sink.Rejected {
+		if outcome.Result == sink.Rejected || p.passedOutage(e, outcome) {
 			p.in.target.answered(p.in.now)
 		}
 		switch {
@@ -45,6 +45,14 @@ func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
 			p.fail(req, item, *outcome)
 		}
 	}
+}
+
+// passedOutage reports whether a record that ran into the present outage has now been decided
+// without the target. What was down, then, stood before the target, as a Schema Registry does, and is back.
+func (p *Partition) passedOutage(e *entry, outcome *sink.Outcome) bool {
+	target := &p.in.target
+	return target.unreachable && (outcome.Result == sink.Filtered || outcome.Result == sink.Invalid) &&
+		e.failedAt != 0 && e.Error == dlq.ErrorLine(target.cause)
 }
 
 // reject ends the attempts at a record that can never succeed as it is.
@@ -87,6 +95,7 @@ func (p *Partition) fail(req *Request, item *Item, outcome sink.Outcome) {
 	e.Next = in.now.Add(max(in.backoff(e.Failures), outcome.RetryAfter))
 
 	switch {
+	case outcome.Result == sink.Failed && req.started <= in.target.lastRecovery: // sent into an outage that has since ended
 	case outcome.Result == sink.Failed && !in.target.failsEveryKey():
 		e.Attempts++
 		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt, counted: true})

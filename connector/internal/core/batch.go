@@ -94,20 +94,24 @@ func (p *Partition) answerShared(req *Request, item *Item, outcome *sink.Outcome
 		p.report(BatchFailed, e, int32(item.Attempt), outcome.Cause)
 	}
 	if outcome.Result == sink.Rejected || outcome.Result == sink.Failed && outcome.RetryAfter == 0 {
+		// Halves that all fail show an outage before the first record stands alone.
+		if first && outcome.Result == sink.Failed {
+			in.target.failed(in.now, *outcome, p.failureKey(e), p.isFresh(req, e))
+		}
 		e.split(outcome)
 		p.schedule(e)
 		return
 	}
 	// The target wants a rest. One request is one piece of evidence about it, however many keys it held.
+	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
 	if shared.failedAt == 0 {
-		outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
 		shared.failedAt = in.target.failed(in.now, *outcome, p.failureKey(e), p.isFresh(req, e))
-		shared.next = in.now.Add(max(in.backoff(e.Failures), outcome.RetryAfter))
+		shared.next = in.now.Add(in.backoff(e.Failures))
 	}
 	if !in.target.down() {
 		e.split(outcome)
 	}
 	p.noteFailure(e, *outcome)
-	e.State, e.Next, e.failedAt = dlq.Retrying, shared.next, shared.failedAt
+	e.State, e.Next, e.failedAt = dlq.Retrying, max(shared.next, in.now.Add(outcome.RetryAfter)), shared.failedAt
 	p.retryLater(e)
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -83,20 +85,40 @@ func TestBatches(t *testing.T) {
 			r.answer(0, ok)
 			r.expect("sending 2+3; 2 retrying 0, 3 retrying 0; commit 4")
 		}},
+		{"each request of a batch has its own Retry-After", batchesOf(4), func(r *rig) {
+			busy, throttled := sink.Outcome{Result: sink.Unavailable, Shared: 2}, sink.Outcome{Result: sink.Unavailable, Shared: 2, RetryAfter: time.Minute}
+			r.produce("a", "b", "c", "d")
+			r.answer(0, busy, busy, throttled, throttled)
+			r.wait(59 * time.Second)
+			r.expect("sending 0, 1; 0 retrying 0, 1 retrying 0, 2 retrying 0, 3 retrying 0; commit 4")
+		}},
+		{"halves that all fail show an outage before any record is blamed", batchesOf(18), func(r *rig) {
+			r.settings.Retry.MaxAttempts = 1
+			r.produce(keys("k", 18, 18)...)
+			for range 10 {
+				for _, offset := range slices.Sorted(maps.Keys(r.inFlight)) {
+					r.answer(offset, failed)
+				}
+				r.wait(500 * time.Millisecond)
+			}
+			if len(r.letters) > 0 {
+				r.Errorf("the outage made dead letters: %s", r)
+			}
+		}},
 		{"each item can have a result of its own", batchesOf(5), func(r *rig) {
 			r.produce("a", "b", "c", "d", "e")
 			r.answer(0, failed, ok, rejected, invalid, filtered)
 			r.expect("0 retrying 1; dead 2 rejected, 3 invalid; commit 5")
 		}},
 		{"an outage is probed with single records, and batches follow it", batchesOf(100), func(r *rig) {
-			r.target = func(*dlq.Record) sink.Outcome { return unreachable }
+			r.target = always(unreachable)
 			r.settings.Concurrency, r.in.target = 2, newTarget(2)
 			r.produce(keys("k", 5000, 5000)...)
 			r.wait(10 * time.Second)
 			if r.peak > 300 {
 				r.Errorf("the outage left %d references", r.peak)
 			}
-			r.target, r.sent = func(*dlq.Record) sink.Outcome { return ok }, nil
+			r.target, r.sent = always(ok), nil
 			r.wait(10 * time.Second)
 			if r.expect("commit 5000"); len(r.sent) > 150 {
 				r.Errorf("the backlog took %d requests", len(r.sent))
@@ -137,19 +159,28 @@ func TestRecordsThatTheTargetNeverSees(t *testing.T) {
 			}
 		}},
 		{"they use up no rate limit", func(r *rig) { r.settings.RateLimit = 1 }, func(r *rig) {
-			r.target = func(*dlq.Record) sink.Outcome { return filtered }
+			r.target = always(filtered)
 			r.produce(keys("k", 50, 50)...)
 			r.expect("commit 50")
 		}},
 		{"they neither end an outage nor delay its probes", func(r *rig) { r.settings.Concurrency = 1 }, func(r *rig) {
 			r.produce(keys("k", 50, 50)...)
 			r.answer(0, unreachable)
-			r.target = func(*dlq.Record) sink.Outcome { return filtered }
+			r.target = always(filtered)
 			r.wait(200 * time.Millisecond)
 			if _, down := r.in.Outage(); !down {
 				r.Error("a filtered record was taken for an answer")
 			}
 			r.expect("0 retrying 0; commit 50")
+		}},
+		{"but one that had run into the outage ends it", nil, func(r *rig) {
+			r.produce("a")
+			r.answer(0, unreachable)
+			r.target = always(filtered)
+			r.wait(time.Second)
+			if _, down := r.in.Outage(); down {
+				r.Error("what kept the record from being decoded is still taken to be down")
+			}
 		}},
 	})
 }

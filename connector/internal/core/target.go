@@ -40,6 +40,7 @@ type target struct {
 	lastAccepted      uint64 // when a success last came back
 	lastAcceptedStart uint64 // the latest start of a request that succeeded
 	lastOutage        uint64 // when a failure was last put down to an outage
+	lastRecovery      uint64 // when the target last ended a time of failing every key
 	lastAcceptedAt    dlq.Time
 
 	// Since the target last took or rejected a record:
@@ -142,6 +143,9 @@ func (t *target) answered(now dlq.Time) {
 	}
 	if t.failsEveryKey() && !t.refusing() && !t.unreachable {
 		t.runEndedAt, t.runTail = now, longRun
+	}
+	if t.failsEveryKey() {
+		t.lastRecovery = t.clock
 	}
 	if len(t.failing) > 0 {
 		clear(t.failing)

@@ -44,6 +44,17 @@ func TestAnOutageLeavesTheBacklogInTheSource(t *testing.T) {
 	}
 }
 
+func TestRequestsSentIntoAnOutageSpendNoAttemptOnceItHasEnded(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.settings.Retry.MaxAttempts = 1 })
+	r.produce(keys("k", 40, 40)...)
+	for offset := range int64(40) {
+		r.answer(offset, map[bool]sink.Outcome{true: ok, false: failed}[offset == 20])
+	}
+	r.target = always(ok)
+	r.wait(10 * time.Second)
+	r.expect("commit 40")
+}
+
 func TestBadRecordsDoNotStallHealthyOnes(t *testing.T) {
 	for _, tc := range []struct {
 		name        string
