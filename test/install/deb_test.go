@@ -40,7 +40,7 @@ func fromDeb(t *testing.T, origin repository, deb string) {
 		"usr/share/bash-completion/completions/reseek":    "bash completion",
 		"usr/share/zsh/vendor-completions/_reseek":        "#compdef reseek",
 		"usr/share/fish/vendor_completions.d/reseek.fish": "fish completion",
-		"usr/share/doc/reseek/copyright":                  "Mozilla Public License",
+		"usr/share/doc/reseek/THIRD-PARTY-NOTICES":        "Mozilla Public License",
 	} {
 		contains(t, name, read(t, root, name), want)
 	}

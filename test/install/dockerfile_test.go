@@ -20,7 +20,7 @@ func fromDockerfile(t *testing.T, origin repository) {
 	s, source := scenario.New(t), origin.clone(t)
 	dockerfile := strings.ReplaceAll(read(t, source, "Dockerfile"), "\\\n", "")
 	find(t, dockerfile, `^USER ([1-9]\d*):[1-9]\d*$`)
-	if left := run(t, tool(source, "git", "ls-files", "--cached", "--ignored", "--exclude-from=.dockerignore", "--", ":!cmd/reseek")); left != "" {
+	if left := run(t, tool(source, "git", "ls-files", "--cached", "--ignored", "--exclude-from=.dockerignore")); left != "" {
 		t.Error("the image's version would be dirty without", left)
 	}
 	build := func(source string, args ...string) (image string) {

@@ -14,6 +14,8 @@ import (
 	"reseek/test/internal/scenario"
 )
 
+const onlyHost = "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
+
 func TestInstall(t *testing.T) {
 	if os.Getenv("RESEEK_TEST_INSTALL") == "" {
 		t.Skip("builds the packages; run make test-install")
@@ -25,6 +27,14 @@ func TestInstall(t *testing.T) {
 		first, second := read(t, dist, "SHA256SUMS"), read(t, makeDist(t, origin.clone(t)), "SHA256SUMS")
 		if first != second {
 			t.Errorf("two clones gave:\n%s\n%s", first, second)
+		}
+	})
+	t.Run("no package without a commit", func(t *testing.T) {
+		source := origin.clone(t)
+		check(t, os.RemoveAll(filepath.Join(source, ".git")))
+		out, err := tool(source, "make", "dist", onlyHost).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "build from a clone") {
+			t.Errorf("%v\n%s", err, out)
 		}
 	})
 	t.Run("archive", func(t *testing.T) { fromArchive(t, origin, verified(t, dist, "*.tar.gz")) })
@@ -97,7 +107,7 @@ func (r repository) isNamedBy(t *testing.T, binary string) {
 }
 
 func makeDist(t *testing.T, source string) string {
-	run(t, tool(source, "make", "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
+	run(t, tool(source, "make", "dist", onlyHost))
 	if changes := run(t, tool(source, "git", "status", "--porcelain")); changes != "" {
 		t.Errorf("make dist left changes:\n%s", changes)
 	}

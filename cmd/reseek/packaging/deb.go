@@ -36,8 +36,8 @@ func deb(r *release, c contents, arch string) ([]byte, error) {
 		{"usr/share/bash-completion/completions/reseek", 0o644, r.completions["bash"]},
 		{"usr/share/doc/reseek/README.md", 0o644, r.readme},
 		{"usr/share/doc/reseek/changelog.gz", 0o644, keep(compress(changelog, gzip.BestCompression))},
-		// This is the one file of documentation that slimmed-down systems keep.
-		{"usr/share/doc/reseek/copyright", 0o644, append(source("copyright"), c.notices...)},
+		{"usr/share/doc/reseek/copyright", 0o644, source("copyright")},
+		{"usr/share/doc/reseek/" + noticesName, 0o644, c.notices},
 		{"usr/share/fish/vendor_completions.d/reseek.fish", 0o644, r.completions["fish"]},
 		{"usr/share/lintian/overrides/reseek", 0o644, source("lintian-overrides")},
 		{"usr/share/zsh/vendor-completions/_reseek", 0o644, r.completions["zsh"]},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"debug/buildinfo"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,7 @@ type contents struct{ binary, notices []byte }
 
 // newRelease asks a binary for the host, the only one that can run here.
 func newRelease() (*release, error) {
-	// Source that is outside a repository has neither a version nor a date.
+	// A git archive has neither a version nor a date.
 	r := &release{version: "v0.0.0", date: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), completions: map[string][]byte{}}
 	var err error
 	if r.readme, err = os.ReadFile("README.md"); err != nil {
@@ -35,6 +36,13 @@ func newRelease() (*release, error) {
 }
 
 func (r *release) learnFrom(binary string) error {
+	printed, err := output(exec.Command(binary, "version"))
+	if err != nil {
+		return err
+	}
+	if strings.Contains(string(printed), "commit unknown") {
+		return errors.New("the packages would not name their commit; build from a clone, with git installed, or from a git archive")
+	}
 	info, err := buildinfo.ReadFile(binary)
 	if err != nil {
 		return err
