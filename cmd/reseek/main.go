@@ -36,7 +36,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or config.`,
 	}
 	root.SetVersionTemplate("reseek {{.Version}}\n")
 	root.SetHelpCommand(newHelpCommand())
-	root.AddCommand(newRunCommand(), newCheckCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newImportCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
 	root.AddCommand(newHealthCommand())
 	root.AddCommand(newOperatorCommands()...)
 	return root

@@ -1,0 +1,87 @@
+package importer
+
+import "math"
+
+var aiven = kind{
+	title:  "Aiven's HTTP sink",
+	class:  "io.aiven.kafka.connect.http.HttpSinkConnector",
+	urlKey: "http.url",
+	defaults: map[string]string{
+		"http.timeout": "30", "max.retries": "1", "retry.backoff.ms": "3000", toleranceKey: "none",
+		"batch.max.size": "500", "batch.separator": "\n", "batch.suffix": "\n",
+		"oauth2.client.authorization.mode": "HEADER",
+	},
+	translate: (*draft).fromAiven,
+}
+
+func (d *draft) fromAiven() {
+	d.converters(false)
+	d.target(nil)
+	d.carryNumber("http.timeout", "http.timeout", "s", 1, math.MaxInt32)
+	d.aivenAccess()
+	if key := "http.headers.content.type"; d.text(key) != "" {
+		d.header("Content-Type", d.text(key), key)
+	}
+	d.headers("http.headers.additional", ",")
+	d.contentType()
+
+	if d.choice("batching.enabled", "false", "true") == "true" {
+		d.frame("batch.max.size", d.framing("batch.prefix"), d.framing("batch.separator"), d.framing("batch.suffix"),
+			"batching.enabled", "batch.prefix", "batch.separator", "batch.suffix")
+	} else {
+		d.noteAny(needless, "Batches are off.", "batching.enabled", "batch.max.size", "batch.prefix", "batch.separator", "batch.suffix")
+	}
+	d.mapping()
+	d.noteAny(differs, "A decimal from a registry is always a number, and one in JSON stays as it is.", "decimal.format")
+	d.note(differs, "A null value stopped the task. reseek sends it, with an empty body or as the item null; see on_null.")
+
+	d.set("http.rules.retried.status", "400-599")
+	d.set("http.rules.retried.action", "retry")
+	d.note(differs, "Every status from 400 is retried, as before. Remove the rule to end at once a record that the target rejects. "+
+		"A 3xx counted as delivered, and is now retried.")
+	d.retries()
+	d.endings(d.tolerant(), toleranceKey)
+	d.noteAny(needless, "retry.backoff is the only wait.", "kafka.retry.backoff.ms")
+}
+
+// framing is text for a setting that may be empty on purpose.
+func (d *draft) framing(key string) string {
+	if text, given := d.settings[key]; given {
+		return text
+	}
+	return d.kind.defaults[key]
+}
+
+func (d *draft) aivenAccess() {
+	const typeKey, headerKey, tokenURLKey = "http.authorization.type", "http.headers.authorization", "oauth2.access.token.url"
+	d.aivenTLS("http.tls", d.kind.urlKey)
+	d.proxy("http", "http.proxy.")
+	switch login := d.choice(typeKey, "none", "static", "oauth2"); {
+	case login == "oauth2":
+		d.oauth2(tokenURLKey, "oauth2.client.authorization.mode", "oauth2.response.token.property")
+		d.aivenTLS("http.auth.oauth2.tls", tokenURLKey)
+		d.standard("oauth2.grant.type", "client_credentials")
+		d.standard("oauth2.request.grant.type.property", "grant_type")
+		d.standard("oauth2.request.client.id.property", "client_id")
+		d.standard("oauth2.request.client.secret.property", "client_secret")
+	case login == "static", d.hasAny(headerKey):
+		d.header("Authorization", d.text(headerKey), headerKey)
+	}
+	d.noteAny(needless, "The settings that are present say how to log in.", typeKey)
+	if !d.has(d.at("http.auth.oauth2")) {
+		d.noteAny(needless, "OAuth2 is off.", d.rest("oauth2.")...)
+	}
+	d.noteAny(needless, "No certificate is checked against these.", d.rest("http.ssl.")...)
+}
+
+func (d *draft) aivenTLS(path, urlKey string) {
+	const trustAllKey = "http.ssl.trust.all.certs"
+	switch {
+	case d.isPlain(urlKey):
+	case d.choice(trustAllKey, "false", "true") == "true":
+		d.set(path+".insecure_skip_verify", "true", trustAllKey)
+	default:
+		d.trust(path, "http.ssl.")
+		d.noteAny(needless, "The same in reseek.", d.rest(trustAllKey)...)
+	}
+}

@@ -1,0 +1,112 @@
+package importer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// This file has what Kafka Connect does for every sink.
+
+const toleranceKey = "errors.tolerance"
+
+func (d *draft) tolerant() bool { return d.choice(toleranceKey, "none", "all") == "all" }
+
+// ending returns what becomes of a record that Connect would have passed over, or stopped at.
+func ending(passedOver bool) string {
+	if passedOver {
+		return "dead_letter"
+	}
+	return "hold"
+}
+
+// endings sets what becomes of a record whose retries run out, and of one that cannot be converted.
+func (d *draft) endings(passedOver bool, key string) {
+	d.set("retry.on_exhausted", ending(passedOver), key)
+	d.set("retry.on_rejected", ending(d.tolerant()), toleranceKey)
+	if passedOver {
+		d.note(differs, "A record that Connect passed over becomes a dead letter, which reseek dlq redrive can send again.", key)
+	}
+	if !passedOver || !d.tolerant() {
+		d.note(differs, "Where the task failed, the record is held and nothing is skipped. reseek keeps running, "+
+			"so alert on held references, and release them with reseek refs retry.", slices.Compact([]string{key, toleranceKey})...)
+	}
+}
+
+// retries carries over a count of retries after the first try, with a fixed wait.
+func (d *draft) retries() {
+	const countKey, waitKey = "max.retries", "retry.backoff.ms"
+	if isProvided(d.text(countKey)) {
+		d.need("retry.max_attempts", provided+", plus one", countKey)
+	} else {
+		d.set("retry.max_attempts", fmt.Sprint(min(d.number(countKey, 0)+1, math.MaxInt32)), countKey)
+	}
+	d.carryNumber("retry.backoff", waitKey, "ms", 1, math.MaxInt32)
+	limit := d.entries[len(d.entries)-1]
+	limit.path = d.at("retry.max_backoff")
+	d.entries = append(d.entries, limit)
+	d.note(differs, "retry.max_attempts includes the first try. An outage spends no attempts, jitter shortens a wait by up to a fifth, "+
+		"and Retry-After can lengthen it. Without these three settings reseek makes 20 attempts with growing waits.", countKey, waitKey)
+}
+
+func (d *draft) deadLetters(earlier []*draft) {
+	const prefix = "errors.deadletterqueue."
+	const topicKey, replicasKey = prefix + "topic.name", prefix + "topic.replication.factor"
+	topic := d.text(topicKey)
+	switch {
+	case topic == "":
+	case slices.ContainsFunc(earlier, func(other *draft) bool { return other.text(topicKey) == topic }):
+		d.note(differs, "Connectors cannot share a dead-letter topic, so this one has its own.", topicKey)
+	default:
+		d.carry("storage.dead_letter_topic", topicKey)
+		d.note(differs, "reseek refuses this topic if it exists with limited retention: lift the limit, set storage.dead_letter_retention "+
+			"to match, or remove storage.dead_letter_topic to get a new topic. No other connector may write to it, "+
+			"and the dead letters that Connect wrote cannot be listed or redriven.", topicKey)
+	}
+	if d.text(replicasKey) == "-1" {
+		d.set("storage.replication_factor", "auto", replicasKey)
+	} else if d.text(replicasKey) != "" {
+		d.carryNumber("storage.replication_factor", replicasKey, "", 1, math.MaxInt16)
+		d.note(differs, "This also applies to the topics of references and copies, which hold the records that are not yet delivered.", replicasKey)
+	}
+	d.noteAny(differs, "Dead letters always have the __connect.errors.* headers.", prefix+"context.headers.enable")
+	d.noteAny(differs, "Failures are always logged, and payloads never.", "errors.log.enable", "errors.log.include.messages")
+	d.noteAny(needless, "These retried converters and transforms. reseek waits for a registry that is down.",
+		"errors.retry.timeout", "errors.retry.delay.max.ms")
+}
+
+func (d *draft) transforms() {
+	for _, alias := range splitList(d.text("transforms"), ",") {
+		prefix, class := "transforms."+alias+".", "a transform"
+		if text := d.text(prefix + "type"); className.MatchString(text) {
+			class = text
+		}
+		d.note(transformLost, class+" is not applied.", append([]string{"transforms"}, d.rest(prefix)...)...)
+	}
+	if d.text("transforms") != "" {
+		d.noteAny(transformLost, "These chose the records to transform.", d.rest("predicates")...)
+	}
+	d.noteAny(needless, "Not in the list of transforms.", d.rest("transforms", "predicates")...)
+}
+
+func (d *draft) worker() {
+	d.set("ordering", "partition")
+	d.note(differs, "As in Connect, each partition is sent in order, and a failing record holds up those behind it. All partitions are sent "+
+		"at once, whatever the number of tasks. With ordering: key, a failure holds up only its own key.", "tasks.max", "spec.tasksMax")
+	d.note(differs, "Requests also carry Kafka-* headers, the record's key among them, Reseek-Attempt, Idempotency-Key, "+
+		"and the record's traceparent and tracestate. HTTPS_PROXY and HTTP_PROXY apply unless http.proxy is set.")
+	d.noteAny(differs, "reseek sends as soon as it runs; see reseek pause.", "spec.state", "spec.pause")
+	d.noteAny(needless, "These concern only Connect.", d.rest("confluent.license", "confluent.topic", "config.action.reload", "config.providers",
+		"header.converter", "tasks.max.enforce", "admin.override.", "producer.override.", "spec.")...)
+}
+
+// splitList returns the items that are not blank.
+func splitList(text, separator string) (items []string) {
+	for item := range strings.SplitSeq(text, separator) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,127 @@
+// Package importer turns the config of a Kafka Connect HTTP sink into one for reseek.
+//
+// Two rules hold throughout. A value is printed only if a translation asks for it by its key,
+// so an unknown setting cannot leak. And a key counts as dealt with only once the output names
+// it, so whatever no translation knows is listed as not carried over.
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Result is what an import prints.
+type Result struct {
+	Config  string // YAML, with the findings as comments
+	Summary string
+}
+
+// Import translates the HTTP sinks in r, or just the one named only. An error is the user's to fix, and holds no secret.
+func Import(r io.Reader, only string) (Result, error) {
+	sources, err := read(r)
+	if err != nil {
+		return Result{}, err
+	}
+	if sources, err = choose(sources, only); err != nil {
+		return Result{}, err
+	}
+	var drafts []*draft
+	var skipped []string
+	for _, s := range sources {
+		kind, err := kindOf(s)
+		if err != nil {
+			skipped = append(skipped, fmt.Sprintf("%s %v", s.title(), err))
+			continue
+		}
+		d := translate(s, kind, drafts)
+		if err := d.verify(); err != nil {
+			return Result{}, fmt.Errorf("%s cannot be imported:\n%w", s.title(), err)
+		}
+		if err := checkCompany(d, drafts); err != nil {
+			return Result{}, err
+		}
+		drafts = append(drafts, d)
+	}
+	if len(drafts) == 0 {
+		return Result{}, errors.New(strings.Join(skipped, "\n"))
+	}
+	text, err := render(drafts, skipped)
+	return Result{Config: text, Summary: summarize(drafts, skipped)}, err
+}
+
+func choose(sources []source, only string) ([]source, error) {
+	if only == "" {
+		return sources, nil
+	}
+	var titles []string
+	for _, s := range sources {
+		if s.name == only {
+			return []source{s}, nil
+		}
+		titles = append(titles, s.title())
+	}
+	return nil, fmt.Errorf("has no connector %q; it has %s", only, strings.Join(titles, ", "))
+}
+
+// kind is a connector that can be imported.
+type kind struct {
+	title     string
+	class     string
+	urlKey    string
+	defaults  map[string]string
+	translate func(*draft)
+}
+
+func kindOf(s source) (*kind, error) {
+	class := s.settings[classKey]
+	// Connect also takes a class's short name, which the two share. Confluent Cloud uses it for other settings.
+	short := (class == "HttpSinkConnector" || class == "HttpSink") && s.settings["input.data.format"] == ""
+	for _, k := range []*kind{&aiven, &confluent} {
+		if class == k.class || short && s.settings[k.urlKey] != "" {
+			return k, nil
+		}
+	}
+	const remedy = "reseek imports only %s and %s, so write its config by hand from docs/configuration.md"
+	what := "has another connector.class"
+	switch {
+	case class == "":
+		what = "has no connector.class"
+	case strings.HasSuffix(class, "GenericHttpSinkConnector"), class == "HttpSinkV2":
+		what = "is Confluent's HTTP Sink V2"
+	case className.MatchString(class):
+		what = "is of class " + class
+	}
+	return nil, fmt.Errorf("%s; "+remedy, what, aiven.class, confluent.class)
+}
+
+func translate(s source, k *kind, earlier []*draft) *draft {
+	d := newDraft(s, k)
+	d.topics()
+	d.consumer()
+	k.translate(d)
+	d.deadLetters(earlier)
+	d.transforms()
+	d.worker()
+	d.leftovers()
+	return d
+}
+
+// checkCompany refuses a connector that cannot share a config with the earlier ones.
+func checkCompany(d *draft, earlier []*draft) error {
+	for _, other := range earlier {
+		clash := ""
+		switch {
+		case envSpelling(d.name) == envSpelling(other.name):
+			clash = "have names that reseek's variables cannot tell apart"
+		case !slices.Equal(d.clusterSettings(), other.clusterSettings()):
+			clash = "connect to Kafka differently, and a config has one connection"
+		default:
+			continue
+		}
+		return fmt.Errorf("%s and %s %s; import each by itself, with --connector NAME", other.title(), d.title(), clash)
+	}
+	return nil
+}

@@ -1,0 +1,253 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	classKey = "connector.class"
+
+	maxConnectors = 1000
+	maxSettings   = 2000 // of one connector, and the keys of any map
+)
+
+// source is one connector as Kafka Connect sees it.
+type source struct {
+	name     string // empty if the input has none
+	settings map[string]string
+}
+
+func newSource(name string, settings map[string]string) source {
+	for key, value := range settings {
+		settings[key] = strings.TrimFunc(value, func(r rune) bool { return r <= ' ' }) // as Connect does
+		if strings.HasPrefix(key, "batch.") {
+			settings[key] = value // a line break is a fine separator
+		}
+	}
+	if name = cmp.Or(name, settings["name"]); isProvided(name) {
+		name = ""
+	}
+	return source{name, settings}
+}
+
+func (s source) title() string {
+	if s.name == "" {
+		return "the connector"
+	}
+	return fmt.Sprintf("connector %q", s.name)
+}
+
+var (
+	errNoConnector = errors.New("holds no connector; give the JSON of GET /connectors/NAME, a .properties file with connector.class, or a KafkaConnector resource")
+	errTooMany     = fmt.Errorf("has more than %d connectors, or %d settings; give the config of one connector", maxConnectors, maxSettings)
+
+	onlyYAML = regexp.MustCompile(`(?m)^(apiVersion|kind|spec|config):`)
+	yamlLine = regexp.MustCompile(`line (\d+)`)
+)
+
+// read finds the connectors in r, and tells the format by the content.
+func read(r io.Reader) ([]source, error) {
+	text, err := readText(r)
+	if err != nil {
+		return nil, err
+	}
+	isJSON := strings.IndexAny(strings.TrimSpace(text), "{[") == 0
+	parse := parseYAML
+	if isJSON {
+		parse = parseJSON
+	}
+	var f finder
+	documents, err := parse(text)
+	for _, document := range documents {
+		f.find(document, "", 0)
+	}
+	switch err = cmp.Or(err, f.err); {
+	case err == nil && len(f.found) > 0:
+		return f.found, nil
+	case isJSON, onlyYAML.MatchString(text):
+		return nil, cmp.Or(err, errNoConnector)
+	}
+	settings, err := parseProperties(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case settings[classKey] == "":
+		return nil, errNoConnector
+	case len(settings) > maxSettings:
+		return nil, errTooMany
+	}
+	return []source{newSource("", settings)}, nil
+}
+
+func parseYAML(text string) (documents []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, badYAML(err)
+		}
+		documents = append(documents, document.Content...)
+	}
+}
+
+// badYAML keeps only the line, since the parser's text can quote a value.
+func badYAML(err error) error {
+	return fmt.Errorf("is not valid YAML near %s; check the indentation and the quotes, and that no key is repeated",
+		cmp.Or(yamlLine.FindString(err.Error()), "its start"))
+}
+
+// parseJSON gives the same tree as parseYAML, whose parser refuses some JSON, such as \/.
+func parseJSON(text string) (documents []*yaml.Node, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for decoder.UseNumber(); ; {
+		var value any
+		err := decoder.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			at := len(text)
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				at = min(at, int(syntax.Offset))
+			}
+			return nil, fmt.Errorf("is not valid JSON at line %d; check the commas, quotes and brackets there", 1+strings.Count(text[:at], "\n"))
+		}
+		documents = append(documents, jsonNode(value))
+	}
+}
+
+func jsonNode(value any) *yaml.Node {
+	switch value := value.(type) {
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
+	case map[string]any:
+		node := &yaml.Node{Kind: yaml.MappingNode}
+		for key, field := range value {
+			node.Content = append(node.Content, jsonNode(key), jsonNode(field))
+		}
+		return node
+	case []any:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range value {
+			node.Content = append(node.Content, jsonNode(item))
+		}
+		return node
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: fmt.Sprint(value)}
+}
+
+const nullTag, stringTag = "!!null", "!!str"
+
+// finder collects the connectors in documents.
+type finder struct {
+	found  []source
+	visits int // aliases can make a small document a vast one
+	err    error
+}
+
+// find looks at node, which the enclosing map has under name.
+func (f *finder) find(node *yaml.Node, name string, depth int) {
+	const maxDepth, maxVisits = 3, 20 * maxConnectors
+	if f.visits++; f.visits > maxVisits || len(f.found) > maxConnectors {
+		f.err = errTooMany
+	}
+	if f.err != nil || depth > maxDepth {
+		return
+	}
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			f.find(item, "", depth+1)
+		}
+		return
+	}
+	fields := f.fields(node)
+	switch kind := textOf(fields["kind"]); {
+	case kind == "KafkaConnector":
+		f.addResource(fields)
+	case strings.HasSuffix(kind, "List") && fields["items"] != nil:
+		f.find(fields["items"], "", depth)
+	case kind != "": // another resource
+	case fields[classKey] != nil:
+		f.found = append(f.found, newSource("", f.settings(fields)))
+	case fields["config"] != nil && f.fields(fields["config"])[classKey] != nil:
+		f.found = append(f.found, newSource(cmp.Or(textOf(fields["name"]), name), f.settings(f.fields(fields["config"]))))
+	case fields["info"] != nil && depth > 0:
+		f.find(fields["info"], name, depth+1)
+	case depth == 0: // as from GET /connectors?expand=info
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			f.find(fields[name], name, depth+1)
+		}
+	}
+}
+
+// addResource reads a Strimzi KafkaConnector. The rest of its spec is kept, to be accounted for.
+func (f *finder) addResource(resource map[string]*yaml.Node) {
+	spec := f.fields(resource["spec"])
+	settings := f.settings(f.fields(spec["config"]))
+	for key, node := range spec {
+		switch key {
+		case "config":
+		case "class":
+			settings[classKey] = textOf(node)
+		default:
+			settings["spec."+key] = textOf(node)
+		}
+	}
+	f.found = append(f.found, newSource(textOf(f.fields(resource["metadata"])["name"]), settings))
+}
+
+// fields returns the members of a map, with aliases and merges resolved, and nothing for any other node.
+func (f *finder) fields(node *yaml.Node) map[string]*yaml.Node {
+	if node == nil || resolved(node).Kind != yaml.MappingNode {
+		return nil
+	}
+	var members map[string]yaml.Node
+	if len(resolved(node).Content) > 2*maxSettings {
+		f.err = errTooMany
+	} else if err := node.Decode(&members); err != nil {
+		f.err = badYAML(err)
+	}
+	fields := map[string]*yaml.Node{}
+	for key, member := range members {
+		fields[key] = resolved(&member)
+	}
+	return fields
+}
+
+func (f *finder) settings(fields map[string]*yaml.Node) map[string]string {
+	settings := map[string]string{}
+	for key, node := range fields {
+		if settings[key] = textOf(node); node.Kind == yaml.MappingNode {
+			f.err = fmt.Errorf("has a map as the value of %s; Connect takes only text, so put it in quotes", shownKey(key))
+		}
+	}
+	return settings
+}
+
+func resolved(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
+
+// textOf returns a value as it was typed, and a list of values with commas.
+func textOf(node *yaml.Node) string {
+	switch {
+	case node == nil || node.ShortTag() == nullTag:
+		return ""
+	case node.Kind == yaml.SequenceNode:
+		items := make([]string, len(node.Content))
+		for i, item := range node.Content {
+			items[i] = resolved(item).Value
+		}
+		return strings.Join(items, ",")
+	}
+	return node.Value
+}
