@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,7 +51,6 @@ func BenchmarkConsolePages(b *testing.B) {
 			`{"v":1,"state":"held","attempts":1,"status":422,"error":"order is invalid","generation":0,"topic_id":%q,"leader_epoch":0,"timestamp":1,"key_hash":"%016x"}`,
 			base64.RawURLEncoding.EncodeToString(topic.TopicID[:]), 1+i%10_000)}
 	})
-	s.WaiveAudit()
 	defer func() { // They stand for no source records, which the audit would object to.
 		s.Sidecar.Stop()
 		_, err := s.Admin.DeleteTopics(s.Context(), model.Topic, s.ReferenceTopic())
@@ -60,34 +60,39 @@ func BenchmarkConsolePages(b *testing.B) {
 	s.AwaitOwned()
 	api := newClient(b, s)
 
-	median := func(unit string, times int, ask func(i int)) {
-		var took []time.Duration
+	cpu := func() (seconds float64) {
+		_, rest, _ := strings.Cut(s.Sidecar.AdminServer().Expect(http.StatusOK, http.MethodGet, "/metrics"), "\nprocess_cpu_seconds_total ")
+		_, err := fmt.Sscan(rest, &seconds)
+		s.Must(err)
+		return seconds
+	}
+	measure := func(unit string, times int, ask func(i int)) {
+		used, began := cpu(), time.Now()
 		for i := range times {
-			began := time.Now()
 			ask(i)
-			took = append(took, time.Since(began))
 		}
-		slices.Sort(took)
-		b.ReportMetric(float64(took[times/2].Milliseconds()), unit+"-ms")
+		b.ReportMetric(float64(time.Since(began).Milliseconds())/float64(times), unit+"-ms")
+		b.ReportMetric(1000*(cpu()-used)/float64(times), unit+"-cpu-ms")
 	}
 	// It asks again at once, as the console does.
 	get := func(format string, args ...any) {
 		for {
 			status, text := api.send("GET ~/"+fmt.Sprintf(format, args...), nil)
-			if status != http.StatusAccepted {
-				expect(b, "an answer with a key", status == http.StatusOK && bytes.Contains(text, []byte("customer-")), true)
+			if status == http.StatusOK && bytes.Contains(text, []byte(`"status":422`)) {
 				return
+			} else if status != http.StatusAccepted {
+				b.Fatalf("got %d %.300s", status, text)
 			}
 		}
 	}
 	for b.Loop() {
-		median("first-page", 1, func(int) { get("references") })
-		median("reference-page", 9, func(i int) { get("references?cursor=%s/0/%d", elsewhere, i*records/9) })
-		median("letter-page", 9, func(i int) { get("dead-letters?cursor=%d", (i+1)*records/9) })
-		median("first-record", 1, func(int) { get("records/%s/0/7", s.Topic) })
-		median("record", 9, func(i int) { get("records/%s/0/%d", s.Topic, (i+1)*records/9) })
-		median("key-search", 1, func(int) { expect(b, "found", len(api.all("dead-letters?key=customer-7")), 1) })
-		median("grouping", 1, func(int) {
+		measure("first-page", 1, func(int) { get("references") })
+		measure("reference-page", 9, func(i int) { get("references?cursor=%s/0/%d", elsewhere, i*records/9) })
+		measure("letter-page", 9, func(i int) { get("dead-letters?cursor=%d", (i+1)*records/9) })
+		measure("first-record", 1, func(int) { get("records/%s/0/7", s.Topic) })
+		measure("record", 9, func(i int) { get("records/%s/0/%d", s.Topic, (i+1)*records/9) })
+		measure("key-search", 1, func(int) { expect(b, "found", len(api.all("dead-letters?key=customer-7")), 1) })
+		measure("grouping", 1, func(int) {
 			expect(b, "grouped", api.job("POST ~/scans", object{"list": "dead_letters"}).Groups.Count, records+1)
 		})
 	}

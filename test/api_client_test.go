@@ -159,13 +159,12 @@ func (c *client) job(request string, body object) apiJob {
 	return job
 }
 
-func (c *client) apply(action object) apiJob {
+func (c *client) apply(action object) {
 	c.tb.Helper()
 	job := c.job("POST /jobs/"+c.job("POST ~/actions", action).ID+"/confirm", nil)
 	if job.State != "done" || job.Outcome.Applied != job.Outcome.Count {
 		c.tb.Fatalf("%v ended with %+v", action, job)
 	}
-	return job
 }
 
 func (item apiItem) named(action, list string) object {

@@ -41,7 +41,7 @@ func newBrowser(t *testing.T, s *scenario.Scenario) *browser {
 	t.Cleanup(func() { <-browserTurns })
 
 	flags := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
-	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
 		flags = append(flags, chromedp.Flag(flag, true))
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), flags...)

@@ -217,7 +217,8 @@ func TestConsoleEditsWhatTheRegistryDecodes(t *testing.T) {
 	s := withAdmin(t, scenario.Set("schema_registry.url", schemas.URL))
 	s.Target.AnswerAll(http.StatusUnprocessableEntity, http.StatusOK)
 	name := producePayload(s, []byte("ann"), registry.Avro(payment, 7, []byte{0x30, 0x39}, 1, "wrong"))
-	s.WaiveAudit() // which knows a record by the bytes that were produced
+	const edited = `{"id":7,"note":"right","sum":123.45}`
+	s.ExpectReopened([]string{name}, edited)
 	s.Sidecar.Start()
 	s.AwaitFinished()
 	b := newBrowser(t, s)
@@ -229,5 +230,5 @@ func TestConsoleEditsWhatTheRegistryDecodes(t *testing.T) {
 	b.click("#edit", "")
 	b.typeOver("#value", "wrong", "right")
 	b.click("#send", "")
-	awaitBody(s, `{"id":7,"note":"right","sum":123.45}`)
+	awaitBody(s, edited)
 }

@@ -50,10 +50,11 @@ func (s *survey) placeInQueues(refs []Reference, ordering config.Ordering) {
 	}
 	source := refs[0].ID.Partition
 	for offset, ref := range s.open(source) {
-		q, other := queues[queueOf(ref, ordering)], Reference{Reference: ref, ID: source.At(offset)}
+		q := queues[queueOf(ref, ordering)]
 		if q == nil {
 			continue
 		}
+		other := Reference{Reference: ref, ID: source.At(offset)}
 		// It is counted for the member just ahead of it, and passed on to the earlier ones below.
 		ahead, _ := slices.BinarySearchFunc(q.members, other, func(m *Reference, other Reference) int { return compareQueued(*m, other) })
 		if ahead > 0 {

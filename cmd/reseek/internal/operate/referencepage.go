@@ -3,6 +3,7 @@ package operate
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -34,9 +35,19 @@ func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string
 		}
 		room := limit - len(page.References)
 		first := firstFew[Reference]{most: room + 1, compare: byOffset}
-		for r := range s.candidates(source, &f) {
-			if (source != from.Partition || r.ID.Offset >= from.Offset) && first.wants(r) && f.picksReference(r) {
-				first.add(r)
+		low, high := int64(0), int64(math.MaxInt64)
+		if source == from.Partition {
+			low = from.Offset
+		}
+		// Nearly all are ruled out by their offsets alone, without a look at them.
+		for offset, ref := range s.narrowed(source, &f) {
+			if offset < low || offset > high {
+				continue
+			}
+			if r := s.reference(source, offset, ref); f.picksReference(r) {
+				if first.add(r); len(first.items) > room {
+					high = first.items[room].ID.Offset
+				}
 			}
 		}
 		if len(first.items) > room {

@@ -112,25 +112,37 @@ func (s *survey) all(f *Filter) iter.Seq[Reference] {
 // candidates yields, in no order, the references of a partition that f does not rule out by their IDs.
 func (s *survey) candidates(source dlq.Partition, f *Filter) iter.Seq[Reference] {
 	return func(yield func(Reference) bool) {
-		ledger := s.ledgers[source]
-		if ledger == nil || !f.picksPartition(source) {
-			return
-		}
-		open := ledger.Open
-		if len(f.IDs) > 0 {
-			open = map[int64]*dlq.Reference{}
-			for id := range f.IDs {
-				if ref := ledger.Open[id.Offset]; ref != nil && id.Partition == source {
-					open[id.Offset] = ref
-				}
-			}
-		}
-		for offset, ref := range open {
-			if !yield(Reference{Reference: ref, ID: source.At(offset), Head: offset, Problem: ledger.Unreadable[offset]}) {
+		for offset, ref := range s.narrowed(source, f) {
+			if !yield(s.reference(source, offset, ref)) {
 				return
 			}
 		}
 	}
+}
+
+// narrowed is candidates by offset.
+func (s *survey) narrowed(source dlq.Partition, f *Filter) map[int64]*dlq.Reference {
+	switch {
+	case !f.picksPartition(source):
+		return nil
+	case len(f.IDs) == 0:
+		return s.open(source)
+	}
+	named := map[int64]*dlq.Reference{}
+	for id := range f.IDs {
+		if ref := s.open(source)[id.Offset]; ref != nil && id.Partition == source {
+			named[id.Offset] = ref
+		}
+	}
+	return named
+}
+
+func (s *survey) reference(source dlq.Partition, offset int64, ref *dlq.Reference) Reference {
+	r := Reference{Reference: ref, ID: source.At(offset), Head: offset}
+	if ref.State == dlq.Unreadable {
+		r.Problem = s.ledgers[source].Unreadable[offset]
+	}
+	return r
 }
 
 // PlanReferences plans to retry, hold or discard the references that f picks.
