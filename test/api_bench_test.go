@@ -15,7 +15,8 @@ import (
 	"reseek/test/internal/scenario"
 )
 
-// BenchmarkConsolePages times the API's answers over 1,000,000 dead letters and as many references.
+// BenchmarkConsolePages times the API's answers over 1,000,000 dead letters, and then as many references.
+// What is read first is remembered, so it makes one pass: run it with -benchtime 1x.
 func BenchmarkConsolePages(b *testing.B) {
 	const records = 1_000_000
 	s := scenario.New(b, scenario.Patience(10*time.Minute))
@@ -45,11 +46,6 @@ func BenchmarkConsolePages(b *testing.B) {
 	topic, _ := s.Describe(elsewhere)
 	fill(func(i int) *kgo.Record {
 		return &kgo.Record{Topic: elsewhere, Key: fmt.Appendf(nil, "customer-%d", i%10_000)}
-	})
-	fill(func(i int) *kgo.Record {
-		return &kgo.Record{Topic: s.ReferenceTopic(), Key: fmt.Appendf(nil, "%s/0/%d", elsewhere, i), Value: fmt.Appendf(nil,
-			`{"v":1,"state":"held","attempts":1,"status":422,"error":"order is invalid","generation":0,"topic_id":%q,"leader_epoch":0,"timestamp":1,"key_hash":"%016x"}`,
-			base64.RawURLEncoding.EncodeToString(topic.TopicID[:]), 1+i%10_000)}
 	})
 	defer func() { // They stand for no source records, which the audit would object to.
 		s.Sidecar.Stop()
@@ -85,17 +81,21 @@ func BenchmarkConsolePages(b *testing.B) {
 			}
 		}
 	}
-	for b.Loop() {
-		measure("first-page", 1, func(int) { get("references") })
-		measure("reference-page", 9, func(i int) { get("references?cursor=%s/0/%d", elsewhere, i*records/9) })
-		measure("letter-page", 9, func(i int) { get("dead-letters?cursor=%d", (i+1)*records/9) })
-		measure("first-record", 1, func(int) { get("records/%s/0/7", s.Topic) })
-		measure("record", 9, func(i int) { get("records/%s/0/%d", s.Topic, (i+1)*records/9) })
-		measure("key-search", 1, func(int) { expect(b, "found", len(api.all("dead-letters?key=customer-7")), 1) })
-		measure("grouping", 1, func(int) {
-			expect(b, "grouped", api.job("POST ~/scans", object{"list": "dead_letters"}).Groups.Count, records+1)
-		})
-	}
+	measure("letter-page", 9, func(i int) { get("dead-letters?cursor=%d", (i+1)*records/9) })
+	measure("first-record", 1, func(int) { get("records/%s/0/7", s.Topic) })
+	measure("record", 9, func(i int) { get("records/%s/0/%d", s.Topic, (i+1)*records/9) })
+	measure("key-search", 1, func(int) { expect(b, "found", len(api.all("dead-letters?key=customer-7")), 1) })
+	measure("grouping", 1, func(int) {
+		expect(b, "grouped", api.job("POST ~/scans", object{"list": "dead_letters"}).Groups.Count, records+1)
+	})
+
+	fill(func(i int) *kgo.Record {
+		return &kgo.Record{Topic: s.ReferenceTopic(), Key: fmt.Appendf(nil, "%s/0/%d", elsewhere, i), Value: fmt.Appendf(nil,
+			`{"v":1,"state":"held","attempts":1,"status":422,"error":"order is invalid","generation":0,"topic_id":%q,"leader_epoch":0,"timestamp":1,"key_hash":"%016x"}`,
+			base64.RawURLEncoding.EncodeToString(topic.TopicID[:]), 1+i%10_000)}
+	})
+	measure("first-reference-page", 1, func(int) { get("references") })
+	measure("reference-page", 9, func(i int) { get("references?cursor=%s/0/%d", elsewhere, i*records/9) })
 	peak, _ := s.Sidecar.PeakMemory()
 	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
 }
