@@ -93,8 +93,8 @@ func (d *draft) confluentBody() {
 	const formatKey, arrayKey = "request.body.format", "batch.json.as.array"
 	from := []string{formatKey, "batch.prefix", "batch.suffix", "batch.separator"}
 	separator := d.framing("batch.separator")
-	if misspelled, given := d.settings["batch.seperator"]; given { //nolint:misspell // an old name that the connector still takes
-		separator, from = misspelled, append(from, "batch.seperator") //nolint:misspell // likewise
+	if misspelled, given := d.settings["batch.seperator"]; given { // an old name that the connector still takes
+		separator, from = misspelled, append(from, "batch.seperator")
 	}
 	prefix, suffix := d.text("batch.prefix"), d.text("batch.suffix")
 	isJSON := d.choice(formatKey, "string", "json") == "json"

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // draft is the translation of one connector.
@@ -52,7 +54,7 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9.-]+`)
 func newDraft(s source, k *kind) *draft {
 	const maxName = 200
 	d := &draft{source: s, kind: k, named: map[string]bool{"name": true, classKey: true}}
-	d.name = notInName.ReplaceAllStringFunc(s.name, func(run string) string {
+	d.name = notInName.ReplaceAllStringFunc(norm.NFC.String(s.name), func(run string) string {
 		if strings.Trim(run, "_") == "" {
 			return run
 		}
@@ -174,9 +176,9 @@ func (d *draft) noteAny(g grade, text string, keys ...string) {
 // cite returns keys as the output names them, without those that have neither a value nor a default.
 func (d *draft) cite(keys []string) (cited []string) {
 	for _, key := range keys {
-		if _, given := d.settings[key]; given {
+		if value, given := d.settings[key]; given {
 			d.named[key] = true
-			cited = append(cited, shownKey(key))
+			cited = append(cited, shownKey(key, value))
 		} else if d.kind.defaults[key] != "" {
 			cited = append(cited, key+" (default)")
 		}
@@ -185,7 +187,7 @@ func (d *draft) cite(keys []string) (cited []string) {
 }
 
 func (d *draft) leftovers() {
-	empty := slices.DeleteFunc(d.rest(""), func(key string) bool { return d.settings[key] != "" || shownKey(key) != key })
+	empty := slices.DeleteFunc(d.rest(""), func(key string) bool { return d.settings[key] != "" || shownKey(key, "") != key })
 	d.noteAny(needless, "Empty.", empty...)
 	for _, key := range d.rest("") {
 		d.note(lost, "reseek has no such setting.", key)

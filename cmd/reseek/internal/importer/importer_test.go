@@ -124,7 +124,10 @@ func TestEveryKeyIsAccountedFor(t *testing.T) {
 				continue
 			}
 			for key := range s.settings {
-				if !regexp.MustCompile(`[ (]` + regexp.QuoteMeta(shownKey(key)) + `[,:)\n]`).MatchString(comments) {
+				if sampleSecret.MatchString(key) {
+					key = "(a line that names no setting)"
+				}
+				if !regexp.MustCompile(`[ (]` + regexp.QuoteMeta(key) + `[,:)\n]`).MatchString(comments) {
 					t.Errorf("no comment names %s", key)
 				}
 			}
@@ -280,6 +283,8 @@ func TestRefusals(t *testing.T) {
 	for _, tc := range []struct{ input, want string }{
 		{"", "holds no connector"},
 		{`{"error_code":404,"message":"hush"}`, "holds no connector"},
+		{"// hush\n{\"connector.class\": \"HttpSink\"}", "other text before its JSON"},
+		{`connector.class="HttpSink"`, "quotes around its values"},
 		{"{\n\"a\": hush}", "not valid JSON at line 2"},
 		{"kind: KafkaConnector\nspec: \"hush\n", "not valid YAML near line"},
 		{"kind: KafkaConnector\nspec:\n  config:\n    a.b: {hush: 1}", "map as the value of a.b"},

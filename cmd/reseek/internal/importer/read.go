@@ -51,8 +51,9 @@ var (
 	errNoConnector = errors.New("holds no connector; give the JSON of GET /connectors/NAME, a .properties file with connector.class, or a KafkaConnector resource")
 	errTooMany     = fmt.Errorf("has more than %d connectors, or %d settings; give the config of one connector", maxConnectors, maxSettings)
 
-	onlyYAML = regexp.MustCompile(`(?m)^(apiVersion|kind|spec|config):`)
-	yamlLine = regexp.MustCompile(`line (\d+)`)
+	onlyYAML  = regexp.MustCompile(`(?m)^(apiVersion|kind|spec|config):`)
+	innerJSON = regexp.MustCompile(`(?ms)^\s*\{.*"connector\.class"\s*:`)
+	yamlLine  = regexp.MustCompile(`line (\d+)`)
 )
 
 // read finds the connectors in r, and tells the format by the content.
@@ -76,6 +77,8 @@ func read(r io.Reader) ([]source, error) {
 		return f.found, nil
 	case isJSON, onlyYAML.MatchString(text):
 		return nil, cmp.Or(err, errNoConnector)
+	case innerJSON.MatchString(text):
+		return nil, errors.New("has other text before its JSON, such as a comment or HTTP headers; remove all before the first {")
 	}
 	settings, err := parseProperties(text)
 	switch {
@@ -83,6 +86,8 @@ func read(r io.Reader) ([]source, error) {
 		return nil, err
 	case settings[classKey] == "":
 		return nil, errNoConnector
+	case strings.IndexAny(settings[classKey], `"'`) == 0:
+		return nil, errors.New("has quotes around its values, which in .properties are part of them; remove the quotes")
 	case len(settings) > maxSettings:
 		return nil, errTooMany
 	}
@@ -229,7 +234,7 @@ func (f *finder) settings(fields map[string]*yaml.Node) map[string]string {
 	settings := map[string]string{}
 	for key, node := range fields {
 		if settings[key] = textOf(node); node.Kind == yaml.MappingNode {
-			f.err = fmt.Errorf("has a map as the value of %s; Connect takes only text, so put it in quotes", shownKey(key))
+			f.err = fmt.Errorf("has a map as the value of %s; Connect takes only text, so put it in quotes", shownKey(key, ""))
 		}
 	}
 	return settings

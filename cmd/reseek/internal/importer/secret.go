@@ -19,7 +19,8 @@ var (
 	// A webhook's address is often its only credential, in parts too short to look like one.
 	webhook = regexp.MustCompile(`(?i)hook[^/]*(/[^/?]+){3}`)
 
-	settingName = regexp.MustCompile(`^[a-z]+\d?(\.[\w-]{1,40})+$|^(name|topics|headers|transforms|predicates)$`)
+	settingName = regexp.MustCompile(`^[A-Za-z_-]{1,30}\d?(\.[\w-]{1,40})+$|^(name|topics|headers|transforms|predicates)$`)
+	plainName   = regexp.MustCompile(`^[A-Za-z_-]{1,30}$`)
 	className   = regexp.MustCompile(`^([a-z]\w*\.)*[A-Z][\w$]*$`)
 )
 
@@ -56,9 +57,9 @@ func secretURL(address string) bool {
 }
 
 // shownKey hides a key that does not look like one: in .properties, a line of a secret that lost its \ becomes a key.
-func shownKey(key string) string {
-	if !settingName.MatchString(key) {
-		return "(a line that names no setting)"
+func shownKey(key, value string) string {
+	if settingName.MatchString(key) || plainName.MatchString(key) && strings.Trim(value, "=") != "" {
+		return key
 	}
-	return key
+	return "(a line that names no setting)"
 }
