@@ -21,3 +21,13 @@ func TestAdminToken(t *testing.T) {
 }
 
 func defaultAdmin() Admin { return Admin{Listen: "127.0.0.1:8480"} }
+
+func TestReadTokenMustDifferFromTheToken(t *testing.T) {
+	_, err := Load("", []string{
+		"RESEEK_KAFKA__BROKERS=localhost", "RESEEK_CONNECTORS__ORDERS__TOPICS=orders", "RESEEK_CONNECTORS__ORDERS__HTTP__URL=http://localhost",
+		"RESEEK_ADMIN__TOKEN=hush-0123456789abcdef", "RESEEK_ADMIN__READ_TOKEN=hush-0123456789abcdef",
+	})
+	if err == nil || !strings.Contains(err.Error(), "RESEEK_ADMIN__READ_TOKEN: is the same as admin.token") || strings.Contains(err.Error(), "hush") {
+		t.Errorf("got %v", err)
+	}
+}
