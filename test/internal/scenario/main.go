@@ -31,6 +31,16 @@ func Main(m *testing.M) {
 	os.RemoveAll(binaryDir)
 }
 
+// Binary returns the path of the reseek that the scenarios run.
+func Binary(tb testing.TB) string {
+	tb.Helper()
+	path, err := binary()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
 // OnRealKafka reports whether the scenarios run against Apache Kafka and not an in-process broker.
 func OnRealKafka() bool {
 	return os.Getenv("RESEEK_TEST_KAFKA") != "" || os.Getenv("RESEEK_TEST_BROKERS") != ""
