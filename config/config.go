@@ -76,6 +76,9 @@ type Storage struct {
 	NoCopies             bool
 }
 
+// Topics returns the names of the reference, dead-letter and copy topics, in that order.
+func (s Storage) Topics() []string { return []string{s.ReferenceTopic, s.DeadLetterTopic, s.CopyTopic} }
+
 // Ordering says which records wait for one another.
 type Ordering string
 

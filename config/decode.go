@@ -57,13 +57,6 @@ func (l *loader) apply(s setting, section []string) {
 	}
 }
 
-// isGiven reports whether the setting at path has a value that is not blank.
-func (l *loader) isGiven(path []string) bool {
-	e, _ := l.entry(path)
-	texts, _ := e.texts(scalarShape)
-	return len(texts) > 0
-}
-
 // namesInOrder returns a map's names as the file has them, and then those that only variables give, sorted.
 func (l *loader) namesInOrder(path []string) []string {
 	place := func(name string) int { return cmp.Or(l.places[flat(extend(path, name))], math.MaxInt) }

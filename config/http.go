@@ -23,7 +23,7 @@ type HTTP struct {
 	Access         Access
 }
 
-// Batch says how many records share a request.
+// Batch says how many records share a request, or a write to a Kafka target.
 type Batch struct {
 	MaxRecords int
 	MaxBytes   int64         // of the values as Kafka holds them; a larger record goes alone
@@ -36,7 +36,7 @@ type Batch struct {
 // On reports whether every request is a batch.
 func (b *Batch) On() bool { return b.MaxRecords > 1 }
 
-// Compression says how a request's body is encoded.
+// Compression says how a request's body, or a Kafka target's batch, is encoded.
 type Compression string
 
 // The values of http.compression.

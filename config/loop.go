@@ -62,14 +62,13 @@ func (c *Config) loop(connector *Connector, topic string, wary bool, onSource On
 
 func (c *Config) isOwn(topic string) bool {
 	for i := range c.Connectors {
-		s := &c.Connectors[i].Storage
-		for _, own := range []string{s.ReferenceTopic, s.DeadLetterTopic, s.CopyTopic} {
+		for _, own := range c.Connectors[i].Storage.Topics() {
 			if topicIdentity(own) == topicIdentity(topic) {
 				return true
 			}
 		}
 	}
-	return Match("reseek.*.refs", topic) || Match("reseek.*.dlq", topic) || Match("reseek.*.copies", topic)
+	return slices.ContainsFunc(defaultOwnTopics, func(pattern string) bool { return Match(pattern, topic) })
 }
 
 // hop is a connector's write to a topic.

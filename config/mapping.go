@@ -2,7 +2,6 @@ package config
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"reseek/config/internal/parse"
@@ -56,13 +55,4 @@ func (l *loader) checkMapping(c *Connector) {
 		l.problems.add(l.origin(extend(path, "filter_nulls")), "has no effect, since on_null is skip; remove one of them")
 	}
 	l.checkRegistry(&c.Mapping.Registry, connectorPath(c.Name, "schema_registry"))
-}
-
-// checkNeeds refuses a key of the section at path that is given without any of the keys that it serves.
-func (l *loader) checkNeeds(path []string, key string, served ...string) {
-	at, given := l.firstGiven(path, key)
-	_, serves := l.firstGiven(path, served...)
-	if given && !serves && !slices.ContainsFunc(served, func(key string) bool { return l.isRefused(extend(path, key)) }) {
-		l.problems.add(at, "has no effect without %s beside it; set that, or remove this", strings.Join(served, " or "))
-	}
 }

@@ -24,6 +24,9 @@ func Match(pattern, name string) bool {
 	return false
 }
 
+// defaultOwnTopics match the storage topics of any connector that keeps the default names, in this config or another.
+var defaultOwnTopics = []string{"reseek.*.refs", "reseek.*.dlq", "reseek.*.copies"}
+
 // Reads reports whether topic is a source of connector. A pattern never matches
 // Kafka's internal topics or reseek's own, which would feed failures back in.
 func (c *Config) Reads(connector *Connector, topic string) bool {
@@ -31,10 +34,9 @@ func (c *Config) Reads(connector *Connector, topic string) bool {
 		return true
 	}
 	matches := func(pattern string) bool { return Match(pattern, topic) }
-	reserved := []string{"__*", "reseek.*.refs", "reseek.*.dlq", "reseek.*.copies"}
+	reserved := append([]string{"__*"}, defaultOwnTopics...)
 	for i := range c.Connectors {
-		s := &c.Connectors[i].Storage
-		reserved = append(reserved, s.ReferenceTopic, s.DeadLetterTopic, s.CopyTopic)
+		reserved = append(reserved, c.Connectors[i].Storage.Topics()...)
 	}
 	return slices.ContainsFunc(connector.Topics, matches) && !slices.ContainsFunc(reserved, matches)
 }

@@ -85,9 +85,9 @@ func (c *Connector) settings() []setting {
 		scalar("storage.copy_topic", own+".copies", &c.Storage.CopyTopic, parse.Topic).
 			means("Compacted topic of copied payloads."),
 		scalar("storage.partitions", "auto", &c.Storage.Partitions, parse.Auto(parse.Int(1, 10_000))).
-			means("Partitions of the topics that reseek creates; `auto` follows the source topics."),
+			means("Partitions of the reference and copy topics; `auto` follows the source topics, up to 64. The dead-letter topic is created with one."),
 		scalar("storage.replication_factor", "auto", &c.Storage.ReplicationFactor, parse.Auto(parse.Int(1, math.MaxInt16))).
-			means("Their replicas; `auto` follows the size of the cluster."),
+			means("Replicas of all three; `auto` follows the size of the cluster."),
 		scalar("storage.dead_letter_retention", "unlimited", &c.Storage.DeadLetterRetention, parse.Unlimited(duration)).
 			means("Retention that the dead-letter topic is created with. An existing one that keeps less is refused."),
 		scalar("storage.response_text", "true", &c.Storage.NoResponseText, parse.Off).

@@ -2,8 +2,7 @@ package config
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"sync/atomic"
+	"strings"
 
 	"reseek/config/internal/parse"
 )
@@ -60,42 +59,18 @@ func isKeyPair(cert, key string) bool {
 	return err == nil
 }
 
-// TLSSource follows certificates as they are rotated. It is safe for concurrent use.
-type TLSSource struct {
-	settings TLS
-	current  atomic.Pointer[builtTLS]
+// checkRoute checks the tls and proxy settings of the section at path against the URL that they serve.
+func (l *loader) checkRoute(path []string, url, proxy Secret, t *TLS) {
+	l.checkTLS(t, extend(path, "tls"))
+	secureProxy := hasScheme(proxy, "https")
+	if at, ok := l.firstGiven(path, "tls"); ok && t.IsSet() && hasScheme(url, "http") && !secureProxy {
+		l.problems.add(at, "has no effect on a URL that starts with http://; use https://, or remove it")
+	}
+	if t.ServerName != "" && secureProxy {
+		l.problems.add(l.origin(extend(path, "tls", "server_name")), "would be expected of the https:// proxy too; remove it, or use an http:// proxy")
+	}
 }
 
-type builtTLS struct {
-	ca, cert, key string
-	config        *tls.Config
-}
-
-// Source returns a new source of t's configuration.
-func (t TLS) Source() *TLSSource { return &TLSSource{settings: t} }
-
-// Current returns the configuration for the next connection, which the caller must not change.
-// It is cheap, and returns the same pointer until a certificate is rotated.
-func (s *TLSSource) Current() *tls.Config {
-	t, last := &s.settings, s.current.Load()
-	ca, cert, key := t.CA.Reveal(), t.Cert.Reveal(), t.Key.Reveal()
-	if last != nil && last.ca == ca && last.cert == cert && last.key == key {
-		return last.config
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: t.ServerName, InsecureSkipVerify: t.InsecureSkipVerify}
-	if ca != "" {
-		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM([]byte(ca))
-	}
-	if pair, err := tls.X509KeyPair([]byte(cert), []byte(key)); err == nil {
-		config.Certificates = []tls.Certificate{pair}
-	} else if last != nil { // a reload has stored one of the two and not yet the other
-		config.Certificates = last.config.Certificates
-	}
-	if pairs := config.Certificates; len(pairs) > 0 {
-		// Left to choose, Go sends none to a server that names other authorities, and the refusal misleads.
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pairs[0], nil }
-	}
-	s.current.CompareAndSwap(last, &builtTLS{ca, cert, key, config})
-	return s.current.Load().config
+func hasScheme(url Secret, scheme string) bool {
+	return strings.HasPrefix(strings.ToLower(url.Reveal()), scheme+"://")
 }

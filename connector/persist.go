@@ -74,3 +74,11 @@ func (s *session) persist(ctx context.Context, message string, try func() error)
 		}
 	}
 }
+
+// signal fills a channel of one slot, unless it is full.
+func signal(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}

@@ -25,7 +25,7 @@ func (s *session) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.found(ctx, store); err != nil {
+	if err := s.firstRun(ctx, store); err != nil {
 		store.Close()
 		return err
 	}
@@ -33,9 +33,9 @@ func (s *session) prepare(ctx context.Context) error {
 	return nil
 }
 
-// found does what only a connector's first run does.
-func (s *session) found(ctx context.Context, store *dlq.Store) error {
-	if store.Founded() {
+// firstRun does what only a connector's first run does.
+func (s *session) firstRun(ctx context.Context, store *dlq.Store) error {
+	if store.HasLayout() {
 		return nil
 	}
 	// Topics that appear later are read from their beginning, so a mistyped
@@ -49,7 +49,7 @@ func (s *session) found(ctx context.Context, store *dlq.Store) error {
 	if err := s.storeStart(ctx, store); err != nil {
 		return err
 	}
-	return store.Found(ctx)
+	return store.WriteLayout(ctx)
 }
 
 // checkReferenceTopic refuses to go on from offsets whose references went with a deleted topic.

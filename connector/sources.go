@@ -19,11 +19,6 @@ const (
 	// metadata can be behind, and a deletion turns references into lost dead letters.
 	deletionProof = 2 * time.Second
 	minRefreshGap = 250 * time.Millisecond
-
-	// Records are copied at half their retention. With less than this,
-	// the other half may not outlast a restart or a burst of writes.
-	shortRetention      = time.Hour
-	shortRetentionBytes = 128 << 20
 )
 
 // sources keeps track of which topics the connector reads, and of how Kafka removes their records.
@@ -78,14 +73,6 @@ func (w *sources) source(topic string) core.Source {
 
 // poke asks for a refresh soon, because a topic is not as it was.
 func (w *sources) poke() { signal(w.poked) }
-
-// signal fills a channel of one slot, unless it is full.
-func signal(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}
 
 // watch keeps the subscription and the owners in step with the cluster.
 func (w *sources) watch() {
@@ -199,7 +186,7 @@ func (w *sources) isDeleted(known dlq.Topic, catalog dlq.Catalog) bool {
 func (w *sources) checkOwnTopics() {
 	s := w.session
 	references, deadLetters, copies := s.store.Topics()
-	names := []string{references.Name, deadLetters.Name, copies.Name}
+	names := s.settings.Storage.Topics()
 	catalog, err := s.cluster.Describe(s.ctx, names...)
 	if err != nil {
 		return // the next refresh reports it
@@ -213,49 +200,5 @@ func (w *sources) checkOwnTopics() {
 	settings, _ := s.cluster.Settings(s.ctx, names...)
 	if err := dlq.CheckTopics(s.settings.Storage, settings); err != nil {
 		w.complain(slog.LevelError, "topic settings unsafe", "", err.Error())
-	}
-}
-
-func (w *sources) reportMissing(topics map[string]dlq.Topic, catalog dlq.Catalog) {
-	for _, entry := range w.session.settings.Topics {
-		switch {
-		case slices.ContainsFunc(slices.Collect(maps.Keys(topics)), func(name string) bool { return config.Match(entry, name) }):
-		case catalog.Errors[entry] != nil:
-			w.complain(slog.LevelError, "source topic unavailable", entry,
-				fmt.Sprintf("cannot describe topic %q; reseek needs Read and Describe on it: %v", entry, catalog.Errors[entry]))
-		case config.IsPattern(entry):
-			w.complain(slog.LevelError, "source topic missing", entry,
-				fmt.Sprintf("no topic that reseek may describe matches %q; waiting for one", entry))
-		default:
-			w.complain(slog.LevelError, "source topic missing", entry,
-				fmt.Sprintf("topic %q does not exist; create it or correct the topics setting; waiting for it", entry))
-		}
-	}
-}
-
-// complain logs a lasting problem, again and again but not at every refresh.
-func (w *sources) complain(level slog.Level, message, topic, problem string) {
-	if time.Since(w.complaint[message+topic]) < min(6*w.session.config.Kafka.MetadataRefresh, maxLogGap) {
-		return
-	}
-	w.complaint[message+topic] = time.Now()
-	attrs := []slog.Attr{slog.String("error", problem)}
-	if topic != "" {
-		attrs = append(attrs, slog.String("topic", topic))
-	}
-	w.session.log.limited(level, message, attrs...)
-}
-
-func (w *sources) warnOfShortRetention(topic string, settings dlq.TopicSettings) {
-	warn := func(setting string, value, advised int64) {
-		w.session.log.limited(slog.LevelWarn, "source retention is short", slog.String("topic", topic), slog.String("error", fmt.Sprintf(
-			"topic %q has %s=%d, so Kafka may remove a failed record before it is copied; raise it to %d or more",
-			topic, setting, value, advised)))
-	}
-	if settings.Retention > 0 && settings.Retention < shortRetention {
-		warn("retention.ms", settings.Retention.Milliseconds(), shortRetention.Milliseconds())
-	}
-	if settings.RetentionBytes > 0 && settings.RetentionBytes < shortRetentionBytes {
-		warn("retention.bytes", settings.RetentionBytes, shortRetentionBytes)
 	}
 }

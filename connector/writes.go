@@ -94,7 +94,7 @@ func (o *owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool, began time.Time)
 	}
 }
 
-// removeOutlivedResolutions keeps the markers of resolved dead letters from outlasting them.
+// removeOutlivedResolutions keeps resolutions from outlasting their dead letters.
 func (o *owner) removeOutlivedResolutions() {
 	for owned := true; owned; owned = sleep(o.ctx, time.Hour) {
 		_ = o.session.persist(o.ctx, "cannot remove the markers of deleted dead letters", func() error {

@@ -2,6 +2,7 @@ package dlq
 
 import (
 	"bytes"
+	"context"
 	"strconv"
 	"strings"
 	"time"
@@ -120,4 +121,22 @@ func (s *Store) change(r *kgo.Record) (Change, bool) {
 // mayConcern is a cheap test that spares a reader the decoding of other partitions' references.
 func mayConcern(key, prefix []byte) bool {
 	return bytes.HasPrefix(key, prefix) || len(key) > 0 && key[0] == '!'
+}
+
+// ReferenceSpans returns all that the reference topic holds now, by partition.
+func (s *Store) ReferenceSpans(ctx context.Context) ([]Span, error) {
+	return s.cluster.spans(ctx, s.references)
+}
+
+// ScanChanges visits the changes in a span of the reference topic, each with
+// its offset there, until visit returns false. A reader can so go on where it stopped.
+func (s *Store) ScanChanges(ctx context.Context, span Span, visit func(c Change, at int64) bool) error {
+	return s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
+		c, ok := s.change(r)
+		// No owner would ever see a record that is in the wrong partition.
+		if !ok || c.Kind < PauseChange && s.references.partitionFor(c.Source) != r.Partition {
+			return true
+		}
+		return visit(c, r.Offset)
+	})
 }

@@ -2,17 +2,13 @@ package dlq
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/config"
 	"reseek/dlq/internal/link"
@@ -81,70 +77,8 @@ func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, 
 	return c.link.Dial(ctx, network, address)
 }
 
-// ConnectionError is a failure to reach a broker or to log in, with its remedy.
-type ConnectionError = link.Error
-
-// Explain returns a [*ConnectionError] in place of a client's error that the connection's
-// settings can cure, and any other error as it is.
-func Explain(connection config.Connection, err error) error { return link.Explain(connection, err) }
-
 // Admin returns the cluster's admin client.
 func (c *Cluster) Admin() *kadm.Client { return c.admin }
 
 // Close ends every request and connection.
 func (c *Cluster) Close() { c.fetcher.close() }
-
-// Topic describes a topic that exists.
-type Topic struct {
-	Name       string
-	ID         TopicID
-	Partitions int32
-}
-
-// partitionFor spreads source partitions over t's, each always to the same one.
-func (t Topic) partitionFor(source Partition) int32 {
-	return int32((xxhash.Sum64String(source.Topic)>>1 + uint64(source.Number)) % uint64(t.Partitions))
-}
-
-// Catalog is the cluster's answer about some topics. One that does not exist is in neither map.
-type Catalog struct {
-	Topics  map[string]Topic
-	Errors  map[string]error // topics that could not be described, as for want of permission
-	Brokers int
-}
-
-// Describe looks up the named topics, or every topic if there are no names.
-// It asks a broker each time, because kadm's cache can hide that a topic was recreated.
-func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error) {
-	resp, err := metadata(ctx, c.client, names...)
-	switch explained := Explain(c.settings.Connection, err); {
-	case errors.As(explained, new(*ConnectionError)) && !errors.As(err, new(*kgo.ErrFirstReadEOF)):
-		return Catalog{}, fmt.Errorf("cannot use Kafka at %v: %w", c.settings.Brokers, explained)
-	case err != nil:
-		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
-			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, explained)
-	}
-	catalog := Catalog{Topics: map[string]Topic{}, Errors: map[string]error{}, Brokers: len(resp.Brokers)}
-	for _, t := range resp.Topics {
-		switch err := kerr.ErrorForCode(t.ErrorCode); {
-		case t.Topic == nil, errors.Is(err, kerr.UnknownTopicOrPartition):
-		case err != nil:
-			catalog.Errors[*t.Topic] = err
-		case t.TopicID == [16]byte{}:
-			catalog.Errors[*t.Topic] = errors.New("the broker gives no topic ID; reseek needs Kafka 3.1 or later")
-		case len(t.Partitions) > 0:
-			catalog.Topics[*t.Topic] = Topic{Name: *t.Topic, ID: t.TopicID, Partitions: int32(len(t.Partitions))}
-		}
-	}
-	return catalog, nil
-}
-
-func metadata(ctx context.Context, client *kgo.Client, names ...string) (*kmsg.MetadataResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req := kmsg.NewPtrMetadataRequest()
-	for _, name := range names {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	return req.RequestWith(ctx, client)
-}

@@ -67,8 +67,8 @@ const maxToken = 1<<53 - 1
 // NewToken returns a command ID, or a generation, that is unique in practice.
 func NewToken() int64 { return 1 + rand.Int64N(maxToken) }
 
-// ErrNoPayload reports a dead letter that cannot be redriven as it is.
-var ErrNoPayload = errors.New("its payload was lost, so there is nothing to send; give a value to send in its place")
+// errNoPayload reports a dead letter that cannot be redriven as it is.
+var errNoPayload = errors.New("its payload was lost, so there is nothing to send; give a value to send in its place")
 
 // Redriven returns the record that redriving d delivers, with value in place of its own unless that is nil,
 // and the generation to deliver it as. The record is nil if d was written without its payload.
@@ -78,7 +78,7 @@ var ErrNoPayload = errors.New("its payload was lost, so there is nothing to send
 func (d *DeadLetter) Redriven(value []byte) (*Record, int64, error) {
 	if value == nil {
 		if d.Reference.Reason == Lost {
-			return nil, 0, ErrNoPayload
+			return nil, 0, errNoPayload
 		}
 		return d.Record, 1 + int64(xxhash.Sum64(fmt.Appendf(nil, "%s %d", d.ID, d.Reference.Generation))%maxToken), nil
 	}

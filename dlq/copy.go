@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,8 +27,8 @@ type Copy struct {
 // ByOperator reports whether the copy was made for a command, and so may differ from the source.
 func (c Copy) ByOperator() bool { return c.Epoch < 0 }
 
-// CommandDeadline is how soon an operator's copy must be followed by the command that points to it.
-const CommandDeadline = 10 * time.Minute
+// commandDeadline is how soon an operator's copy must be followed by the command that points to it.
+const commandDeadline = 10 * time.Minute
 
 // CopyOf is a Copy together with the source offset that it stands in for.
 type CopyOf struct {
@@ -111,7 +113,7 @@ func (s *Store) RemoveCopies(ctx context.Context, source Partition, copies []Cop
 func (s *Store) EarlierCopies(ctx context.Context, source Partition, epoch int64, began time.Time) ([]CopyOf, error) {
 	live := map[string]CopyOf{}
 	prefix := []byte(source.String() + "/")
-	err := s.cluster.Scan(ctx, s.copies, s.copies.partitionFor(source), func(r *kgo.Record) bool {
+	err := s.cluster.scanPartition(ctx, s.copies, s.copies.partitionFor(source), func(r *kgo.Record) bool {
 		rest, ours := bytes.CutPrefix(r.Key, prefix)
 		if !ours {
 			return true
@@ -123,14 +125,10 @@ func (s *Store) EarlierCopies(ctx context.Context, source Partition, epoch int64
 		case offsetErr != nil || epochErr != nil || wrote >= epoch:
 		case r.Value == nil:
 			delete(live, string(rest))
-		case wrote >= 0 || began.Sub(r.Timestamp) > 6*CommandDeadline:
+		case wrote >= 0 || began.Sub(r.Timestamp) > 6*commandDeadline:
 			live[string(rest)] = CopyOf{Offset: offset, Copy: Copy{Partition: r.Partition, Offset: r.Offset, Epoch: wrote}}
 		}
 		return true
 	})
-	copies := make([]CopyOf, 0, len(live))
-	for _, c := range live {
-		copies = append(copies, c)
-	}
-	return copies, err
+	return slices.Collect(maps.Values(live)), err
 }

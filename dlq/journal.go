@@ -138,7 +138,7 @@ func (j *Journal) SkipToEnd(ctx context.Context) (err error) {
 
 // Follow waits until the topic grows, and visits the new changes.
 func (j *Journal) Follow(ctx context.Context, visit func(Change)) error {
-	page, err := j.store.cluster.Poll(ctx, j.at, MaxPageBytes)
+	page, err := j.store.cluster.poll(ctx, j.at, MaxPageBytes)
 	if errors.Is(err, ErrOutOfRange) {
 		start, end, err := j.store.cluster.Bounds(ctx, j.at.Partition)
 		if err == nil && j.at.Offset > end {
@@ -169,21 +169,4 @@ func (j *Journal) changes(visit func(Change)) func(*kgo.Record) bool {
 		}
 		return true
 	}
-}
-
-// Survey visits the changes of every source partition, as the reference topic holds them now.
-// A notice is visited once for each partition of the topic that has it, those of the first one last.
-func (s *Store) Survey(ctx context.Context, visit func(Change)) error {
-	for number := s.references.Partitions - 1; number >= 0; number-- {
-		if err := s.cluster.Scan(ctx, s.references, number, func(r *kgo.Record) bool {
-			// No owner would ever see a record that is in the wrong partition.
-			if c, ok := s.change(r); ok && (c.Kind >= PauseChange || s.references.partitionFor(c.Source) == number) {
-				visit(c)
-			}
-			return true
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

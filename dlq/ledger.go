@@ -83,12 +83,6 @@ func (l *Ledger) setReference(offset int64, value []byte) {
 	l.Open[offset] = &ref
 }
 
-// Gather is Apply.
-func (l *Ledger) Gather(c Change) { l.Apply(c) }
-
-// Settle does nothing.
-func (l *Ledger) Settle() {}
-
 // Commands returns those that wait for an owner, oldest first.
 func (l *Ledger) Commands() []Command {
 	commands := make([]Command, 0, len(l.commands))

@@ -40,6 +40,7 @@ type Partition struct {
 	Number int32
 }
 
+// String writes topic/partition.
 func (p Partition) String() string { return p.Topic + "/" + strconv.Itoa(int(p.Number)) }
 
 // At returns the ID of the record at offset.
@@ -51,6 +52,7 @@ type ID struct {
 	Offset    int64
 }
 
+// String writes what [ParseID] reads.
 func (id ID) String() string { return id.Partition.String() + "/" + strconv.FormatInt(id.Offset, 10) }
 
 // ParseID reads what ID.String writes, and no other spelling: an ID is a key

@@ -63,10 +63,7 @@ func HashKey(key []byte) uint64 {
 // maxError keeps a reference under 1 KiB even if JSON doubles every byte of its error.
 const maxError = 200
 
-// SetError keeps the start of text, as one printable line.
-func (r *Reference) SetError(text string) { r.Error = ErrorLine(text) }
-
-// ErrorLine returns as much of text as a reference holds.
+// ErrorLine returns as much of text as a reference's Error holds: its start, as one printable line.
 func ErrorLine(text string) string {
 	var line strings.Builder
 	for _, c := range strings.TrimSpace(text) {

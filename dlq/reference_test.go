@@ -70,7 +70,7 @@ func FuzzAReferenceIsOneLineUnder1KiB(f *testing.F) {
 			Next: late, Opened: late, FirstFailed: late, Timestamp: math.MinInt64, Generation: math.MaxInt64, Place: math.MaxInt64,
 			LeaderEpoch: math.MaxInt32, KeyHash: 1, Copy: &Copy{math.MaxInt32, math.MaxInt64, math.MinInt64, math.MaxInt64},
 		}
-		ref.SetError(answer)
+		ref.Error = ErrorLine(answer)
 		if line := ref.Encode(); len(line) >= 1024 || bytes.ContainsAny(line, "\r\n") || !json.Valid(line) {
 			t.Errorf("%d bytes: %s", len(line), line)
 		}

@@ -17,7 +17,7 @@ type Resolution struct {
 	By     string `json:"by"`
 	At     Time   `json:"at"`
 	Letter int64  `json:"letter"`
-	// Where the dead letter is. Once its topic's log starts after that, the marker goes too.
+	// Where the dead letter is. Once its topic's log starts after that, the resolution goes too.
 	TopicID   TopicID `json:"topic_id"`
 	Partition int32   `json:"partition"`
 	Offset    int64   `json:"offset"`
@@ -41,7 +41,7 @@ func (r Resolution) encode() []byte {
 	return marshal(r)
 }
 
-// DecodeResolution reads a marker's value. One that this release cannot read has only its Letter.
+// DecodeResolution reads a stored resolution. One that this release cannot read has only its Letter.
 func DecodeResolution(letter int64, value []byte) Resolution {
 	var r Resolution
 	if json.Unmarshal(value, &r) != nil || r.V != version {
@@ -60,7 +60,7 @@ func (s *Store) Resolve(ctx context.Context, letters []Resolved) (int, error) {
 	return s.referenceWriter.writeInOrder(ctx, records)
 }
 
-// RemoveOutlivedResolutions tombstones the markers, among those of source, whose dead letters Kafka has deleted.
+// RemoveOutlivedResolutions tombstones the resolutions, among those of source, whose dead letters Kafka has deleted.
 func (s *Store) RemoveOutlivedResolutions(ctx context.Context, source Partition) error {
 	number := s.deadLetters.partitionFor(source)
 	start, _, err := s.cluster.Bounds(ctx, Partition{Topic: s.deadLetters.Name, Number: number})
@@ -69,11 +69,11 @@ func (s *Store) RemoveOutlivedResolutions(ctx context.Context, source Partition)
 	}
 	const perPass = 100_000 // the rest wait for the next pass
 	outlived := map[string]struct{}{}
-	if err := s.cluster.Scan(ctx, s.references, s.references.partitionFor(source), func(r *kgo.Record) bool {
+	if err := s.cluster.scanPartition(ctx, s.references, s.references.partitionFor(source), func(r *kgo.Record) bool {
 		if c, ok := decodeChange(r); ok && c.Kind == ResolutionChange && c.Source == source {
-			marker := DecodeResolution(c.Number, c.Value)
+			resolution := DecodeResolution(c.Number, c.Value)
 			delete(outlived, string(r.Key))
-			if marker.TopicID == s.deadLetters.ID && marker.Partition == number && marker.Offset < start && len(outlived) < perPass {
+			if resolution.TopicID == s.deadLetters.ID && resolution.Partition == number && resolution.Offset < start && len(outlived) < perPass {
 				outlived[string(r.Key)] = struct{}{}
 			}
 		}

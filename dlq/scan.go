@@ -6,8 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// Scan visits the records that one of topic's partitions holds now, until visit returns false.
-func (c *Cluster) Scan(ctx context.Context, topic Topic, partition int32, visit func(*kgo.Record) bool) error {
+// scanPartition visits the records that one of topic's partitions holds now, until visit returns false.
+func (c *Cluster) scanPartition(ctx context.Context, topic Topic, partition int32, visit func(*kgo.Record) bool) error {
 	at := Position{Partition: Partition{Topic: topic.Name, Number: partition}, TopicID: topic.ID}
 	start, end, err := c.Bounds(ctx, at.Partition)
 	if err != nil {
@@ -29,7 +29,7 @@ func (c *Cluster) scan(ctx context.Context, at *Position, end int64, visit func(
 			return err
 		}
 		if fetch = c.Fetch; at.Offset >= page.Stable {
-			fetch = c.Poll // an open transaction hides the rest
+			fetch = c.poll // an open transaction hides the rest
 		}
 	}
 	return nil

@@ -36,7 +36,7 @@ func (r *SourceReader) Fetch(ctx context.Context, at Position, maxBytes int32) (
 	return r.read(ctx, at, maxBytes, atOnce)
 }
 
-// Poll is like [Cluster.Poll], but the page may be empty, and its End and Stable may lag.
+// Poll is Fetch for a reader that has caught up: it waits for something new, though the page may still be empty.
 func (r *SourceReader) Poll(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
 	return r.read(ctx, at, maxBytes, r.fetcher.sourcePoll)
 }

@@ -15,6 +15,20 @@ type Span struct {
 	End  int64 // the offset after its last
 }
 
+// spans returns all that topic holds now, by partition.
+func (c *Cluster) spans(ctx context.Context, topic Topic) ([]Span, error) {
+	spans := make([]Span, topic.Partitions)
+	for number := range topic.Partitions {
+		p := Partition{Topic: topic.Name, Number: number}
+		start, end, err := c.Bounds(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		spans[number] = Span{From: Position{Partition: p, TopicID: topic.ID, Offset: start}, End: end}
+	}
+	return spans, nil
+}
+
 // ScanRecords visits the committed records of span that Kafka still holds, until visit returns false.
 func (c *Cluster) ScanRecords(ctx context.Context, span Span, visit func(*Record) bool) error {
 	return c.scanSpan(ctx, span, func(r *kgo.Record) bool { return visit(detach(r, span.From.TopicID)) })

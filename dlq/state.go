@@ -19,6 +19,7 @@ const (
 
 var stateNames = []string{"waiting", "retrying", "held", "unreadable"}
 
+// String returns the state's name.
 func (s State) String() string { return stateNames[s] }
 
 // MarshalText writes the state's name.
@@ -43,6 +44,7 @@ const (
 
 var reasonNames = []string{"", "rejected", "exhausted", "expired", "invalid", "lost"}
 
+// String returns the reason's name, which is empty for none.
 func (r Reason) String() string { return reasonNames[r] }
 
 // MarshalText writes the reason's name.

@@ -24,7 +24,7 @@ type Store struct {
 	// so that adding partitions to the topic strands nothing.
 	references, deadLetters, copies Topic
 	compactionLag                   time.Duration // of the reference topic
-	founded                         bool
+	hasLayout                       bool
 
 	// Two writers, so that a large or refused payload never holds up a reference.
 	referenceWriter, payloadWriter *writer
@@ -39,7 +39,7 @@ type layoutJSON struct {
 // Open finds a connector's own topics, refuses them if they are unsafe, and reads their layout.
 func Open(ctx context.Context, cluster *Cluster, settings *config.Connector) (*Store, error) {
 	storage := settings.Storage
-	names := []string{storage.ReferenceTopic, storage.DeadLetterTopic, storage.CopyTopic}
+	names := storage.Topics()
 	catalog, err := cluster.Describe(ctx, names...)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func Open(ctx context.Context, cluster *Cluster, settings *config.Connector) (*S
 
 func (s *Store) readLayout(ctx context.Context) error {
 	var value []byte
-	if err := s.cluster.Scan(ctx, s.references, 0, func(r *kgo.Record) bool {
+	if err := s.cluster.scanPartition(ctx, s.references, 0, func(r *kgo.Record) bool {
 		if string(r.Key) == layoutKey {
 			value = r.Value
 		}
@@ -86,7 +86,7 @@ func (s *Store) readLayout(ctx context.Context) error {
 	if err != nil {
 		return NeedsOperatorf("record %s in topic %q %w; run the release of reseek that wrote it", layoutKey, s.references.Name, err)
 	}
-	s.references.Partitions, s.founded = partitions, true
+	s.references.Partitions, s.hasLayout = partitions, true
 	return nil
 }
 
@@ -101,11 +101,11 @@ func decodeLayout(value []byte, topicPartitions int32) (int32, error) {
 	return layout.Partitions, nil
 }
 
-// Founded reports whether the connector has run before.
-func (s *Store) Founded() bool { return s.founded }
+// HasLayout reports whether the connector has run before.
+func (s *Store) HasLayout() bool { return s.hasLayout }
 
-// Found records that the connector has run, and fixes which partition holds whose references.
-func (s *Store) Found(ctx context.Context) error {
+// WriteLayout records that the connector has run, and fixes which partition holds whose references.
+func (s *Store) WriteLayout(ctx context.Context) error {
 	if _, err := s.referenceWriter.writeInOrder(ctx, []*kgo.Record{{
 		Topic: s.references.Name, Key: []byte(layoutKey),
 		Value: marshal(layoutJSON{V: version, Partitions: s.references.Partitions}),

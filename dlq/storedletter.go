@@ -17,16 +17,7 @@ type StoredLetter struct {
 
 // DeadLetterSpans returns all that the dead-letter topic holds now.
 func (s *Store) DeadLetterSpans(ctx context.Context) ([]Span, error) {
-	spans := make([]Span, s.deadLetters.Partitions)
-	for number := range s.deadLetters.Partitions {
-		p := Partition{Topic: s.deadLetters.Name, Number: number}
-		start, end, err := s.cluster.Bounds(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		spans[number] = Span{From: Position{Partition: p, TopicID: s.deadLetters.ID, Offset: start}, End: end}
-	}
-	return spans, nil
+	return s.cluster.spans(ctx, s.deadLetters)
 }
 
 // ScanDeadLetters visits the dead letters of span, repeats included, until visit returns false.

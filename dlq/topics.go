@@ -15,17 +15,6 @@ import (
 	"reseek/config"
 )
 
-// NeedsOperator marks an error that waiting will not cure.
-type NeedsOperator struct{ Err error }
-
-func (e NeedsOperator) Error() string { return e.Err.Error() }
-func (e NeedsOperator) Unwrap() error { return e.Err }
-
-// NeedsOperatorf returns a NeedsOperator with a formatted message.
-func NeedsOperatorf(format string, args ...any) error {
-	return NeedsOperator{Err: fmt.Errorf(format, args...)}
-}
-
 // TopicPlan says how one of a connector's own topics is created.
 type TopicPlan struct {
 	Name              string
@@ -92,7 +81,7 @@ func PlanTopics(storage config.Storage, sources Sources, brokers int) []TopicPla
 
 // CreateTopics creates whichever of a connector's own topics are missing.
 func (c *Cluster) CreateTopics(ctx context.Context, storage config.Storage, sources Sources) error {
-	catalog, err := c.Describe(ctx, storage.ReferenceTopic, storage.DeadLetterTopic, storage.CopyTopic)
+	catalog, err := c.Describe(ctx, storage.Topics()...)
 	if err != nil {
 		return err
 	}
@@ -158,5 +147,5 @@ func CheckTopics(storage config.Storage, settings map[string]TopicSettings) erro
 	if len(problems) == 0 {
 		return nil
 	}
-	return NeedsOperator{Err: errors.Join(problems...)}
+	return NeedsOperator{err: errors.Join(problems...)}
 }

@@ -72,14 +72,13 @@ The exit status is 1 if a check fails; a warning does not change it.
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&r.path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	addConfigFlag(cmd, &r.path)
 	flags.StringVar(&r.only, "connector", "", "check only the connector with this `NAME`")
 	flags.BoolVar(&r.json, "json", false, "print each finding as a line of JSON")
 	flags.BoolVar(&r.topics, "print-topics", false, "print the commands that create reseek's own topics")
 	flags.BoolVar(&r.acls, "print-acls", false, "print the commands that grant the permissions reseek needs")
 	flags.StringVar(&r.principal, "principal", "User:ANONYMOUS", "the `PRINCIPAL` that --print-acls grants them to")
 	flags.BoolVar(&r.sample, "sample", false, "print the request that a real record would become, with secrets hidden")
-	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
 	return cmd
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"reseek/cmd/reseek/internal/display"
 	"reseek/cmd/reseek/internal/operate"
-	"reseek/dlq"
 )
 
 func newDLQCommand() *cobra.Command {
@@ -114,11 +113,4 @@ them.`,
 	}
 	c.carriesOut(cmd, deadLetters, (*operate.Operator).PlanDiscard)
 	return cmd
-}
-
-func completeLetterIDs(common *operatorFlags) cobra.CompletionFunc {
-	return completeIDs(common, func(ctx context.Context, o *operate.Operator, offer func(dlq.ID) error) error {
-		_, err := o.DeadLetters(ctx, operate.Filter{}, false, func(l operate.Letter) error { return offer(l.ID) })
-		return err
-	})
 }

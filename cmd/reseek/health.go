@@ -60,11 +60,10 @@ With admin.listen set to off there is nothing to ask: the check passes, and --re
 			return failed(err)
 		},
 	}
-	cmd.Flags().StringVarP(&path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	addConfigFlag(cmd, &path)
 	cmd.Flags().Uint32Var(&pid, "pid", 0, "use the file and variables of the reseek run with this process `ID` (Linux)")
 	cmd.Flags().BoolVar(&ready, "ready", false, "ask /readyz: whether every connector is in its group")
 	cmd.MarkFlagsMutuallyExclusive("config", "pid")
-	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
 	return cmd
 }
 

@@ -36,8 +36,8 @@ Exit status: 0 done, 1 failed, 2 bad usage or config.`,
 	}
 	root.SetVersionTemplate("reseek {{.Version}}\n")
 	root.SetHelpCommand(newHelpCommand())
-	root.AddCommand(newRunCommand(), newCheckCommand(), newImportCommand(), newDemoCommand(), newVersionCommand(), newCompletionCommand())
-	root.AddCommand(newHealthCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newHealthCommand(), newImportCommand())
+	root.AddCommand(newDemoCommand(), newVersionCommand(), newCompletionCommand())
 	root.AddCommand(newOperatorCommands()...)
 	return root
 }

@@ -54,10 +54,9 @@ type operatorFlags struct {
 
 func (f *operatorFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVarP(&f.path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	addConfigFlag(cmd, &f.path)
 	cmd.Flags().StringVar(&f.connector, "connector", "", "the connector's `NAME`, if the config has several")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON object per line")
-	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("connector",
 		func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 			if cfg, err := config.Load(f.path, os.Environ()); err == nil {

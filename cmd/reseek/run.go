@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,29 +71,9 @@ levels. Either alone is enough. The least that a file needs:
 			return run(untilSignal(cmd.Context(), log), cfg, chosen, log)
 		},
 	}
-	cmd.Flags().StringVarP(&path, "config", "c", "", "read settings from `FILE` (.yaml, .json or .toml)")
+	addConfigFlag(cmd, &path)
 	cmd.Flags().StringVar(&only, "connector", "", "run only the connector with this `NAME`")
-	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json", "toml"))
 	return cmd
-}
-
-// chooseConnectors returns the connector named only, or all if only is empty. It leaves
-// cfg whole, since a topic pattern must skip the topics of connectors that run elsewhere too.
-func chooseConnectors(cfg *config.Config, only string) ([]*config.Connector, error) {
-	var (
-		chosen []*config.Connector
-		names  []string
-	)
-	for i, settings := range cfg.Connectors {
-		names = append(names, settings.Name)
-		if only == "" || only == settings.Name {
-			chosen = append(chosen, &cfg.Connectors[i])
-		}
-	}
-	if len(chosen) == 0 {
-		return nil, fmt.Errorf("no connector is named %q; the config has %s", only, strings.Join(names, ", "))
-	}
-	return chosen, nil
 }
 
 func run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, log *slog.Logger) error {

@@ -1,4 +1,4 @@
-// Package reach holds what reseek's HTTP clients share: the choice of a proxy,
+// Package reach holds what reseek's clients share: the choice of a proxy,
 // and words for a failed connection that are safe to log.
 package reach
 
@@ -35,6 +35,7 @@ func Proxy(setting config.Secret, request *http.Request) (proxy *url.URL, err er
 // ProxyError is a reason why a proxy cannot be used. It holds no secret.
 type ProxyError string
 
+// Error names the proxy as the one at fault.
 func (e ProxyError) Error() string { return "proxy: " + string(e) }
 
 // CheckTunnel is a transport's OnProxyConnectResponse. Without it, a refusal is an error in the proxy's own words.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reseek/config"
+	"reseek/config/reach"
 	"reseek/connector/internal/jq"
 	"reseek/connector/sink"
 )
@@ -116,7 +117,7 @@ func retried(byTable sink.Result) sink.Result {
 func (j *judge) failure(a *answer, result sink.Result) sink.Outcome {
 	start := a.body[:min(len(a.body), maxAnswer)]
 	outcome := sink.Outcome{
-		Result: result, Status: a.status, Cause: statusCause(a.status), RetryAfter: a.retryAfter,
+		Result: result, Status: a.status, Cause: reach.Status(a.status), RetryAfter: a.retryAfter,
 		Answer: tidyAnswer(j.redact(string(start), !a.partial && len(start) == len(a.body))),
 	}
 	if a.status == 0 {

@@ -31,8 +31,6 @@ func resultOf(status int) sink.Result {
 	}
 }
 
-func statusCause(status int) string { return reach.Status(status) }
-
 // cancelled is the outcome for a stop or a rebalance, which says nothing about the record.
 var cancelled = sink.Outcome{Result: sink.Unavailable, Cause: "request cancelled"}
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"reseek/config"
+	"reseek/connector/internal/jsonbytes"
 	"reseek/connector/internal/registry"
 	"reseek/connector/sink"
 	"reseek/dlq"
@@ -52,7 +53,7 @@ func (m *Mapper) decode(ctx context.Context, r *dlq.Record, mayBeEdited bool) (_
 
 // plainJSON cannot mistake the wire format, whose first byte is one that JSON never has.
 func plainJSON(value []byte, allowed bool) ([]byte, bool) {
-	value = bytes.TrimPrefix(value, []byte("\ufeff"))
+	value = jsonbytes.TrimBOM(value)
 	return value, allowed && json.Valid(value)
 }
 

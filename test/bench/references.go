@@ -35,7 +35,7 @@ func (t *trial) openReferences(ctx context.Context) error {
 		return err
 	}
 	defer store.Close()
-	if err := store.Found(ctx); err != nil {
+	if err := store.WriteLayout(ctx); err != nil {
 		return err
 	}
 	catalog, err := cluster.Describe(ctx, t.topic.name)

@@ -62,9 +62,6 @@ func zeroWord[T comparable](word string, parse Func[T]) Func[T] {
 
 var errLeadingZero = errors.New("starts with 0, which some tools read as octal; remove the leading zeros")
 
-// Text accepts anything.
-func Text(text string) (string, error) { return text, nil }
-
 // On reads a switch, in any of its usual spellings.
 func On(text string) (bool, error) {
 	off, err := Off(text)

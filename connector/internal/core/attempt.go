@@ -65,7 +65,7 @@ func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason)
 	// A decoder's words can quote the record, which a reference may not. Its dead letter has all of it anyway.
 	if letters := p.actions.DeadLetters; reason == dlq.Invalid && e.phase == deadLettering && outcome.Answer != "" {
 		if letter := &letters[len(letters)-1]; letter.Record != nil && !p.in.settings.Storage.NoResponseText {
-			letter.Reference.SetError(outcome.Answer)
+			letter.Reference.Error = dlq.ErrorLine(outcome.Answer)
 		}
 	}
 }

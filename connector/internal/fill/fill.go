@@ -17,13 +17,6 @@ import (
 	"reseek/dlq"
 )
 
-// Render fills t from d. escape, unless nil, is applied to what each placeholder gives, a
-// default included. An error names the placeholder and nothing of the record.
-func Render(t config.Template, d sink.Delivery, escape func(string) string) (string, error) {
-	record := From(d)
-	return record.Render(t, escape)
-}
-
 // Invalid is the outcome for a record that could not fill a template of the given setting.
 func Invalid(setting string, err error) sink.Outcome {
 	return sink.Outcome{Result: sink.Invalid, Cause: setting + ": " + err.Error()}
@@ -43,7 +36,8 @@ func From(d sink.Delivery) Record {
 	return Record{record: d.Record}
 }
 
-// Render is the package's [Render] for this record.
+// Render fills t. escape, unless nil, is applied to what each placeholder gives, a
+// default included. An error names the placeholder and nothing of the record.
 func (r *Record) Render(t config.Template, escape func(string) string) (string, error) {
 	var out strings.Builder
 	for _, part := range t.Parts {

@@ -35,7 +35,7 @@ func TestRender(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := Render(template, sink.Delivery{Record: &dlq.Record{}, Unmapped: source}, func(s string) string { return "<" + s + ">" })
+		got, err := new(From(sink.Delivery{Record: &dlq.Record{}, Unmapped: source})).Render(template, func(s string) string { return "<" + s + ">" })
 		if err != nil {
 			got = err.Error()
 		}
@@ -48,7 +48,7 @@ func TestRender(t *testing.T) {
 func TestBrokenJSONHasNoFields(t *testing.T) {
 	template, _ := config.ParseTemplate("{value.id}")
 	for _, value := range []string{`{"id":"a","b":`, `x {"id":1}`, "", `{"id":1,"b":` + strings.Repeat("[", 1<<20)} {
-		_, err := Render(template, sink.Delivery{Record: &dlq.Record{Value: []byte(value)}}, nil)
+		_, err := new(From(sink.Delivery{Record: &dlq.Record{Value: []byte(value)}})).Render(template, nil)
 		if err == nil || err.Error() != "{value.id} cannot be read, since the value is not JSON" {
 			t.Errorf("%.20s: got %v", value, err)
 		}

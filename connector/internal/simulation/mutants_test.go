@@ -78,7 +78,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"a lost dead letter is not redriven", "../../../dlq/command.go",
-		"return nil, 0, ErrNoPayload", "return &Record{ID: d.ID}, 0, nil",
+		"return nil, 0, errNoPayload", "return &Record{ID: d.ID}, 0, nil",
 	},
 	{
 		"the commit waits for the reference", "../core/park.go",

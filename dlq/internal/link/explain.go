@@ -5,13 +5,13 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/config"
+	"reseek/config/reach"
 )
 
 // Error is a failure to reach a broker or to log in. It holds no secret.
@@ -45,7 +45,7 @@ func Explain(settings config.Connection, err error) error {
 			"set kafka.sasl.mechanism to one of its sasl.enabled.mechanisms", kerr.UnsupportedSaslMechanism}
 	case errors.Is(err, kerr.IllegalSaslState):
 		return &Error{"expects no login", "remove kafka.sasl, or give the address of a SASL listener", kerr.IllegalSaslState}
-	case alert(err) != "": // under TLS 1.3, the verdict on a client's certificate comes after the handshake
+	case reach.Alert(err) != nil: // under TLS 1.3, the verdict on a client's certificate comes after the handshake
 		return handshakeError(settings, err)
 	case !settings.UseTLS && strings.Contains(err.Error(), "tls alert record"): // the client's error has no exported type
 		return &Error{Problem: "wants TLS", Remedy: "set kafka.tls.enabled, or kafka.tls.ca_file if its authority is a private one"}
@@ -82,23 +82,15 @@ func handshakeError(settings config.Connection, err error) *Error {
 		return &Error{Problem: fmt.Sprintf("has a certificate that is not valid (%v)", invalid.Err),
 			Remedy: "renew it, or correct kafka.tls.ca_file or this machine's clock"}
 	}
-	switch said := alert(err); {
-	case said == "":
+	switch alert := reach.Alert(err); {
+	case alert == nil:
 		return &Error{Problem: "does not complete a TLS handshake (" + rootCause(err) + ")",
 			Remedy: "unless it is restarting, give the address of a TLS listener, or turn kafka.tls off"}
 	case settings.TLS.Cert.IsSet():
-		return &Error{Problem: "refuses the TLS connection (" + said + ")",
+		return &Error{Problem: "refuses the TLS connection (" + alert.Error() + ")",
 			Remedy: "give kafka.tls.cert a certificate that is in date and from an authority that the broker trusts"}
 	default:
-		return &Error{Problem: "refuses the TLS connection (" + said + ")",
+		return &Error{Problem: "refuses the TLS connection (" + alert.Error() + ")",
 			Remedy: "if it wants a client certificate, set kafka.tls.cert_file and kafka.tls.key_file"}
 	}
-}
-
-// alert returns the TLS alert that the broker sent, if that is what err is.
-func alert(err error) string {
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
-		return op.Err.Error()
-	}
-	return ""
 }

@@ -13,9 +13,8 @@ import (
 	"testing"
 )
 
-// The types of a schema.
+// The types of a schema. A registry leaves out the default, Avro.
 const (
-	AvroType     = "" // a registry leaves out the default
 	ProtobufType = "PROTOBUF"
 	JSONType     = "JSON"
 )

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"reseek/cmd/reseek/internal/display"
 	"reseek/config"
 	"reseek/dlq"
 )
@@ -59,7 +60,7 @@ func checkBrokers(ctx context.Context, cluster *dlq.Cluster, settings config.Con
 	if !reached {
 		return findings, nil
 	}
-	findings = append(findings, finding(OK, "reached %s%s: %s", count(len(advertised), "broker"), means(settings), some(advertised)))
+	findings = append(findings, finding(OK, "reached %s%s: %s", display.Count(len(advertised), "broker"), means(settings), some(advertised)))
 	return append(findings, exposures(settings)...), advertised
 }
 

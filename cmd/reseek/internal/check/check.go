@@ -64,7 +64,6 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 			do(settings.Name, "kafka", one(Fail, "%v", err))
 		} else {
 			s.surveyGroup(ctx)
-			s.recogniseMembers()
 			do(settings.Name, "sources", s.checkSources())
 			do(settings.Name, "permissions", s.checkPermissions())
 			do(settings.Name, "group", s.checkGroup())
@@ -105,11 +104,4 @@ func some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"reseek/cmd/reseek/internal/display"
 	"reseek/dlq"
 )
 
 const (
-	// clientID is how reseek's members show in a group.
+	// clientID is the default kafka.client_id, which reseek's members may still have after that is set.
 	clientID        = "reseek"
 	coordinatorWait = 20 * time.Second
 )
@@ -53,7 +54,10 @@ func (s *survey) checkGroup() []Finding {
 		return one(Fail, "group %q cannot be described (%s); see the brokers' logs, and check again", name, cause(s.groupErr))
 	}
 	members := s.group.Members
-	if i := slices.IndexFunc(members, func(m kmsg.DescribeGroupsResponseGroupMember) bool { return m.ClientID != clientID }); i >= 0 {
+	foreign := func(m kmsg.DescribeGroupsResponseGroupMember) bool {
+		return m.ClientID != s.config.Kafka.ClientID && m.ClientID != clientID
+	}
+	if i := slices.IndexFunc(members, foreign); i >= 0 {
 		return one(Fail, "another program (client %q at %q) is using group %q; stop it, or set another group",
 			members[i].ClientID, members[i].ClientHost, name)
 	}
@@ -61,7 +65,7 @@ func (s *survey) checkGroup() []Finding {
 		return one(Fail, "reference topic %q was deleted or renamed after group %q committed past the records it referred to; restore "+
 			"storage.reference_topic, or set the group's offsets far enough back to cover them", s.settings.Storage.ReferenceTopic, name)
 	}
-	return one(OK, "%s has %s", name, count(len(members), "member"))
+	return one(OK, "%s has %s", name, display.Count(len(members), "member"))
 }
 
 // referencesLost reports whether the group's offsets go with another reference topic than the present one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"reseek/cmd/reseek/internal/display"
 	"reseek/config"
 	"reseek/connector/kafkasink"
 	"reseek/connector/sink"
@@ -45,7 +46,7 @@ func renderRecord(r *kgo.Record) string {
 	if r.Value == nil {
 		return text.String() + "Value: null\n"
 	}
-	fmt.Fprintf(&text, "Value: %s\n\n%s\n", count(len(r.Value), "byte"), printable(string(r.Value[:min(len(r.Value), maxShownBody)])))
+	fmt.Fprintf(&text, "Value: %s\n\n%s\n", display.Count(len(r.Value), "byte"), printable(string(r.Value[:min(len(r.Value), maxShownBody)])))
 	if len(r.Value) > maxShownBody {
 		fmt.Fprintf(&text, "# and %d more bytes\n", len(r.Value)-maxShownBody)
 	}

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"reseek/cmd/reseek/internal/display"
 	"reseek/config"
 	"reseek/connector/kafkasink"
 	"reseek/dlq"
@@ -116,7 +116,7 @@ func judgeTargetTopic(target *config.KafkaTarget, topic kmsg.MetadataResponseTop
 		needed = number + 1
 	}
 	if len(topic.Partitions) < needed {
-		add(Fail, "has %s, and kafka.partition needs %d; add partitions, or change that setting", count(len(topic.Partitions), "partition"), needed)
+		add(Fail, "has %s, and kafka.partition needs %d; add partitions, or change that setting", display.Count(len(topic.Partitions), "partition"), needed)
 	}
 	if limits.Compacts && target.Key.Rule == config.FieldNone {
 		add(Fail, "is compacted, so it would reject every record for having no key; change kafka.key")
@@ -125,38 +125,4 @@ func judgeTargetTopic(target *config.KafkaTarget, topic kmsg.MetadataResponseTop
 		add(Warn, "has max.message.bytes=%d and a source takes %d, so a large record would be rejected; raise it, unless that is meant", limit, from.maxMessageBytes)
 	}
 	return problems
-}
-
-// grantKafkaTarget adds the permission that a Kafka target needs, on whichever cluster it is.
-func (s *script) grantKafkaTarget(cfg *config.Config, settings *config.Connector, principal string) {
-	if !settings.Kafka.IsSet() {
-		return
-	}
-	target := script{brokers: cfg.TargetConnection(settings).Brokers}
-	if settings.Kafka.HasBrokers() {
-		target.comment("The target has a connection of its own, whose principal may be another.")
-	}
-	granted := map[string]bool{}
-	for _, source := range settings.Topics {
-		topic := settings.Kafka.TopicFor(source)
-		if granted[topic] {
-			continue
-		}
-		granted[topic] = true
-		args := []string{"--add", "--allow-principal", principal, "--operation", write.name, "--topic"}
-		prefix, rest, pattern := strings.Cut(topic, "*")
-		if rest != "" || prefix == "" {
-			target.comment("An ACL for %s may allow more than is needed. You can name each topic instead.", topic)
-		}
-		switch {
-		case !pattern:
-			args = append(args, topic)
-		case prefix == "":
-			args = append(args, "*")
-		default:
-			args = append(args, prefix, "--resource-pattern-type", "prefixed")
-		}
-		target.command("kafka-acls.sh", args)
-	}
-	s.text += target.text
 }

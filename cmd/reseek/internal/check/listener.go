@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reseek/config"
+	"reseek/config/reach"
 	"reseek/dlq"
 )
 
@@ -154,8 +155,7 @@ func (p prober) speaksTLS(ctx context.Context, address string) bool {
 	defer conn.Close()
 	host, _, _ := net.SplitHostPort(address)
 	err = tls.Client(conn, &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12}).HandshakeContext(ctx)
-	alert, _ := errors.AsType[*net.OpError](err)
-	return err == nil || errors.As(err, new(*tls.CertificateVerificationError)) || alert != nil && alert.Op == "remote error"
+	return err == nil || errors.As(err, new(*tls.CertificateVerificationError)) || reach.Alert(err) != nil
 }
 
 func dialCause(err error) string {

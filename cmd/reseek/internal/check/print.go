@@ -39,31 +39,16 @@ func PrintTopics(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 // PrintACLs writes the commands that give principal what a connector needs once its topics exist.
 func PrintACLs(w io.Writer, cfg *config.Config, settings *config.Connector, principal string) error {
 	out := script{brokers: cfg.Kafka.Brokers}
-	grant := func(operations []operation, resource ...string) {
-		args := []string{"--add", "--allow-principal", principal}
-		for _, op := range operations {
-			args = append(args, "--operation", op.name)
-		}
-		out.command("kafka-acls.sh", append(args, resource...))
-	}
 	out.comment("Permissions of connector %s. To let reseek create its own topics, add Create on them.", settings.Name)
 	for _, entry := range settings.Topics {
-		prefix, rest, pattern := strings.Cut(entry, "*")
-		if rest != "" {
+		if _, rest, _ := strings.Cut(entry, "*"); rest != "" {
 			out.comment("An ACL cannot match %s exactly, so this allows more. You can name each topic instead.", entry)
 		}
-		switch {
-		case !pattern:
-			grant(onSources, "--topic", entry)
-		case prefix == "":
-			grant(onSources, "--topic", "*")
-		default:
-			grant(onSources, "--topic", prefix, "--resource-pattern-type", "prefixed")
-		}
+		out.grant(principal, onSources, topicResource(entry)...)
 	}
-	grant(onGroup, "--group", settings.Group)
-	for _, topic := range ownTopics(settings.Storage) {
-		grant(onOwnTopics, "--topic", topic)
+	out.grant(principal, onGroup, "--group", settings.Group)
+	for _, topic := range settings.Storage.Topics() {
+		out.grant(principal, onOwnTopics, "--topic", topic)
 	}
 	out.grantKafkaTarget(cfg, settings, principal)
 	_, err := io.WriteString(w, out.text)
@@ -80,6 +65,26 @@ func (s *script) comment(format string, args ...any) {
 	s.text += "# " + fmt.Sprintf(format, args...) + "\n"
 }
 
+func (s *script) grant(principal string, operations []operation, resource ...string) {
+	args := []string{"--add", "--allow-principal", principal}
+	for _, op := range operations {
+		args = append(args, "--operation", op.name)
+	}
+	s.command("kafka-acls.sh", append(args, resource...))
+}
+
+// topicResource returns the arguments for the narrowest ACL that covers a name or a pattern.
+func topicResource(entry string) []string {
+	switch prefix, _, pattern := strings.Cut(entry, "*"); {
+	case !pattern:
+		return []string{"--topic", entry}
+	case prefix == "":
+		return []string{"--topic", "*"}
+	default:
+		return []string{"--topic", prefix, "--resource-pattern-type", "prefixed"}
+	}
+}
+
 var plainWord = regexp.MustCompile(`^[\w.,:=/@-]+$`)
 
 func (s *script) command(tool string, args []string) {
@@ -90,4 +95,28 @@ func (s *script) command(tool string, args []string) {
 		}
 	}
 	s.text += strings.Join(words, " ") + "\n"
+}
+
+// grantKafkaTarget adds the permission that a Kafka target needs, on whichever cluster it is.
+func (s *script) grantKafkaTarget(cfg *config.Config, settings *config.Connector, principal string) {
+	if !settings.Kafka.IsSet() {
+		return
+	}
+	target := script{brokers: cfg.TargetConnection(settings).Brokers}
+	if settings.Kafka.HasBrokers() {
+		target.comment("The target has a connection of its own, whose principal may be another.")
+	}
+	granted := map[string]bool{}
+	for _, source := range settings.Topics {
+		topic := settings.Kafka.TopicFor(source)
+		if granted[topic] {
+			continue
+		}
+		granted[topic] = true
+		if prefix, rest, _ := strings.Cut(topic, "*"); rest != "" || prefix == "" {
+			target.comment("An ACL for %s may allow more than is needed. You can name each topic instead.", topic)
+		}
+		target.grant(principal, []operation{write}, topicResource(topic)...)
+	}
+	s.text += target.text
 }

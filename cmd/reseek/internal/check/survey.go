@@ -49,7 +49,7 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 	slices.Sort(s.sources)
 	s.sources = slices.Compact(s.sources)
 
-	names := slices.Concat(s.sources, ownTopics(settings.Storage))
+	names := slices.Concat(s.sources, settings.Storage.Topics())
 	var err error
 	if s.catalog, err = cluster.Describe(ctx, names...); err != nil {
 		return nil, err
@@ -74,16 +74,6 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 	return s, nil
 }
 
-// recogniseMembers counts the group's members that have the configured client ID as reseek's,
-// along with those that still have the default one.
-func (s *survey) recogniseMembers() {
-	for i, member := range s.group.Members {
-		if member.ClientID == s.config.Kafka.ClientID {
-			s.group.Members[i].ClientID = clientID
-		}
-	}
-}
-
 // askOnce makes a request on a client of its own.
 func askOnce[T kmsg.Response](
 	ctx context.Context, cluster *dlq.Cluster, request func(context.Context, kmsg.Requestor) (T, error), opts ...kgo.Opt,
@@ -94,10 +84,6 @@ func askOnce[T kmsg.Response](
 	}
 	defer client.Close()
 	return ask(ctx, client, request)
-}
-
-func ownTopics(storage config.Storage) []string {
-	return []string{storage.ReferenceTopic, storage.DeadLetterTopic, storage.CopyTopic}
 }
 
 func (s *survey) exists(topic string) bool { return s.catalog.Topics[topic].Partitions > 0 }

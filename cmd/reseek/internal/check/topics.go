@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"reseek/cmd/reseek/internal/display"
 	"reseek/config"
 	"reseek/dlq"
 )
@@ -34,7 +35,7 @@ func (s *survey) checkSources() []Finding {
 		}
 	}
 	problems = append(problems, s.checkLeaders(s.sources)...)
-	return orOK(problems, "%s in %s", count(s.summary().Partitions, "partition"), some(s.sources))
+	return orOK(problems, "%s in %s", display.Count(s.summary().Partitions, "partition"), some(s.sources))
 }
 
 func (s *survey) undescribed(topic string) Finding {
@@ -110,7 +111,7 @@ func (s *survey) checkCreation(ctx context.Context, plan dlq.TopicPlan) Finding 
 	}
 	return finding(Fail, "topic %q does not exist, and Kafka would not create it with %s and replication factor %d (%s); "+
 		"change the storage settings, or have it created as --print-topics says",
-		plan.Name, count(int(plan.Partitions), "partition"), plan.ReplicationFactor, strings.TrimSpace(cause(err)+" "+answer.ErrMessage))
+		plan.Name, display.Count(plan.Partitions, "partition"), plan.ReplicationFactor, strings.TrimSpace(cause(err)+" "+answer.ErrMessage))
 }
 
 // judgeSettings fails what run refuses, and warns of what run accepts but would not have chosen.

@@ -89,7 +89,7 @@ func (b *letterbox) letter(stored *dlq.StoredLetter) Letter {
 	if b.survey.redriving[l.fold] {
 		l.State = Queued
 	}
-	switch m, marked := b.survey.markers.get(l.fold); {
+	switch m, marked := b.survey.resolutions.get(l.fold); {
 	case !marked:
 	case stored.At.Offset > m.through:
 		l.fold = -l.fold

@@ -113,7 +113,7 @@ func TestErrorsThatWereCutShortAreGrouped(t *testing.T) {
 	var causes Causes
 	for _, order := range []string{"7", "1234567"} {
 		ref := dlq.Reference{Status: 422}
-		ref.SetError("order " + order + " is invalid: " + strings.Repeat("and so on ", 30))
+		ref.Error = dlq.ErrorLine("order " + order + " is invalid: " + strings.Repeat("and so on ", 30))
 		causes.AddReference(Reference{Reference: &ref})
 	}
 	if groups := causes.Sorted(); len(groups) != 1 {

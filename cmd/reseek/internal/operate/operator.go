@@ -66,8 +66,7 @@ func (o *Operator) open(ctx context.Context) error {
 	if !errors.Is(err, dlq.ErrNoStore) {
 		return err
 	}
-	storage := o.settings.Storage
-	catalog, describeErr := o.cluster.Describe(ctx, storage.ReferenceTopic, storage.DeadLetterTopic, storage.CopyTopic)
+	catalog, describeErr := o.cluster.Describe(ctx, o.settings.Storage.Topics()...)
 	switch {
 	case describeErr != nil:
 		return describeErr

@@ -15,7 +15,7 @@ type selection struct {
 	filter Filter
 	action dlq.Action
 	chosen letterSet
-	latest map[int64]dlq.Position // of those that were repeated, since a marker must outlast every repeat
+	latest map[int64]dlq.Position // of those that were repeated, since a resolution must outlast every repeat
 }
 
 // selectLetters counts into plan the unresolved letters that f picks and that objection has nothing against.

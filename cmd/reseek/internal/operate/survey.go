@@ -8,13 +8,13 @@ import (
 	"reseek/dlq"
 )
 
-// survey is what the reference topic held at one moment. Nothing changes it but for its markers, which go on.
+// survey is what the reference topic held at one moment. Nothing changes it but for its resolutions, which go on.
 type survey struct {
 	ledgers        map[dlq.Partition]*dlq.Ledger // only Open and Unreadable
 	commands       map[dlq.ID][]dlq.Command      // those that wait for an owner, oldest first
 	commandCount   int
 	redriving      map[int64]bool // the Letters that those commands resolve
-	markers        *markers
+	resolutions    *resolutions
 	pause, failure *dlq.Notice
 }
 
@@ -23,7 +23,7 @@ type referenceLog struct {
 	topic, deadLetters dlq.TopicID
 	next               []int64
 	ledgers            map[dlq.Partition]*dlq.Ledger
-	markers            *markers
+	resolutions        *resolutions
 	pause, failure     notice
 
 	latest  *survey
@@ -58,7 +58,7 @@ func (o *Operator) survey(ctx context.Context) (s *survey, err error) {
 		}
 		if !continues(l.topic, l.next, spans) || l.deadLetters != deadLetters.ID {
 			*l = referenceLog{
-				topic: references.ID, deadLetters: deadLetters.ID, next: make([]int64, len(spans)), markers: &markers{},
+				topic: references.ID, deadLetters: deadLetters.ID, next: make([]int64, len(spans)), resolutions: &resolutions{},
 				ledgers: map[dlq.Partition]*dlq.Ledger{}, changed: map[dlq.Partition]bool{}, latest: &survey{},
 			}
 		}
@@ -85,7 +85,7 @@ func (l *referenceLog) take(partition int32, c dlq.Change) {
 		l.failure.take(partition, c.Value)
 		return
 	case dlq.ResolutionChange:
-		l.markers.take(dlq.DecodeResolution(c.Number, c.Value), l.deadLetters)
+		l.resolutions.take(dlq.DecodeResolution(c.Number, c.Value), l.deadLetters)
 	case dlq.ReferenceChange:
 		l.changed[c.Source] = true
 	}
@@ -101,7 +101,7 @@ func (l *referenceLog) take(partition int32, c dlq.Change) {
 func (l *referenceLog) survey() *survey {
 	s := &survey{
 		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, redriving: map[int64]bool{},
-		markers: l.markers, pause: l.pause.Notice, failure: l.failure.Notice,
+		resolutions: l.resolutions, pause: l.pause.Notice, failure: l.failure.Notice,
 	}
 	for source, ledger := range l.ledgers {
 		if s.ledgers[source] = l.latest.ledgers[source]; l.changed[source] {

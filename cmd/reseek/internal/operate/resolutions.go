@@ -7,14 +7,14 @@ import (
 	"reseek/dlq"
 )
 
-// markers says which dead letters have been resolved. It is safe for concurrent use.
-type markers struct {
+// resolutions says which dead letters have been resolved. It is safe for concurrent use.
+type resolutions struct {
 	mu  sync.RWMutex
-	all letterMap[marker]
+	all letterMap[resolution]
 }
 
-// marker is a resolution in few bytes, since there can be millions.
-type marker struct {
+// resolution is a [dlq.Resolution] in few bytes, since there can be millions.
+type resolution struct {
 	through int64 // the offset of the last dead letter that it covers
 	at      dlq.Time
 	deed    unique.Handle[deed]
@@ -25,17 +25,17 @@ type deed struct {
 	by     string
 }
 
-func (m *markers) take(r dlq.Resolution, deadLetters dlq.TopicID) {
+func (m *resolutions) take(r dlq.Resolution, deadLetters dlq.TopicID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if r.TopicID == deadLetters {
-		m.all.put(r.Letter, marker{through: r.Offset, at: r.At, deed: unique.Make(deed{r.Action, r.By})})
+		m.all.put(r.Letter, resolution{through: r.Offset, at: r.At, deed: unique.Make(deed{r.Action, r.By})})
 	} else { // it is removed, or cannot be about any dead letter here
 		m.all.remove(r.Letter)
 	}
 }
 
-func (m *markers) get(letter int64) (marker, bool) {
+func (m *resolutions) get(letter int64) (resolution, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.all.get(letter)

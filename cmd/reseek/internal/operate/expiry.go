@@ -1,0 +1,74 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"reseek/dlq"
+)
+
+// firstExpiry looks at the references without a copy, and at the first unread record of each partition.
+func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, refs iter.Seq[Reference]) (dlq.Time, error) {
+	if len(offsets) == 0 {
+		return 0, nil
+	}
+	type unread struct {
+		Offset
+		stamp dlq.Time
+	}
+	var names []string
+	var lagging []unread
+	for _, p := range offsets {
+		if names = append(names, p.Topic); p.Lag > 0 {
+			lagging = append(lagging, unread{Offset: p})
+		}
+	}
+	settings, err := o.cluster.Settings(ctx, slices.Compact(names)...)
+	if err != nil {
+		return 0, err
+	}
+	err = inParallel(ctx, lagging, func(ctx context.Context, p *unread) error {
+		if settings[p.Topic].Retention == 0 {
+			return nil
+		}
+		r, err := o.firstRecord(ctx, &p.Offset, p.next())
+		if r != nil {
+			p.stamp = r.Timestamp
+		}
+		return err
+	})
+	var first dlq.Time
+	expose := func(topic string, stamp dlq.Time) {
+		// A producer can stamp a record with any time, and one far ahead cannot be written as a date.
+		if retention := settings[topic].Retention; retention > 0 && stamp > 0 && stamp < now().Add(100*365*24*time.Hour) {
+			first = earlier(first, stamp.Add(retention))
+		}
+	}
+	for _, p := range lagging {
+		expose(p.Topic, p.stamp)
+	}
+	for r := range refs {
+		if r.Copy == nil {
+			expose(r.ID.Partition.Topic, r.Timestamp)
+		}
+	}
+	return first, err
+}
+
+// firstRecord returns the first committed record at or soon after an offset, or nil.
+func (o *Operator) firstRecord(ctx context.Context, p *Offset, offset int64) (*dlq.Record, error) {
+	page, err := o.cluster.Fetch(ctx, dlq.Position{Partition: p.Partition, TopicID: p.topicID, Offset: offset}, 16<<10)
+	for err == nil && page.More() {
+		var records []*dlq.Record
+		if records, err = page.Records(); len(records) > 0 {
+			return records[0], nil
+		}
+	}
+	if errors.Is(err, dlq.ErrOutOfRange) {
+		return nil, nil
+	}
+	return nil, err
+}

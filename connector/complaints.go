@@ -1,0 +1,63 @@
+package connector
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+const (
+	// Records are copied at half their retention. With less than this,
+	// the other half may not outlast a restart or a burst of writes.
+	shortRetention      = time.Hour
+	shortRetentionBytes = 128 << 20
+)
+
+// complain logs a lasting problem, again and again but not at every refresh.
+func (w *sources) complain(level slog.Level, message, topic, problem string) {
+	if time.Since(w.complaint[message+topic]) < min(6*w.session.config.Kafka.MetadataRefresh, maxLogGap) {
+		return
+	}
+	w.complaint[message+topic] = time.Now()
+	attrs := []slog.Attr{slog.String("error", problem)}
+	if topic != "" {
+		attrs = append(attrs, slog.String("topic", topic))
+	}
+	w.session.log.limited(level, message, attrs...)
+}
+
+func (w *sources) reportMissing(topics map[string]dlq.Topic, catalog dlq.Catalog) {
+	for _, entry := range w.session.settings.Topics {
+		switch {
+		case slices.ContainsFunc(slices.Collect(maps.Keys(topics)), func(name string) bool { return config.Match(entry, name) }):
+		case catalog.Errors[entry] != nil:
+			w.complain(slog.LevelError, "source topic unavailable", entry,
+				fmt.Sprintf("cannot describe topic %q; reseek needs Read and Describe on it: %v", entry, catalog.Errors[entry]))
+		case config.IsPattern(entry):
+			w.complain(slog.LevelError, "source topic missing", entry,
+				fmt.Sprintf("no topic that reseek may describe matches %q; waiting for one", entry))
+		default:
+			w.complain(slog.LevelError, "source topic missing", entry,
+				fmt.Sprintf("topic %q does not exist; create it or correct the topics setting; waiting for it", entry))
+		}
+	}
+}
+
+func (w *sources) warnOfShortRetention(topic string, settings dlq.TopicSettings) {
+	warn := func(setting string, value, advised int64) {
+		w.session.log.limited(slog.LevelWarn, "source retention is short", slog.String("topic", topic), slog.String("error", fmt.Sprintf(
+			"topic %q has %s=%d, so Kafka may remove a failed record before it is copied; raise it to %d or more",
+			topic, setting, value, advised)))
+	}
+	if settings.Retention > 0 && settings.Retention < shortRetention {
+		warn("retention.ms", settings.Retention.Milliseconds(), shortRetention.Milliseconds())
+	}
+	if settings.RetentionBytes > 0 && settings.RetentionBytes < shortRetentionBytes {
+		warn("retention.bytes", settings.RetentionBytes, shortRetentionBytes)
+	}
+}
