@@ -122,7 +122,7 @@ func CheckTopics(storage config.Storage, settings map[string]TopicSettings) erro
 		switch s, known := settings[own[0]]; {
 		case known && s.Deletes:
 			problems = append(problems, fmt.Errorf("topic %q has cleanup.policy=%s, so Kafka may delete %s; "+
-				"set cleanup.policy=compact on that topic", own[0], s.Policy, own[1]))
+				"set cleanup.policy=compact on that topic", own[0], s.policy, own[1]))
 		case known && !s.Compacts:
 			problems = append(problems, fmt.Errorf("topic %q is not compacted, so it would grow for ever; "+
 				"set cleanup.policy=compact on that topic", own[0]))
@@ -133,7 +133,7 @@ func CheckTopics(storage config.Storage, settings map[string]TopicSettings) erro
 	s := settings[name]
 	if s.Compacts {
 		problems = append(problems, fmt.Errorf("topic %q has cleanup.policy=%s, so Kafka would keep one dead letter "+
-			"for each key; set cleanup.policy=delete on that topic", name, s.Policy))
+			"for each key; set cleanup.policy=delete on that topic", name, s.policy))
 	}
 	if s.Retention > 0 && (storage.DeadLetterRetention == 0 || s.Retention < storage.DeadLetterRetention) {
 		problems = append(problems, fmt.Errorf("topic %q has retention.ms=%d, so Kafka will delete dead letters; "+

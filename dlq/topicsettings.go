@@ -11,7 +11,7 @@ import (
 
 // TopicSettings is what a topic's configuration means for the records in it.
 type TopicSettings struct {
-	Policy             string // cleanup.policy, as Kafka gives it
+	policy             string // cleanup.policy, as Kafka gives it
 	Compacts, Deletes  bool
 	Retention          time.Duration // 0 unless records are deleted by age
 	RetentionBytes     int64         // 0 unless records are deleted by size
@@ -59,10 +59,10 @@ func parseTopicSettings(values map[string]string) TopicSettings {
 		return 0
 	}
 	s := TopicSettings{
-		Policy: values["cleanup.policy"], MaxMessageBytes: number("max.message.bytes"),
+		policy: values["cleanup.policy"], MaxMessageBytes: number("max.message.bytes"),
 		TombstoneRetention: duration("delete.retention.ms"), CompactionLag: duration("min.compaction.lag.ms"),
 	}
-	s.Compacts, s.Deletes = strings.Contains(s.Policy, "compact"), strings.Contains(s.Policy, "delete")
+	s.Compacts, s.Deletes = strings.Contains(s.policy, "compact"), strings.Contains(s.policy, "delete")
 	if s.Deletes {
 		s.Retention = duration("retention.ms")
 		if size := number("retention.bytes"); size >= 0 && size < math.MaxInt64 {

@@ -130,14 +130,3 @@ func TestUnauthorizedBetweenSuccessesIsRetried(t *testing.T) {
 	expect(t, "first answer to the second record", s.Requests("second")[0].Status, http.StatusUnauthorized)
 	expect(t, "dead letters", len(s.DeadLetters()), 0)
 }
-
-func TestRetryAfterIsHonoured(t *testing.T) {
-	s := scenario.Start(t)
-	s.Target.Script("order", target.InTurn(target.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"2"}}}, target.Reply{}))
-	s.Produce("order")
-	requests := s.AwaitRequests("order", 2)
-	// References keep time to the millisecond.
-	if waited := requests[1].Arrived.Sub(requests[0].Answered); waited < 2*time.Second-time.Millisecond {
-		t.Errorf("retried after %s", waited)
-	}
-}

@@ -93,3 +93,11 @@ func SASLExtension(text string) (name, value string, err error) {
 	}
 	return match[1], match[2], nil
 }
+
+// RecordHeaderName accepts the name of a Kafka record's header, which keeps its case.
+func RecordHeaderName(text string) (string, error) {
+	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("is not a valid header name; use printable characters")
+	}
+	return text, nil
+}

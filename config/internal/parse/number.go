@@ -83,3 +83,12 @@ func Size(leastKiB int64) Func[int64] {
 		return size.Num().Int64(), nil
 	}
 }
+
+// PositiveSize accepts a size of at least one byte.
+func PositiveSize(text string) (int64, error) {
+	size, err := Size(0)(text)
+	if err == nil && size == 0 {
+		return 0, errors.New("is too small; use at least 1")
+	}
+	return size, err
+}

@@ -79,3 +79,13 @@ func Time(text string) (time.Time, error) {
 	}
 	return time.Time{}, ErrNotTime
 }
+
+// DurationOrZero accepts a duration up to most, and zero with or without a unit.
+func DurationOrZero(most time.Duration) Func[time.Duration] {
+	return func(text string) (time.Duration, error) {
+		if d, err := time.ParseDuration(text); err == nil && d == 0 {
+			return 0, nil
+		}
+		return Duration(time.Millisecond, most)(text)
+	}
+}

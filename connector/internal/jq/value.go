@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
+
+	"reseek/connector/internal/jsonbytes"
 )
 
 // Value is nil, or a bool, int, float64, *big.Int, json.Number, string, []Value or map[string]Value.
@@ -25,7 +27,7 @@ func Parse(text []byte) (Document, error) {
 	if !utf8.Valid(text) { // the decoder would replace the bytes and say nothing
 		return Document{}, errors.New("it is not UTF-8 text")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff"))))
+	decoder := json.NewDecoder(bytes.NewReader(jsonbytes.TrimBOM(text)))
 	decoder.UseNumber()
 	document := Document{Size: len(text)}
 	if err := decoder.Decode(&document.Value); errors.Is(err, io.EOF) {

@@ -67,12 +67,7 @@ func (s *survey) checkTargetTopics(ctx context.Context, cluster *dlq.Cluster, ta
 	if len(names) == 0 || config.IsPattern(names[0]) {
 		return one(Warn, "only a record can tell the target topic; see that each exists and that reseek has Write on it, and try --sample")
 	}
-	req := kmsg.NewPtrMetadataRequest()
-	req.IncludeTopicAuthorizedOperations = true
-	for _, name := range names {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	described, err := askOnce(ctx, cluster, req.RequestWith)
+	described, err := describeTopics(ctx, cluster, names)
 	if err != nil {
 		return one(Fail, "describe the target topics: %v", err)
 	}

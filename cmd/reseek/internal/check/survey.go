@@ -54,12 +54,7 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 	if s.catalog, err = cluster.Describe(ctx, names...); err != nil {
 		return nil, err
 	}
-	req := kmsg.NewPtrMetadataRequest()
-	req.IncludeTopicAuthorizedOperations = true
-	for _, name := range names {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	described, err := askOnce(ctx, cluster, req.RequestWith)
+	described, err := describeTopics(ctx, cluster, names)
 	if err != nil {
 		return nil, fmt.Errorf("describe the topics: %w", err)
 	}
@@ -72,6 +67,16 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 		s.topicSettings, s.settingsErr = cluster.Settings(ctx, slices.Collect(maps.Keys(s.catalog.Topics))...)
 	}
 	return s, nil
+}
+
+// describeTopics also asks what reseek is allowed to do on each.
+func describeTopics(ctx context.Context, cluster *dlq.Cluster, names []string) (*kmsg.MetadataResponse, error) {
+	req := kmsg.NewPtrMetadataRequest()
+	req.IncludeTopicAuthorizedOperations = true
+	for _, name := range names {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	return askOnce(ctx, cluster, req.RequestWith)
 }
 
 // askOnce makes a request on a client of its own.
