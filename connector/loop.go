@@ -100,15 +100,19 @@ func (l *loop) answer(a answer) {
 }
 
 func (l *loop) act() {
-	for _, o := range l.owners {
-		if o.ctx.Err() != nil {
-			l.remove(o)
-		} else if actions, ok := o.core.Take(); ok {
+	for p := range l.core.Changed() {
+		if o := l.owners[p]; o.ctx.Err() == nil {
+			actions, _ := p.Take()
 			o.act(actions)
 		}
 	}
 	for req := l.core.Next(); req != nil; req = l.core.Next() {
-		l.senders.send(l.owners[req.Partition].requests, req)
+		if o := l.owners[req.Partition]; o.ctx.Err() == nil {
+			l.senders.send(o.requests, req)
+		} else {
+			l.remove(o)
+			l.core.Abandon(req)
+		}
 	}
 }
 
@@ -155,8 +159,13 @@ func (l *loop) checkSource(o *owner) {
 // commit sends the commits that have moved, one request at a time, and at once for a partition that has drained.
 func (l *loop) commit(now time.Time) {
 	due := !now.Before(l.nextCommit)
+	if !due && !l.core.Draining() {
+		return
+	}
 	for _, o := range l.owners {
-		if o.draining && o.core.Drained() {
+		if o.ctx.Err() != nil {
+			l.remove(o)
+		} else if o.draining && o.core.Drained() {
 			if o.deleted || o.commit() == o.committed {
 				signal(o.drained)
 			} else if l.commits.since.IsZero() {

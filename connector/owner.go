@@ -18,6 +18,7 @@ type owner struct {
 	partition dlq.Partition
 	topicID   dlq.TopicID
 	journal   *dlq.Journal
+	seeker    dlq.Seeker
 
 	ctx      context.Context // ends with the owner
 	cancel   context.CancelFunc
@@ -45,7 +46,7 @@ type owner struct {
 
 func (s *session) startOwner(t *tenure, journal *dlq.Journal, takeover core.Takeover, began time.Time) *owner {
 	o := &owner{
-		session: s, partition: t.partition, topicID: takeover.Commit.TopicID, journal: journal,
+		session: s, partition: t.partition, topicID: takeover.Commit.TopicID, journal: journal, seeker: dlq.Seeker{Store: s.store},
 		reads: make(chan core.Read, 1), outdated: make(chan struct{}, 1), drained: make(chan struct{}, 1),
 	}
 	o.ctx, o.cancel = context.WithCancel(t.owned)

@@ -13,7 +13,7 @@ import (
 
 // seek makes one try. What it does not find the core asks for again, along with what has come due since.
 func (o *owner) seek(seek *core.Seek) {
-	found, err := o.session.store.Seek(o.ctx, o.partition, seek.TopicID, seek.Wants, seek.MaxBytes)
+	found, err := o.seeker.Seek(o.ctx, o.partition, seek.TopicID, seek.Wants, seek.MaxBytes)
 	if o.ctx.Err() != nil {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -53,7 +54,32 @@ var ErrNotYet = errors.New("beyond the committed records of its partition")
 // from each fetch and stops once it holds maxBytes; wants that it did not reach are left out.
 // What it returns with an error is still valid.
 func (s *Store) Seek(ctx context.Context, source Partition, topicID TopicID, wants []Want, maxBytes int64) ([]Found, error) {
-	k := seek{cluster: s.cluster, room: maxBytes}
+	return s.seek(ctx, &seek{cluster: s.cluster, room: maxBytes}, source, topicID, wants)
+}
+
+// Seeker is Seek for one who seeks again and again, one at a time. Finding a few records can take
+// megabytes of decompression, so after such a seek it lets others come due, to share the next.
+type Seeker struct {
+	Store     *Store
+	notBefore time.Time
+}
+
+// Seek is [Store.Seek], after any pause that the last one earned.
+func (s *Seeker) Seek(ctx context.Context, source Partition, topicID TopicID, wants []Want, maxBytes int64) ([]Found, error) {
+	const wastePerSecond, longestPause, fairShare = 10 << 20, 500 * time.Millisecond, 8
+	select {
+	case <-time.After(time.Until(s.notBefore)):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	k := &seek{cluster: s.Store.cluster, room: maxBytes}
+	found, err := s.Store.seek(ctx, k, source, topicID, wants)
+	waste := k.decoded - fairShare*(maxBytes-k.room)
+	s.notBefore = time.Now().Add(min(time.Duration(waste)*(time.Second/wastePerSecond), longestPause))
+	return found, err
+}
+
+func (s *Store) seek(ctx context.Context, k *seek, source Partition, topicID TopicID, wants []Want) ([]Found, error) {
 	var inSource []sought
 	inCopies := map[int32][]sought{}
 	fromSource := func(w *Want) {
@@ -106,6 +132,7 @@ type seek struct {
 	cluster *Cluster
 	found   []Found
 	room    int64
+	decoded int64 // bytes of values, wanted or not
 }
 
 // sought is a Want and where to look for it in the partition being swept.
@@ -168,6 +195,9 @@ func (k *seek) match(page *Page, left []sought, decide decide) ([]sought, error)
 		records, err := page.batch(left[0].offset)
 		if err != nil {
 			return left, err
+		}
+		for _, r := range records {
+			k.decoded += int64(len(r.Value))
 		}
 		for ; len(left) > 0 && left[0].offset < page.Next.Offset && k.room > 0; left = left[1:] {
 			i, found := slices.BinarySearchFunc(records, left[0].offset,

@@ -97,8 +97,8 @@ func (s *Sink) deliverGroup(ctx context.Context, g group, batch []sink.Delivery,
 		outcomes[first] = s.deliver(ctx, batch[first])
 		return
 	}
-	timed, abort := context.WithTimeout(ctx, s.timeout)
-	defer abort()
+	timed, abort := s.deadlines.begin(ctx)
+	defer s.deadlines.end(timed)
 	m, held := s.template.frame(timed, g, batch, outcomes)
 	if len(held) == 0 {
 		return

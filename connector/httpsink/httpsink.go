@@ -12,12 +12,13 @@ import (
 
 // Sink turns records into requests and answers into outcomes.
 type Sink struct {
-	template *template
-	client   *client
-	judge    *judge
-	timeout  time.Duration
-	gzip     bool
-	slots    chan struct{} // one for each batch request in flight, since one Deliver can make several
+	template  *template
+	client    *client
+	judge     *judge
+	timeout   time.Duration
+	deadlines *deadlines
+	gzip      bool
+	slots     chan struct{} // one for each batch request in flight, since one Deliver can make several
 }
 
 var _ sink.Sink = (*Sink)(nil)
@@ -34,7 +35,7 @@ func New(settings *config.Connector) (*Sink, error) {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
 	return &Sink{
-		template: template, client: client, judge: judge, timeout: settings.HTTP.Timeout,
+		template: template, client: client, judge: judge, timeout: settings.HTTP.Timeout, deadlines: newDeadlines(settings.HTTP.Timeout),
 		gzip: settings.HTTP.Compression == config.Gzip, slots: make(chan struct{}, max(settings.Concurrency, 1)),
 	}, nil
 }
@@ -57,8 +58,8 @@ func (s *Sink) Close() { s.client.close() }
 
 func (s *Sink) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome {
 	// One deadline covers connecting, the in-place retry and the answer.
-	timed, abort := context.WithTimeout(ctx, s.timeout)
-	defer abort()
+	timed, abort := s.deadlines.begin(ctx)
+	defer s.deadlines.end(timed)
 	m, err := s.template.request(timed, delivery)
 	if err != nil {
 		return invalid(err)

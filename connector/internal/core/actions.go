@@ -1,6 +1,10 @@
 package core
 
-import "reseek/dlq"
+import (
+	"iter"
+
+	"reseek/dlq"
+)
 
 // Actions is the I/O that a partition needs, other than requests and commits.
 // The caller retries each until it succeeds, and then makes the call named here.
@@ -20,6 +24,20 @@ type Applied struct {
 	ID      dlq.ID
 	Command dlq.Command
 	Result  dlq.Result
+}
+
+// Changed visits the partitions that have something to Take.
+func (in *Instance) Changed() iter.Seq[*Partition] {
+	return func(yield func(*Partition) bool) {
+		for _, p := range in.partitions {
+			if len(p.verdicts) > 0 {
+				p.judge()
+			}
+			if p.changed && !yield(p) {
+				return
+			}
+		}
+	}
 }
 
 // Take returns the partition's next actions, or false if nothing has happened since the last call.

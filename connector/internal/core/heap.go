@@ -10,13 +10,16 @@ import (
 func newHeaps() [phases]*entryHeap {
 	return [phases]*entryHeap{
 		resting: {byTime: true}, retry: {byTime: true},
-		due: {}, sweeping: {}, doomed: {}, firstTry: {},
+		due: {}, sweeping: {}, doomed: {}, firstTry: {unindexed: true},
 	}
 }
 
 type entryHeap struct {
 	slots  []slot
 	byTime bool
+	// unindexed is for the heap that every record passes through, and nearly always leaves
+	// by the top. Keeping each entry's index would cost more than searching for the others.
+	unindexed bool
 }
 
 // slot repeats what its entry is ordered by, since reaching into entries is a cache miss for each comparison.
@@ -28,10 +31,27 @@ type slot struct {
 func (h *entryHeap) add(e *entry) { heap.Push(h, e) }
 
 func (h *entryHeap) remove(e *entry) {
+	if h.unindexed {
+		e.index = int32(h.find(e, 0))
+	}
 	heap.Remove(h, int(e.index))
 	if n := len(h.slots); cap(h.slots) > 4*n+4096 { // a crowd that has passed through does not keep its room
 		h.slots = append(make([]slot, 0, 2*n), h.slots...)
 	}
+}
+
+// find returns the index of e, if that is at or below from, or else -1.
+func (h *entryHeap) find(e *entry, from int) int {
+	switch {
+	case from >= len(h.slots) || h.slots[from].rank > e.offset:
+		return -1
+	case h.slots[from].entry == e:
+		return from
+	}
+	if i := h.find(e, 2*from+1); i >= 0 {
+		return i
+	}
+	return h.find(e, 2*from+2)
 }
 
 // all visits the entries in no particular order. The heap must not change meanwhile.
@@ -54,7 +74,9 @@ func (h *entryHeap) Less(i, j int) bool {
 
 func (h *entryHeap) Swap(i, j int) {
 	h.slots[i], h.slots[j] = h.slots[j], h.slots[i]
-	h.slots[i].entry.index, h.slots[j].entry.index = int32(i), int32(j)
+	if !h.unindexed {
+		h.slots[i].entry.index, h.slots[j].entry.index = int32(i), int32(j)
+	}
 }
 
 func (h *entryHeap) Push(x any) {

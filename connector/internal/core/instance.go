@@ -88,6 +88,11 @@ func (in *Instance) Remove(p *Partition) {
 	p.removed = true
 }
 
+// Draining reports whether any partition is.
+func (in *Instance) Draining() bool {
+	return slices.ContainsFunc(in.partitions, func(p *Partition) bool { return p.draining })
+}
+
 // Outage describes the outage that keeps the instance from sending, or returns false.
 func (in *Instance) Outage() (Outage, bool) {
 	return Outage{Since: in.target.downSince, Cause: in.target.cause}, in.target.down()

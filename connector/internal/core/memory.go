@@ -14,17 +14,22 @@ const (
 	pools
 )
 
-// A partition's share of max_buffer_bytes is half for reading. Each other pool is
-// refilled by an eighth when it is under a twenty-fourth, which makes up the rest.
+// A partition's share of max_buffer_bytes is a quarter for the window. Each other pool is refilled when
+// it is under a twenty-fourth: by a quarter to send, since a seek may decompress far more than it keeps, and by an eighth to save.
 func (p *Partition) share() int64 {
 	return p.in.settings.MaxBufferBytes / int64(max(len(p.in.partitions), 1))
 }
 
-func (p *Partition) seekBytes() int64 { return max(p.share()/8, 1) }
+func (p *Partition) seekBytes(toSave bool) int64 {
+	if toSave {
+		return max(p.share()/8, 1)
+	}
+	return max(p.share()/4, 1)
+}
 
 func (p *Partition) hasRoom(in pool) bool {
 	if in == readPool {
-		return p.buffered[in] <= p.share()/2
+		return p.buffered[in] <= p.share()/4
 	}
 	return p.buffered[in] <= p.share()/24
 }

@@ -176,7 +176,7 @@ func TestOrderAndCommit(t *testing.T) {
 		}},
 		{"the window is bounded in bytes", func(r *rig) { r.settings.MaxBufferBytes = 64 << 10 }, func(r *rig) {
 			r.produce(keys("a", 5000, 1)...)
-			if held := r.p.buffered[readPool]; held < 30<<10 || held > 33<<10 {
+			if held := r.p.buffered[readPool]; held < 15<<10 || held > 17<<10 {
 				r.Errorf("%d bytes are held", held)
 			}
 		}},

@@ -45,7 +45,7 @@ func (p *Partition) askToSeek() {
 	}
 
 	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), toSave: toSave}
-	seek := &Seek{TopicID: p.topicID, MaxBytes: p.seekBytes()}
+	seek := &Seek{TopicID: p.topicID, MaxBytes: p.seekBytes(toSave)}
 	if p.successor != nil {
 		seek.TopicID = p.successor.TopicID
 	}

@@ -91,9 +91,15 @@ func (d *draft) transforms() {
 }
 
 func (d *draft) worker() {
-	d.set("ordering", "partition")
-	d.note(differs, "As in Connect, each partition is sent in order, and a failing record holds up those behind it. All partitions are sent "+
-		"at once, whatever the number of tasks. With ordering: key, a failure holds up only its own key.", "tasks.max", "spec.tasksMax")
+	if d.body.batched {
+		d.set("ordering", "key")
+		d.note(differs, "Each key stays in order, and not each partition, whatever the number of tasks. A batch holds one record of each key, "+
+			"so with ordering: partition it would hold one in all.", "tasks.max", "spec.tasksMax")
+	} else {
+		d.set("ordering", "partition")
+		d.note(differs, "As in Connect, each partition is sent in order, and a failing record holds up those behind it. All partitions are sent "+
+			"at once, whatever the number of tasks. With ordering: key, a failure holds up only its own key.", "tasks.max", "spec.tasksMax")
+	}
 	d.note(differs, "Requests also carry Kafka-* headers, the record's key among them, Reseek-Attempt, Idempotency-Key, "+
 		"and the record's traceparent and tracestate. HTTPS_PROXY and HTTP_PROXY apply unless http.proxy is set.")
 	d.noteAny(differs, "reseek sends as soon as it runs; see reseek pause.", "spec.state", "spec.pause")
