@@ -2,16 +2,12 @@ package connector
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"reseek/connector/internal/core"
 	"reseek/connector/sink"
-	"reseek/dlq"
 )
 
 // senders are the goroutines that call the sink. The core never has more requests
@@ -73,16 +69,4 @@ func (s *senders) work() {
 
 func isAnswered(outcome sink.Outcome) bool {
 	return outcome.Status != 0 || outcome.Result == sink.Delivered
-}
-
-// idempotencyKey is the same for every attempt at one generation of a record, on any instance.
-// Targets store it, so its derivation can never change.
-func idempotencyKey(connector string, r *dlq.Record, generation int64) string {
-	input := append(make([]byte, 0, 128), r.TopicID[:]...)
-	input = binary.BigEndian.AppendUint32(input, uint32(r.ID.Partition.Number))
-	input = binary.BigEndian.AppendUint64(input, uint64(r.ID.Offset))
-	input = binary.BigEndian.AppendUint32(input, uint32(r.LeaderEpoch))
-	input = binary.BigEndian.AppendUint64(input, uint64(generation))
-	sum := sha256.Sum256(append(input, connector...))
-	return hex.EncodeToString(sum[:16])
 }

@@ -112,7 +112,7 @@ func (t *totals) count(e *core.Event) {
 		t.Discarded++
 	case core.Superseded:
 		t.Superseded++
-	case core.Rescued:
+	case core.Copied:
 		t.Copied++
 	case core.DeadLettered:
 		if t.DeadLetters == nil {

@@ -104,7 +104,6 @@ func (s *Sink) deliverGroup(ctx context.Context, g group, batch []sink.Delivery,
 		return
 	}
 	whole, each := s.exchange(ctx, m, abort)
-	m.buffer.recycle()
 	if each == nil {
 		whole.Shared = len(held)
 		setAll(outcomes, held, whole)

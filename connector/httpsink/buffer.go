@@ -1,30 +1,42 @@
 package httpsink
 
 import (
+	"net/http"
 	"sync"
 	"sync/atomic"
 )
 
-// buffer is room for the body of a batch. A target can answer before a transport has
-// written the body, so it is used again only if it went to one connection, and whole.
+// buffer is the memory of one request. A target can answer before a transport has
+// written the request, so it is used again only if it went to one connection, and whole.
 type buffer struct {
-	bytes           []byte // empty
+	request http.Request
+	header  http.Header
+	values  [len(perRecordHeaders)]string // of those headers
+	body    []byte                        // empty; room for a batch
+
 	started, writes atomic.Int32
 }
 
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
+var buffers = sync.Pool{New: func() any { return &buffer{header: http.Header{}} }}
 
-func newBuffer(size int) *buffer {
+func newBuffer() *buffer {
 	b, _ := buffers.Get().(*buffer)
-	if cap(b.bytes) < size {
-		return &buffer{bytes: make([]byte, 0, size+size/8)}
+	return b
+}
+
+// room returns an empty body that can grow to size.
+func (b *buffer) room(size int) []byte {
+	if cap(b.body) < size {
+		b.body = make([]byte, 0, size+size/8)
 	}
-	return &buffer{bytes: b.bytes} // with counts of its own, which no earlier request can reach
+	return b.body
 }
 
 // recycle is called once the exchange is over.
 func (b *buffer) recycle() {
 	if b.started.Load() == 1 && b.writes.Load() == 1 {
+		clear(b.header)
+		*b = buffer{header: b.header, body: b.body}
 		buffers.Put(b)
 	}
 }

@@ -158,9 +158,7 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 		transport = transports.fresh
 	}
 	request.Header = progress.header
-	if progress.buffer != nil {
-		progress.buffer.started.Add(1)
-	}
+	progress.buffer.started.Add(1)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		progress.doubted = transports.mayBeRefused()

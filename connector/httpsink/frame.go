@@ -35,8 +35,8 @@ func (t *template) frame(ctx context.Context, g group, batch []sink.Delivery, ou
 	for _, i := range g.members {
 		size += len(batch[i].Record.Value) + perItem
 	}
-	buffer := newBuffer(size)
-	body, separator := buffer.bytes, byte('\n')
+	buffer := newBuffer()
+	body, separator := buffer.room(size), byte('\n')
 	if t.batch.Format != config.NDJSON {
 		body, separator = append(body, '['), ','
 	}
@@ -60,7 +60,7 @@ func (t *template) frame(ctx context.Context, g group, batch []sink.Delivery, ou
 	}
 
 	sum := sha256.Sum256(keys)
-	m := message{request: t.start(ctx, g.destination), body: body, buffer: buffer, key: hex.EncodeToString(sum[:16]), items: len(held)}
+	m := message{request: t.start(ctx, g.destination, buffer), body: body, buffer: buffer, key: hex.EncodeToString(sum[:16]), items: len(held)}
 	header, partition := m.request.Header, batch[0].Record.ID.Partition
 	header.Set(headerTopic, partition.Topic)
 	header.Set(headerPartition, strconv.Itoa(int(partition.Number)))

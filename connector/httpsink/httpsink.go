@@ -73,6 +73,7 @@ func invalid(err error) sink.Outcome { return sink.Outcome{Result: sink.Invalid,
 // exchange sends m, whose context is ctx with the deadline that abort ends. It returns the
 // outcome of the request as a whole, or else, if the answer tells them apart, one for each item.
 func (s *Sink) exchange(ctx context.Context, m message, abort context.CancelFunc) (whole sink.Outcome, each []sink.Outcome) {
+	defer m.buffer.recycle()
 	if s.gzip && m.declareGzip() {
 		m.body = compress(m.body)
 	}

@@ -26,9 +26,7 @@ type progressKey struct{}
 // track returns a context for one request, and the progress that the request will make.
 func track(m message) (context.Context, *progress) {
 	p := &progress{header: m.request.Header, buffer: m.buffer}
-	if m.buffer != nil {
-		p.trace.WroteRequest = func(httptrace.WroteRequestInfo) { p.buffer.writes.Add(1) }
-	}
+	p.trace.WroteRequest = func(httptrace.WroteRequestInfo) { p.buffer.writes.Add(1) }
 	p.trace.GotConn = func(httptrace.GotConnInfo) { p.connected.Store(true) }
 	p.trace.GotFirstResponseByte = func() { p.answering.Store(true) }
 	return context.WithValue(httptrace.WithClientTrace(m.request.Context(), &p.trace), progressKey{}, p), p

@@ -57,10 +57,10 @@ type template struct {
 // message is a request with what the client needs to send it.
 type message struct {
 	request *http.Request
-	body    []byte  // not yet compressed
-	buffer  *buffer // that holds body, or nil
-	key     string  // the idempotency key
-	items   int     // of a batch, or else 0
+	body    []byte // not yet compressed
+	buffer  *buffer
+	key     string // the idempotency key
+	items   int    // of a batch, or else 0
 }
 
 // newTemplate keeps records from setting the headers that the client does.
@@ -123,8 +123,8 @@ func (t *template) readHeaders(settings *config.HTTP) error {
 }
 
 // start returns a request for r that has the configured headers.
-func (t *template) start(ctx context.Context, r destination) *http.Request {
-	header := make(http.Header, len(t.header)+len(perRecordHeaders))
+func (t *template) start(ctx context.Context, r destination, b *buffer) *http.Request {
+	header := b.header
 	if r.address.basic != nil {
 		header["Authorization"] = r.address.basic
 	}
@@ -133,7 +133,8 @@ func (t *template) start(ctx context.Context, r destination) *http.Request {
 		header[t.filled[i].name] = r.headers[i : i+1 : i+1]
 	}
 	request := http.Request{Method: r.method, URL: r.url, Host: t.host, Header: header}
-	return request.WithContext(ctx)
+	b.request = *request.WithContext(ctx)
+	return &b.request
 }
 
 // request returns the request for a record that goes alone, and not as a batch. An error holds nothing of the record.
@@ -143,14 +144,15 @@ func (t *template) request(ctx context.Context, d sink.Delivery) (message, error
 		return message{}, err
 	}
 	record := d.Record
-	m := message{request: t.start(ctx, r), body: record.Value, key: d.IdempotencyKey}
+	b := newBuffer()
+	m := message{request: t.start(ctx, r, b), buffer: b, body: record.Value, key: d.IdempotencyKey}
 	header := m.request.Header
 	t.forwarder.forward(header, record.Headers)
 	if _, configured := t.header["Authorization"]; r.address.basic != nil && !configured {
 		header["Authorization"] = r.address.basic // and none that was forwarded
 	}
 
-	values := make([]string, 0, len(perRecordHeaders)) // one allocation, where Header.Set makes one each
+	values := b.values[:0] // where Header.Set would allocate for each
 	set := func(name, value string) {
 		values = append(values, value)
 		header[name] = slices.Clip(values[len(values)-1:])

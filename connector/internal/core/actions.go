@@ -81,7 +81,7 @@ const (
 	Held
 	Discarded
 	Superseded
-	Rescued
+	Copied
 	BatchFailed // named by its first record
 )
 

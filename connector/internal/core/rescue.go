@@ -185,7 +185,7 @@ func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
 	default:
 		p.rewrite(e)
 		if !refused {
-			p.report(Rescued, e, e.Attempts, "")
+			p.report(Copied, e, e.Attempts, "")
 		}
 		if e.pool != sendPool || e.phase != firstTry && e.phase != retry {
 			p.release(e)

@@ -46,6 +46,8 @@ type Options struct {
 	Connectors []Connector // sorted by name
 	Metrics    http.Handler
 	Log        *slog.Logger
+
+	pausing chan struct{} // see [api.Options]
 }
 
 // Server is a running admin server.
@@ -58,6 +60,7 @@ type Server struct {
 
 // Start listens and serves until Close.
 func Start(opts Options) (*Server, error) {
+	opts.pausing = make(chan struct{}, 1)
 	listener, err := net.Listen("tcp", opts.Config.Admin.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; set admin.listen (RESEEK_ADMIN__LISTEN) to a free address, or to off", err)
@@ -97,7 +100,7 @@ func newAPI(opts Options, instance string) (*api.API, error) {
 	for i, c := range opts.Connectors {
 		connectors[i] = c
 	}
-	return api.New(api.Options{Config: opts.Config, Connectors: connectors, Version: opts.Version, Instance: instance, Log: opts.Log})
+	return api.New(api.Options{Config: opts.Config, Connectors: connectors, Version: opts.Version, Instance: instance, Log: opts.Log, Pausing: opts.pausing})
 }
 
 // URL returns the console's address.

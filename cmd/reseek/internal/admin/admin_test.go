@@ -67,6 +67,7 @@ func serve(opts Options, request string, headers ...string) *httptest.ResponseRe
 		}
 	}
 	w := httptest.NewRecorder()
+	opts.pausing = make(chan struct{}, 1)
 	newHandler(opts, netip.MustParseAddrPort(opts.Config.Admin.Listen), http.NotFoundHandler()).ServeHTTP(w, r)
 	return w
 }

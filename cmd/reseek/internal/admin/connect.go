@@ -25,14 +25,13 @@ type connectAPI struct {
 	connectors []Connector
 	worker     string
 	log        *slog.Logger
-	// changing has one slot. A pause is written to many partitions, and must not interleave with a resume.
-	changing chan struct{}
+	pausing    chan struct{}
 }
 
 type connectorHandler func(http.ResponseWriter, *http.Request, Connector)
 
 func newConnectAPI(opts Options, worker string) http.Handler {
-	k := &connectAPI{connectors: opts.Connectors, worker: worker, log: opts.Log, changing: make(chan struct{}, 1)}
+	k := &connectAPI{connectors: opts.Connectors, worker: worker, log: opts.Log, pausing: opts.pausing}
 	mux := http.NewServeMux()
 	route := func(method, path string, handler http.HandlerFunc) {
 		mux.Handle(method+" /connectors"+path, handler)
@@ -112,8 +111,8 @@ func (k *connectAPI) change(action string, apply func(c Connector, ctx context.C
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), changeTimeout)
 		defer cancel()
 		select {
-		case k.changing <- struct{}{}:
-			defer func() { <-k.changing }()
+		case k.pausing <- struct{}{}:
+			defer func() { <-k.pausing }()
 		case <-ctx.Done():
 			reply.Error(w, http.StatusConflict, "another pause or resume is still being written; try again")
 			return

@@ -49,6 +49,8 @@ type Options struct {
 	Version    string
 	Instance   string // what to call this one
 	Log        *slog.Logger
+	// Pausing has one slot, for all routes. A pause is written to many partitions, and must not interleave with a resume.
+	Pausing chan struct{}
 }
 
 // API answers the requests that the admin server has let in.
@@ -59,7 +61,7 @@ type API struct {
 	mux        *http.ServeMux
 	jobs       jobs
 
-	reads, scans, pauses slots
+	reads, scans slots
 
 	// Work that outlasts its request.
 	ctx     context.Context
@@ -81,7 +83,7 @@ func New(opts Options) (*API, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &API{opts: opts, cluster: cluster, mux: http.NewServeMux(), reads: make(slots, maxReads), scans: make(slots, maxScans), pauses: make(slots, 1)}
+	a := &API{opts: opts, cluster: cluster, mux: http.NewServeMux(), reads: make(slots, maxReads), scans: make(slots, maxScans)}
 	a.ctx, a.stop = context.WithCancel(context.Background())
 	for _, c := range opts.Connectors {
 		mapper, err := mapping.New(c.Settings())

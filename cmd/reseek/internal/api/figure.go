@@ -24,6 +24,7 @@ type figure[T any] struct {
 	latest  reading[T]
 	began   time.Time
 	due     time.Time
+	expired bool          // since the work under way began
 	pending chan struct{} // closed when the work under way ends; nil if there is none
 }
 
@@ -38,7 +39,7 @@ type reading[T any] struct {
 func (f *figure[T]) get(ctx context.Context, a *API, compute func(context.Context) (T, error)) reading[T] {
 	f.mu.Lock()
 	if f.pending == nil && time.Now().After(f.due) {
-		f.pending, f.began = make(chan struct{}), time.Now()
+		f.pending, f.began, f.expired = make(chan struct{}), time.Now(), false
 		a.working.Go(func() { f.refresh(a.ctx, compute) })
 	}
 	pending, wait := f.pending, patience-time.Since(f.began)
@@ -68,6 +69,9 @@ func (f *figure[T]) refresh(ctx context.Context, compute func(context.Context) (
 		f.latest, rest = reading[T]{value: &value, asOf: dlq.TimeOf(f.began)}, max(rest, restFactor*time.Since(f.began))
 	}
 	rest = min(rest, cmp.Or(f.maxRest, rest))
+	if f.expired {
+		rest = 0
+	}
 	close(f.pending)
 	f.pending, f.due = nil, time.Now().Add(rest)
 }
@@ -76,5 +80,5 @@ func (f *figure[T]) refresh(ctx context.Context, compute func(context.Context) (
 func (f *figure[T]) expire() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.due = time.Time{}
+	f.due, f.expired = time.Time{}, true
 }

@@ -156,11 +156,10 @@ func instanceOf(c *connector) instance {
 func (a *API) setPaused(paused bool) func(*request) error {
 	const wait = 3 * time.Second
 	return func(r *request) error {
-		// A pause is written to many partitions, and must not interleave with a resume.
-		if err := a.pauses.take(r.Context()); err != nil {
+		if err := slots(a.opts.Pausing).take(r.Context()); err != nil {
 			return err
 		}
-		defer a.pauses.release()
+		defer slots(a.opts.Pausing).release()
 		o := a.operator(r.connector, r.caller.Name)
 		defer o.Close()
 		p, err := o.SetPaused(r.Context(), paused, wait)

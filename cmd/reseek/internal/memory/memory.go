@@ -38,14 +38,21 @@ func budget(connectors []*config.Connector) int64 {
 // limit gives way to what is live, since large records can need more than any
 // budget, and a limit below that would have the collector running without a pause.
 func limit(budget, live, container int64) int64 {
-	return min(max(budget, live+live/4+runtimeBytes), max(container-container/10-codeBytes, container/2))
+	return min(max(budget, live+live/4+runtimeBytes, 2*live-budget), max(container-container/10-codeBytes, container/2))
 }
 
-// Govern sets the runtime's soft limit until ctx ends, unless GOMEMLIMIT does.
-func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logger) {
-	if os.Getenv("GOMEMLIMIT") != "" {
-		return
+// growth is the percentage by which the heap may grow between collections. A busy process
+// holds little and discards much, so it may use the spare part of its limit to collect less often.
+func growth(limit, live int64) int {
+	const usual, most, idleBytes, mostSpare = 100, 400, 6 << 20, 64 << 20
+	if live < idleBytes {
+		return usual
 	}
+	return int(min(max(100*min(limit-runtimeBytes-live, mostSpare)/live, usual), most))
+}
+
+// Govern tunes the collector until ctx ends, unless GOMEMLIMIT or GOGC does.
+func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logger) {
 	needed, container := budget(connectors), int64(math.MaxInt64)
 	if allowed, err := memlimit.FromCgroup(); err == nil {
 		container = int64(min(allowed, math.MaxInt64))
@@ -55,9 +62,17 @@ func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logge
 			"settings_mib", (needed+codeBytes)>>20, "container_mib", container>>20)
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for tick := time.Tick(time.Second / 2); ; {
+	for percent, tick := 0, time.Tick(time.Second/4); ; {
 		metrics.Read(live)
-		debug.SetMemoryLimit(limit(needed, int64(live[0].Value.Uint64()), container))
+		held := int64(live[0].Value.Uint64())
+		bytes := limit(needed, held, container)
+		if os.Getenv("GOMEMLIMIT") == "" {
+			debug.SetMemoryLimit(bytes)
+		}
+		if next := growth(bytes, held); next != percent && os.Getenv("GOGC") == "" {
+			percent = next
+			debug.SetGCPercent(percent)
+		}
 		select {
 		case <-ctx.Done():
 			return

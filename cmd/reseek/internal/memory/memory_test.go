@@ -10,14 +10,26 @@ import (
 func TestLimit(t *testing.T) {
 	const mib, none = 1 << 20, math.MaxInt64 >> 20
 	for name, tc := range map[string]struct{ budget, live, container, want int64 }{
-		"the budget, while it is enough":   {90, 40, none, 90},
-		"room above what is live":          {90, 200, none, 262},
-		"a container leaves room for code": {900, 40, 200, 148},
-		"a container is not outgrown":      {90, 200, 200, 148},
-		"a tiny container keeps half":      {90, 10, 40, 20},
+		"the budget, while it is enough":        {90, 40, none, 90},
+		"room above what is live":               {90, 80, none, 112},
+		"the usual room, far beyond the budget": {90, 300, none, 510},
+		"a container leaves room for code":      {900, 40, 200, 148},
+		"a container is not outgrown":           {90, 200, 200, 148},
+		"a tiny container keeps half":           {90, 10, 40, 20},
 	} {
 		if got := limit(tc.budget*mib, tc.live*mib, tc.container*mib) / mib; got != tc.want {
 			t.Errorf("%s: got %d MiB, want %d", name, got, tc.want)
+		}
+	}
+}
+
+func TestGrowth(t *testing.T) {
+	for _, tc := range []struct {
+		limit, live int64
+		want        int
+	}{{84, 3, 100}, {84, 12, 400}, {84, 24, 200}, {84, 60, 100}, {900, 32, 200}, {900, 200, 100}} {
+		if got := growth(tc.limit<<20, tc.live<<20); got != tc.want {
+			t.Errorf("%d MiB of %d: got %d%%, want %d", tc.live, tc.limit, got, tc.want)
 		}
 	}
 }
