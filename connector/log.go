@@ -82,7 +82,7 @@ var eventLines = [...]struct {
 	core.Held:         {slog.LevelError, "record held"},
 	core.Discarded:    {slog.LevelWarn, "record discarded"},
 	core.Superseded:   {slog.LevelInfo, "record superseded"},
-	core.Copied:      {slog.LevelInfo, "record copied"},
+	core.Copied:       {slog.LevelInfo, "record copied"},
 	core.BatchFailed:  {slog.LevelWarn, "batch failed"},
 }
 

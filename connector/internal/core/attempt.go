@@ -147,7 +147,7 @@ func (p *Partition) block(e *entry) {
 		return
 	}
 	p.parkBlocked(q)
-	for behind, n := e.behind, 0; behind != nil && n < maxAhead; behind, n = behind.behind, n+1 {
+	for behind, n := e.behind, 0; behind != nil && (n < maxAhead || behind.parked && behind.record != nil); behind, n = behind.behind, n+1 {
 		p.release(behind)
 	}
 }

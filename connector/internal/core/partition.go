@@ -41,6 +41,7 @@ type Partition struct {
 	retryNext  bool // first tries and retries take turns
 	linger     linger
 	verdicts   []verdict
+	sweep      sweep
 	sought     *seekInFlight
 
 	// Parking: see park.go and pace.go.
@@ -173,6 +174,7 @@ func (p *Partition) tick() {
 	p.keepPace()
 	p.repair()
 	if !p.draining {
+		p.changed = p.changed || p.hasDue()
 		p.recheckCommands()
 		p.parkPending()
 		p.expireReady()

@@ -44,6 +44,7 @@ type rig struct {
 	copies   map[int64]bool
 	peak     int // the most references that were open at once
 	seeks    int
+	fetched  int  // records that seeks have read, if Kafka keeps them in batches of 100
 	stalled  bool // Kafka acknowledges no write
 	writes   []dlq.Write
 	read     *Read
@@ -197,8 +198,18 @@ func (r *rig) act(a Actions) {
 }
 
 func (r *rig) seek(seek *Seek) (found []dlq.Found) {
-	for _, want := range seek.Wants {
+	room, last := seek.MaxBytes, int64(-1)
+	for _, want := range slices.SortedFunc(slices.Values(seek.Wants), func(a, b dlq.Want) int { return cmp.Compare(a.Offset, b.Offset) }) {
 		f := dlq.Found{Offset: want.Offset, Record: r.log[want.Offset]}
+		if room <= 0 {
+			break
+		} else if f.Record != nil {
+			room -= f.Record.Size()
+		}
+		if want.Offset/100 != last {
+			last = want.Offset / 100
+			r.fetched += 100
+		}
 		if f.Record == nil && want.Copy != nil {
 			f.Record = &dlq.Record{ID: orders.At(want.Offset)}
 		} else if f.Record == nil {

@@ -2,11 +2,8 @@ package core
 
 import "reseek/dlq"
 
-const (
-	maxHeads = 1024 // the records that one seek looks for because they are needed now
-	maxWants = 4096 // those and the ones behind them
-	maxAhead = 256  // how far one key is read ahead
-)
+// maxHeads bounds the records that one seek looks for because they are needed now.
+const maxHeads = 1024
 
 // Seek asks for the payloads of parked records. Any of them may be left for a later seek.
 type Seek struct {
@@ -19,6 +16,7 @@ type Seek struct {
 type seekInFlight struct {
 	entries map[int64]*entry
 	order   []*entry
+	heads   int // how many of them, from the first, belong to the present sweep
 	toSave  bool
 }
 
@@ -29,13 +27,16 @@ func (p *Partition) askToSeek() {
 	}
 	// The two kinds take turns, so that a long rescue stops no retry.
 	toSave := p.hasRoom(savePool) && (p.first(doomed) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0)
-	toSend := p.hasRoom(sendPool) && (p.first(sweeping) != nil || p.first(due) != nil)
+	toSend := p.hasDue() && p.maySweep()
 	var entries []*entry
+	var heads int
 	switch {
 	case toSave && (!toSend || !p.rescue.soughtLast):
 		entries = p.entriesToSave()
+		heads = len(entries)
 	case toSend:
-		entries, toSave = p.entriesToSend(), false
+		entries, heads = p.entriesToSend()
+		toSave = false
 	default:
 		return
 	}
@@ -44,7 +45,7 @@ func (p *Partition) askToSeek() {
 		return
 	}
 
-	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), toSave: toSave}
+	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), heads: heads, toSave: toSave}
 	seek := &Seek{TopicID: p.topicID, MaxBytes: p.seekBytes(toSave)}
 	if p.successor != nil {
 		seek.TopicID = p.successor.TopicID
@@ -80,43 +81,20 @@ func (p *Partition) entriesToSave() []*entry {
 	return entries
 }
 
-// entriesToSend works through the due entries in sweeps. Within one the lowest
-// offset goes first, and an entry that comes due again must wait for the next.
-func (p *Partition) entriesToSend() []*entry {
-	if p.first(sweeping) == nil {
-		for e := p.first(due); e != nil; e = p.first(due) {
-			p.enter(e, sweeping)
-		}
-	}
-	entries := p.takeToSeek(sweeping)
-	if !p.hasRoom(aheadPool) || p.in.target.down() {
-		return entries
-	}
-	depth := min(maxWants/len(entries)-1, maxAhead)
-	for _, head := range entries {
-		if head.State != dlq.Waiting {
-			continue // it will probably fail again
-		}
-		for e, n := head.behind, 0; e != nil && n < depth; e, n = e.behind, n+1 {
-			if e.phase == queued && e.record == nil && e.missing == 0 && e.State == dlq.Waiting {
-				entries = append(entries, e)
-			}
-		}
-	}
-	return entries
-}
-
 // Sought takes the result of the Seek.
 func (p *Partition) Sought(found []dlq.Found) {
 	sought := p.sought
 	p.sought, p.changed = nil, true
+	if !sought.toSave && len(found) > 0 {
+		p.sweep.found, p.sweep.end = len(found), found[len(found)-1].Offset+1
+	}
 	for _, f := range found {
 		e := sought.entries[f.Offset]
 		delete(sought.entries, f.Offset)
 		p.takeFound(e, f, sought.toSave)
 	}
 
-	for _, e := range sought.order {
+	for i, e := range sought.order {
 		if sought.entries[e.offset] == nil {
 			continue
 		}
@@ -125,7 +103,7 @@ func (p *Partition) Sought(found []dlq.Found) {
 		}
 		if e.phase == seeking {
 			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
-			if p.schedule(e); e.phase == due && len(found) > 0 {
+			if p.schedule(e); e.phase == due && len(found) > 0 && i < sought.heads {
 				p.enter(e, sweeping)
 			}
 		}
