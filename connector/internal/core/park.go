@@ -2,8 +2,10 @@ package core
 
 import (
 	"math"
+	"time"
 
 	"reseek/config"
+	"reseek/dlq"
 )
 
 // park gives e a reference. Parking is safe at any time, since a reference only promises to finish a record.
@@ -49,7 +51,7 @@ func (p *Partition) parkBlocked(q *queue) {
 	}
 	for e := q.unparked; e != nil; e = q.unparked {
 		if !e.parked && e != q.head && e.phase != finished {
-			if p.capped(e) || !p.in.target.allowsParking(p.in.now) {
+			if p.capped(e) || !p.in.target.allowsParking(p.in.now) || p.recovering(q.head) {
 				p.parkLater = true
 				return
 			}
@@ -58,6 +60,14 @@ func (p *Partition) parkBlocked(q *queue) {
 		}
 		q.unparked = e.behind
 	}
+}
+
+// recovering reports whether head is about to be retried just after an outage. It will
+// probably succeed, and the backlog behind it would have been parked for nothing.
+func (p *Partition) recovering(head *entry) bool {
+	const grace = 2 * time.Second
+	since := p.in.now.Sub(p.in.target.recoveredAt)
+	return since >= 0 && since < grace && head.State == dlq.Retrying && head.phase != resting && !p.in.target.down()
 }
 
 // parkPending parks what the cap or an outage held back, and in an outage slides a full

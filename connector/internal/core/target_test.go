@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -53,6 +54,22 @@ func TestRequestsSentIntoAnOutageSpendNoAttemptOnceItHasEnded(t *testing.T) {
 	r.target = always(ok)
 	r.wait(10 * time.Second)
 	r.expect("commit 40")
+}
+
+func TestASlowRecoveryParksNoBacklog(t *testing.T) {
+	r := newRig(t, nil)
+	r.target = always(failed)
+	r.produce(keys("k", 2000, 200)...)
+	r.wait(5 * time.Second)
+	before := r.peak
+	for r.target = nil; r.commit.Offset < 2000 && r.now < dawn.Add(time.Minute); r.wait(60 * time.Millisecond) {
+		for _, offset := range slices.Sorted(maps.Keys(r.inFlight)) {
+			r.answer(offset, ok)
+		}
+	}
+	if r.peak > before+200 {
+		t.Errorf("the outage left %d references, and the recovery made that %d", before, r.peak)
+	}
 }
 
 func TestBadRecordsDoNotStallHealthyOnes(t *testing.T) {
