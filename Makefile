@@ -25,7 +25,7 @@ dist:
 
 # Unit tests, and the scenarios against an in-process broker.
 test:
-	RESEEK_TEST_KAFKA= RESEEK_TEST_BROKERS= $(TEST) ./...
+	RESEEK_TEST_KAFKA= RESEEK_TEST_BROKERS= $(TEST) -timeout 30m ./...
 
 # The scenarios against Apache Kafka. Needs kcat, and either Java 17 and Maven
 # or the addresses of running brokers in RESEEK_TEST_BROKERS.

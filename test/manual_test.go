@@ -89,7 +89,7 @@ func (r *reader) run(script string, wants ...string) {
 func TestTheReadmeWorks(t *testing.T) {
 	s := scenario.New(t, scenario.RealKafka())
 	r := newReader(t, s, "../README.md", s.Target.Addr())
-	if makes := r.next(); !strings.HasPrefix(makes, "make demo") { // which the install tests run
+	if makes := r.next(); !strings.HasPrefix(makes, "make demo") { // whose command has tests of its own
 		t.Fatalf("the README begins with:\n%s", makes)
 	}
 	s.Must(os.WriteFile(filepath.Join(r.dir, "reseek.yaml"), []byte(r.next()), 0o600))

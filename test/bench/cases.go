@@ -69,7 +69,7 @@ func cases(scale float64) []benchCase {
 		{name: "keys", sinks: alone, needs: single, script: script{Workload: keys}, measure: (*trial).backlog},
 		{name: "partitions", sinks: alone, needs: single, script: script{Workload: partitions}, measure: (*trial).backlog},
 		{
-			name: "drain", sinks: alone, needs: []string{"single", "drain-tenth"},
+			name: "drain", sinks: alone, needs: []string{"single", "drain-tenth"}, limit: 30 * time.Second,
 			script: script{Workload: million}, referenced: true, maxReferences: raised, measure: (*trial).drain,
 		},
 		{name: "drain-tenth", sinks: alone, script: script{Workload: half}, referenced: true, maxReferences: raised, measure: (*trial).drain},
