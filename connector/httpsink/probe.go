@@ -107,7 +107,8 @@ func isClosedSoon(ctx context.Context, conn *http.ClientConn) bool {
 }
 
 func speaksTLS(ctx context.Context, address string) bool {
-	ctx, cancel := context.WithTimeout(ctx, helloWait)
+	// Long enough for a busy server's handshake. Most plain ones refuse a hello at once.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	conn, err := new(tls.Dialer).DialContext(ctx, "tcp", address)
 	if err == nil {
