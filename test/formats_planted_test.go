@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"reseek/test/internal/record"
 	"reseek/test/internal/scenario"
 )
 
@@ -96,7 +98,11 @@ func TestStateOfEveryReleaseIsListedRetriedAndRedriven(t *testing.T) {
 
 			s.Sidecar.Start()
 			s.Sidecar.AwaitLog("command applied", "action", "retry", "result", "applied") // the one that was waiting
-			s.Await("its key's records to end", func() bool { return len(s.References().Open()) == 4 })
+			// By name, since whether the other retry is due depends on how long ago the fixture was made.
+			s.Await("its key's records to end", func() bool {
+				open := slices.Collect(maps.Keys(s.References().Open()))
+				return !slices.ContainsFunc(open, func(id record.ID) bool { return strings.HasPrefix(names[id.String()], "rescued:") })
+			})
 			s.Operate(0, "refs", "retry", "--state", "held,retrying", "--yes")
 			s.AwaitFinished()
 			s.Operate(0, "dlq", "redrive", "--reason", "rejected", "--yes")
