@@ -40,6 +40,8 @@ type Connector struct {
 	Kafka             KafkaTarget // takes the place of HTTP if it has a topic
 	Retry             Retry
 	Storage           Storage
+	NoPacing          bool // always run at Concurrency and RateLimit
+	SharedRateLimit   bool // RateLimit is for all instances together
 }
 
 // Start says where a new connector begins to read. The zero value is the earliest record.

@@ -103,7 +103,7 @@ func TestEveryFormatAndEncoding(t *testing.T) {
 		Connectors: []Connector{{
 			Name: "orders.v2", Topics: []string{"orders", "returns-*"}, Start: Start{Time: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)},
 			Group: "billing", InstanceID: "billing-0", SessionTimeout: time.Minute, DrainTimeout: 5 * time.Second,
-			Ordering: OrderPartition, Concurrency: 8, RateLimit: 0.5, MaxBufferBytes: 1 << 20, TTL: 36 * time.Hour, OnNull: NullDelete,
+			Ordering: OrderPartition, Concurrency: 8, RateLimit: 0.5, SharedRateLimit: true, NoPacing: true, MaxBufferBytes: 1 << 20, TTL: 36 * time.Hour, OnNull: NullDelete,
 			Mapping: defaultMapping(), HTTP: http, Kafka: defaultKafkaTarget(),
 			Retry: Retry{
 				Backoff: 2 * time.Second, MaxBackoff: time.Minute, MaxRetryAfter: 5 * time.Minute, MaxAge: 7 * 24 * time.Hour,

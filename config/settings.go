@@ -49,9 +49,13 @@ func (c *Connector) settings() []setting {
 		scalar("ordering", "key", &c.Ordering, parse.OneOf(OrderKey, OrderPartition, OrderNone)).
 			means("Which records wait for one another: `key` (null keys are unordered), `partition` or `none`."),
 		scalar("concurrency", "64", &c.Concurrency, parse.Int(1, 10_000)).
-			means("Requests in flight per instance, 1 to 10000."),
+			means("Most requests in flight per instance, 1 to 10000."),
 		scalar("rate_limit", "unlimited", &c.RateLimit, parse.Unlimited(parse.Rate)).
-			means("Requests per second per instance; may be fractional."),
+			means("Most requests per second; may be fractional."),
+		scalar("rate_limit_scope", "instance", &c.SharedRateLimit, parse.Either("instance", "connector")).
+			means("`instance`: each may use all of `rate_limit`. `connector`: instances share it by the partitions that they own."),
+		scalar("pacing", "auto", &c.NoPacing, parse.Either("auto", "off")).
+			means("`auto` slows down to what the target can take, under `concurrency` and `rate_limit`. `off` always runs at those two."),
 		scalar("max_buffer_bytes", "32MiB", &c.MaxBufferBytes, parse.Size(64)).
 			means("Payloads held in memory; at least `64KiB`."),
 		scalar("ttl", "unlimited", &c.TTL, parse.Unlimited(duration)).

@@ -18,6 +18,8 @@ connectors:
     ordering: partition
     concurrency: 8
     rate_limit: 0.5
+    rate_limit_scope: connector
+    pacing: off
     max_buffer_bytes: 1048576
     ttl: 1d12h
     on_null: delete

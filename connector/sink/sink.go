@@ -46,7 +46,33 @@ type Outcome struct {
 	// Shared is how many records were in a request that was answered as a whole, or else 0.
 	// Above 1, a failure cannot be put down to this record, and the connector tries them in smaller batches.
 	Shared int
+	// Scope says what failed. It matters only for Failed, Unavailable and Unreachable.
+	Scope Scope
 }
+
+// Scope is something that can fail by itself. While it is down, only the records that need it wait.
+// The zero value names nothing: the connector then tells the record's fault from the target's by the other answers.
+type Scope struct {
+	Kind ScopeKind
+	// Name tells schemas or topics apart. A record may have chosen it, so it is never logged.
+	Name string
+}
+
+// ScopeKind says what sort of thing failed.
+type ScopeKind uint8
+
+const (
+	// RecordScope is this record and nothing else. Its attempt counts, whatever else fails.
+	RecordScope ScopeKind = iota + 1
+	// TargetScope is the target as a whole, which every record needs.
+	TargetScope
+	// TokenServerScope is the server that gives out the target's tokens, which every record needs.
+	TokenServerScope
+	// SchemaScope is one schema of a registry. Records with other schemas go on.
+	SchemaScope
+	// TopicScope is one topic, or one partition, of a Kafka target. Records for the others go on.
+	TopicScope
+)
 
 // Result classifies an outcome by whose fault it is.
 type Result uint8

@@ -33,6 +33,14 @@ func OneOf[T ~string](words ...T) Func[T] {
 	}
 }
 
+// Either accepts one of two words, and gives true for the second.
+func Either(first, second string) Func[bool] {
+	return func(text string) (bool, error) {
+		word, err := OneOf(first, second)(text)
+		return word == second, err
+	}
+}
+
 // Unlimited also accepts "unlimited", as zero.
 func Unlimited[T comparable](parse Func[T]) Func[T] { return zeroWord("unlimited", parse) }
 
