@@ -51,6 +51,18 @@ func (m *Mapper) decode(ctx context.Context, r *dlq.Record, mayBeEdited bool) (_
 	return &decoded, keyJSON, nil
 }
 
+// prefetch starts the lookups that a batch needs, all at once.
+func (m *Mapper) prefetch(batch []sink.Delivery) {
+	for _, d := range batch {
+		if m.decodesKey {
+			m.decoder.Prefetch(d.Record.Key)
+		}
+		if m.decodesValue {
+			m.decoder.Prefetch(d.Record.Value)
+		}
+	}
+}
+
 // plainJSON cannot mistake the wire format, whose first byte is one that JSON never has.
 func plainJSON(value []byte, allowed bool) ([]byte, bool) {
 	value = jsonbytes.TrimBOM(value)
@@ -74,7 +86,7 @@ func undecoded(part config.RecordPart, err error) *Refusal {
 	case !ok:
 		return cancelled()
 	case failure.Outage:
-		return &Refusal{Result: sink.Unreachable, Cause: failure.Cause}
+		return &Refusal{Result: sink.Unreachable, Cause: failure.Cause, Scope: sink.Scope{Kind: sink.SchemaScope, Name: failure.Schema}}
 	default:
 		return &Refusal{Result: sink.Invalid, Cause: "cannot decode the " + string(part) + ": " + failure.Cause, Detail: failure.Detail}
 	}

@@ -48,8 +48,9 @@ func (m *Mapper) Close() {
 // Refusal is why a record is not passed on.
 type Refusal struct {
 	Result sink.Result
-	Cause  string // safe to log
-	Detail string // can quote the record
+	Cause  string     // safe to log
+	Detail string     // can quote the record
+	Scope  sink.Scope // the schema, if it cannot be had
 }
 
 // Error returns the cause alone.
@@ -84,11 +85,17 @@ type mapped struct {
 func (s *mapped) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
 	outcomes := make([]sink.Outcome, len(batch))
 	passed, places := make([]sink.Delivery, 0, len(batch)), make([]int, 0, len(batch))
+	prefetched := false
 	for i, d := range batch {
 		if d, err := s.mapper.Map(ctx, d); err == nil {
 			passed, places = append(passed, d), append(places, i)
 		} else if refusal, ok := errors.AsType[*Refusal](err); ok {
 			outcomes[i] = refusal.outcome()
+		}
+		// A registry that hangs would otherwise cost the batch a timeout for each of its schemas.
+		if outcomes[i].Scope.Kind == sink.SchemaScope && !prefetched {
+			s.mapper.prefetch(batch[i+1:])
+			prefetched = true
 		}
 	}
 	if len(passed) > 0 {
@@ -100,7 +107,7 @@ func (s *mapped) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outc
 }
 
 func (r *Refusal) outcome() sink.Outcome {
-	outcome := sink.Outcome{Result: r.Result, Cause: r.Cause}
+	outcome := sink.Outcome{Result: r.Result, Cause: r.Cause, Scope: r.Scope}
 	if r.Detail != "" {
 		answer := r.Cause + ": " + r.Detail
 		outcome.Answer = strings.Clone(strings.ToValidUTF8(answer[:min(len(answer), maxAnswer)], ""))

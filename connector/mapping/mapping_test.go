@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -191,6 +192,52 @@ func TestEachRecordOfABatchHasItsOwnOutcome(t *testing.T) {
 	}
 	if decoded, err := m.Decode(t.Context(), batch[0].Record); err != nil || string(decoded.Value) != `{"id":0}` {
 		t.Errorf("Decode gave %+v, %v", decoded, err)
+	}
+}
+
+func TestAnUnobtainableSchemaIsTheScopeOfItsRecordsAlone(t *testing.T) {
+	const schema3, schema4 = "\x00\x00\x00\x00\x03", "\x00\x00\x00\x00\x04"
+	m := mapper(t, config.Mapping{Registry: registryOf(t, config.KeyPart, config.ValuePart)})
+	got := m.Before(&recorder{}).Deliver(t.Context(), []sink.Delivery{
+		delivery(1, null, schema3), delivery(2, avroAnn, avroID5), delivery(3, null, schema4), delivery(4, schema3, avroID5),
+	})
+	for _, i := range []int{0, 2, 3} {
+		if got[i].Result != sink.Unreachable || got[i].Scope.Kind != sink.SchemaScope {
+			t.Errorf("outcome %d is %+v", i, got[i])
+		}
+	}
+	if got[1].Result != sink.Delivered || got[0].Scope == got[2].Scope || got[0].Scope != got[3].Scope {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestABatchAsksAHangingRegistryForItsSchemasTogether(t *testing.T) {
+	var asked atomic.Int64
+	all := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch asked.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusForbidden)
+			return
+		case 4:
+			close(all)
+		}
+		select {
+		case <-all:
+			fmt.Fprint(w, `{"schema":"\"null\""}`)
+		case <-r.Context().Done():
+		}
+	}))
+	t.Cleanup(server.Close)
+	m := mapper(t, config.Mapping{Registry: config.SchemaRegistry{URL: config.NewSecret(server.URL), Decode: []config.RecordPart{config.ValuePart}}})
+	var batch []sink.Delivery
+	for id := range byte(4) {
+		batch = append(batch, delivery(1, null, string([]byte{0, 0, 0, 0, id + 1})))
+	}
+	for _, outcome := range m.Before(&recorder{}).Deliver(t.Context(), batch)[1:] {
+		if outcome.Result != sink.Delivered {
+			t.Errorf("got %+v", outcome)
+		}
 	}
 }
 

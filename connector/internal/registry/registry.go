@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"strconv"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -26,6 +27,7 @@ var errTooLarge = fmt.Errorf("it would take more than %d MiB", maxDecoded>>20)
 type Error struct {
 	// Outage says that the registry gave no usable answer, so nothing is known of the bytes.
 	Outage bool
+	Schema string // in an outage, tells the schema that is wanted from all others
 	Cause  string // holds no secret, and nothing of the payload but its schema's ID
 	Detail string // may quote the payload or the schema
 }
@@ -57,12 +59,14 @@ func (d *Decoder) Close() {
 
 // Decode returns data as JSON, which may share its memory. The error is an [*Error], or that of ctx.
 func (d *Decoder) Decode(ctx context.Context, data []byte) ([]byte, error) {
-	id, payload, err := new(sr.ConfluentHeader).DecodeID(data)
-	// IDs are signed, and a registry answers for a negative one as it would for a wrong URL.
-	if err != nil || id < 0 || id > math.MaxInt32 {
-		return nil, &Error{Cause: "not in the Schema Registry's wire format, which starts with a zero byte and a schema's ID"}
+	id, payload, err := unframe(data)
+	if err != nil {
+		return nil, err
 	}
 	decode, err := d.cache.get(ctx, id)
+	if isOutage(err) {
+		return nil, &Error{Outage: true, Schema: strconv.Itoa(id), Cause: err.Error()}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +86,22 @@ func (d *Decoder) Decode(ctx context.Context, data []byte) ([]byte, error) {
 		return nil, &Error{Cause: fmt.Sprintf("the bytes do not match schema %d", id), Detail: err.Error()}
 	}
 	return text, nil
+}
+
+// Prefetch starts to look up the schema of data, if that is needed, and does not wait.
+func (d *Decoder) Prefetch(data []byte) {
+	if id, _, err := unframe(data); err == nil {
+		d.cache.prefetch(id)
+	}
+}
+
+func unframe(data []byte) (id int, payload []byte, err error) {
+	id, payload, err = new(sr.ConfluentHeader).DecodeID(data)
+	// IDs are signed, and a registry answers for a negative one as it would for a wrong URL.
+	if err != nil || id < 0 || id > math.MaxInt32 {
+		return 0, nil, &Error{Cause: "not in the Schema Registry's wire format, which starts with a zero byte and a schema's ID"}
+	}
+	return id, payload, nil
 }
 
 // Probe tests the address and the credentials with the kind of request that decoding makes.

@@ -173,8 +173,8 @@ func TestCacheSparesTheRegistry(t *testing.T) {
 		}
 		costs("a schema", 1, 1, 1, 1)
 		failure = &Error{Outage: true}
-		costs("an outage", 1, 2, 3, 4)
-		time.Sleep(outageLasts)
+		costs("an outage", 1, 2, 2, 2)
+		time.Sleep(retryEvery)
 		failure = &Error{}
 		costs("a missing schema", 1, 2, 2, 2)
 		time.Sleep(refusalLasts)

@@ -1,0 +1,90 @@
+package registry
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	retryEvery       = time.Second // for one schema
+	retriesPerSecond = 20          // for all of them
+	// The caller who starts a retry waits this long for it: enough for a mended
+	// registry nearby, and little for the other records of the caller's batch.
+	retryWait = 200 * time.Millisecond
+	// One retry at a time has the whole of schema_registry.timeout, for a registry that is slow.
+	// While it hangs the others have this, so that they notice a repair and do not pile up.
+	shortRetry = 3 * time.Second
+)
+
+// outage is a schema for which the registry gave no usable answer. It lasts until the registry
+// gives one. Meanwhile callers get err at once, and now and then one of them starts a retry.
+type outage struct {
+	err          error
+	nextRetry    time.Time
+	queued       bool // a retry is waiting for its turn
+	longRetrying bool // the retry with the whole timeout is under way
+}
+
+// noteOutage needs c.mu.
+func (c *cache) noteOutage(id int, err error) {
+	if down, ok := c.outages[id]; ok {
+		down.err = err
+		return
+	}
+	makeRoom(c.outages)
+	c.outages[id] = &outage{err: err, nextRetry: time.Now().Add(retryEvery)}
+}
+
+// awaitRetry starts a retry if one is due, and then waits a little for it.
+func (c *cache) awaitRetry(ctx context.Context, id int) {
+	done := c.startRetry(id)
+	if done == nil {
+		return
+	}
+	select {
+	case <-done:
+	case <-time.After(retryWait):
+	case <-ctx.Done():
+	}
+}
+
+// startRetry returns nil if no retry is due.
+func (c *cache) startRetry(id int) (done chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	down := c.outages[id]
+	if down == nil || down.queued || time.Now().Before(down.nextRetry) {
+		return nil
+	}
+	down.queued = true
+	done = make(chan struct{})
+	go func() {
+		defer close(done)
+		c.retry(id, down)
+	}()
+	return done
+}
+
+func (c *cache) retry(id int, down *outage) {
+	if err := c.retryPace.Wait(c.life); err != nil {
+		return
+	}
+	c.mu.Lock()
+	short := down.longRetrying
+	down.queued, down.longRetrying, down.nextRetry = false, true, time.Now().Add(retryEvery)
+	c.mu.Unlock()
+
+	ctx := c.life
+	if short {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, shortRetry)
+		defer cancel()
+	}
+	decode, size, err := c.load(ctx, id)
+	c.remember(id, cached{decode, size}, err)
+	if !short {
+		c.mu.Lock()
+		down.longRetrying = false
+		c.mu.Unlock()
+	}
+}
