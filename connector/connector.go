@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/config"
+	"reseek/connector/internal/logging"
 	"reseek/connector/sink"
 )
 
@@ -19,10 +20,10 @@ type Connector struct {
 	config   *config.Config
 	settings *config.Connector
 	target   sink.Sink
-	log      *logger
+	log      *logging.Logger
 	hooks    []kgo.Hook
 	ready    atomic.Bool
-	running  atomic.Pointer[loop] // nil between sessions
+	running  atomic.Pointer[session] // nil between sessions
 	totals   totals
 }
 
@@ -31,7 +32,7 @@ type Connector struct {
 func New(cfg *config.Config, settings *config.Connector, target sink.Sink, log *slog.Logger, hooks ...kgo.Hook) *Connector {
 	return &Connector{
 		config: cfg, settings: settings, target: target, hooks: hooks,
-		log: newLogger(log.With("connector", settings.Name)),
+		log: logging.New(log.With("connector", settings.Name)),
 	}
 }
 
@@ -42,7 +43,7 @@ var errStartOver = errors.New("one of the connector's own topics was deleted")
 // Run delivers records until ctx ends, then drains and returns nil. It waits out every fault
 // that can pass, and says so in the log. An error is one that only an operator can cure.
 func (c *Connector) Run(ctx context.Context) error {
-	defer c.log.summarise()
+	defer c.log.Summarise()
 	for {
 		err := c.runSession(ctx)
 		if ctx.Err() != nil {

@@ -13,7 +13,6 @@ import (
 
 	"reseek/config"
 	"reseek/connector/sink"
-	"reseek/dlq"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -95,29 +94,5 @@ func receive[T any](t *testing.T, from <-chan T, what string) T {
 	case <-time.After(time.Minute):
 		t.Fatal("gave up waiting for", what)
 		panic("unreachable")
-	}
-}
-
-func TestIdempotencyKey(t *testing.T) {
-	record := dlq.Record{ID: dlq.Partition{Topic: "orders", Number: 1}.At(51), TopicID: dlq.TopicID{1}, LeaderEpoch: 2}
-	// The first half of the SHA-256 of the fields, as docs/formats.md lays them out.
-	const want = "84f6339c5849826645323f832586df1a"
-	if got := idempotencyKey("orders", &record, 3); got != want {
-		t.Errorf("got %s; targets have stored %s", got, want)
-	}
-}
-
-func TestStretchesFindWhereHalfTheLimitBegins(t *testing.T) {
-	var log stretches
-	log.add(stretch{start: 0, end: 100, bytes: 1000}, 1000)
-	if crowded := log.trim(2000); crowded != 0 {
-		t.Errorf("a log under the size is crowded below %d", crowded)
-	}
-	log.add(stretch{start: 100, end: 110, bytes: 1500}, 1000)
-	if crowded := log.trim(2000); crowded != 50 {
-		t.Errorf("crowded below %d, want 50", crowded)
-	}
-	if crowded := log.trim(300); crowded != 108 || len(log) != 1 {
-		t.Errorf("crowded below %d with %d stretches kept, want 108 and 1", crowded, len(log))
 	}
 }

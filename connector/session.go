@@ -3,35 +3,35 @@ package connector
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"sync"
 
 	"reseek/config"
+	"reseek/connector/internal/group"
+	"reseek/connector/internal/loop"
+	"reseek/connector/internal/partition"
+	"reseek/connector/internal/retry"
+	"reseek/connector/internal/sources"
+	"reseek/connector/internal/startup"
 	"reseek/dlq"
 )
 
-// session is a connector's time with one set of its own topics.
+// session is a connector's time with one set of its own topics. It makes
+// the parts under internal, and hands each what it needs of the others.
 type session struct {
-	*Connector
-	cluster *dlq.Cluster
-	store   *dlq.Store
-	sources *sources
-	group   *group
-	loop    *loop
-	start   config.Start
-
-	// Takeovers come in crowds, and share these.
-	commits  shared[map[dlq.Partition]dlq.Commit]
-	catalog  shared[dlq.Catalog]
-	sweeping sync.Mutex // held while an owner reads the copy topic
-
 	// ctx outlasts the drain of a stop. It ends at once, with the cause, when the session fails.
 	ctx   context.Context
 	fail  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	mu       sync.Mutex
-	tenures  map[dlq.Partition]*tenure
-	stopping bool
+	ownerName string
+	cluster   *dlq.Cluster
+	retrier   *retry.Retrier
+	sources   *sources.Watcher
+	store     *dlq.Store
+	member    *group.Member
+	loop      *loop.Loop
 }
 
 func (c *Connector) runSession(stop context.Context) error {
@@ -40,51 +40,99 @@ func (c *Connector) runSession(stop context.Context) error {
 		return err
 	}
 	defer cluster.Close()
-	s := &session{Connector: c, cluster: cluster, start: c.settings.Start, tenures: map[dlq.Partition]*tenure{}}
-	s.sources = newSources(s)
+	s := &session{
+		ownerName: ownerName(c.settings),
+		cluster:   cluster,
+		retrier:   &retry.Retrier{Log: c.log, Connection: c.config.Kafka.Connection},
+	}
+	s.sources = sources.New(sources.Options{Config: c.config, Settings: c.settings, Cluster: cluster, Log: c.log, Retry: s.retrier})
 	s.ctx, s.fail = context.WithCancelCause(context.WithoutCancel(stop))
 	defer s.fail(nil)
 
-	if err := s.persist(stop, "cannot start", func() error { return s.prepare(stop) }); err != nil {
+	if err := c.openStore(stop, s); err != nil {
 		return err
 	}
 	defer s.store.Close()
-	s.loop = newLoop(s)
-	if s.group, err = newGroup(s); err != nil {
+	if err := c.startParts(s); err != nil {
 		return err
 	}
-	c.log.Info("connector started", "topics", c.settings.Topics, "group", c.settings.Group)
-	c.running.Store(s.loop)
 	defer c.running.Store(nil)
-	s.tasks.Go(func() { s.noteFailure(s.ctx, nil) })
-	s.tasks.Go(s.loop.run)
-	s.tasks.Go(s.group.keepLease)
-	s.tasks.Go(s.group.reportErrors)
-	s.tasks.Go(s.sources.watch)
 
 	select {
 	case <-stop.Done():
 	case <-s.ctx.Done():
 	}
-	s.releaseAll()
+	s.member.ReleaseAll()
 	c.ready.Store(false)
-	s.group.leave()
+	s.member.Leave()
 	err = context.Cause(s.ctx)
 	s.fail(nil)
 	s.tasks.Wait()
 	if err == nil {
 		c.log.Info("connector stopped")
 	} else {
-		s.noteFailure(stop, err)
+		s.storeFailure(stop, err)
 	}
 	return err
 }
 
-// noteFailure leaves word for reseek status, or takes it back. The log has the error anyway, so one try will do.
-func (s *session) noteFailure(ctx context.Context, failure error) {
-	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+func (c *Connector) openStore(stop context.Context, s *session) error {
+	starter := startup.New(startup.Options{Config: c.config, Settings: c.settings, Cluster: s.cluster, Sources: s.sources})
+	return s.retrier.Forever(stop, "cannot start", func() (err error) {
+		s.store, err = starter.OpenStore(stop)
+		return err
+	})
+}
+
+// startParts starts the loop, the group's member and the watch on the sources.
+func (c *Connector) startParts(s *session) error {
+	references, deadLetters, copies := s.store.Topics()
+	var err error
+	s.member, err = group.New(s.ctx, group.Options{
+		Settings: c.settings, Kafka: &c.config.Kafka, Cluster: s.cluster, ReferenceTopicID: references.ID,
+		Log: c.log, Tasks: &s.tasks, SetReady: c.ready.Store, Fail: s.fail,
+	})
+	if err != nil {
+		return err
+	}
+	s.loop = loop.New(s.ctx, loop.Options{
+		Settings: c.settings, Target: c.target, Group: s.member, Sources: s.sources,
+		Log: c.log, Tasks: &s.tasks, CountEvent: c.totals.count,
+	})
+	partitions := partition.NewServer(partition.Options{
+		Settings: c.settings, OwnerName: s.ownerName, Cluster: s.cluster, Store: s.store,
+		Group: s.member, Sources: s.sources, Loop: s.loop,
+		Log: c.log, Retry: s.retrier, Tasks: &s.tasks, Fail: s.fail,
+	})
+
+	c.log.Info("connector started", "topics", c.settings.Topics, "group", c.settings.Group)
+	c.running.Store(s)
+	s.tasks.Go(func() { s.storeFailure(s.ctx, nil) })
+	s.tasks.Go(s.loop.Run)
+	s.member.Start(group.Handlers{Serve: partitions.Serve, RenewLease: s.loop.RenewLease})
+	s.tasks.Go(func() {
+		s.sources.Watch(s.ctx, []dlq.Topic{references, deadLetters, copies}, sources.Handlers{
+			Subscribe:       s.member.Subscribe,
+			Refreshed:       s.loop.SourcesRefreshed,
+			OwnTopicDeleted: func(name string) { s.fail(fmt.Errorf("%w: %q", errStartOver, name)) },
+		})
+	})
+	return nil
+}
+
+// storeFailure leaves word for reseek status, or takes it back. The log has the error anyway, so one try will do.
+func (s *session) storeFailure(ctx context.Context, failure error) {
+	ctx, cancel := context.WithTimeout(ctx, group.CommitTimeout)
 	defer cancel()
 	if !errors.Is(context.Cause(s.ctx), errStartOver) { // else the topic may be gone
-		_ = s.store.SetFailure(ctx, failure, s.ownerName())
+		_ = s.store.SetFailure(ctx, failure, s.ownerName)
 	}
+}
+
+func ownerName(settings *config.Connector) string {
+	if settings.InstanceID != "" {
+		return settings.InstanceID
+	}
+	host, _ := os.Hostname() // the name is only for people to read
+	return fmt.Sprintf("%s:%d", host, os.Getpid())
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"reseek/connector/internal/core"
+	"reseek/connector/internal/loop"
 	"reseek/dlq"
 )
 
@@ -40,44 +39,38 @@ type PartitionSnapshot struct {
 // Snapshot asks the running connector. If ctx ends first, or it is not running, only the totals are set.
 func (c *Connector) Snapshot(ctx context.Context) Snapshot {
 	var snapshot Snapshot
-	if l := c.running.Load(); l != nil {
-		taken := make(chan Snapshot, 1)
-		l.do(func() { taken <- l.snapshot() })
-		select {
-		case snapshot = <-taken:
-			l.session.addLag(ctx, snapshot.Partitions)
-		case <-l.session.ctx.Done():
-		case <-ctx.Done():
+	if s := c.running.Load(); s != nil {
+		taken := s.loop.Snapshot(ctx)
+		snapshot.TargetDown = taken.TargetDown
+		for i := range taken.Partitions {
+			snapshot.Partitions = append(snapshot.Partitions, describePartition(&taken.Partitions[i]))
 		}
+		addLag(ctx, s.cluster, snapshot.Partitions)
 	}
 	snapshot.Totals = c.totals.read()
 	return snapshot
 }
 
-func (l *loop) snapshot() (s Snapshot) {
-	_, s.TargetDown = l.core.Outage()
-	for _, o := range l.owners {
-		census := o.core.Census()
-		p := PartitionSnapshot{
-			Partition: o.partition, Condition: o.condition, References: map[dlq.State]int{},
-			end: o.logEnd.Load(), committed: o.committed.Offset,
-		}
-		for state, n := range census.States {
-			p.References[dlq.State(state)] = n
-		}
-		if census.Opened != 0 {
-			p.Oldest = census.Opened.Std()
-		}
-		if retention := l.session.sources.source(o.partition.Topic).Retention; retention > 0 && census.Exposed != 0 {
-			p.Expires = census.Exposed.Add(retention).Std()
-		}
-		s.Partitions = append(s.Partitions, p)
+func describePartition(taken *loop.PartitionSnapshot) PartitionSnapshot {
+	p := PartitionSnapshot{
+		Partition: taken.Partition, Condition: taken.Condition, References: map[dlq.State]int{},
+		end: taken.LogEnd, committed: taken.Committed,
 	}
-	return s
+	census := &taken.Census
+	for state, n := range census.States {
+		p.References[dlq.State(state)] = n
+	}
+	if census.Opened != 0 {
+		p.Oldest = census.Opened.Std()
+	}
+	if taken.Retention > 0 && census.Exposed != 0 {
+		p.Expires = census.Exposed.Add(taken.Retention).Std()
+	}
+	return p
 }
 
 // addLag asks Kafka where the logs end, because a partition that waits does not read and so cannot know.
-func (s *session) addLag(ctx context.Context, partitions []PartitionSnapshot) {
+func addLag(ctx context.Context, cluster *dlq.Cluster, partitions []PartitionSnapshot) {
 	topics := map[string]bool{}
 	for i := range partitions {
 		topics[partitions[i].Partition.Topic] = true
@@ -85,7 +78,7 @@ func (s *session) addLag(ctx context.Context, partitions []PartitionSnapshot) {
 	if len(topics) == 0 {
 		return
 	}
-	ends, _ := s.cluster.Admin().ListEndOffsets(ctx, slices.Collect(maps.Keys(topics))...) // the last end read stands in
+	ends, _ := cluster.Admin().ListEndOffsets(ctx, slices.Collect(maps.Keys(topics))...) // the last end read stands in
 	for i := range partitions {
 		p := &partitions[i]
 		if end, ok := ends.Lookup(p.Partition.Topic, p.Partition.Number); ok && end.Err == nil {
@@ -93,40 +86,4 @@ func (s *session) addLag(ctx context.Context, partitions []PartitionSnapshot) {
 		}
 		p.Lag = max(p.end-p.committed, 0)
 	}
-}
-
-type totals struct {
-	mu sync.Mutex
-	Totals
-}
-
-func (t *totals) count(e *core.Event) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	switch e.Kind {
-	case core.Recovered:
-		t.Recovered++
-	case core.Held:
-		t.Held++
-	case core.Discarded:
-		t.Discarded++
-	case core.Superseded:
-		t.Superseded++
-	case core.Copied:
-		t.Copied++
-	case core.DeadLettered:
-		if t.DeadLetters == nil {
-			t.DeadLetters = map[dlq.Reason]int64{}
-		}
-		t.DeadLetters[e.Reference.Reason]++
-	case core.Failed, core.BatchFailed: // the sink's outcomes count these
-	}
-}
-
-func (t *totals) read() Totals {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	read := t.Totals
-	read.DeadLetters = maps.Clone(read.DeadLetters)
-	return read
 }

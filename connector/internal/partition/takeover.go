@@ -1,4 +1,4 @@
-package connector
+package partition
 
 import (
 	"context"
@@ -6,52 +6,54 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"os"
 	"time"
 
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/group"
 	"reseek/dlq"
 )
 
 // takeOver loads a partition's references, fences its earlier owners and starts a new one.
-func (s *session) takeOver(t *tenure) (*owner, error) {
-	ctx, began := t.assigned, time.Now()
-	journal := s.store.Journal(t.partition)
-	takeover := core.Takeover{Partition: t.partition, Ledger: dlq.NewLedger()}
-	for _, step := range []func() error{
+func (s *Server) takeOver(a group.Assignment) (*Owner, error) {
+	ctx, began := a.Assigned, time.Now()
+	journal := s.opts.Store.Journal(a.Partition)
+	takeover := core.Takeover{Partition: a.Partition, Ledger: dlq.NewLedger()}
+	steps := []func() error{
 		func() error { return journal.CatchUp(ctx, takeover.Ledger.Apply) },
 		func() error { return journal.NewEpoch(ctx) },
 		func() (err error) {
-			takeover.Commit, err = s.confirm(t, takeover.Ledger.Claim)
+			takeover.Commit, err = s.confirmStart(a, takeover.Ledger.Claim)
 			return err
 		},
 		func() error {
-			return journal.Claim(ctx, dlq.Claim{Owner: s.ownerName(), TopicID: takeover.Commit.TopicID})
+			return journal.Claim(ctx, dlq.Claim{Owner: s.opts.OwnerName, TopicID: takeover.Commit.TopicID})
 		},
 		func() error { return journal.CatchUp(ctx, takeover.Ledger.Apply) },
 		func() error { return s.identifyUnreadable(ctx, &takeover) },
-	} {
-		if err := s.persist(ctx, "cannot take over a partition", func() error {
+	}
+	for _, step := range steps {
+		err := s.opts.Retry.Forever(ctx, "cannot take over a partition", func() error {
 			if err := step(); err != nil {
-				return fmt.Errorf("%s: %w", t.partition, err)
+				return fmt.Errorf("%s: %w", a.Partition, err)
 			}
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	takeover.Source = s.sources.source(t.partition.Topic)
-	s.log.limited(slog.LevelInfo, "partition taken over", slog.String("partition", t.partition.String()),
+	takeover.Source = s.opts.Sources.Source(a.Partition.Topic)
+	s.opts.Log.Limited(slog.LevelInfo, "partition taken over", slog.String("partition", a.Partition.String()),
 		slog.Int64("offset", takeover.Commit.Offset), slog.Int("references", len(takeover.Ledger.Open)))
-	return s.startOwner(t, journal, takeover, began), nil
+	return s.startOwner(a, journal, takeover, began), nil
 }
 
-// confirm finds where to resume and commits that. The group accepts
+// confirmStart finds where to resume and commits that. The group accepts
 // the commit only from a member, which proves that the epoch was drawn in time.
-func (s *session) confirm(t *tenure, lastClaim dlq.Claim) (dlq.Commit, error) {
-	ctx, p := t.assigned, t.partition
+func (s *Server) confirmStart(a group.Assignment, lastClaim dlq.Claim) (dlq.Commit, error) {
+	ctx, p := a.Assigned, a.Partition
 	// Asked afresh: another instance may know of a recreation that this one's last refresh missed.
-	catalog, err := s.catalog.get(func() (dlq.Catalog, error) { return s.cluster.Describe(ctx, s.assignedTopics()...) })
+	catalog, err := s.catalog.get(func() (dlq.Catalog, error) { return s.opts.Cluster.Describe(ctx, s.opts.Group.AssignedTopics()...) })
 	if err != nil {
 		return dlq.Commit{}, err
 	}
@@ -59,56 +61,54 @@ func (s *session) confirm(t *tenure, lastClaim dlq.Claim) (dlq.Commit, error) {
 	if p.Number >= topic.Partitions {
 		return dlq.Commit{}, errors.Join(errors.New("the partition does not exist"), catalog.Errors[p.Topic])
 	}
-	references, _, _ := s.store.Topics()
+	references, _, _ := s.opts.Store.Topics()
 	evidence := core.Evidence{Claim: lastClaim, TopicID: topic.ID, ReferenceTopicID: references.ID}
-	commits, err := s.commits.get(func() (map[dlq.Partition]dlq.Commit, error) { return s.cluster.Commits(ctx, s.settings.Group) })
+	commits, err := s.commits.get(func() (map[dlq.Partition]dlq.Commit, error) {
+		return s.opts.Cluster.Commits(ctx, s.opts.Settings.Group)
+	})
 	if err != nil {
 		return dlq.Commit{}, err
 	}
 	if commit, ok := commits[p]; ok {
 		evidence.Commit = &commit
-	} else if evidence.LogStart, _, err = s.cluster.Bounds(ctx, p); err != nil {
-		return dlq.Commit{}, err
+	} else {
+		evidence.LogStart, _, err = s.opts.Cluster.Bounds(ctx, p)
+		if err != nil {
+			return dlq.Commit{}, err
+		}
 	}
 
 	start, err := core.Resume(evidence)
 	switch {
 	case errors.Is(err, core.ErrOffsetsLost):
 		// Deleting a topic deletes its offsets too, and may have done so since it was described.
-		if _, err := s.cluster.Fetch(ctx, dlq.Position{Partition: p, TopicID: topic.ID, Offset: evidence.LogStart}, 1); err != nil {
+		if _, err := s.opts.Cluster.Fetch(ctx, dlq.Position{Partition: p, TopicID: topic.ID, Offset: evidence.LogStart}, 1); err != nil {
 			return start, err
 		}
-		return start, s.offsetsLost(p)
+		return start, offsetsLost(s.opts.Settings, p)
 	case errors.Is(err, core.ErrReferencesLost):
-		return start, s.referencesLost()
+		return start, ReferencesLost(s.opts.Settings)
 	}
-	pending := &pendingCommit{owned: ctx, partition: p, commit: start}
-	if s.group.commit([]*pendingCommit{pending}); pending.err != nil {
-		return start, fmt.Errorf("commit to group %q: %w", s.settings.Group, pending.err)
+	pending := &group.PendingCommit{Owned: ctx, Partition: p, Commit: start}
+	s.opts.Group.Commit([]*group.PendingCommit{pending})
+	if pending.Err != nil {
+		return start, fmt.Errorf("commit to group %q: %w", s.opts.Settings.Group, pending.Err)
 	}
 	if c := evidence.Commit; c != nil && c.SetBy != "" {
-		s.log.Info("offset set", "partition", p.String(), "offset", c.Offset, "by", c.SetBy)
+		s.opts.Log.Info("offset set", "partition", p.String(), "offset", c.Offset, "by", c.SetBy)
 	}
 	return start, nil
 }
 
-func (s *session) ownerName() string {
-	if s.settings.InstanceID != "" {
-		return s.settings.InstanceID
-	}
-	host, _ := os.Hostname() // the name is only for people to read
-	return fmt.Sprintf("%s:%d", host, os.Getpid())
-}
-
 // identifyUnreadable learns from the source which key each unreadable reference holds up.
 // One whose record is gone holds up none, so the core is not told of it.
-func (s *session) identifyUnreadable(ctx context.Context, t *core.Takeover) error {
+func (s *Server) identifyUnreadable(ctx context.Context, t *core.Takeover) error {
 	for offset, problem := range t.Ledger.Unreadable {
 		if ref := t.Ledger.Open[offset]; ref == nil || ref.TopicID == t.Commit.TopicID {
 			continue // done before the last error
 		}
 		want := dlq.Want{Offset: offset, TopicID: t.Commit.TopicID, LeaderEpoch: dlq.AnyEpoch}
-		found, err := s.store.Seek(ctx, t.Partition, want.TopicID, []dlq.Want{want}, math.MaxInt64)
+		found, err := s.opts.Store.Seek(ctx, t.Partition, want.TopicID, []dlq.Want{want}, math.MaxInt64)
 		if err != nil && !errors.Is(err, dlq.ErrNotYet) {
 			return err
 		}
@@ -118,7 +118,7 @@ func (s *session) identifyUnreadable(ctx context.Context, t *core.Takeover) erro
 		} else {
 			delete(t.Ledger.Open, offset)
 		}
-		s.log.limited(slog.LevelError, "reference unreadable", slog.String("id", t.Partition.At(offset).String()),
+		s.opts.Log.Limited(slog.LevelError, "reference unreadable", slog.String("id", t.Partition.At(offset).String()),
 			slog.String("error", problem.Error()+"; its key waits until it is corrected or tombstoned"))
 	}
 	return nil

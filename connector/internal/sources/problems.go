@@ -1,4 +1,4 @@
-package connector
+package sources
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/logging"
 	"reseek/dlq"
 )
 
@@ -18,39 +19,39 @@ const (
 	shortRetentionBytes = 128 << 20
 )
 
-// complain logs a lasting problem, again and again but not at every refresh.
-func (w *sources) complain(level slog.Level, message, topic, problem string) {
-	if time.Since(w.complaint[message+topic]) < min(6*w.session.config.Kafka.MetadataRefresh, maxLogGap) {
+// reportProblem logs a lasting problem, again and again but not at every refresh.
+func (w *Watcher) reportProblem(level slog.Level, message, topic, problem string) {
+	if time.Since(w.lastReported[message+topic]) < min(6*w.opts.Config.Kafka.MetadataRefresh, logging.MaxGap) {
 		return
 	}
-	w.complaint[message+topic] = time.Now()
+	w.lastReported[message+topic] = time.Now()
 	attrs := []slog.Attr{slog.String("error", problem)}
 	if topic != "" {
 		attrs = append(attrs, slog.String("topic", topic))
 	}
-	w.session.log.limited(level, message, attrs...)
+	w.opts.Log.Limited(level, message, attrs...)
 }
 
-func (w *sources) reportMissing(topics map[string]dlq.Topic, catalog dlq.Catalog) {
-	for _, entry := range w.session.settings.Topics {
+func (w *Watcher) reportMissing(topics map[string]dlq.Topic, catalog dlq.Catalog) {
+	for _, entry := range w.opts.Settings.Topics {
 		switch {
 		case slices.ContainsFunc(slices.Collect(maps.Keys(topics)), func(name string) bool { return config.Match(entry, name) }):
 		case catalog.Errors[entry] != nil:
-			w.complain(slog.LevelError, "source topic unavailable", entry,
+			w.reportProblem(slog.LevelError, "source topic unavailable", entry,
 				fmt.Sprintf("cannot describe topic %q; reseek needs Read and Describe on it: %v", entry, catalog.Errors[entry]))
 		case config.IsPattern(entry):
-			w.complain(slog.LevelError, "source topic missing", entry,
+			w.reportProblem(slog.LevelError, "source topic missing", entry,
 				fmt.Sprintf("no topic that reseek may describe matches %q; waiting for one", entry))
 		default:
-			w.complain(slog.LevelError, "source topic missing", entry,
+			w.reportProblem(slog.LevelError, "source topic missing", entry,
 				fmt.Sprintf("topic %q does not exist; create it or correct the topics setting; waiting for it", entry))
 		}
 	}
 }
 
-func (w *sources) warnOfShortRetention(topic string, settings dlq.TopicSettings) {
+func (w *Watcher) warnOfShortRetention(topic string, settings dlq.TopicSettings) {
 	warn := func(setting string, value, advised int64) {
-		w.session.log.limited(slog.LevelWarn, "source retention is short", slog.String("topic", topic), slog.String("error", fmt.Sprintf(
+		w.opts.Log.Limited(slog.LevelWarn, "source retention is short", slog.String("topic", topic), slog.String("error", fmt.Sprintf(
 			"topic %q has %s=%d, so Kafka may remove a failed record before it is copied; raise it to %d or more",
 			topic, setting, value, advised)))
 	}

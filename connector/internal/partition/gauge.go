@@ -1,9 +1,10 @@
-package connector
+package partition
 
 import (
 	"slices"
 	"time"
 
+	"reseek/connector/internal/wait"
 	"reseek/dlq"
 )
 
@@ -13,33 +14,31 @@ const (
 	firstSamples  = 16
 )
 
-// gauge watches a partition that has a size limit, and finds the offset that half
+// gaugeSize watches a partition that has a size limit, and finds the offset that half
 // of it has been written after. Kafka tells a log's size only to cluster
 // administrators, so the size is estimated from a sample of each new stretch.
-func (o *owner) gauge() {
+func (o *Owner) gaugeSize() {
 	var log stretches
-	for sleep(o.reading, gaugeInterval) {
-		limit := o.session.sources.source(o.partition.Topic).RetentionBytes
+	for wait.Sleep(o.reading, gaugeInterval) {
+		limit := o.opts.Sources.Source(o.partition.Topic).RetentionBytes
 		if limit == 0 || !o.unfinished.Load() {
 			log = nil
-		} else if o.session.persist(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) }) != nil {
-			return
+		} else {
+			err := o.opts.Retry.Forever(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) })
+			if err != nil {
+				return
+			}
 		}
-		if crowded := log.trim(limit / 2); o.crowded.Swap(crowded) != crowded {
-			o.do(o.updateSource)
+		crowded := log.trim(limit / 2)
+		before := o.crowded.Swap(crowded)
+		if crowded != before {
+			o.onLoop(o.UpdateSource)
 		}
 	}
 }
 
-// updateSource runs on the loop.
-func (o *owner) updateSource() {
-	source := o.session.sources.source(o.partition.Topic)
-	source.Crowded = o.crowded.Load()
-	o.core.SetSource(source)
-}
-
-func (o *owner) measure(log *stretches, limit int64) error {
-	from, end, err := o.session.cluster.Bounds(o.reading, o.partition)
+func (o *Owner) measure(log *stretches, limit int64) error {
+	from, end, err := o.opts.Cluster.Bounds(o.reading, o.partition)
 	if err != nil {
 		return err
 	}
@@ -49,7 +48,7 @@ func (o *owner) measure(log *stretches, limit int64) error {
 	}
 	for step := max((end-from+samples-1)/samples, 1); from < end; from += step {
 		next := min(from+step, end)
-		page, err := o.session.cluster.Fetch(o.reading, dlq.Position{Partition: o.partition, TopicID: o.topicID, Offset: (from + next) / 2}, sampleBytes)
+		page, err := o.opts.Cluster.Fetch(o.reading, dlq.Position{Partition: o.partition, TopicID: o.topicID, Offset: (from + next) / 2}, sampleBytes)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package connector
+package partition
 
 import (
 	"errors"
@@ -13,24 +13,24 @@ const minPageBytes = 32 << 10
 
 // reader answers the core's reads of one source partition.
 type reader struct {
-	*owner
+	*Owner
 	source *dlq.SourceReader
 	page   *dlq.Page // the last one fetched, which may have batches left
 }
 
-func (o *owner) read() {
-	r := reader{owner: o, source: o.session.cluster.NewSourceReader()}
+func (o *Owner) readSource() {
+	r := reader{Owner: o, source: o.opts.Cluster.NewSourceReader()}
 	for {
 		select {
 		case <-o.reading.Done():
 			return
 		case read := <-o.reads:
-			_ = o.session.persist(o.reading, "cannot read the source topic", func() error {
+			_ = o.opts.Retry.Forever(o.reading, "cannot read the source topic", func() error {
 				err := r.answer(read)
 				if err != nil {
 					r.page = nil
 				}
-				return o.noticeTopicChange(err)
+				return o.refreshIfTopicChanged(err)
 			})
 		}
 	}
@@ -46,7 +46,7 @@ func (r *reader) answer(read core.Read) error {
 		// Less than is wanted, so that a page that is not compressed makes one chunk and need not be kept.
 		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes*3/4, minPageBytes), dlq.MaxPageBytes)))
 		if errors.Is(err, dlq.ErrOutOfRange) {
-			return r.outOfRange(read)
+			return r.answerOutOfRange(read)
 		}
 		if err != nil {
 			return err
@@ -70,33 +70,33 @@ func (r *reader) answer(read core.Read) error {
 
 	// After a change of leader, the log may have been cut back and have grown past this position again.
 	if read.LeaderEpoch >= 0 && chunk.LeaderEpoch != read.LeaderEpoch {
-		end, err := r.session.cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
+		end, err := r.opts.Cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
 		if err != nil {
 			return err
 		}
 		if end >= 0 && end < read.At.Offset {
-			r.truncated(read, end)
+			r.answerTruncated(read, end)
 			return nil
 		}
 	}
 	r.logEnd.Store(r.page.End)
-	r.tell(func() { r.core.Read(chunk) })
+	r.tellCore(func() { r.core.Read(chunk) })
 	return nil
 }
 
-func (r *reader) outOfRange(read core.Read) error {
-	start, end, err := r.session.cluster.Bounds(r.reading, r.partition)
+func (r *reader) answerOutOfRange(read core.Read) error {
+	start, end, err := r.opts.Cluster.Bounds(r.reading, r.partition)
 	switch {
 	case err != nil:
 		return err
 	case read.At.Offset < start:
-		r.tell(func() { r.core.Missed(start) })
+		r.tellCore(func() { r.core.Missed(start) })
 		return nil
 	case read.At.Offset <= end:
 		return fmt.Errorf("the bounds of %s changed during a read", r.partition)
 	}
 	if read.LeaderEpoch >= 0 {
-		epochEnd, err := r.session.cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
+		epochEnd, err := r.opts.Cluster.EpochEnd(r.reading, r.partition, read.LeaderEpoch)
 		if err != nil {
 			return err
 		}
@@ -104,21 +104,21 @@ func (r *reader) outOfRange(read core.Read) error {
 			end = min(end, epochEnd)
 		}
 	}
-	r.truncated(read, end)
+	r.answerTruncated(read, end)
 	return nil
 }
 
-func (r *reader) truncated(read core.Read, offset int64) {
-	r.session.log.limited(slog.LevelError, "source log truncated", slog.String("partition", r.partition.String()),
+func (r *reader) answerTruncated(read core.Read, offset int64) {
+	r.opts.Log.Limited(slog.LevelError, "source log truncated", slog.String("partition", r.partition.String()),
 		slog.Int64("from", read.At.Offset), slog.Int64("to", offset))
 	r.page = nil
 	end := r.logEnd.Swap(0)
-	r.tell(func() { r.core.Truncated(offset, end) })
+	r.tellCore(func() { r.core.Truncated(offset, end) })
 }
 
-// tell gives the core an answer, unless it has meanwhile been told that the topic is gone.
-func (r *reader) tell(answer func()) {
-	r.do(func() {
+// tellCore gives the core an answer, unless it has meanwhile been told that the topic is gone.
+func (r *reader) tellCore(answer func()) {
+	r.onLoop(func() {
 		if !r.deleted {
 			answer()
 		}

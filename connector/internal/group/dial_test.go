@@ -1,4 +1,4 @@
-package connector
+package group
 
 import (
 	"context"
@@ -33,7 +33,7 @@ func TestAHeartbeatOutlastsRefusedConnections(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	counter := &dialCounter{enough: cancel}
-	client, err := kgo.NewClient(append(patientDialing(new(net.Dialer).DialContext), kgo.SeedBrokers(listener.Addr().String()), kgo.WithHooks(counter),
+	client, err := kgo.NewClient(append(keepDialing(new(net.Dialer).DialContext), kgo.SeedBrokers(listener.Addr().String()), kgo.WithHooks(counter),
 		kgo.RetryBackoffFn(func(int) time.Duration { return time.Millisecond }))...)
 	if err != nil {
 		t.Fatal(err)

@@ -1,11 +1,13 @@
-package connector
+package loop
 
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"reseek/config"
 	"reseek/connector/internal/core"
 	"reseek/connector/sink"
 )
@@ -13,10 +15,11 @@ import (
 // senders are the goroutines that call the sink. The core never has more requests
 // out than concurrency, so neither channel fills and neither side waits for the other.
 type senders struct {
-	session *session
-	jobs    chan job
-	answers chan answer
-	lease   atomic.Int64 // as the core has it, for a process that stalls with jobs in the channel
+	connector string // its name
+	target    sink.Sink
+	jobs      chan job
+	answers   chan answer
+	lease     atomic.Int64 // as the core has it, for a process that stalls with jobs in the channel
 }
 
 type job struct {
@@ -30,14 +33,18 @@ type answer struct {
 	abandoned bool
 }
 
-func newSenders(s *session) *senders {
-	n := s.settings.Concurrency
-	return &senders{session: s, jobs: make(chan job, n), answers: make(chan answer, n)}
+func newSenders(settings *config.Connector, target sink.Sink) *senders {
+	return &senders{
+		connector: settings.Name,
+		target:    target,
+		jobs:      make(chan job, settings.Concurrency),
+		answers:   make(chan answer, settings.Concurrency),
+	}
 }
 
-func (s *senders) start() {
+func (s *senders) start(tasks *sync.WaitGroup) {
 	for range cap(s.jobs) {
-		s.session.tasks.Go(s.work)
+		tasks.Go(s.work)
 	}
 }
 
@@ -55,10 +62,10 @@ func (s *senders) work() {
 			for _, item := range j.request.Items {
 				batch = append(batch, sink.Delivery{
 					Record: item.Record, Attempt: item.Attempt, Reopened: item.Generation != 0,
-					IdempotencyKey: idempotencyKey(s.session.settings.Name, item.Record, item.Generation),
+					IdempotencyKey: IdempotencyKey(s.connector, item.Record, item.Generation),
 				})
 			}
-			a.outcomes = s.session.target.Deliver(j.ctx, batch)
+			a.outcomes = s.target.Deliver(j.ctx, batch)
 			clear(batch)
 			batch = batch[:0]
 			a.abandoned = j.ctx.Err() != nil && !slices.ContainsFunc(a.outcomes, isAnswered)

@@ -1,0 +1,156 @@
+// Package group is a connector's membership of its consumer group: the partitions
+// that it is assigned, the lease that lets it send, and its commits.
+package group
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"reseek/config"
+	"reseek/connector/internal/logging"
+	"reseek/connector/internal/wait"
+	"reseek/dlq"
+)
+
+const leaveTimeout = 2 * time.Second
+
+// Options are what a Member needs.
+type Options struct {
+	Settings *config.Connector
+	Kafka    *config.Kafka
+	Cluster  *dlq.Cluster
+	// ReferenceTopicID goes into every commit, so that a later run can tell if that topic has been replaced.
+	ReferenceTopicID dlq.TopicID
+	Log              *logging.Logger
+	Tasks            *sync.WaitGroup // counts the goroutines that the member starts
+	SetReady         func(bool)      // is told whether the instance is in the group
+	Fail             func(error)     // stops the connector
+}
+
+// Handlers act on what the group decides.
+type Handlers struct {
+	// Serve runs in a goroutine of its own for each assignment. The partition is given back when it returns.
+	Serve func(Assignment)
+	// RenewLease is told until when the group cannot have given this instance's partitions away.
+	RenewLease func(until time.Time)
+}
+
+// Member is the connector's membership of its consumer group. The client only joins and
+// heartbeats: it is given no offsets, so it fetches nothing, and no target can make it late.
+type Member struct {
+	opts     Options
+	handlers Handlers
+	ctx      context.Context // ends all of the member's work
+
+	client            *kgo.Client
+	disconnect        context.CancelFunc
+	heartbeatInterval time.Duration
+	justAssigned      wait.Signal
+	subscribed        map[string]dlq.TopicID // belongs to the goroutine that calls Subscribe
+
+	mu          sync.Mutex
+	assignments map[dlq.Partition]*assignment
+	stopping    bool
+}
+
+// New returns a member that joins at the first Subscribe. The caller must Start it before that, and Leave at the end.
+func New(ctx context.Context, opts Options) (*Member, error) {
+	settings := opts.Settings
+	connected, disconnect := context.WithCancel(context.Background())
+	m := &Member{
+		opts: opts, ctx: ctx, disconnect: disconnect,
+		heartbeatInterval: cmp.Or(settings.HeartbeatInterval, min(settings.SessionTimeout/6, 2*time.Second)),
+		justAssigned:      wait.NewSignal(),
+		subscribed:        map[string]dlq.TopicID{},
+		assignments:       map[dlq.Partition]*assignment{},
+	}
+	client, err := opts.Cluster.NewClient(m.clientOptions(connected)...)
+	if err != nil {
+		disconnect()
+		return nil, err
+	}
+	m.client = client
+	return m, nil
+}
+
+func (m *Member) clientOptions(connected context.Context) []kgo.Opt {
+	settings := m.opts.Settings
+	// Later versions name a topic by its ID alone, which every broker must have learned by then.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.OffsetCommit.Int16(), 9)
+	versions.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), 9)
+	opts := []kgo.Opt{
+		kgo.WithContext(connected),
+		kgo.MaxVersions(versions),
+		kgo.MetadataMaxAge(min(m.opts.Kafka.MetadataRefresh, time.Hour)),
+		kgo.ConsumerGroup(settings.Group),
+		kgo.Balancers(kgo.CooperativeStickyBalancer()),
+		kgo.DisableAutoCommit(),
+		kgo.SessionTimeout(settings.SessionTimeout),
+		kgo.HeartbeatInterval(m.heartbeatInterval),
+		kgo.RebalanceTimeout(settings.DrainTimeout + settings.SessionTimeout + CommitTimeout),
+		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+			return nil, nil
+		}),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) {
+			m.assign(partitions(added))
+			m.justAssigned.Raise()
+		}),
+		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
+			m.release(partitions(revoked), afterDrain)
+		}),
+		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+			m.opts.SetReady(false)
+			m.release(partitions(lost), atOnce)
+		}),
+	}
+	if settings.InstanceID != "" {
+		opts = append(opts, kgo.InstanceID(settings.InstanceID))
+	}
+	return append(opts, keepDialing(m.opts.Cluster.Dial)...)
+}
+
+// Start sets who acts on the group's decisions, and begins to watch the membership.
+func (m *Member) Start(handlers Handlers) {
+	m.handlers = handlers
+	m.opts.Tasks.Go(m.keepLease)
+	m.opts.Tasks.Go(m.reportErrors)
+}
+
+// Subscribe adds the topics that are new. A deleted one stays until the group
+// next rebalances, so that its owners can finish its references.
+func (m *Member) Subscribe(topics []dlq.Topic) {
+	for _, topic := range topics {
+		id, subscribed := m.subscribed[topic.Name]
+		if id == topic.ID {
+			continue
+		}
+		if subscribed { // a client never takes to a recreated topic by itself
+			m.client.PurgeTopicsFromClient(topic.Name)
+		}
+		m.client.AddConsumeTopics(topic.Name)
+		m.subscribed[topic.Name] = topic.ID
+	}
+}
+
+// Leave gives the partitions back without waiting for the session to time out, unless membership is static.
+func (m *Member) Leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+	defer cancel()
+	_ = m.client.LeaveGroupContext(ctx) // if it fails, the session time-out does the same
+	m.disconnect()
+	m.client.Close()
+}
+
+func (m *Member) instanceID() *string {
+	if m.opts.Settings.InstanceID == "" {
+		return nil
+	}
+	return &m.opts.Settings.InstanceID
+}

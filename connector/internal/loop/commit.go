@@ -1,0 +1,87 @@
+package loop
+
+import (
+	"fmt"
+	"time"
+
+	"reseek/connector/internal/group"
+	"reseek/connector/internal/retry"
+	"reseek/dlq"
+)
+
+const commitInterval = 250 * time.Millisecond
+
+type commitState struct {
+	inFlight bool
+	next     time.Time
+	retries  retry.State
+}
+
+// commit sends the commits that have moved, one request at a time, and at once for a partition that has drained.
+func (l *Loop) commit(now time.Time) {
+	due := !now.Before(l.commits.next)
+	if !due && !l.core.Draining() {
+		return
+	}
+	for _, p := range l.partitions {
+		switch {
+		case p.owner.Ended():
+			l.remove(p.owner)
+		case !p.owner.Draining() || !p.core.Drained():
+		case !p.needsCommit():
+			p.owner.FinishDrain()
+		case !l.commits.retries.Failing():
+			due = true
+		}
+	}
+	if due && !l.commits.inFlight {
+		l.commits.next = now.Add(commitInterval)
+		l.startCommit()
+	}
+}
+
+func (l *Loop) startCommit() {
+	var partitions []*ownedPartition
+	var commits []*group.PendingCommit
+	for _, p := range l.partitions {
+		if p.needsCommit() {
+			partitions = append(partitions, p)
+			commits = append(commits, &group.PendingCommit{Owned: p.owner.Context(), Partition: p.owner.Partition(), Commit: p.wantedCommit()})
+		}
+	}
+	if len(commits) == 0 {
+		return
+	}
+	l.commits.inFlight = true
+	l.opts.Tasks.Go(func() {
+		l.opts.Group.Commit(commits)
+		l.Do(func() { l.finishCommit(partitions, commits) })
+	})
+}
+
+func (l *Loop) finishCommit(partitions []*ownedPartition, commits []*group.PendingCommit) {
+	var failure error
+	for i, c := range commits {
+		switch p := partitions[i]; {
+		case p.owner.Ended():
+		case c.Err != nil:
+			failure = fmt.Errorf("commit %s to group %q: %w", c.Partition, l.opts.Settings.Group, c.Err)
+		default:
+			p.committed = c.Commit
+			p.core.Committed(c.Commit)
+		}
+	}
+	l.commits.inFlight = false
+	l.commits.retries.Record(l.opts.Log, "cannot commit", failure)
+}
+
+func (p *ownedPartition) needsCommit() bool {
+	return !p.owner.SourceDeleted() && p.wantedCommit() != p.committed
+}
+
+// wantedCommit returns what the group should hold for the partition.
+func (p *ownedPartition) wantedCommit() dlq.Commit {
+	commit := p.core.Commit()
+	commit.Condition = p.condition
+	return commit
+}

@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"reseek/connector/internal/logging"
+	"reseek/dlq"
+)
+
+// capMemory is how long a partition counts as at the cap after it last was.
+// It goes on and stops again with each reference that closes.
+const capMemory = 2 * time.Second
+
+// reportCondition logs why a partition waits, and sets the condition that its commit carries.
+func (l *Loop) reportCondition(p *ownedPartition, now time.Time) {
+	current := l.currentCondition(p)
+	p.owner.SetUnfinished(p.core.References() > 0 || current.State != dlq.Running)
+	if current.State == dlq.Running && p.condition.State == dlq.AtCap && now.Sub(p.conditionSeenAt) < capMemory {
+		return
+	}
+	p.conditionSeenAt = now
+	changed := current.State != p.condition.State
+	if !changed && (current.State == dlq.Running || now.Sub(p.conditionLoggedAt) < logging.MaxGap) {
+		return
+	}
+	current.Since = p.condition.Since
+	if changed {
+		current.Since = dlq.TimeOf(now)
+	}
+	log := l.opts.Log
+	partition := slog.String("partition", p.owner.Partition().String())
+	switch {
+	case current.State == dlq.AtCap || current.State == dlq.Blocked:
+		log.Limited(slog.LevelWarn, "partition waiting", partition, slog.String("cause", current.Cause), slog.Int("references", p.core.References()))
+	case current.State == dlq.Paused && changed:
+		log.Limited(slog.LevelInfo, "partition paused", partition)
+	case current.State == dlq.Running && p.condition.State != dlq.TargetDown:
+		log.Limited(slog.LevelInfo, "partition going on", partition)
+	}
+	p.condition = current
+	p.conditionLoggedAt = now
+	if current.State == dlq.Running {
+		p.condition = dlq.Condition{}
+	}
+}
+
+func (l *Loop) currentCondition(p *ownedPartition) dlq.Condition {
+	limits := &l.opts.Settings.Retry
+	outage, down := l.core.Outage()
+	switch {
+	case p.core.Paused():
+		return dlq.Condition{State: dlq.Paused}
+	case down && p.core.RescueBudgetSpent():
+		return dlq.Condition{State: dlq.Blocked, Cause: fmt.Sprintf("the target is down, unread records near the end of their retention, "+
+			"and copies have reached retry.max_rescue_bytes (%d); raise it, or the source topic's retention", limits.MaxRescueBytes)}
+	case down:
+		return dlq.Condition{State: dlq.TargetDown, Cause: outage.Cause}
+	case p.core.Orphans() > 0:
+		return dlq.Condition{State: dlq.Blocked, Cause: "the source topic was deleted or its log truncated, " +
+			"and the references to its old records must finish first"}
+	case p.core.AtCap():
+		return dlq.Condition{State: dlq.AtCap, Cause: fmt.Sprintf("open references have reached retry.max_references (%d); "+
+			"fix what fails, or raise it", limits.MaxReferences)}
+	}
+	return dlq.Condition{}
+}

@@ -1,0 +1,163 @@
+// Package loop drives the core: it tells it the time and what happened, calls the
+// sink, and hands the rest of the work to the partitions' owners and the group.
+package loop
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"reseek/config"
+	"reseek/connector/internal/core"
+	"reseek/connector/internal/group"
+	"reseek/connector/internal/logging"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+const maxEvents = 256 // that wait for the loop, and that it takes before it acts
+
+// Options are what a Loop needs.
+type Options struct {
+	Settings   *config.Connector
+	Target     sink.Sink
+	Group      Group
+	Sources    Sources
+	Log        *logging.Logger
+	Tasks      *sync.WaitGroup // counts the goroutines that the loop starts
+	CountEvent func(*core.Event)
+}
+
+// Group is what the loop needs of the consumer group.
+type Group interface {
+	// Commit waits for Kafka, so the loop calls it from another goroutine.
+	Commit([]*group.PendingCommit)
+}
+
+// Sources is what the loop needs of the source topics.
+type Sources interface {
+	All() []dlq.Topic
+	Exists(topic string) bool
+	Source(topic string) core.Source
+}
+
+// Loop is the one goroutine that touches the core. Every other hands it a function to run.
+// Its exported methods are for those others: the loop itself must not call them.
+type Loop struct {
+	opts    Options
+	ctx     context.Context
+	events  chan func()
+	senders *senders
+
+	core          *core.Instance
+	partitions    map[*core.Partition]*ownedPartition
+	deletedTopics map[dlq.TopicID]bool // source topics
+
+	commits commitState
+	reports reportState
+}
+
+// New returns a loop that runs until ctx ends.
+func New(ctx context.Context, opts Options) *Loop {
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	return &Loop{
+		opts:          opts,
+		ctx:           ctx,
+		events:        make(chan func(), maxEvents),
+		senders:       newSenders(opts.Settings, opts.Target),
+		core:          core.NewInstance(opts.Settings, random, dlq.TimeOf(time.Now())),
+		partitions:    map[*core.Partition]*ownedPartition{},
+		deletedTopics: map[dlq.TopicID]bool{},
+	}
+}
+
+// Do has the loop run f, unless it has ended.
+func (l *Loop) Do(f func()) {
+	select {
+	case l.events <- f:
+	case <-l.ctx.Done():
+	}
+}
+
+// RenewLease lets requests be sent until the given time.
+func (l *Loop) RenewLease(until time.Time) {
+	l.senders.lease.Store(until.UnixMilli())
+	l.Do(func() { l.core.Renew(dlq.TimeOf(until)) })
+}
+
+// Run is the loop's goroutine.
+func (l *Loop) Run() {
+	l.senders.start(l.opts.Tasks)
+	defer l.senders.close()
+	var wake dlq.Time
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var now time.Time
+		advance := func() {
+			now = time.Now()
+			l.core.Advance(dlq.TimeOf(now))
+		}
+		select {
+		case f := <-l.events:
+			advance()
+			f()
+		case a := <-l.senders.answers:
+			advance()
+			l.takeAnswer(a)
+		case <-timer.C:
+			advance()
+			wake = 0
+		case <-l.ctx.Done():
+			return
+		}
+		for range len(l.senders.answers) {
+			l.takeAnswer(<-l.senders.answers)
+		}
+		for range len(l.events) {
+			(<-l.events)()
+		}
+
+		l.startIO()
+		l.sendRequests()
+		l.report(now)
+		l.commit(now)
+		if next := l.core.Wake(); next != wake {
+			wake = next
+			timer.Reset(wake.Std().Sub(now))
+		}
+	}
+}
+
+func (l *Loop) takeAnswer(a answer) {
+	if a.abandoned {
+		l.core.Abandon(a.request)
+	} else {
+		l.core.Answer(a.request, a.outcomes)
+	}
+}
+
+func (l *Loop) startIO() {
+	for changed := range l.core.Changed() {
+		p := l.partitions[changed]
+		if p.owner.Ended() {
+			continue
+		}
+		actions, _ := changed.Take()
+		l.reportActions(&actions)
+		p.owner.StartIO(actions)
+	}
+}
+
+func (l *Loop) sendRequests() {
+	for req := l.core.Next(); req != nil; req = l.core.Next() {
+		owner := l.partitions[req.Partition].owner
+		if owner.Ended() {
+			l.remove(owner)
+			l.core.Abandon(req)
+			continue
+		}
+		l.senders.send(owner.RequestContext(), req)
+	}
+}

@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"time"
+
+	"reseek/connector/internal/core"
+	"reseek/connector/internal/partition"
+	"reseek/dlq"
+)
+
+// ownedPartition is what the loop keeps for a partition that has an owner.
+type ownedPartition struct {
+	owner     *partition.Owner
+	core      *core.Partition
+	committed dlq.Commit // what the group holds
+
+	condition         dlq.Condition // as last reported
+	conditionSeenAt   time.Time
+	conditionLoggedAt time.Time
+}
+
+// Add gives the core a partition that has been taken over.
+func (l *Loop) Add(owner *partition.Owner, takeover core.Takeover) {
+	l.Do(func() {
+		added := l.core.Add(takeover)
+		owner.Attach(added)
+		l.partitions[added] = &ownedPartition{owner: owner, core: added, committed: added.Commit()}
+		l.checkSource(owner) // it may have been deleted during the takeover
+	})
+}
+
+// Remove takes an owner's partition out of the core, if it is there.
+func (l *Loop) Remove(owner *partition.Owner) {
+	l.Do(func() { l.remove(owner) })
+}
+
+func (l *Loop) remove(owner *partition.Owner) {
+	if p := l.partitions[owner.Core()]; p != nil {
+		delete(l.partitions, p.core)
+		l.core.Remove(p.core)
+	}
+}
+
+// SourcesRefreshed passes a refresh of the sources on to the owners.
+func (l *Loop) SourcesRefreshed(deleted []dlq.Topic) {
+	l.Do(func() {
+		for _, topic := range deleted {
+			l.deletedTopics[topic.ID] = true
+		}
+		for _, topic := range l.opts.Sources.All() {
+			delete(l.deletedTopics, topic.ID)
+		}
+		for _, p := range l.partitions {
+			l.checkSource(p.owner)
+		}
+	})
+}
+
+func (l *Loop) checkSource(owner *partition.Owner) {
+	if !owner.SourceDeleted() && l.deletedTopics[owner.TopicID()] {
+		owner.MarkSourceDeleted()
+	}
+	if !owner.SourceDeleted() {
+		owner.UpdateSource()
+	} else if l.opts.Sources.Exists(owner.Partition().Topic) { // it has been created again
+		owner.Reload()
+	}
+}

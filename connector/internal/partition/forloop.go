@@ -1,0 +1,87 @@
+package partition
+
+import (
+	"context"
+
+	"reseek/connector/internal/core"
+	"reseek/dlq"
+)
+
+// This file is all that the loop uses of an owner. Only the loop may call what touches
+// the fields that belong to it, and nothing here waits.
+
+// Attach gives the owner the part of the core that its I/O answers to.
+func (o *Owner) Attach(p *core.Partition) { o.core = p }
+
+// Core returns what was attached, or nil.
+func (o *Owner) Core() *core.Partition { return o.core }
+
+// StartIO starts the I/O that the core asked for.
+func (o *Owner) StartIO(a core.Actions) {
+	tasks := o.opts.Tasks
+	if a.Read != nil {
+		o.reads <- *a.Read
+	}
+	if a.Seek != nil {
+		tasks.Go(func() { o.seek(a.Seek) })
+	}
+	if len(a.Writes) > 0 {
+		tasks.Go(func() { o.writeReferences(a.Writes) })
+	}
+	if len(a.DeadLetters) > 0 {
+		tasks.Go(func() { o.writeDeadLetters(a.DeadLetters) })
+	}
+	if len(a.Copies) > 0 {
+		tasks.Go(func() { o.writeCopies(a.Copies) })
+	}
+	if len(a.Removals) > 0 {
+		tasks.Go(func() { o.removeFinishedCopies(a.Removals) })
+	}
+}
+
+// Partition returns the source partition.
+func (o *Owner) Partition() dlq.Partition { return o.partition }
+
+// TopicID returns the ID that the source topic had at the takeover.
+func (o *Owner) TopicID() dlq.TopicID { return o.topicID }
+
+// LogEnd returns the end of the source at the last read.
+func (o *Owner) LogEnd() int64 { return o.logEnd.Load() }
+
+// Context ends with the owner.
+func (o *Owner) Context() context.Context { return o.ctx }
+
+// RequestContext ends when the partition's requests are to be cut short.
+func (o *Owner) RequestContext() context.Context { return o.requests }
+
+// Ended reports whether nothing more may be done for this owner.
+func (o *Owner) Ended() bool { return o.ctx.Err() != nil }
+
+// Draining reports whether the owner waits for FinishDrain.
+func (o *Owner) Draining() bool { return o.draining }
+
+// FinishDrain tells the owner that the commit covers all that was sent.
+func (o *Owner) FinishDrain() { o.drained.Raise() }
+
+// Reload has the partition drained and loaded afresh, by a new owner.
+func (o *Owner) Reload() { o.outdated.Raise() }
+
+// SetUnfinished says whether the partition has references or is waiting, so that retention matters.
+func (o *Owner) SetUnfinished(unfinished bool) { o.unfinished.Store(unfinished) }
+
+// UpdateSource tells the core how Kafka now removes the partition's records.
+func (o *Owner) UpdateSource() {
+	source := o.opts.Sources.Source(o.partition.Topic)
+	source.Crowded = o.crowded.Load()
+	o.core.SetSource(source)
+}
+
+// SourceDeleted reports whether MarkSourceDeleted has been called.
+func (o *Owner) SourceDeleted() bool { return o.deleted }
+
+// MarkSourceDeleted stops the reading, and tells the core that the topic is gone.
+func (o *Owner) MarkSourceDeleted() {
+	o.deleted = true
+	o.stopReading()
+	o.core.Deleted(o.logEnd.Load())
+}

@@ -1,0 +1,121 @@
+package partition
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"reseek/connector/internal/logging"
+	"reseek/connector/internal/wait"
+	"reseek/dlq"
+)
+
+// silentFor is how long Kafka may leave a write unanswered before that is logged.
+const silentFor = 15 * time.Second
+
+// retryWrite tries a write until it succeeds. The client cannot give up
+// one whose outcome it does not know, so that needs a watchdog.
+func (o *Owner) retryWrite(message string, try func() error) error {
+	return o.opts.Retry.Forever(o.ctx, message, func() error {
+		answered := make(chan struct{})
+		defer close(answered)
+		watchdog := time.AfterFunc(silentFor, func() {
+			for {
+				o.opts.Log.Limited(slog.LevelError, message, slog.String("partition", o.partition.String()),
+					slog.String("error", "Kafka has not answered; check the leaders and replicas of the connector's own topics"))
+				select {
+				case <-answered:
+					return
+				case <-time.After(logging.MaxGap):
+				}
+			}
+		})
+		defer watchdog.Stop()
+		return try()
+	})
+}
+
+func (o *Owner) writeReferences(writes []dlq.Write) {
+	err := o.retryWrite("cannot write references", func() error {
+		n, err := o.journal.Write(o.ctx, writes)
+		writes = writes[n:]
+		return o.refreshIfTopicChanged(err)
+	})
+	if err == nil {
+		o.onLoop(func() { o.core.Written() })
+	}
+}
+
+func (o *Owner) writeDeadLetters(letters []dlq.DeadLetter) {
+	_ = o.retryWrite("cannot write dead letters", func() (failure error) {
+		tried := letters
+		errs := o.opts.Store.WriteDeadLetters(o.ctx, tried)
+		letters = nil
+		for i, err := range errs {
+			// A lost record's dead letter has no payload, so if even that is refused it is the topic's fault.
+			if errors.Is(err, dlq.ErrRefused) && tried[i].Record != nil || err == nil {
+				o.onLoop(func() { o.core.DeadLettered(tried[i].ID.Offset, err != nil) })
+			} else {
+				letters = append(letters, tried[i])
+				failure = err
+			}
+		}
+		return o.refreshIfTopicChanged(failure)
+	})
+}
+
+func (o *Owner) writeCopies(records []*dlq.Record) {
+	_ = o.retryWrite("cannot write copies", func() (failure error) {
+		tried := records
+		copies, errs := o.opts.Store.WriteCopies(o.ctx, o.journal.Epoch(), tried)
+		records = nil
+		for i, err := range errs {
+			if errors.Is(err, dlq.ErrRefused) || err == nil {
+				o.onLoop(func() { o.core.Copied(tried[i].ID.Offset, copies[i], err != nil) })
+			} else {
+				records = append(records, tried[i])
+				failure = err
+			}
+		}
+		return o.refreshIfTopicChanged(failure)
+	})
+}
+
+func (o *Owner) removeCopies(copies []dlq.CopyOf) error {
+	return o.retryWrite("cannot remove copies", func() error {
+		return o.opts.Store.RemoveCopies(o.ctx, o.partition, copies)
+	})
+}
+
+// removeFinishedCopies removes the copies that the core has finished with.
+func (o *Owner) removeFinishedCopies(copies []dlq.CopyOf) {
+	if err := o.removeCopies(copies); err == nil {
+		o.onLoop(func() { o.core.Removed(copies...) })
+	}
+}
+
+// removeUnusedCopies removes what an earlier owner copied and crashed before pointing to or removing.
+func (o *Owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool, began time.Time, readingCopies *sync.Mutex) {
+	var copies []dlq.CopyOf
+	err := o.opts.Retry.Forever(o.ctx, "cannot read copies", func() (err error) {
+		readingCopies.Lock()
+		defer readingCopies.Unlock()
+		copies, err = o.opts.Store.EarlierCopies(o.ctx, o.partition, o.journal.Epoch(), began)
+		return err
+	})
+	if err == nil {
+		_ = o.removeCopies(slices.DeleteFunc(copies, inUse))
+	}
+}
+
+// removeOutlivedResolutions keeps resolutions from outlasting their dead letters.
+func (o *Owner) removeOutlivedResolutions() {
+	for !o.Ended() {
+		_ = o.opts.Retry.Forever(o.ctx, "cannot remove the markers of deleted dead letters", func() error {
+			return o.opts.Store.RemoveOutlivedResolutions(o.ctx, o.partition)
+		})
+		wait.Sleep(o.ctx, time.Hour)
+	}
+}

@@ -1,0 +1,81 @@
+// Package retry repeats a call to Kafka until it succeeds. The retries of records are the core's.
+package retry
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"reseek/config"
+	"reseek/connector/internal/logging"
+	"reseek/connector/internal/wait"
+	"reseek/dlq"
+)
+
+const (
+	// QuietFor is how long a fault goes unlogged. A shorter one is routine, as when a leader moves.
+	QuietFor = 2 * time.Second
+
+	minPause = 20 * time.Millisecond
+	maxPause = time.Second
+)
+
+// Retrier retries operations, and logs why they fail.
+type Retrier struct {
+	Log        *logging.Logger
+	Connection config.Connection // to name the setting that would cure an error
+}
+
+// Forever tries an operation until it succeeds, needs an operator or ctx ends.
+func (r *Retrier) Forever(ctx context.Context, message string, try func() error) error {
+	var state State
+	for {
+		began := time.Now()
+		err := try()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == nil || errors.As(err, new(dlq.NeedsOperator)) {
+			return err
+		}
+		if !state.Failing() {
+			state = failingSince(began) // one slow failure is worth a line
+		}
+		state.Record(r.Log, message, dlq.Explain(r.Connection, err))
+		if !state.Pause(ctx) {
+			return ctx.Err()
+		}
+	}
+}
+
+// State paces the retries of one operation, and keeps saying why it fails. The zero value has seen no failure.
+type State struct {
+	since   time.Time
+	nextLog time.Time
+}
+
+func failingSince(t time.Time) State { return State{since: t, nextLog: t.Add(QuietFor)} }
+
+// Failing reports whether the last try failed.
+func (s *State) Failing() bool { return !s.since.IsZero() }
+
+// Record takes a failure or, with a nil error, its end.
+func (s *State) Record(log *logging.Logger, message string, err error) {
+	now := time.Now()
+	switch {
+	case err == nil:
+		*s = State{}
+	case !s.Failing():
+		*s = failingSince(now)
+	case !now.Before(s.nextLog):
+		lasted := now.Sub(s.since)
+		s.nextLog = now.Add(min(lasted, logging.MaxGap))
+		log.Limited(slog.LevelError, message, slog.String("error", err.Error()), slog.String("for", lasted.Round(time.Second).String()))
+	}
+}
+
+// Pause waits before the next try, and reports false if ctx ends first.
+func (s *State) Pause(ctx context.Context) bool {
+	return wait.Sleep(ctx, min(max(time.Since(s.since)/2, minPause), maxPause))
+}

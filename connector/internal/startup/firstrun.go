@@ -1,0 +1,69 @@
+package startup
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// firstRun does what only a connector's first run does.
+func (s *Starter) firstRun(ctx context.Context, store *dlq.Store) error {
+	if store.HasLayout() {
+		return nil
+	}
+	// Topics that appear later are read from their beginning, so a mistyped
+	// name or a missing permission must not use up the start setting.
+	if s.start != (config.Start{}) && !s.opts.Sources.Visible() {
+		if s.start.Latest {
+			s.start = config.Start{Time: time.Now()} // or the first records of a topic yet to be created would be skipped
+		}
+		return errors.New("the start setting cannot be applied until the source topics can be seen")
+	}
+	if err := s.storeStart(ctx, store); err != nil {
+		return err
+	}
+	return store.WriteLayout(ctx)
+}
+
+// storeStart commits the start setting for every partition that has no offset. It runs before
+// any instance joins, so "latest" means one moment, whenever a partition is first assigned.
+func (s *Starter) storeStart(ctx context.Context, store *dlq.Store) error {
+	existing, err := s.opts.Cluster.Commits(ctx, s.opts.Settings.Group)
+	if err != nil {
+		return err
+	}
+	references, _, _ := store.Topics()
+	commits := map[dlq.Partition]dlq.Commit{}
+	for _, topic := range s.opts.Sources.All() {
+		for number := range topic.Partitions {
+			p := dlq.Partition{Topic: topic.Name, Number: number}
+			if _, committed := existing[p]; committed {
+				continue
+			}
+			offset, err := s.startOffset(ctx, p)
+			if err != nil {
+				return err
+			}
+			commits[p] = dlq.Commit{Offset: offset, LeaderEpoch: -1, TopicID: topic.ID, ReferenceTopicID: references.ID}
+		}
+	}
+	if len(commits) == 0 {
+		return nil
+	}
+	return s.opts.Cluster.SetCommits(ctx, s.opts.Settings.Group, commits)
+}
+
+func (s *Starter) startOffset(ctx context.Context, p dlq.Partition) (int64, error) {
+	start := s.start
+	if start.Time != (time.Time{}) {
+		return s.opts.Cluster.OffsetAt(ctx, p, start.Time)
+	}
+	first, end, err := s.opts.Cluster.Bounds(ctx, p)
+	if start.Latest {
+		return end, err
+	}
+	return first, err
+}

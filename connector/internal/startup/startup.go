@@ -1,0 +1,73 @@
+// Package startup does what must be done before a connector joins its group.
+package startup
+
+import (
+	"context"
+	"fmt"
+
+	"reseek/config"
+	"reseek/connector/internal/partition"
+	"reseek/connector/internal/sources"
+	"reseek/dlq"
+)
+
+// Options are what a Starter needs.
+type Options struct {
+	Config   *config.Config
+	Settings *config.Connector
+	Cluster  *dlq.Cluster
+	Sources  *sources.Watcher
+}
+
+// Starter keeps what must stay the same from one try at starting to the next.
+type Starter struct {
+	opts  Options
+	start config.Start
+}
+
+// New returns a Starter that has made no try yet.
+func New(opts Options) *Starter { return &Starter{opts: opts, start: opts.Settings.Start} }
+
+// OpenStore opens the connector's store, and on its first run creates it and stores where to start.
+func (s *Starter) OpenStore(ctx context.Context) (*dlq.Store, error) {
+	if _, err := s.opts.Sources.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.checkReferenceTopic(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.opts.Cluster.CreateTopics(ctx, s.opts.Settings.Storage, s.opts.Sources.Summary()); err != nil {
+		return nil, err
+	}
+	store, err := dlq.Open(ctx, s.opts.Cluster, s.opts.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.firstRun(ctx, store); err != nil {
+		store.Close()
+		return nil, err
+	}
+	return store, nil
+}
+
+// checkReferenceTopic refuses to go on from offsets whose references went with a deleted topic.
+func (s *Starter) checkReferenceTopic(ctx context.Context) error {
+	commits, err := s.opts.Cluster.Commits(ctx, s.opts.Settings.Group)
+	if err != nil {
+		return err
+	}
+	name := s.opts.Settings.Storage.ReferenceTopic
+	catalog, err := s.opts.Cluster.Describe(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := catalog.Errors[name]; err != nil {
+		return fmt.Errorf("describe topic %q: %w", name, err)
+	}
+	for p, c := range commits {
+		if s.opts.Config.Reads(s.opts.Settings, p.Topic) && c.ReferenceTopicID != (dlq.TopicID{}) && c.ReferenceTopicID != catalog.Topics[name].ID {
+			return partition.ReferencesLost(s.opts.Settings)
+		}
+	}
+	return nil
+}
