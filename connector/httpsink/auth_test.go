@@ -187,7 +187,7 @@ func TestARefusalWhileTheTokenServerIsDownIsUnreachable(t *testing.T) {
 	forbidden.Key = []byte("forbidden")
 
 	wantOutcome(t, deliver(t, s, forbidden),
-		sink.Outcome{Result: sink.Unreachable, Cause: "token server " + tokens.Listener.Addr().String() + ": 502 Bad Gateway"})
+		sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TokenServerScope}, Cause: "token server " + tokens.Listener.Addr().String() + ": 502 Bad Gateway"})
 	wantOutcome(t, deliver(t, s, order()), delivered)
 }
 

@@ -1,7 +1,9 @@
 package httpsink
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -81,7 +83,7 @@ func (c *client) redact(text string, whole bool) string {
 func (c *client) exchangeWithToken(m message) (*http.Response, sink.Outcome) {
 	token, err := c.tokens.Token(m.request.Context())
 	if err != nil {
-		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
+		return nil, unreachable(sink.TokenServerScope, err.Error())
 	}
 	response, outcome := c.exchange(c.bearing(token, m))
 	if response == nil || !refusesToken(response) {
@@ -93,7 +95,7 @@ func (c *client) exchangeWithToken(m message) (*http.Response, sink.Outcome) {
 	}
 	discard(response)
 	if err != nil {
-		return nil, sink.Outcome{Result: sink.Unreachable, Cause: err.Error()}
+		return nil, unreachable(sink.TokenServerScope, err.Error())
 	}
 	if response, outcome = c.exchange(c.bearing(next, m)); response != nil {
 		c.tokens.Resent(next, !refusesToken(response))
@@ -132,7 +134,7 @@ func (c *client) exchange(m message) (*http.Response, sink.Outcome) {
 	if response.StatusCode == http.StatusProxyAuthRequired {
 		if proxy, _ := c.route.proxy(request); relays(proxy, request.URL) {
 			discard(response)
-			return nil, sink.Outcome{Result: sink.Unreachable, Cause: reach.ProxyError(reach.Status(response.StatusCode)).Error()}
+			return nil, unreachable(sink.TargetScope, reach.ProxyError(reach.Status(response.StatusCode)).Error())
 		}
 	}
 	return response, sink.Outcome{}
@@ -160,8 +162,14 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header = progress.header
 	progress.buffer.started.Add(1)
 	response, err := transport.RoundTrip(request)
+	if errors.Is(err, context.Canceled) { // all that HTTP/2 says, also of a time-out
+		err = cmp.Or(context.Cause(request.Context()), err)
+	}
 	if err != nil {
 		progress.doubted = transports.mayBeRefused()
+		if progress.connected.Load() && reach.TimedOut(err) {
+			c.route.leaveSilent(transports, progress.conn)
+		}
 		return nil, err
 	}
 	if !transports.answered.Load() {
@@ -173,7 +181,8 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (c *client) close() {
-	if c.route.close(); c.tokens != nil {
+	c.route.close()
+	if c.tokens != nil {
 		c.tokens.Close()
 	}
 }

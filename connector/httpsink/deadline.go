@@ -17,7 +17,7 @@ type deadlines struct {
 	watched map[<-chan struct{}]struct{} // the callers' contexts, until they end
 }
 
-// deadline ends with the cause context.DeadlineExceeded when its time is up. It has none of its caller's values.
+// deadline ends with the cause context.DeadlineExceeded when its time is up.
 type deadline struct {
 	context.Context
 	cancel context.CancelCauseFunc
@@ -27,14 +27,38 @@ type deadline struct {
 	uses   uint64          // that are over
 }
 
+// timedContext is one request's use of a deadline. It is never used again, since a dial
+// that outlives its request still reads the values, and must not see another caller's.
+type timedContext struct {
+	*deadline
+	values context.Context // the caller's
+	due    time.Time
+}
+
+func (c *timedContext) Deadline() (time.Time, bool) { return c.due, true }
+
+// Value asks the deadline first, whose one value is how package context finds its cause and hangs others from it.
+func (c *timedContext) Value(key any) any {
+	if own := c.deadline.Value(key); own != nil {
+		return own
+	}
+	return c.values.Value(key)
+}
+
 func newDeadlines(timeout time.Duration) *deadlines {
 	return &deadlines{timeout: timeout, all: map[*deadline]struct{}{}, watched: map[<-chan struct{}]struct{}{}}
 }
 
-// begin returns a context that ends with ctx, after the timeout, or on abort. The caller gives it back with end.
-func (ds *deadlines) begin(ctx context.Context) (d *deadline, abort context.CancelFunc) {
+// begin returns a context that has the values of ctx, and ends with ctx, after
+// the timeout, or on abort. The caller gives it back with end.
+func (ds *deadlines) begin(ctx context.Context) (timed *timedContext, abort context.CancelFunc) {
+	due := time.Now().Add(ds.timeout)
+	if callers, has := ctx.Deadline(); has && callers.Before(due) {
+		due = callers
+	}
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
+	var d *deadline
 	if last := len(ds.idle) - 1; last >= 0 {
 		d, ds.idle = ds.idle[last], ds.idle[:last]
 		d.timer.Reset(ds.timeout)
@@ -50,7 +74,7 @@ func (ds *deadlines) begin(ctx context.Context) (d *deadline, abort context.Canc
 		ds.watch(ctx)
 	}
 	use, mine := d.uses, d
-	return d, func() {
+	return &timedContext{deadline: d, values: ctx, due: due}, func() {
 		ds.mu.Lock()
 		defer ds.mu.Unlock()
 		if mine.uses == use {
@@ -73,11 +97,14 @@ func (ds *deadlines) watch(ctx context.Context) {
 	})
 }
 
-func (ds *deadlines) end(d *deadline) {
+func (ds *deadlines) end(timed *timedContext) {
+	d := timed.deadline
 	inTime := d.timer.Stop()
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	if d.caller, d.uses = nil, d.uses+1; inTime && d.Err() == nil {
+	d.caller = nil
+	d.uses++
+	if inTime && d.Err() == nil {
 		ds.idle = append(ds.idle, d)
 	} else {
 		delete(ds.all, d)

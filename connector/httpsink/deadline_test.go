@@ -20,8 +20,8 @@ func TestADeadlineServesAgainWithNothingLeftOfItsLastUse(t *testing.T) {
 		abortFirst()
 		endEarlier()
 		time.Sleep(59 * time.Second)
-		if second != first || second.Err() != nil {
-			t.Fatalf("used again: %t; ended: %v", second == first, second.Err())
+		if second.deadline != first.deadline || second.Err() != nil {
+			t.Fatalf("used again: %t; ended: %v", second.deadline == first.deadline, second.Err())
 		}
 		time.Sleep(2 * time.Second)
 		if !errors.Is(context.Cause(second), context.DeadlineExceeded) {
@@ -35,7 +35,7 @@ func TestADeadlineServesAgainWithNothingLeftOfItsLastUse(t *testing.T) {
 		endCaller()
 		synctest.Wait()
 		late, _ := ds.begin(caller)
-		if third == second || third.Err() == nil || late.Err() == nil || other.Err() != nil {
+		if third.deadline == second.deadline || third.Err() == nil || late.Err() == nil || other.Err() != nil {
 			t.Errorf("the caller's deadlines: %v, %v; another's: %v", third.Err(), late.Err(), other.Err())
 		}
 		if abortOther(); other.Err() == nil {

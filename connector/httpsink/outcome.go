@@ -41,6 +41,11 @@ func unlessCancelled(ctx context.Context, outcome sink.Outcome) sink.Outcome {
 	return outcome
 }
 
+// unreachable is the outcome when something that every record needs has failed.
+func unreachable(what sink.ScopeKind, cause string) sink.Outcome {
+	return sink.Outcome{Result: sink.Unreachable, Cause: cause, Scope: sink.Scope{Kind: what}}
+}
+
 // unanswered judges a request that got no status. The cause is never err's
 // text, which can quote the URL and whatever the target sent.
 func unanswered(err error, p *progress) sink.Outcome {
@@ -49,7 +54,7 @@ func unanswered(err error, p *progress) sink.Outcome {
 		// The target may have seen the first try, and has gone away since.
 		return sink.Outcome{Result: sink.Unavailable, Cause: "connection broken, then " + peer.Cause(err)}
 	case !p.reached(err):
-		return sink.Outcome{Result: sink.Unreachable, Cause: peer.Cause(err)}
+		return unreachable(sink.TargetScope, peer.Cause(err))
 	case reach.TimedOut(err):
 		return sink.Outcome{Result: sink.Unavailable, Cause: "timed out waiting for an answer"}
 	case p.dropped(err) && p.doubted:

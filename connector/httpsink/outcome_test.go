@@ -92,7 +92,7 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 			return nil, &net.OpError{Op: "dial", Err: failure}
 		}
 		s.client.route.current().pooled.DialContext, s.client.route.current().fresh.DialContext = dial, dial
-		wantOutcome(t, deliver(t, s, order()), sink.Outcome{Result: sink.Unreachable, Cause: cause})
+		wantOutcome(t, deliver(t, s, order()), sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: cause})
 	}
 }
 
@@ -126,7 +126,7 @@ func TestAlertAfterTheHandshakeIsUnreachable(t *testing.T) {
 	var p progress
 	p.connected.Store(true)
 	wantOutcome(t, unanswered(&net.OpError{Op: "remote error", Err: tls.AlertError(116)}, &p),
-		sink.Outcome{Result: sink.Unreachable, Cause: "TLS: the target refused the handshake: certificate required"})
+		sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: "TLS: the target refused the handshake: certificate required"})
 }
 
 func TestTimeOutIsUnavailableAndNotRetried(t *testing.T) {

@@ -2,6 +2,7 @@ package httpsink
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -15,6 +16,7 @@ type progress struct {
 	trace     httptrace.ClientTrace
 	header    http.Header
 	buffer    *buffer
+	conn      net.Conn    // of the current try, once connected
 	doubted   bool        // the target may have refused the client certificate
 	retried   bool        // the first try's connection dropped
 	connected atomic.Bool // the current try got a connection
@@ -27,7 +29,10 @@ type progressKey struct{}
 func track(m message) (context.Context, *progress) {
 	p := &progress{header: m.request.Header, buffer: m.buffer}
 	p.trace.WroteRequest = func(httptrace.WroteRequestInfo) { p.buffer.writes.Add(1) }
-	p.trace.GotConn = func(httptrace.GotConnInfo) { p.connected.Store(true) }
+	p.trace.GotConn = func(got httptrace.GotConnInfo) {
+		p.conn = got.Conn
+		p.connected.Store(true)
+	}
 	p.trace.GotFirstResponseByte = func() { p.answering.Store(true) }
 	return context.WithValue(httptrace.WithClientTrace(m.request.Context(), &p.trace), progressKey{}, p), p
 }

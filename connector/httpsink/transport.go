@@ -57,6 +57,7 @@ type route struct {
 	timeout     time.Duration
 	tls         *config.TLSSource
 	latest      atomic.Pointer[transports]
+	connections *connections
 
 	open  context.Context
 	leave context.CancelFunc
@@ -65,6 +66,7 @@ type route struct {
 func newRoute(settings *config.Connector) *route {
 	access := &settings.HTTP.Access
 	r := &route{access: access, concurrency: settings.Concurrency, timeout: settings.HTTP.Timeout, tls: access.TLS.Source()}
+	r.connections = newConnections(r.timeout)
 	if settings.HTTP.Batch.On() { // a body that fits goes in one write, and not in pieces through a buffer made for each
 		r.writeBuffer = min(128<<10, 8<<20/max(settings.Concurrency, 1))
 	}
@@ -79,10 +81,32 @@ func (r *route) current() *transports {
 		if last != nil && last.tls == certificates && last.proxy == proxy {
 			return last
 		}
-		if r.latest.CompareAndSwap(last, r.newTransports(certificates, proxy)) && last != nil {
-			r.drain(last)
-		}
+		r.replace(last, r.newTransports(certificates, proxy))
 	}
+}
+
+// replace does nothing if old, which may be nil, has been replaced already.
+func (r *route) replace(old, next *transports) {
+	replaced := r.latest.CompareAndSwap(old, next)
+	if replaced && old != nil {
+		r.drain(old)
+	}
+}
+
+// leaveSilent is called when a request has timed out on conn, which is one of used. What silenced
+// that connection, such as a firewall that forgot it, has often silenced others, and each would cost
+// another time-out. Those that have answered meanwhile are kept, so a slow record spares a busy pool.
+func (r *route) leaveSilent(used *transports, conn net.Conn) {
+	r.connections.closeUnused(r.timeout)
+	// HTTP/2 keeps a connection after a time-out. Closing it would break requests that are only slow.
+	if r.speaksHTTP2(conn) && r.connections.silentFor(conn, r.timeout) {
+		r.replace(used, r.newTransports(used.tls, used.proxy))
+	}
+}
+
+func (r *route) speaksHTTP2(conn net.Conn) bool {
+	secured, ok := conn.(*tls.Conn)
+	return r.access.Version == config.HTTP2 || ok && secured.ConnectionState().NegotiatedProtocol == "h2"
 }
 
 // drain closes the idle connections now, and the rest once their requests and dials must have ended.
@@ -125,7 +149,7 @@ func (r *route) newTransport(certificates *tls.Config) *http.Transport {
 		Proxy:                  r.proxyUnlessReplay,
 		OnProxyConnectResponse: reach.CheckTunnel,
 		// A dial outlives the request that started it, so it needs its own bounds.
-		DialContext:            (&net.Dialer{Timeout: r.timeout}).DialContext,
+		DialContext:            r.connections.dial,
 		TLSHandshakeTimeout:    r.timeout,
 		TLSClientConfig:        certificates.Clone(), // the transport adds its protocols to it
 		MaxIdleConnsPerHost:    r.concurrency,

@@ -93,7 +93,7 @@ func TestRotationTakesEffectWhileConnectionsAreBusy(t *testing.T) {
 			}
 
 			s.rotate("ca", old)
-			wantOutcome(t, deliver(t, s.Sink, order()), sink.Outcome{Result: sink.Unreachable, Cause: "TLS: certificate is signed by an unknown authority"})
+			wantOutcome(t, deliver(t, s.Sink, order()), sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: "TLS: certificate is signed by an unknown authority"})
 			close(release)
 			wantClient(<-ended, "old")
 		})
@@ -170,7 +170,7 @@ func TestAProxysRefusalIsAnOutageUntilItsPasswordRotates(t *testing.T) {
 	for target, settings := range map[*target]string{secure: mutualTLS, newTarget(t, accept): ""} {
 		proxy := httpProxy(t, target).Listener.Addr().String()
 		s := newFiled(t, "url: '"+target.URL+"', proxy_file: proxy, "+settings, "ca", ca, "pair", pair, "proxy", "http://ada:wrong@"+proxy)
-		wantOutcome(t, deliver(t, s.Sink, order()), sink.Outcome{Result: sink.Unreachable, Cause: "proxy: 407 Proxy Authentication Required"})
+		wantOutcome(t, deliver(t, s.Sink, order()), sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: "proxy: 407 Proxy Authentication Required"})
 		s.rotate("proxy", "http://ada:right@"+proxy)
 		wantOutcome(t, deliver(t, s.Sink, order()), delivered)
 		if got := target.requests.Load(); got != 1 {

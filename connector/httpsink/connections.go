@@ -1,0 +1,91 @@
+package httpsink
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// connections knows when bytes last passed on each open connection. net/http
+// does not tell, and can close only all of its idle connections or none.
+type connections struct {
+	dialer net.Dialer
+	began  time.Time
+
+	mu   sync.Mutex
+	open map[*watchedConn]struct{}
+}
+
+type watchedConn struct {
+	net.Conn
+	owner               *connections
+	lastRead, lastWrite atomic.Int64 // in the time of connections.age
+}
+
+func newConnections(dialTimeout time.Duration) *connections {
+	return &connections{dialer: net.Dialer{Timeout: dialTimeout}, began: time.Now(), open: map[*watchedConn]struct{}{}}
+}
+
+func (cs *connections) age() int64 { return int64(time.Since(cs.began)) }
+
+func (cs *connections) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := cs.dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	watched := &watchedConn{Conn: conn, owner: cs}
+	watched.lastRead.Store(cs.age())
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.open[watched] = struct{}{}
+	return watched, nil
+}
+
+// closeUnused closes the connections on which nothing has passed for a whole time-out, so that no request
+// can be waiting on them. One that takes such a connection just now is sent again on a new one.
+func (cs *connections) closeUnused(timeout time.Duration) {
+	since := cs.age() - int64(timeout)
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for c := range cs.open {
+		if max(c.lastRead.Load(), c.lastWrite.Load()) <= since {
+			delete(cs.open, c)
+			_ = c.Conn.Close()
+		}
+	}
+}
+
+// silentFor reports whether nothing has arrived for so long on conn, which may be inside TLS.
+func (cs *connections) silentFor(conn net.Conn, period time.Duration) bool {
+	switch c := conn.(type) {
+	case *tls.Conn:
+		return cs.silentFor(c.NetConn(), period)
+	case *watchedConn:
+		return c.lastRead.Load() <= cs.age()-int64(period)
+	default:
+		return false
+	}
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.lastRead.Store(c.owner.age())
+	}
+	return n, err
+}
+
+func (c *watchedConn) Write(p []byte) (int, error) {
+	c.lastWrite.Store(c.owner.age())
+	return c.Conn.Write(p)
+}
+
+func (c *watchedConn) Close() error {
+	c.owner.mu.Lock()
+	delete(c.owner.open, c)
+	c.owner.mu.Unlock()
+	return c.Conn.Close()
+}
