@@ -27,6 +27,7 @@ type Options struct {
 	Log        *logging.Logger
 	Tasks      *sync.WaitGroup // counts the goroutines that the loop starts
 	CountEvent func(*core.Event)
+	Fail       func(error) // stops the connector
 }
 
 // Group is what the loop needs of the consumer group.
@@ -65,7 +66,7 @@ func New(ctx context.Context, opts Options) *Loop {
 		opts:          opts,
 		ctx:           ctx,
 		events:        make(chan func(), maxEvents),
-		senders:       newSenders(opts.Settings, opts.Target),
+		senders:       newSenders(opts.Settings, opts.Target, opts.Log, opts.Fail),
 		core:          core.NewInstance(opts.Settings, random, dlq.TimeOf(time.Now())),
 		partitions:    map[*core.Partition]*ownedPartition{},
 		deletedTopics: map[dlq.TopicID]bool{},

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -9,7 +10,9 @@ import (
 
 	"reseek/config"
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/logging"
 	"reseek/connector/sink"
+	"reseek/dlq"
 )
 
 // senders are the goroutines that call the sink. The core never has more requests
@@ -17,6 +20,8 @@ import (
 type senders struct {
 	connector string // its name
 	target    sink.Sink
+	log       *logging.Logger
+	fail      func(error)
 	jobs      chan job
 	answers   chan answer
 	lease     atomic.Int64 // as the core has it, for a process that stalls with jobs in the channel
@@ -33,10 +38,12 @@ type answer struct {
 	abandoned bool
 }
 
-func newSenders(settings *config.Connector, target sink.Sink) *senders {
+func newSenders(settings *config.Connector, target sink.Sink, log *logging.Logger, fail func(error)) *senders {
 	return &senders{
 		connector: settings.Name,
 		target:    target,
+		log:       log,
+		fail:      fail,
 		jobs:      make(chan job, settings.Concurrency),
 		answers:   make(chan answer, settings.Concurrency),
 	}
@@ -65,13 +72,42 @@ func (s *senders) work() {
 					IdempotencyKey: IdempotencyKey(s.connector, item.Record, item.Generation),
 				})
 			}
-			a.outcomes = s.target.Deliver(j.ctx, batch)
+			a.outcomes, a.abandoned = s.deliver(j.ctx, batch)
 			clear(batch)
 			batch = batch[:0]
-			a.abandoned = j.ctx.Err() != nil && !slices.ContainsFunc(a.outcomes, isAnswered)
 		}
 		s.answers <- a
 	}
+}
+
+// deliver calls the sink. Unless the request is abandoned, there is a known outcome for each record.
+func (s *senders) deliver(ctx context.Context, batch []sink.Delivery) (outcomes []sink.Outcome, abandoned bool) {
+	first := batch[0].Record.ID
+	returned := false
+	defer func() {
+		if !returned {
+			s.failConnector(first, describePanic(recover()))
+			abandoned = true
+		}
+	}()
+	outcomes = s.target.Deliver(ctx, batch)
+	returned = true
+
+	if ctx.Err() != nil && !slices.ContainsFunc(outcomes, isAnswered) {
+		return nil, true
+	}
+	if problem := checkOutcomes(outcomes, len(batch)); problem != nil {
+		s.failConnector(first, problem)
+		return nil, true
+	}
+	return outcomes, false
+}
+
+// failConnector also logs the fault, because Run returns no error once it has been asked to stop.
+func (s *senders) failConnector(first dlq.ID, problem error) {
+	err := sinkFault(first, problem)
+	s.log.Limited(slog.LevelError, "sink is faulty", slog.String("error", err.Error()))
+	s.fail(err)
 }
 
 func isAnswered(outcome sink.Outcome) bool {
