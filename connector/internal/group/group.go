@@ -51,6 +51,7 @@ type Member struct {
 	client            *kgo.Client
 	disconnect        context.CancelFunc
 	heartbeatInterval time.Duration
+	lease             lease
 	justAssigned      wait.Signal
 	subscribed        map[string]dlq.TopicID // belongs to the goroutine that calls Subscribe
 
@@ -120,6 +121,7 @@ func (m *Member) clientOptions(connected context.Context) []kgo.Opt {
 func (m *Member) Start(handlers Handlers) {
 	m.handlers = handlers
 	m.opts.Tasks.Go(m.keepLease)
+	m.opts.Tasks.Go(m.reportLapses)
 	m.opts.Tasks.Go(m.reportErrors)
 }
 

@@ -2,11 +2,34 @@ package group
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/connector/internal/retry"
+	"reseek/dlq"
 )
+
+var (
+	errUnanswered = errors.New("the group's coordinator has not answered a heartbeat; " +
+		"check that broker and the network to it, or raise session_timeout")
+	errNotMember = errors.New("the group no longer counts this instance as a member; " +
+		"it joins again by itself, and if this recurs, raise session_timeout")
+)
+
+// lease is what the heartbeats have shown so far.
+type lease struct {
+	mu sync.Mutex
+	// until is when membership stops being certain. Before any heartbeat has
+	// succeeded, it is when the first should have. It is zero until one is sent.
+	until   time.Time
+	sentAt  time.Time // of the heartbeat under way, or zero
+	failure error     // of the last heartbeat that ended
+}
 
 // keepLease tells the core how long membership is certain. The client does not say when its own
 // heartbeats were answered, and after a stall it learns too late that its partitions have moved.
@@ -20,18 +43,99 @@ func (m *Member) keepLease() {
 		case <-m.ctx.Done():
 			return
 		}
-		req := kmsg.NewPtrHeartbeatRequest()
-		req.Group, req.InstanceID = m.opts.Settings.Group, m.instanceID()
-		req.MemberID, req.Generation = m.client.GroupMetadata()
-		if req.MemberID == "" {
-			continue
-		}
-		until := time.Now().Add(m.opts.Settings.SessionTimeout * 9 / 10)
-		ctx, cancel := context.WithDeadline(m.ctx, until)
-		resp, err := req.RequestWith(ctx, m.client)
-		cancel()
-		if err == nil && (resp.ErrorCode == 0 || resp.ErrorCode == kerr.RebalanceInProgress.Code) {
-			m.handlers.RenewLease(until)
-		}
+		m.sendHeartbeat()
+	}
+}
+
+func (m *Member) sendHeartbeat() {
+	req := kmsg.NewPtrHeartbeatRequest()
+	req.Group, req.InstanceID = m.opts.Settings.Group, m.instanceID()
+	req.MemberID, req.Generation = m.client.GroupMetadata()
+	if req.MemberID == "" {
+		m.lease.recordNoMembership()
+		return
+	}
+	now := time.Now()
+	until := now.Add(m.opts.Settings.SessionTimeout * 9 / 10)
+	ctx, cancel := context.WithDeadline(m.ctx, until)
+	defer cancel()
+	m.lease.recordSent(now)
+	resp, err := req.RequestWith(ctx, m.client)
+	if err == nil && resp.ErrorCode != kerr.RebalanceInProgress.Code {
+		err = kerr.ErrorForCode(resp.ErrorCode)
+	}
+	if err != nil {
+		m.lease.recordFailure(m.explainHeartbeat(err))
+		return
+	}
+	m.lease.recordSuccess(until)
+	m.handlers.RenewLease(until)
+}
+
+// explainHeartbeat adds the remedy to a heartbeat's error.
+func (m *Member) explainHeartbeat(err error) error {
+	err = dlq.Explain(m.opts.Kafka.Connection, err)
+	switch {
+	case errors.As(err, new(*dlq.ConnectionError)): // it has its own
+		return fmt.Errorf("a heartbeat failed: %w", err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return errUnanswered
+	case errors.Is(err, kerr.UnknownMemberID), errors.Is(err, kerr.IllegalGeneration):
+		return errNotMember
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		return fmt.Errorf("a heartbeat was refused (%w); reseek needs Read on the group", err)
+	}
+	return fmt.Errorf("a heartbeat failed (%w); check the group's coordinator and the network to it", err)
+}
+
+// HeartbeatFailure returns why the lease is not being renewed, with the remedy, or nil if heartbeats succeed.
+// The lease outlasts the first failures, so sending may still go on. Any goroutine may ask.
+func (m *Member) HeartbeatFailure() error {
+	_, failure := m.lease.read(time.Now(), m.heartbeatInterval)
+	return failure
+}
+
+// read returns when the lease ends, and why it is not being renewed. A heartbeat
+// gives up only after the lease has ended, so one that is older than overdue counts as failed.
+func (l *lease) read(now time.Time, overdue time.Duration) (until time.Time, failure error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.failure == nil && !l.sentAt.IsZero() && now.Sub(l.sentAt) > overdue {
+		return l.until, errUnanswered
+	}
+	return l.until, l.failure
+}
+
+func (l *lease) recordSent(now time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sentAt = now
+	if l.until.IsZero() {
+		l.until = now.Add(retry.QuietFor)
+	}
+}
+
+func (l *lease) recordSuccess(until time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.until = until
+	l.sentAt = time.Time{}
+	l.failure = nil
+}
+
+func (l *lease) recordFailure(failure error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sentAt = time.Time{}
+	l.failure = failure
+}
+
+// recordNoMembership is for when the client has no member ID to send. That is no failure
+// before it has first joined, and the failure that lost the membership says more.
+func (l *lease) recordNoMembership() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.until.IsZero() && l.failure == nil {
+		l.failure = errNotMember
 	}
 }

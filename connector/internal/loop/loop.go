@@ -34,6 +34,8 @@ type Options struct {
 type Group interface {
 	// Commit waits for Kafka, so the loop calls it from another goroutine.
 	Commit([]*group.PendingCommit)
+	// HeartbeatFailure says why the lease is not being renewed, or returns nil. It does not wait.
+	HeartbeatFailure() error
 }
 
 // Sources is what the loop needs of the source topics.
