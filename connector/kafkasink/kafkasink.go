@@ -36,12 +36,10 @@ func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 	clients := &clients{open: map[*client]bool{}, connect: func() (*kgo.Client, error) {
 		return dlq.NewClient(connection, producerOptions(target.Compression)...)
 	}}
+	guard := &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}
 	return &Sink{
 		connection: connection, settings: target, shaper: newShaper(settings), clients: clients,
-		topics: &topics{
-			client: asker, guard: &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}, refresh: cfg.Kafka.MetadataRefresh,
-			began: time.Now(), asking: make(chan struct{}, 1), known: map[string]*topic{},
-		},
+		topics: newTopics(asker, guard, cfg.Kafka.MetadataRefresh),
 		lanes: &lanes{
 			produce: clients.produce, maxRecords: target.Batch.MaxRecords, maxBytes: min(target.Batch.MaxBytes, maxBatchBytes),
 			grace: 2 * time.Second, queues: map[place][]*write{},
@@ -51,15 +49,13 @@ func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 
 // Deliver implements [sink.Sink].
 func (s *Sink) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
-	ctx, cancel := context.WithTimeout(ctx, s.settings.Timeout)
+	timed, cancel := context.WithTimeout(ctx, s.settings.Timeout)
 	defer cancel()
 	outcomes := make([]sink.Outcome, len(batch))
-	writes := s.address(ctx, batch, outcomes)
-	s.lanes.send(ctx, writes)
+	writes := s.address(timed, batch, outcomes)
+	s.send(ctx, timed, writes)
 	for _, w := range writes {
-		if outcomes[w.index] = s.judge(w.err); outcomes[w.index].Result == sink.Unreachable {
-			w.topic.expires.Store(0) // it may be gone, or recreated
-		}
+		outcomes[w.index] = s.outcome(w)
 	}
 	return outcomes
 }
@@ -81,17 +77,27 @@ func (s *Sink) address(ctx context.Context, batch []sink.Delivery, outcomes []si
 	for i := range shaped {
 		w := &shaped[i]
 		w.topic = wanted[w.record.Topic]
-		err := w.topic.err
-		if err == nil {
-			err = s.shaper.partition(batch[w.index].Record, &w.record, w.topic.shape.partitions)
-		}
-		if err != nil {
-			outcomes[w.index] = s.judge(err)
+		s.choosePartition(batch[w.index].Record, w)
+		if w.err != nil {
+			outcomes[w.index] = s.outcome(w)
 			continue
 		}
 		writes = append(writes, w)
 	}
 	return writes
+}
+
+// choosePartition sets w's partition or, if it has nowhere to go, its err.
+func (s *Sink) choosePartition(source *dlq.Record, w *write) {
+	if w.topic.err != nil {
+		w.err, w.extent = w.topic.err, w.topic.extent
+		return
+	}
+	w.err = s.shaper.partition(source, &w.record, w.topic.shape.partitions)
+	if w.err != nil {
+		w.extent = onePartition
+		s.topics.doubt(w.topic.name) // it may have grown
+	}
 }
 
 // Preview returns the record that d would become or, with nil, why it would become none. It writes nothing.
@@ -121,7 +127,7 @@ func (s *Sink) CheckTopics(ctx context.Context, names []string) map[string]error
 // Close closes the connections. Call it after the last Deliver has returned.
 func (s *Sink) Close() {
 	s.clients.close()
+	s.topics.stop() // a trial may be waiting for a look-up
 	s.lanes.running.Wait()
-	s.topics.client.Close()
 	s.topics.guard.close()
 }

@@ -38,6 +38,7 @@ type write struct {
 	record kgo.Record
 	topic  *topic
 	size   int64
+	extent extent // of err
 
 	call  *call // nil once it is answered or given up
 	round *round
@@ -125,7 +126,8 @@ func (l *lanes) serve(at place) {
 		if len(writes) > 0 {
 			l.write(ctx, writes)
 		}
-		if cancel(); len(writes) == 0 {
+		cancel()
+		if len(writes) == 0 {
 			return
 		}
 	}
@@ -174,6 +176,7 @@ func (l *lanes) write(ctx context.Context, writes []*write) bool {
 	}
 	to := writes[0].topic
 	errs := l.produce(ctx, to, records)
+	l.learn(to, writes[0].place(), errs[len(errs)-1]) // a failure takes all later records with it
 
 	var (
 		suspects []*write
@@ -199,4 +202,24 @@ func (l *lanes) write(ctx context.Context, writes []*write) bool {
 		to.fits.Store(size / 2) // no record was to blame, so their sum was
 	}
 	return all && first && second
+}
+
+// learn notes how a round ended. If its place cannot be written, the writes that wait there fail with it.
+func (l *lanes) learn(to *topic, at place, err error) {
+	if givenUp(err) {
+		return
+	}
+	failed := extentOf(err)
+	to.faults.note(at.partition, failed, err)
+	if failed == unknownExtent {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, w := range l.queues[at] {
+		if w.topic.shape == to.shape {
+			w.settle(err)
+		}
+	}
+	l.queues[at] = slices.DeleteFunc(l.queues[at], (*write).settled)
 }

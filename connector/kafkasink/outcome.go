@@ -38,6 +38,15 @@ func aboutTheBatch(err error) bool {
 	return rejections[refusal] != ""
 }
 
+// outcome gives a scope only to what cannot be the record's fault.
+func (s *Sink) outcome(w *write) sink.Outcome {
+	outcome := s.judge(w.err)
+	if outcome.Result == sink.Unreachable {
+		outcome.Scope = s.scope(w)
+	}
+	return outcome
+}
+
 // judge says what err means for a record that was sent alone, or not at all.
 //
 // What is wrong with the cluster is Unreachable, the one result that never spends an attempt:
