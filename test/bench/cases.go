@@ -37,7 +37,7 @@ type benchCase struct {
 
 	// A sink is left at its default where these are zero.
 	concurrency, batch, maxReferences int
-	backoff                           time.Duration
+	backoff, timeout                  time.Duration
 
 	live       bool          // the topic starts empty
 	referenced bool          // every record starts as an open reference

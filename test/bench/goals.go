@@ -84,7 +84,7 @@ func toCase(name, other string, f figure, factor float64) func(*reader) float64 
 	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.reseek(other, f) }
 }
 
-// reader reads medians, and remembers if one was missing.
+// reader reads figures, and remembers if one was missing.
 type reader struct {
 	results *results
 	err     error
@@ -92,10 +92,23 @@ type reader struct {
 
 func (r *reader) median(name, sink string, f figure) float64 {
 	value, err := r.results.median(name, sink, f)
+	r.remember(err)
+	return value
+}
+
+func (r *reader) total(name, sink string, f figure) (sum float64) {
+	values, err := r.results.values(name, sink, f)
+	r.remember(err)
+	for _, value := range values {
+		sum += value
+	}
+	return sum
+}
+
+func (r *reader) remember(err error) {
 	if err != nil && !errors.Is(r.err, errFailed) {
 		r.err = err
 	}
-	return value
 }
 
 func (r *reader) reseek(name string, f figure) float64 { return r.median(name, reseekSink, f) }
@@ -107,7 +120,7 @@ type verdict struct {
 	err   error
 }
 
-func (r *results) verdicts() []verdict {
+func (r *results) verdicts(goals []goal) []verdict {
 	var all []verdict
 	for _, g := range goals {
 		medians := &reader{results: r}
@@ -135,6 +148,12 @@ func (v verdict) wanted() string { return fmt.Sprintf("%s %g%s", v.bound, v.limi
 func (v verdict) measured() string {
 	if v.err != nil {
 		return ""
+	}
+	if math.IsInf(v.value, 1) && v.unit == " s" {
+		return "never"
+	}
+	if v.value == math.Trunc(v.value) && v.unit != times {
+		return wholeNumber(v.value) + v.unit
 	}
 	return number(v.value) + v.unit
 }

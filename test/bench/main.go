@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 type options struct {
@@ -21,6 +22,7 @@ type options struct {
 	scale                      float64
 	binary, profile, out, from string
 	docs                       bool
+	duration                   time.Duration
 }
 
 func main() {
@@ -38,11 +40,26 @@ func main() {
 	}
 }
 
-func parseFlags(args []string) (options, error) {
-	o := options{sinks: allSinks}
+// Each set of cases has results of its own, and its name stands for all its cases.
+const (
+	speedSet = "speed"
+	flowSet  = "flow"
+)
+
+func caseSets() map[string][]string {
+	sets := map[string][]string{}
 	for _, c := range cases(1) {
-		o.cases = append(o.cases, c.name)
+		sets[speedSet] = append(sets[speedSet], c.name)
 	}
+	for _, c := range flowCases(fullDuration, 1) {
+		sets[flowSet] = append(sets[flowSet], c.name)
+	}
+	return sets
+}
+
+func parseFlags(args []string) (options, error) {
+	sets := caseSets()
+	o := options{sinks: allSinks, cases: slices.Concat([]string{speedSet, flowSet}, sets[speedSet], sets[flowSet])}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	pick := func(name string, chosen *[]string) {
 		known := *chosen
@@ -63,14 +80,20 @@ func parseFlags(args []string) (options, error) {
 		o.env = append(o.env, pair)
 		return nil
 	})
-	flags.IntVar(&o.rounds, "rounds", 3, "how often to run each case; figures are medians")
+	flags.IntVar(&o.rounds, "rounds", 3, "how often to run each speed case; figures are medians")
+	flags.DurationVar(&o.duration, "duration", fullDuration, "how long to measure a flow case, from 6s to 5m")
 	flags.Float64Var(&o.scale, "scale", 1, "multiplies the number of records, from 0.01 to 10")
 	flags.StringVar(&o.binary, "binary", "", "the reseek to measure, instead of building one")
 	flags.StringVar(&o.profile, "profile", "", "save CPU and heap profiles of reseek in this `directory`")
 	flags.StringVar(&o.out, "out", "bin/bench", "the `directory` for the results, table and chart")
 	flags.StringVar(&o.from, "from", "", "measure nothing, and report the results in this `file`")
-	flags.BoolVar(&o.docs, "docs", false, "replace the table and chart in "+docsPage)
+	flags.BoolVar(&o.docs, "docs", false, "replace the results of each set that ran, in "+docsPage)
 	_ = flags.Parse(args) // which exits on an error
+	for name, members := range sets {
+		if slices.Contains(o.cases, name) {
+			o.cases = append(o.cases, members...)
+		}
+	}
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
@@ -78,7 +101,9 @@ func parseFlags(args []string) (options, error) {
 		return o, errors.New("-rounds must be at least 1")
 	case !(o.scale >= 0.01 && o.scale <= 10):
 		return o, errors.New("-scale must be from 0.01 to 10")
-	case o.from == "" && len(plan(o)) == 0:
+	case o.duration < sliceCount*time.Second || o.duration > 5*time.Minute:
+		return o, errors.New("-duration must be from 6s to 5m")
+	case o.from == "" && len(plan(o)) == 0 && len(planFlow(o)) == 0:
 		return o, errors.New("none of those sinks takes part in those cases; add reseek to -sinks")
 	}
 	return o, nil
@@ -90,16 +115,33 @@ func run(o options) error {
 	if err := os.MkdirAll(o.out, 0o755); err != nil {
 		return err
 	}
-	var r *results
-	var err error
 	if o.from != "" {
-		r, err = loadResults(o.from)
-	} else {
-		r, err = measure(ctx, o)
+		r, err := loadResults(o.from)
+		if err != nil {
+			return err
+		}
+		return r.present(o)
 	}
-	if err != nil {
-		return err
+	var sets []func(context.Context, options) (*results, error)
+	if len(plan(o)) > 0 {
+		sets = append(sets, measure)
 	}
+	if len(planFlow(o)) > 0 {
+		sets = append(sets, measureFlow)
+	}
+	var failures error
+	for _, measureSet := range sets {
+		r, err := measureSet(ctx, o)
+		if err != nil {
+			return errors.Join(failures, err)
+		}
+		failures = errors.Join(failures, r.present(o))
+	}
+	return failures
+}
+
+// present prints and publishes the results, and returns what failed.
+func (r *results) present(o options) error {
 	fmt.Print("\n", r.markdown())
 	return errors.Join(r.publish(o.out, o.docs), r.failures())
 }

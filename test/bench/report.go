@@ -20,11 +20,12 @@ const (
 
 var sinkTitles = map[string]string{
 	reseekSink: "reseek", baselineSink: "baseline", peers.Camel: "Camel", peers.Spring: "Spring Kafka", peers.Parallel: "Parallel Consumer",
+	unpacedSink: "reseek, `pacing: off`",
 }
 
-func (r *results) markdown() string {
+// caveats says how the run differed from the method.
+func (r *results) caveats() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s on %s, %s. Medians; rounds: %d.", r.Version, r.Machine, r.Date, r.Rounds)
 	if r.Scale != 1 {
 		fmt.Fprintf(&b, " **The numbers of records and references are %g times those named.**", r.Scale)
 	}
@@ -34,8 +35,18 @@ func (r *results) markdown() string {
 	if r.Profiled {
 		b.WriteString(" **reseek was being profiled.**")
 	}
+	return b.String()
+}
+
+func (r *results) markdown() string {
+	if r.ofFlow() {
+		return r.flowMarkdown()
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s on %s, %s. Medians; rounds: %d.", r.Version, r.Machine, r.Date, r.Rounds)
+	b.WriteString(r.caveats())
 	b.WriteString("\n\n| Case | Goal | Measured | |\n| --- | --- | ---: | --- |\n")
-	for _, v := range r.verdicts() {
+	for _, v := range r.verdicts(goals) {
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", v.subject, v.wanted(), v.measured(), v.outcome())
 	}
 	b.WriteString("\n| Case | Sink | Records/s | CPU per record, µs | Peak memory, MiB | Repeats | Also |\n")
@@ -86,6 +97,9 @@ func (r *results) row(name, sink string) string {
 
 // publish writes the tables and the chart to dir, and to the manual if docs is set.
 func (r *results) publish(dir string, docs bool) error {
+	if r.ofFlow() {
+		return r.publishFlow(dir, docs)
+	}
 	tables, chart := r.markdown(), []byte(r.chart())
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, "results.md"), []byte(tables), 0o644),
@@ -93,18 +107,23 @@ func (r *results) publish(dir string, docs bool) error {
 	); err != nil || !docs {
 		return err
 	}
+	picture := "\n![Each sink's CPU, rate, memory and latency, from the table below](" + chartFile + ")\n\n"
+	if err := replaceInDocs(beginMark, endMark, picture+tables+"\n"); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(filepath.Dir(docsPage), chartFile), chart, 0o644)
+}
+
+// replaceInDocs puts text between two lines of the manual.
+func replaceInDocs(begin, end, text string) error {
 	page, err := os.ReadFile(docsPage)
 	if err != nil {
 		return fmt.Errorf("%w; run with -from from the top of the repository", err)
 	}
-	before, rest, _ := strings.Cut(string(page), beginMark)
-	_, after, marked := strings.Cut(rest, endMark)
+	before, rest, _ := strings.Cut(string(page), begin)
+	_, after, marked := strings.Cut(rest, end)
 	if !marked {
-		return fmt.Errorf("%s lacks the lines %q and %q; put them back, and run with -from", docsPage, beginMark, endMark)
+		return fmt.Errorf("%s lacks the lines %q and %q; put them back, and run with -from", docsPage, begin, end)
 	}
-	picture := "\n![Each sink's CPU, rate, memory and latency, from the table below](" + chartFile + ")\n\n"
-	return errors.Join(
-		os.WriteFile(docsPage, []byte(before+beginMark+picture+tables+"\n"+endMark+after), 0o644),
-		os.WriteFile(filepath.Join(filepath.Dir(docsPage), chartFile), chart, 0o644),
-	)
+	return os.WriteFile(docsPage, []byte(before+begin+text+end+after), 0o644)
 }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"reseek/test/bench/internal/target"
 )
 
 // figure names something measured, with its unit.
@@ -33,6 +35,14 @@ const (
 	p50        figure = "p50_ms"
 	p99        figure = "p99_ms"
 	produced   figure = "slowest_produce_ms" // a part of the latency that is not the sink's
+
+	used             figure = "percent_used" // of the quota or the capacity
+	refusalsPer10    figure = "refusals_per_10_records"
+	abandoned        figure = "abandoned_requests"
+	givenUp          figure = "given_up" // reseek's dead letters, or the records that a peer skipped
+	left             figure = "records_left"
+	halvingFollowed  figure = "halving_followed_s"
+	doublingFollowed figure = "doubling_followed_s"
 )
 
 // results are those of one invocation. Figures from different ones are not comparable.
@@ -45,6 +55,8 @@ type results struct {
 	Env      []string      `json:"env,omitzero"`
 	Profiled bool          `json:"profiled,omitzero"`
 	Trials   []trialResult `json:"trials"`
+
+	FlowSeconds int `json:"flow_seconds,omitzero"` // the duration, in the results of flow cases only
 }
 
 type trialResult struct {
@@ -54,6 +66,8 @@ type trialResult struct {
 	Figures      map[figure]float64 `json:"figures,omitzero"`
 	StoppedEarly bool               `json:"stopped_early,omitzero"`
 	Error        string             `json:"error,omitzero"`
+	Skipped      string             `json:"skipped,omitzero"` // why it could not run
+	Timeline     []target.Second    `json:"timeline,omitzero"`
 }
 
 func newResults(o options) *results {
@@ -75,17 +89,23 @@ func loadResults(path string) (*results, error) {
 	}
 	var r results
 	if json.Unmarshal(text, &r) != nil || len(r.Trials) == 0 {
-		return nil, fmt.Errorf("%s holds no results; name the results.json of an earlier run", path)
+		return nil, fmt.Errorf("%s holds no results; name the results.json or flow.json of an earlier run", path)
 	}
 	return &r, nil
 }
+
+func (r *results) ofFlow() bool { return r.FlowSeconds > 0 }
 
 func (r *results) save(dir string) error {
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "results.json"), append(text, '\n'), 0o644)
+	name := "results.json"
+	if r.ofFlow() {
+		name = "flow.json"
+	}
+	return os.WriteFile(filepath.Join(dir, name), append(text, '\n'), 0o644)
 }
 
 func (r *results) failures() error {
@@ -114,22 +134,34 @@ var (
 	errNotRun = errors.New("not run")
 )
 
-// median returns a figure's median over the rounds. One failed round leaves it without one.
-func (r *results) median(name, sink string, f figure) (float64, error) {
+// values returns a figure from each round. One failed round leaves it with none.
+func (r *results) values(name, sink string, f figure) ([]float64, error) {
 	var values []float64
 	for _, t := range r.Trials {
 		if t.Case != name || t.Sink != sink {
 			continue
 		}
 		if t.Error != "" {
-			return 0, errFailed
+			return nil, errFailed
+		}
+		if t.Skipped != "" {
+			return nil, errors.New("skipped: " + t.Skipped)
 		}
 		if value, measured := t.Figures[f]; measured {
 			values = append(values, value)
 		}
 	}
 	if len(values) == 0 {
-		return 0, errNotRun
+		return nil, errNotRun
+	}
+	return values, nil
+}
+
+// median returns a figure's median over the rounds.
+func (r *results) median(name, sink string, f figure) (float64, error) {
+	values, err := r.values(name, sink, f)
+	if err != nil {
+		return 0, err
 	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2, nil
@@ -139,8 +171,11 @@ func (t trialResult) summary() string {
 	if t.Error != "" {
 		return "FAILED: " + t.Error
 	}
+	if t.Skipped != "" {
+		return "SKIPPED: " + t.Skipped
+	}
 	var parts []string
-	for _, f := range []figure{rate, cpu, batchSize, core, memory, heap, references, takeover, stored, p50, p99, produced, repeats, seconds} {
+	for _, f := range []figure{rate, used, refusalsPer10, givenUp, cpu, batchSize, core, memory, heap, references, takeover, stored, p50, p99, produced, repeats, seconds} {
 		if value := t.Figures[f]; value != 0 {
 			parts = append(parts, fmt.Sprintf("%s=%s", f, number(value)))
 		}
@@ -158,6 +193,11 @@ func number(value float64) string {
 	case value < 100:
 		return strconv.FormatFloat(value, 'f', 1, 64)
 	}
+	return wholeNumber(value)
+}
+
+// wholeNumber writes no fraction, and groups the digits.
+func wholeNumber(value float64) string {
 	digits := strconv.FormatFloat(value, 'f', 0, 64)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]

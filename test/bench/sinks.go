@@ -23,7 +23,7 @@ const connectorName = "bench"
 // startSink sets the trial's process, and how to stop the sink.
 func (t *trial) startSink(ctx context.Context) error {
 	switch t.sink {
-	case reseekSink:
+	case reseekSink, unpacedSink:
 		return t.startReseek()
 	case baselineSink:
 		return t.startBaseline()
@@ -44,7 +44,9 @@ func (t *trial) reseekSettings() []string {
 	set(true, "STORAGE__REFERENCE_TOPIC=%s.refs", t.name)
 	set(true, "STORAGE__DEAD_LETTER_TOPIC=%s.dlq", t.name)
 	set(true, "STORAGE__COPY_TOPIC=%s.copies", t.name)
+	set(t.sink == unpacedSink, "PACING=off")
 	set(t.concurrency > 0, "CONCURRENCY=%d", t.concurrency)
+	set(t.timeout > 0, "HTTP__TIMEOUT=%s", t.timeout)
 	set(t.batch > 0, "HTTP__BATCH__MAX_RECORDS=%d", t.batch)
 	set(t.batch > 0, "HTTP__BATCH__FORMAT=ndjson")
 	set(t.backoff > 0, "RETRY__BACKOFF=%s", t.backoff)
@@ -121,7 +123,8 @@ func (t *trial) startPeer(ctx context.Context) error {
 	if err := jvm.Start(job); err != nil {
 		return err
 	}
-	t.process, t.stopSink = jvm.Process, jvm.Stop
+	t.process = jvm.Process
+	t.stopSink = func() error { return jvm.Stop(job.Name) }
 	return nil
 }
 

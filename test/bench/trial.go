@@ -35,13 +35,17 @@ type trial struct {
 	stoppedEarly bool
 }
 
-// try runs a trial. One that fails, in its verification or otherwise, has no figures.
-func (w *world) try(ctx context.Context, c benchCase, sink string, round int) trialResult {
+func (w *world) newTrial(c benchCase, sink string, round int) *trial {
 	w.trials++
-	t := &trial{
+	return &trial{
 		world: w, benchCase: c, name: fmt.Sprintf("trial%04d", w.trials), sink: sink, round: round,
 		topic: w.topics[c.script.Workload], figures: map[figure]float64{},
 	}
+}
+
+// try runs a trial. One that fails, in its verification or otherwise, has no figures.
+func (w *world) try(ctx context.Context, c benchCase, sink string, round int) trialResult {
+	t := w.newTrial(c, sink, round)
 	result := trialResult{Case: c.name, Sink: sink, Round: round}
 	var err error
 	if t.log, err = w.createLog(fmt.Sprintf("%s-%s-%d", c.name, sink, round)); err == nil {

@@ -34,13 +34,20 @@ type world struct {
 	trials     int
 }
 
-// measure runs each sink through each case, round after round, so that a noisy minute spoils no more than one figure of three.
-func measure(ctx context.Context, o options) (*results, error) {
+func newWorld(o options) (*world, error) {
 	dir, err := os.MkdirTemp("", "reseek-bench-")
 	if err != nil {
 		return nil, err
 	}
-	w := &world{options: o, dir: dir, topics: map[workload.Workload]*topic{}, jvms: map[string]*peers.JVM{}, results: newResults(o)}
+	return &world{options: o, dir: dir, topics: map[workload.Workload]*topic{}, jvms: map[string]*peers.JVM{}, results: newResults(o)}, nil
+}
+
+// measure runs each sink through each case, round after round, so that a noisy minute spoils no more than one figure of three.
+func measure(ctx context.Context, o options) (*results, error) {
+	w, err := newWorld(o)
+	if err != nil {
+		return nil, err
+	}
 	defer w.close()
 	planned, began := plan(o), time.Now()
 	if err := w.prepare(ctx, planned); err != nil {
@@ -66,32 +73,19 @@ func measure(ctx context.Context, o options) (*results, error) {
 	return w.results, nil
 }
 
-func (w *world) prepare(ctx context.Context, planned []benchCase) (err error) {
+func (w *world) prepare(ctx context.Context, planned []benchCase) error {
 	if err := w.findBinary(ctx); err != nil {
 		return err
 	}
 	if !w.canProfile {
 		log.Print("this reseek has no admin.profiling, so its live heap is not measured")
 	}
-	log.Print("starting Kafka")
-	if w.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
-		"group.initial.rebalance.delay.ms": "300", // a peer's consumers join together, and do not rebalance while measured
-		"log.retention.check.interval.ms":  "300000",
-		"log.cleaner.backoff.ms":           "15000",
-	}}); err != nil {
+	if err := w.startKafka(); err != nil {
 		return err
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond))
-	if err != nil {
-		return err
-	}
-	w.admin = kadm.NewClient(client)
 	for _, c := range planned {
-		if load := c.script.Workload; !c.live && w.topics[load] == nil {
-			log.Printf("producing %d records for %s", load.Records, c.name)
-			if w.topics[load], err = w.produce(ctx, fmt.Sprintf("source%d", len(w.topics)), load); err != nil {
-				return err
-			}
+		if err := w.provideTopic(ctx, c); err != nil {
+			return err
 		}
 	}
 	for _, c := range planned {
@@ -105,6 +99,35 @@ func (w *world) prepare(ctx context.Context, planned []benchCase) (err error) {
 	}
 	syscall.Sync() // or the kernel writes the topics out during the first trials
 	return nil
+}
+
+func (w *world) startKafka() (err error) {
+	log.Print("starting Kafka")
+	w.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
+		"group.initial.rebalance.delay.ms": "300", // a peer's consumers join together, and do not rebalance while measured
+		"log.retention.check.interval.ms":  "300000",
+		"log.cleaner.backoff.ms":           "15000",
+	}})
+	if err != nil {
+		return err
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond))
+	if err != nil {
+		return err
+	}
+	w.admin = kadm.NewClient(client)
+	return nil
+}
+
+// provideTopic produces a case's backlog, unless another case has the same.
+func (w *world) provideTopic(ctx context.Context, c benchCase) (err error) {
+	load := c.script.Workload
+	if c.live || w.topics[load] != nil {
+		return nil
+	}
+	log.Printf("producing %d records for %s", load.Records, c.name)
+	w.topics[load], err = w.produce(ctx, fmt.Sprintf("source%d", len(w.topics)), load)
+	return err
 }
 
 func (w *world) findBinary(ctx context.Context) error {
@@ -125,19 +148,26 @@ func (w *world) findBinary(ctx context.Context) error {
 	return nil
 }
 
-// warmUp starts a peer's JVM and has it deliver until it stops getting cheaper.
-func (w *world) warmUp(ctx context.Context, peer string) (err error) {
-	log.Printf("warming %s up", peer)
+func (w *world) launchPeer(ctx context.Context, peer string, variant peers.Variant) error {
 	file, err := w.createLog(peer)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	jvm, err := peers.Launch(ctx, peer, filepath.Join(w.dir, peer), file)
+	jvm, err := peers.Launch(ctx, peer, variant, filepath.Join(w.dir, peer), file)
 	if err != nil {
 		return err
 	}
 	w.jvms[peer] = jvm
+	return nil
+}
+
+// warmUp starts a peer's JVM and has it deliver until it stops getting cheaper.
+func (w *world) warmUp(ctx context.Context, peer string) (err error) {
+	log.Printf("warming %s up", peer)
+	if err := w.launchPeer(ctx, peer, peers.Tuned); err != nil {
+		return err
+	}
 	single := cases(w.scale)[0]
 	if load := single.script.Workload; w.topics[load] == nil {
 		if w.topics[load], err = w.produce(ctx, "warming", load); err != nil {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"reseek/test/bench/internal/usage"
@@ -22,6 +23,18 @@ const (
 	Camel    = "camel"
 	Spring   = "spring"
 	Parallel = "parallel"
+)
+
+// Variant is one way to set a peer up.
+type Variant struct {
+	class, heap, logLevel string
+}
+
+var (
+	// Tuned is set up for speed, and to retry much as reseek does.
+	Tuned = Variant{class: "Peer", heap: "256m", logLevel: "error"}
+	// Defaults is as its library comes. It has room for jobs side by side, and logs no stack trace for each refusal.
+	Defaults = Variant{class: "Defaults", heap: "768m", logLevel: "off"}
 )
 
 //go:embed shared camel spring parallel
@@ -36,16 +49,18 @@ type Job struct {
 	Backoff                                    time.Duration
 }
 
-// JVM runs one peer's jobs, one after another.
+// JVM runs one peer's jobs.
 type JVM struct {
 	*child.Process
+
+	mu       sync.Mutex // held from a command to its answer
 	commands io.Writer
 	output   *os.File
 	answers  *bufio.Reader
 }
 
 // Launch compiles a peer in dir, which must be empty, and starts it with no job.
-func Launch(ctx context.Context, name, dir string, log *os.File) (*JVM, error) {
+func Launch(ctx context.Context, name string, variant Variant, dir string, log *os.File) (*JVM, error) {
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
@@ -55,14 +70,14 @@ func Launch(ctx context.Context, name, dir string, log *os.File) (*JVM, error) {
 	}
 	classpath := filepath.Join(jars, "*") + ":classes"
 	javac := exec.CommandContext(ctx, "javac", "-proc:none", "-cp", classpath, "-d", "classes",
-		"shared/Job.java", "shared/Poster.java", name+"/Peer.java")
+		"shared/Job.java", "shared/Poster.java", name+"/"+variant.class+".java")
 	javac.Dir = dir
 	if output, err := javac.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("compile the %s peer, which takes JDK 17 or later: %w\n%s", name, err, output)
 	}
 
-	java := exec.Command("java", "-Xms256m", "-Xmx256m", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData",
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", classpath, "Peer")
+	java := exec.Command("java", "-Xms"+variant.heap, "-Xmx"+variant.heap, "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData",
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel="+variant.logLevel, "-cp", classpath, variant.class)
 	output, written, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -107,13 +122,17 @@ func fetchJars(ctx context.Context, pom string) (string, error) {
 
 // Start starts a job.
 func (j *JVM) Start(job Job) error {
-	return j.ask(fmt.Sprintln(job.Name, job.Brokers, job.Topic, job.URL, job.DeadLetterTopic,
+	_, err := j.ask(fmt.Sprintln("start", job.Name, job.Brokers, job.Topic, job.URL, job.DeadLetterTopic,
 		job.Partitions, job.Concurrency, job.Backoff.Milliseconds()))
+	return err
 }
 
-// Stop stops the job. It gives the JVM's compiler time to catch up, which would otherwise slow the next sink.
-func (j *JVM) Stop() error {
-	if err := j.ask("stop\n"); err != nil {
+// GivenUp returns how many records a job of the Defaults variant has skipped so far.
+func (j *JVM) GivenUp(name string) (int, error) { return j.ask(fmt.Sprintln("count", name)) }
+
+// Stop stops a job. It gives the JVM's compiler time to catch up, which would otherwise slow the next sink.
+func (j *JVM) Stop(name string) error {
+	if _, err := j.ask(fmt.Sprintln("stop", name)); err != nil {
 		return err
 	}
 	const glance = 100 * time.Millisecond
@@ -129,20 +148,25 @@ func (j *JVM) Stop() error {
 }
 
 // ask ends a JVM that does not answer, so that it cannot disturb what is measured next.
-func (j *JVM) ask(line string) error {
+func (j *JVM) ask(line string) (givenUp int, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	var answer string
-	_, err := io.WriteString(j.commands, line)
+	_, err = io.WriteString(j.commands, line)
 	if err == nil {
 		err = j.output.SetReadDeadline(time.Now().Add(patience))
 	}
 	if err == nil {
 		answer, err = j.answers.ReadString('\n')
 	}
-	if answer != "ok\n" {
-		j.Kill()
-		return fmt.Errorf("the JVM answered %q (%w)", answer, err)
+	if err == nil {
+		_, err = fmt.Sscanf(answer, "ok %d\n", &givenUp)
 	}
-	return nil
+	if err != nil {
+		j.Kill()
+		return 0, fmt.Errorf("the JVM answered %q (%w)", answer, err)
+	}
+	return givenUp, nil
 }
 
 // Close ends the JVM.

@@ -17,6 +17,7 @@ type Script struct {
 	Delay       time.Duration // before each answer
 	FailingKeys int           // the keys numbered below this always fail
 	Failures    int           // every record fails this many times first
+	Strain      *Strain       // if set, only it and Workload apply, and the target needs no release
 }
 
 // Counts is what has arrived so far.

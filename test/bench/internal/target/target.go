@@ -30,6 +30,10 @@ type Report struct {
 	Elapsed, CPU time.Duration
 	P50, P99     time.Duration // once all have come
 	Error        string        // why the CPU is unknown
+
+	// With a Strain, there are only these and the Counts.
+	Began   time.Time // at the first request
+	Seconds []Second  // since then; the last is not over
 }
 
 var recordHeaders = []string{"Kafka-Topic", "Kafka-Partition", "Kafka-Offset", "Kafka-Timestamp", "Reseek-Attempt", "Idempotency-Key"}
@@ -53,9 +57,12 @@ type moment struct {
 
 // Serve follows script until listener is closed.
 func Serve(listener net.Listener, script Script) error {
-	t := &target{script: script, tally: newTally(script), released: make(chan struct{})}
-	server := fasthttp.Server{
-		Handler: t.handle, ReadBufferSize: 8 << 10, NoDefaultServerHeader: true, NoDefaultDate: true, NoDefaultContentType: true,
+	server := fasthttp.Server{ReadBufferSize: 8 << 10, NoDefaultServerHeader: true, NoDefaultDate: true, NoDefaultContentType: true}
+	if script.Strain != nil {
+		server.Handler = newStrainedTarget(script).handle
+	} else {
+		t := &target{script: script, tally: newTally(script), released: make(chan struct{})}
+		server.Handler = t.handle
 	}
 	return server.Serve(listener)
 }
