@@ -18,6 +18,7 @@ type Access struct {
 	OAuth2             OAuth2
 	HeaderFiles        map[string]Secret // by canonical name
 	SigningKeys        Secret            // for Standard Webhooks: in base64, with spaces between them
+	HMAC               HMAC
 
 	TLS     TLS
 	Proxy   Secret // a URL, "none", or empty to follow the environment
@@ -67,7 +68,7 @@ func (a *Access) settings() []setting {
 		secret("auth.bearer.token", "", &a.BearerToken, parse.BearerToken).means("Sent as `Authorization: Bearer`."),
 		scalar("auth.api_key.header", "X-Api-Key", &a.APIKeyHeader, parseCredentialHeader).means("Header that carries the API key."),
 		secret("auth.api_key.value", "", &a.APIKey, apiKey).means("The API key."),
-	}, under("auth.oauth2", a.OAuth2.settings()...), a.TLS.clientSettings("the target"))...)
+	}, a.HMAC.settings(), under("auth.oauth2", a.OAuth2.settings()...), a.TLS.clientSettings("the target"))...)
 }
 
 // The canonical names of the headers of a Standard Webhooks signature.
@@ -80,6 +81,7 @@ const (
 func (l *loader) checkAccess(c *Connector) {
 	a, path := &c.HTTP.Access, connectorPath(c.Name, "http")
 	l.checkOAuth2(&a.OAuth2, extend(path, "auth", "oauth2"))
+	l.checkHMAC(&a.HMAC, extend(path, "signature", "hmac"))
 	l.checkRoute(path, c.HTTP.URL, a.Proxy, &a.TLS)
 	for _, pair := range [][2]string{{"auth.basic.password", "auth.basic.username"}, {"auth.api_key.header", "auth.api_key.value"}} {
 		at, given := l.firstGiven(path, pair[0])
@@ -97,7 +99,7 @@ func (l *loader) checkAccess(c *Connector) {
 // checkBlankCredentials refuses what a variable looks like when the secret that should
 // fill it is missing. Left alone, it would send every record with no credential.
 func (l *loader) checkBlankCredentials(path []string) {
-	for _, key := range []string{"auth.basic.username", "auth.bearer.token", "auth.api_key.value", "signature.secret"} {
+	for _, key := range []string{"auth.basic.username", "auth.bearer.token", "auth.api_key.value", "signature.secret", "signature.hmac.secret"} {
 		if _, given := l.firstGiven(path, key); given {
 			continue
 		}
@@ -132,8 +134,9 @@ func (l *loader) checkHeaderSources(c *Connector, path []string) {
 		{"auth.basic.username", "Authorization"}, {"auth.bearer.token", "Authorization"}, {"auth.oauth2.token_url", "Authorization"},
 		{"auth.api_key.value", a.APIKeyHeader},
 		{"signature.secret", WebhookID}, {"signature.secret", WebhookTimestamp}, {"signature.secret", WebhookSignature},
+		{"signature.hmac.header", a.HMAC.Header}, {"signature.hmac.timestamp_header", a.HMAC.TimestampHeader},
 	} {
-		if at, given := l.firstGiven(path, source[0]); given {
+		if at, given := l.firstGiven(path, source[0]); given && source[1] != "" {
 			claim(source[1], at)
 		}
 	}

@@ -5,13 +5,14 @@ import (
 	"testing"
 )
 
-func defaultAccess() Access { return Access{APIKeyHeader: "X-Api-Key"} }
+func defaultAccess() Access { return Access{APIKeyHeader: "X-Api-Key", HMAC: defaultHMAC()} }
 
 func TestAccessSettings(t *testing.T) {
 	const key = "MDEyMzQ1Njc4OWFiY2RlZg=="
 	want := defaults("orders")
 	want.Connectors[0].HTTP.Access = Access{
 		APIKeyHeader: "Api-Token", APIKey: NewSecret("k"), SigningKeys: NewSecret(key + " " + key), Proxy: NewSecret("none"), Version: HTTP1,
+		HMAC: defaultHMAC(),
 		OAuth2: OAuth2{
 			TokenURL: NewSecret("https://login.example.com/token"), ClientID: NewSecret("reseek"), ClientSecret: NewSecret("s"), SecretInBody: true,
 			Scopes: []string{"read", "api://orders/.default"}, Proxy: NewSecret("socks5://ada:pw@proxy:1080"), TLS: TLS{ServerName: "login"},

@@ -18,10 +18,11 @@ import (
 type credentials struct {
 	header      http.Header
 	signingKeys [][]byte
+	hmac        *hmacSigner // nil unless one is configured
 }
 
 func newCredentials(access *config.Access) credentials {
-	c := credentials{header: http.Header{}}
+	c := credentials{header: http.Header{}, hmac: newHMACSigner(&access.HMAC)}
 	for name, value := range access.HeaderFiles {
 		c.header.Set(name, value.Reveal())
 	}
@@ -50,12 +51,17 @@ func (c *credentials) apply(header http.Header, id string, body []byte) {
 		maps.Copy(header, c.header)
 	}
 	if len(c.signingKeys) > 0 {
-		timestamp := strconv.FormatInt(time.Now().Unix(), 10)
+		timestamp := signingTime()
 		header.Set(config.WebhookID, id)
 		header.Set(config.WebhookTimestamp, timestamp)
 		header.Set(config.WebhookSignature, sign(c.signingKeys, id, timestamp, body))
 	}
+	if c.hmac != nil {
+		c.hmac.sign(header, signingTime(), body)
+	}
 }
+
+func signingTime() string { return strconv.FormatInt(time.Now().Unix(), 10) }
 
 // sign returns a Standard Webhooks signature for each key. The receiver accepts the request if one is good.
 func sign(keys [][]byte, id, timestamp string, body []byte) string {
@@ -74,6 +80,9 @@ func (c *credentials) names() []string {
 	names := slices.Sorted(maps.Keys(c.header))
 	if len(c.signingKeys) > 0 {
 		names = append(names, config.WebhookID, config.WebhookTimestamp, config.WebhookSignature)
+	}
+	if c.hmac != nil {
+		names = append(names, c.hmac.names()...)
 	}
 	return names
 }

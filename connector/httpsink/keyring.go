@@ -36,7 +36,7 @@ type keys struct {
 func newKeyring(settings *config.HTTP) *keyring {
 	a := &settings.Access
 	sources := slices.Concat(
-		[]config.Secret{settings.URL, a.Username, a.Password, a.BearerToken, a.APIKey, a.SigningKeys, a.Proxy, a.OAuth2.ClientID, a.OAuth2.ClientSecret},
+		[]config.Secret{settings.URL, a.Username, a.Password, a.BearerToken, a.APIKey, a.SigningKeys, a.HMAC.Secrets, a.Proxy, a.OAuth2.ClientID, a.OAuth2.ClientSecret},
 		slices.Collect(maps.Values(a.HeaderFiles)), slices.Collect(maps.Values(a.OAuth2.Params)))
 	k := &keyring{settings: settings, sources: slices.DeleteFunc(sources, func(s config.Secret) bool { return !s.IsSet() })}
 	k.current()

@@ -55,6 +55,9 @@ func (s *Sink) Preview(d sink.Delivery) Preview {
 	for _, name := range s.client.authHeaders() {
 		header.Set(name, placeholder)
 	}
+	if signer := s.client.keyring.current().hmac; signer != nil {
+		signer.preview(header, signingTime())
+	}
 	header.Set("Host", cmp.Or(m.request.Host, m.request.URL.Host))
 	return Preview{Method: m.request.Method, URL: t.currentAddress().masked(&record), Header: header, Body: m.body}
 }

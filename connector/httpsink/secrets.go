@@ -58,6 +58,9 @@ func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 	for key := range strings.FieldsSeq(access.SigningKeys.Reveal()) {
 		s.add(key, 1)
 	}
+	for key := range strings.SplitSeq(access.HMAC.Secrets.Reveal(), "\n") {
+		s.add(key, 1)
+	}
 	if o := &access.OAuth2; o.ClientSecret.IsSet() {
 		s.add(o.ClientSecret.Reveal(), 1)
 		s.addHeader(basicAuth(url.QueryEscape(o.ClientID.Reveal()), url.QueryEscape(o.ClientSecret.Reveal())))
