@@ -13,8 +13,10 @@ func TestMappingSettings(t *testing.T) {
 	want := defaults("orders")
 	m := &want.Connectors[0].Mapping
 	m.Filter, m.Value, m.Key, m.TextOutput = `$headers.type == "order"`, "[.a, .b]\n| @csv", ".id", true
-	m.Registry.URL, m.Registry.Token = NewSecret("https://registry/api"), NewSecret("hush")
+	m.Registry.URL, m.Registry.Token = NewSecret("https://registry/apis/ccompat/v7"), NewSecret("hush")
 	m.Registry.Decode = []RecordPart{KeyPart, ValuePart}
+	m.Registry.WireFormat, m.Registry.TypeField = ApicurioContentID, "@type"
+	m.Registry.Headers = map[string]Secret{"Target-Sr-Cluster": NewSecret("lsrc-1"), "Confluent-Identity-Pool-Id": NewSecret("{pool}")}
 	expect(t, want, "c.yaml", minimal+`    mapping:
       filter: $headers.type == "order"
       value: |
@@ -23,9 +25,12 @@ func TestMappingSettings(t *testing.T) {
       key: .id
       output: text
     schema_registry:
-      url: https://registry/api
+      url: https://registry/apis/ccompat/v7
+      wire_format: apicurio_content_id
+      type_field: "@type"
+      headers: {target-sr-cluster: lsrc-1}
       decode: [key, value]
-`, orders+"SCHEMA_REGISTRY__TOKEN=hush")
+`, orders+"SCHEMA_REGISTRY__TOKEN=hush", orders+"SCHEMA_REGISTRY__HEADERS__CONFLUENT_IDENTITY_POOL_ID={pool}")
 }
 
 func TestMappingProblems(t *testing.T) {
@@ -45,6 +50,12 @@ func TestMappingProblems(t *testing.T) {
 		`schema_registry: {url: "http://ann:p@r", token: t}`:                 "is a second way to log in",
 		`schema_registry: {url: "http://r", tls: {server_name: registry}}`:   "has no effect on a URL that starts with http://",
 		`schema_registry: {url: "http://r", oauth2: {client_id: connector}}`: "has no effect without a token server",
+
+		`schema_registry: {url: "http://r", wire_format: apicurio_global_id}`:       "needs Apicurio Registry",
+		`schema_registry: {url: "http://r", type_field: a.b}`:                       "is not a plain field name",
+		`schema_registry: {url: "http://r", type_field: t, decode: [key]}`:          "since values are not decoded",
+		`schema_registry: {url: "http://r", token: t, headers: {authorization: x}}`: "is a second way to log in",
+		`schema_registry: {headers: {a: b}}`:                                        "has no effect without a registry",
 	} {
 		expectOnly(t, refusal(t, "c.yaml", minimal+"    "+lines+"\n"), want)
 	}

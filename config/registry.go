@@ -3,9 +3,11 @@ package config
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"reseek/config/internal/parse"
 )
@@ -14,6 +16,9 @@ import (
 type SchemaRegistry struct {
 	URL                Secret
 	Decode             []RecordPart
+	WireFormat         WireFormat
+	TypeField          string            // or empty, to add none
+	Headers            map[string]Secret // by canonical name
 	Username, Password Secret
 	Token              Secret
 	OAuth2             OAuth2
@@ -31,6 +36,23 @@ const (
 	ValuePart RecordPart = "value"
 )
 
+// WireFormat says whose ID a key or value starts with. The zero value takes 4 bytes for Confluent's, and 8 for Apicurio's global ID.
+type WireFormat string
+
+// The values of schema_registry.wire_format, besides auto.
+const (
+	ApicurioGlobalID  WireFormat = "apicurio_global_id"
+	ApicurioContentID WireFormat = "apicurio_content_id"
+)
+
+func parseWireFormat(text string) (WireFormat, error) {
+	format, err := parse.OneOf("auto", ApicurioGlobalID, ApicurioContentID)(text)
+	if format == "auto" {
+		return "", nil
+	}
+	return format, err
+}
+
 // Decodes reports whether there is a registry, and part is decoded with it.
 func (r *SchemaRegistry) Decodes(part RecordPart) bool {
 	return r.URL.IsSet() && slices.Contains(r.Decode, part)
@@ -40,6 +62,12 @@ func (r *SchemaRegistry) settings() []setting {
 	return slices.Concat([]setting{
 		secret("url", "", &r.URL, parseRegistryURL).means("The [Schema Registry](mapping.md#schema-registry), `http://` or `https://`."),
 		list("decode", "value", &r.Decode, parse.OneOf(ValuePart, KeyPart)).means("List of what to decode: `value`, `key`, or both."),
+		scalar("wire_format", "auto", &r.WireFormat, parseWireFormat).
+			means("[Whose ID](mapping.md#where-the-schemas-id-is) a key or value starts with: `auto`, `apicurio_global_id` or `apicurio_content_id`."),
+		scalar("type_field", "", &r.TypeField, parseTypeField).
+			means("Name of a field to add to decoded values, with the [name of their type](mapping.md#the-types-name)."),
+		secrets("headers", &credentialHeaderNames, &r.Headers, parse.HeaderValue).
+			means("Map of headers for every request to the registry; the values are taken literally."),
 		secret("username", "", &r.Username, parse.BasicUser).means("User or API key for basic authentication."),
 		secret("password", "", &r.Password, parse.Credential).means("Its password or secret."),
 		secret("token", "", &r.Token, parse.BearerToken).means("Sent as `Authorization: Bearer`."),
@@ -57,6 +85,16 @@ func parseRegistryURL(text string) (string, error) {
 	}
 	return text, nil
 }
+
+func parseTypeField(text string) (string, error) {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || strings.ContainsRune(" .|[]{}", r) }) {
+		return "", errors.New("is not a plain field name; write it like _type")
+	}
+	return text, nil
+}
+
+// apicurioURL matches the URL of Apicurio Registry's compatible API, beside which its own is found.
+var apicurioURL = regexp.MustCompile(`/apis/ccompat/v\d+/*$`)
 
 // checkRegistry checks the schema_registry section at path, which may be absent.
 func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
@@ -77,6 +115,12 @@ func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
 			l.problems.add(e.Origin, "leaves nothing to decode; list value, key or both, or remove schema_registry")
 		}
 	}
+	if r.WireFormat != "" && !l.isRefused(extend(path, "url")) && !apicurioURL.MatchString(r.URL.Reveal()) {
+		l.problems.add(l.origin(extend(path, "wire_format")), "needs Apicurio Registry; end schema_registry.url in /apis/ccompat/v7, or remove it")
+	}
+	if r.TypeField != "" && len(r.Decode) > 0 && !slices.Contains(r.Decode, ValuePart) {
+		l.problems.add(l.origin(extend(path, "type_field")), "has no effect, since values are not decoded; add value to decode, or remove it")
+	}
 	l.checkNeeds(path, "password", "username")
 	l.checkOAuth2(&r.OAuth2, extend(path, "oauth2"))
 	l.checkRoute(path, r.URL, r.Proxy, &r.TLS)
@@ -85,7 +129,7 @@ func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
 	if u, err := url.Parse(r.URL.Reveal()); err == nil && u.User != nil {
 		logins = append(logins, address)
 	}
-	for _, key := range []string{"username", "token", "oauth2.token_url"} {
+	for _, key := range []string{"username", "token", "oauth2.token_url", "headers.Authorization"} {
 		if at, ok := l.firstGiven(path, key); ok {
 			logins = append(logins, at)
 		}

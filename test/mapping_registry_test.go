@@ -57,6 +57,31 @@ func TestRegistryFormatsBecomeJSONAndAnEditCountsAsDecoded(t *testing.T) {
 	s.AwaitFinished()
 }
 
+func TestRegistryIDInAHeaderAndTheTypesName(t *testing.T) {
+	schemas := registry.New(t)
+	events := schemas.Add("events", registry.Schema{Text: `[
+		{"type":"record","name":"shop.Created","fields":[{"name":"id","type":"int"}]},
+		{"type":"record","name":"shop.Deleted","fields":[{"name":"id","type":"int"}]}]`})
+	schemas.Gate(func(r *http.Request) int {
+		if r.Header.Get("Target-Sr-Cluster") != "lsrc-1" || !strings.HasSuffix(r.URL.Query().Get("subject"), "-value") {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	s := scenario.Start(t, scenario.Set("schema_registry.url", schemas.URL), scenario.Set("schema_registry.headers.target-sr-cluster", "lsrc-1"),
+		scenario.Set("schema_registry.type_field", "_type"), scenario.Set("http.headers.X-Type", `"{value._type}"`),
+		scenario.Set("mapping.value", "del(._type)"))
+	id := registry.Frame(events, nil)
+
+	for branch, want := range []string{"shop.Created", "shop.Deleted"} {
+		value := registry.Avro(events, branch, 7)[len(id):]
+		s.ProduceRecords(&kgo.Record{Value: value, Headers: []kgo.RecordHeader{{Key: "__value_schema_id", Value: id}}})
+		sent := s.AwaitRequests(string(value), 1)[0]
+		expect(t, "type and body", []string{sent.Header.Get("X-Type"), string(sent.Body)}, []string{want, `{"id":7}`})
+	}
+	s.AwaitFinished()
+}
+
 func TestRegistryThatRefusesIsAnOutageUntilThePasswordIsRotated(t *testing.T) {
 	authority := pki.NewAuthority("ours")
 	schemas := registry.NewTLS(t, &tls.Config{

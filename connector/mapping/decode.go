@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"reseek/config"
 	"reseek/connector/internal/jsonbytes"
@@ -36,15 +37,14 @@ func (m *Mapper) decode(ctx context.Context, r *dlq.Record, mayBeEdited bool) (_
 	}
 	decoded := *r
 	if m.decodesKey && r.Key != nil {
-		if keyJSON, err = m.decoder.Decode(ctx, r.Key); err != nil {
+		if keyJSON, err = m.decoder.Decode(ctx, r, config.KeyPart); err != nil {
 			return nil, nil, undecoded(config.KeyPart, err)
 		}
 		decoded.Key = keyText(keyJSON)
 	}
 	if m.decodesValue && r.Value != nil {
-		if edit, ok := plainJSON(r.Value, mayBeEdited); ok {
-			decoded.Value = edit
-		} else if decoded.Value, err = m.decoder.Decode(ctx, r.Value); err != nil {
+		decoded.Value, err = m.decodeValue(ctx, r, mayBeEdited)
+		if err != nil {
 			return nil, nil, undecoded(config.ValuePart, err)
 		}
 	}
@@ -55,18 +55,40 @@ func (m *Mapper) decode(ctx context.Context, r *dlq.Record, mayBeEdited bool) (_
 func (m *Mapper) prefetch(batch []sink.Delivery) {
 	for _, d := range batch {
 		if m.decodesKey {
-			m.decoder.Prefetch(d.Record.Key)
+			m.decoder.Prefetch(d.Record, config.KeyPart)
 		}
 		if m.decodesValue {
-			m.decoder.Prefetch(d.Record.Value)
+			m.decoder.Prefetch(d.Record, config.ValuePart)
 		}
 	}
 }
 
-// plainJSON cannot mistake the wire format, whose first byte is one that JSON never has.
-func plainJSON(value []byte, allowed bool) ([]byte, bool) {
-	value = jsonbytes.TrimBOM(value)
-	return value, allowed && json.Valid(value)
+// decodeValue lets an edit, which is plain JSON, count as decoded. A prefix starts with a byte that JSON never has.
+// But when the ID is in a header the producer's own bytes can look like JSON, so then the schema is tried first.
+func (m *Mapper) decodeValue(ctx context.Context, r *dlq.Record, mayBeEdited bool) ([]byte, error) {
+	edit := jsonbytes.TrimBOM(r.Value)
+	looksEdited := mayBeEdited && json.Valid(edit)
+	if looksEdited && !m.decoder.HasIDHeader(r, config.ValuePart) {
+		return edit, nil
+	}
+	value, err := m.decoder.Decode(ctx, r, config.ValuePart)
+	if failure, ok := errors.AsType[*registry.Error](err); ok && !failure.Outage && looksEdited {
+		return edit, nil
+	}
+	return value, err
+}
+
+// withoutIDHeaders returns r, or a copy without the headers that would have a consumer decode JSON with a schema.
+func (m *Mapper) withoutIDHeaders(r *dlq.Record) *dlq.Record {
+	isSpent := func(h dlq.Header) bool {
+		return m.decodesKey && registry.IsIDHeader(h.Key, config.KeyPart) || m.decodesValue && registry.IsIDHeader(h.Key, config.ValuePart)
+	}
+	if !slices.ContainsFunc(r.Headers, isSpent) {
+		return r
+	}
+	stripped := *r
+	stripped.Headers = slices.DeleteFunc(slices.Clone(r.Headers), isSpent)
+	return &stripped
 }
 
 // keyText takes the quotes off a string, so that the key is what it would be with no schema.

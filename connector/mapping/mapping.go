@@ -66,6 +66,9 @@ func (m *Mapper) Map(ctx context.Context, d sink.Delivery) (sink.Delivery, error
 	if m.expressions != nil {
 		d.Record, err = m.expressions.apply(ctx, decoded, key)
 	}
+	if err == nil {
+		d.Record = m.withoutIDHeaders(d.Record)
+	}
 	return d, err
 }
 

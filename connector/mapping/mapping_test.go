@@ -173,6 +173,29 @@ func TestDecoding(t *testing.T) {
 	}
 }
 
+func TestAnIDInAHeader(t *testing.T) {
+	m := mapper(t, config.Mapping{Registry: registryOf(t, config.ValuePart)})
+	reopened := func(value string) sink.Delivery {
+		d := delivery(1, "k", value)
+		d.Reopened = true
+		d.Record.Headers = []dlq.Header{{Key: "__key_schema_id"}, {Key: "__value_schema_id", Value: []byte(avroID5[:5])}}
+		return d
+	}
+	for value, want := range map[string]string{
+		"2":        `k {"id":25}`, // the producer's bytes, which happen to be JSON
+		`{"id":6}`: `k {"id":6}`,
+		"2\n":      "k 2\n",
+	} {
+		if got := fate(t.Context(), t, m, reopened(value)); got != want {
+			t.Errorf("%q: got %s, want %s", value, got, want)
+		}
+	}
+	d, err := m.Map(t.Context(), reopened("2"))
+	if err != nil || len(d.Record.Headers) != 1 || d.Record.Headers[0].Key != "__key_schema_id" || d.Unmapped.Headers[1].Key != "__value_schema_id" {
+		t.Errorf("want the value's header kept from the target, and left for templates; got %+v, %v", d, err)
+	}
+}
+
 func TestEachRecordOfABatchHasItsOwnOutcome(t *testing.T) {
 	m, next := mapper(t, config.Mapping{Filter: `.id != 0`, Value: `.id + 1`, Registry: registryOf(t, config.ValuePart)}), &recorder{}
 	batch := []sink.Delivery{
@@ -199,9 +222,10 @@ func TestAnUnobtainableSchemaIsTheScopeOfItsRecordsAlone(t *testing.T) {
 	const schema3, schema4 = "\x00\x00\x00\x00\x03", "\x00\x00\x00\x00\x04"
 	m := mapper(t, config.Mapping{Registry: registryOf(t, config.KeyPart, config.ValuePart)})
 	got := m.Before(&recorder{}).Deliver(t.Context(), []sink.Delivery{
-		delivery(1, null, schema3), delivery(2, avroAnn, avroID5), delivery(3, null, schema4), delivery(4, schema3, avroID5),
+		delivery(1, null, schema3), delivery(2, avroAnn, avroID5), delivery(3, null, schema4), delivery(4, avroAnn, schema3),
+		delivery(5, schema4, avroID5),
 	})
-	for _, i := range []int{0, 2, 3} {
+	for _, i := range []int{0, 2, 3, 4} {
 		if got[i].Result != sink.Unreachable || got[i].Scope.Kind != sink.SchemaScope {
 			t.Errorf("outcome %d is %+v", i, got[i])
 		}

@@ -19,27 +19,40 @@ const valueCost, objectCost = 32, 320
 // avroReader decodes one payload at a time. The library's hook is the only place where a budget
 // can be kept, and it is bound when a schema is parsed, so each reader parses its own.
 type avroReader struct {
-	schema *avro.Schema
-	left   int
+	schema    *avro.Schema
+	left      int
+	typeField string
 }
 
 func compileAvro(text string, references []source) (codec, error) {
+	reducer, references := avroReducer{outlines: map[string]map[string]any{}}, slices.Clone(references)
+	var err error
+	for i, reference := range references {
+		references[i].text, err = reducer.reduce(reference.text)
+		if err != nil {
+			return nil, fmt.Errorf("reference %s: %w", reference.name, err)
+		}
+	}
+	text, err = reducer.reduce(text)
+	if err != nil {
+		return nil, err
+	}
 	first, err := newAvroReader(text, references)
 	if err != nil {
 		return nil, err
 	}
-	if root := first.schema.Root(); root.Type == "bytes" && !root.OkLogicalType() {
-		// Confluent's serializers write these with no length.
-		return func(payload []byte) ([]byte, error) { return marshal(payload) }, nil
-	}
+	root := first.schema.Root()
 	// One reader stays, since a pool is emptied by the collector.
 	kept, spare := make(chan *avroReader, 1), new(sync.Pool)
 	kept <- first
-	return func(payload []byte) ([]byte, error) {
+	return func(f framed) ([]byte, error) {
+		if root.Type == "bytes" && !f.address.isApicurios() {
+			return decodeBareBytes(f.payload, root)
+		}
 		select {
 		case r := <-kept:
 			defer func() { kept <- r }()
-			return r.decode(payload)
+			return r.decode(f)
 		default:
 		}
 		r, ok := spare.Get().(*avroReader)
@@ -50,7 +63,7 @@ func compileAvro(text string, references []source) (codec, error) {
 			}
 		}
 		defer spare.Put(r)
-		return r.decode(payload)
+		return r.decode(f)
 	}, nil
 }
 
@@ -64,45 +77,38 @@ func newAvroReader(text string, references []source) (*avroReader, error) {
 	}
 	var named avro.SchemaCache
 	for _, reference := range references {
-		if _, err := named.Parse(withoutDefaults(reference.text), options...); err != nil {
+		if _, err := named.Parse(reference.text, options...); err != nil {
 			return nil, fmt.Errorf("reference %s: %w", reference.name, err)
 		}
 	}
 	var err error
-	r.schema, err = named.Parse(withoutDefaults(text), options...)
+	r.schema, err = named.Parse(text, options...)
 	return r, err
 }
 
-// withoutDefaults removes what a writer's schema has no use for. Registries
-// hold many with a default of the wrong type, which the parser would refuse.
-func withoutDefaults(schema string) string {
-	var tree any
-	if json.Unmarshal([]byte(schema), &tree) != nil {
-		return schema
+// decodeBareBytes reads a value that is all bytes. Confluent's serializers write it with no length, whatever its logical type.
+func decodeBareBytes(payload []byte, root *avro.SchemaNode) ([]byte, error) {
+	if !root.OkLogicalType() {
+		return marshal(payload)
 	}
-	var strip func(any)
-	strip = func(node any) {
-		switch node := node.(type) {
-		case []any:
-			for _, item := range node {
-				strip(item)
-			}
-		case map[string]any:
-			delete(node, "default")
-			for _, item := range node {
-				strip(item)
-			}
-		}
+	value, err := logical(payload, root)
+	if err != nil {
+		return nil, err
 	}
-	strip(tree)
-	text, _ := json.Marshal(tree) // it came from JSON
-	return string(text)
+	return marshal(value)
 }
 
-func (r *avroReader) decode(payload []byte) ([]byte, error) {
-	r.left = maxDecoded
+func (r *avroReader) decode(f framed) ([]byte, error) {
+	r.left, r.typeField = maxDecoded, f.typeField
 	var value any
-	switch rest, err := r.schema.Decode(payload, &value); {
+	var rest []byte
+	var err error
+	if f.avroEncoding == "JSON" {
+		err = r.schema.DecodeJSON(f.payload, &value)
+	} else {
+		rest, err = r.schema.Decode(f.payload, &value)
+	}
+	switch {
 	case r.left < 0:
 		return nil, errTooLarge
 	case err != nil:
@@ -141,6 +147,14 @@ func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
 		}
 	case map[string]any:
 		cost += objectCost
+		if r.typeField != "" && node.Type != "map" {
+			typeName := fullName(node.Name, node.Namespace)
+			if _, taken := v[r.typeField]; taken {
+				return nil, typeFieldTaken(typeName)
+			}
+			v[r.typeField] = typeName
+			cost += len(typeName)
+		}
 		for name := range v {
 			if cost += valueCost + len(name); !utf8.ValidString(name) {
 				return nil, errNotText

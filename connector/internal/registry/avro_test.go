@@ -35,12 +35,13 @@ func TestAvro(t *testing.T) {
 		{linkedList, "\x02\x00", `{"next":{"next":null}}`},
 		{`{"type":"record","name":"R","namespace":"my-db.t","fields":[{"name":"s","type":"string","default":null}]}`, "\x02x", `{"s":"x"}`},
 		{`{"type":"record","name":"R","fields":[{"name":"s","type":["string","null"],"default":null}]}`, "\x02", `{"s":null}`},
+		{`{"type":"record","name":"R","fields":[{"name":"flat","type":"array","items":"int"}]}`, "\x02\x02\x00", `{"flat":[1]}`},
 
-		{money, sized("\x01\x8e\xe9\x0f\xf6\xc3\x73\xe0\xee\x4e\x3f\x0a\xd2"), `1234567890123456789012345678.90`},
-		{money, sized("\xfb"), `-0.05`},
+		{money, "\x01\x8e\xe9\x0f\xf6\xc3\x73\xe0\xee\x4e\x3f\x0a\xd2", `1234567890123456789012345678.90`},
+		{money, "\xfb", `-0.05`},
 		{`["null",` + money + `]`, "\x02" + sized("\x00"), `0.00`},
 		{`{"type":"fixed","name":"F","size":2,"logicalType":"decimal","precision":4}`, "\xff\x00", `-256`},
-		{is("bytes", "big-decimal"), sized(sized("\x7b") + long(-3)), `123e3`},
+		{is("bytes", "big-decimal"), sized("\x7b") + long(-3), `123e3`},
 		{is("int", "date"), long(-1), `"1969-12-31"`},
 		{is("int", "time-millis"), long(3_723_004), `"01:02:03.004"`},
 		{is("long", "time-micros"), long(1), `"00:00:00.000001"`},
@@ -65,6 +66,7 @@ func TestAvro(t *testing.T) {
 		{`{"type":"array","items":` + linkedList + `}`, long(1<<20) + strings.Repeat("\x00", 1<<20+1), "invalid: too large"},
 		{linkedList, strings.Repeat("\x02", 1<<20), "invalid: do not match"},
 		{money, sized(strings.Repeat("x", 1<<20)), "invalid: do not match"},
+		{`[{"type":"fixed","name":"F","size":1},{"type":"array","items":{"type":"fixed","name":"F","size":2}}]`, "", "invalid: F is defined twice"},
 		{`{"type":"nonsense"}`, "", "invalid: schema 1 does not compile as AVRO"},
 	} {
 		expect(t, fmt.Sprintf("%s of %.30q", tc.schema, tc.bytes), outcome(t, decoderOf(t, sr.Schema{Schema: tc.schema}), frame(1, tc.bytes)), tc.want)
@@ -88,4 +90,15 @@ func TestAvroReferences(t *testing.T) {
 	if n := requests.Load(); n != 3 {
 		t.Errorf("made %d requests for 3 schemas", n)
 	}
+}
+
+func TestAvroReferencesMayRepeatAType(t *testing.T) {
+	const money = `{"type":"record","name":"Money","namespace":"shop","fields":[{"name":"in","type":%s}]}`
+	const currency = `{"type":"enum","name":"Currency","namespace":"shop","symbols":["EUR"]}`
+	d := decoderOf(t,
+		sr.Schema{Schema: `{"type":"array","items":` + fmt.Sprintf(money, `"Currency"`) + `}`, References: []sr.SchemaReference{reference("a", 2), reference("b", 3)}},
+		sr.Schema{Schema: fmt.Sprintf(money, currency)},
+		sr.Schema{Schema: currency},
+	)
+	expect(t, "repeated", outcome(t, d, frame(1, "\x02\x00\x00")), `[{"in":"EUR"}]`)
 }

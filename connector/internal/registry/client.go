@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -41,8 +42,8 @@ func (c *client) close() {
 	}
 }
 
-// open returns the API for one lookup. No connection is kept: lookups are rare, and each sees the current certificates.
-func (c *client) open() (api *sr.Client, hangUp func(), err error) {
+// open returns the store for one lookup. No connection is kept: lookups are rare, and each sees the current certificates.
+func (c *client) open(at address) (_ store, hangUp func(), err error) {
 	transport := &http.Transport{
 		Proxy:                  func(r *http.Request) (*url.URL, error) { return reach.Proxy(c.settings.Proxy, r) },
 		OnProxyConnectResponse: reach.CheckTunnel,
@@ -61,12 +62,40 @@ func (c *client) open() (api *sr.Client, hangUp func(), err error) {
 		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return retryPause },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	api, err = sr.NewClient(sr.URLs(c.settings.URL.Reveal()), sr.UserAgent("reseek"),
-		sr.HTTPClient(&http.Client{Transport: &retryablehttp.RoundTripper{Client: retrying}, CheckRedirect: stay}))
-	if err != nil {
-		return nil, nil, c.outage(notARegistry)
+	base, accept := c.settings.URL.Reveal(), "application/vnd.schemaregistry.v1+json"
+	if at.isApicurios() {
+		base, accept = compatibilityPath.ReplaceAllLiteralString(base, apicurioPath), "*/*"
 	}
-	return api, transport.CloseIdleConnections, nil
+	api, err := sr.NewClient(sr.URLs(base), sr.UserAgent("reseek"),
+		sr.HTTPClient(&http.Client{Transport: &retryablehttp.RoundTripper{Client: retrying}, CheckRedirect: stay}),
+		sr.PreReq(func(request *http.Request) error {
+			request.Header.Set("Accept", accept)
+			for name, value := range c.settings.Headers {
+				request.Header.Set(name, value.Reveal())
+			}
+			return nil
+		}))
+	switch {
+	case err != nil:
+		return nil, nil, c.outage(notARegistry)
+	case at.isApicurios():
+		return apicurioStore{c, api}, transport.CloseIdleConnections, nil
+	}
+	return confluentStore{c, api}, transport.CloseIdleConnections, nil
+}
+
+// ask makes one request. The error is errMissing for a 404 that isMissing takes for the registry's own, and else an outage.
+func (c *client) ask(ctx context.Context, api *sr.Client, path string, into any, isMissing func(*sr.ResponseError) bool) error {
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
+	defer cancel()
+	err := api.Do(ctx, http.MethodGet, path, nil, into)
+	switch answer, answered := errors.AsType[*sr.ResponseError](err); {
+	case answered && answer.StatusCode == http.StatusNotFound && isMissing(answer):
+		return errMissing
+	case err != nil:
+		return c.outage(describe(err))
+	}
+	return nil
 }
 
 // tokenError is the token server's failure, whose text is safe to log.

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"reseek/config"
+	"reseek/dlq"
 )
 
 // serve starts a server, and returns the settings for it and a count of its requests.
@@ -68,7 +69,11 @@ func sized(s string) string { return long(int64(len(s))) + s }
 
 // outcome decodes, and returns the JSON, or "invalid: " or "outage: " and the error.
 func outcome(tb testing.TB, d *Decoder, data []byte) string {
-	text, err := d.Decode(tb.Context(), data)
+	return outcomeOf(tb, d, &dlq.Record{Value: data}, config.ValuePart)
+}
+
+func outcomeOf(tb testing.TB, d *Decoder, r *dlq.Record, part config.RecordPart) string {
+	text, err := d.Decode(tb.Context(), r, part)
 	switch failure, ok := errors.AsType[*Error](err); {
 	case err == nil:
 		return string(text)
@@ -92,4 +97,11 @@ func expect(t *testing.T, name, got, want string) {
 	if got != want {
 		t.Errorf("%.200s:\n got %.600s\nwant %s", name, got, want)
 	}
+}
+
+func numbered(id int) address { return address{id: int64(id)} }
+
+// compiledAt is a schema of one byte, which differs for each ID.
+func compiledAt(at address) compiled {
+	return compiled{decodeJSON, 1, digest{byte(at.id), byte(at.id >> 8)}}
 }

@@ -2,14 +2,11 @@ package registry
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"unicode/utf8"
-
-	"github.com/twmb/franz-go/pkg/sr"
 )
 
 // Limits on a schema together with all that it refers to.
@@ -19,70 +16,102 @@ const (
 	maxSchemaBytes    = 4 << 20
 )
 
+// A store is one of a registry's APIs. Its errors are errMissing, where the registry itself says so, or an [*Error].
+type store interface {
+	schema(context.Context, address) (document, error)
+	referenced(context.Context, link) (document, error)
+}
+
+var errMissing = errors.New("no such schema")
+
+// document is a schema as a store holds it.
+type document struct {
+	text     string
+	language language
+	links    []link
+}
+
+// link is a schema's reference to another, which it knows by name.
+type link struct{ name, group, subject, version string }
+
 // source is the text of a referenced schema, and the name by which it is known.
 type source struct{ name, text string }
 
-// load fetches and compiles a schema, and returns the size of all the text that it took.
-func (c *client) load(ctx context.Context, id int) (codec, int, error) {
-	api, hangUp, err := c.open()
+// compiled is a schema that is ready for use.
+type compiled struct {
+	decode codec
+	size   int // of all the text that it took
+	digest digest
+}
+
+// digest is the same for schemas that decode alike, whatever their addresses.
+type digest [sha256.Size]byte
+
+// load fetches and compiles a schema.
+func (c *client) load(ctx context.Context, at address) (compiled, error) {
+	from, hangUp, err := c.open(at)
 	if err != nil {
-		return nil, 0, err
+		return compiled{}, err
 	}
 	defer hangUp()
-	schema, err := c.ask(ctx, func(ctx context.Context) (sr.Schema, error) { return api.SchemaByID(ctx, id) }, sr.ErrSchemaNotFound)
+	schema, err := from.schema(ctx, at)
 	switch {
 	case errors.Is(err, errMissing):
-		return nil, 0, &Error{Cause: fmt.Sprintf("the schema registry has no schema %d", id)}
+		return compiled{}, &Error{Cause: fmt.Sprintf("the schema registry has no schema %s", at)}
 	case err != nil:
-		return nil, 0, err
-	case schema.Type == sr.TypeJSON: // it only constrains, so neither it nor its references are needed
-		return decodeJSON, 0, nil
+		return compiled{}, err
+	case schema.language == jsonLanguage: // it only constrains, so neither it nor its references are needed
+		return compiled{decode: decodeJSON}, nil
 	}
-	g := gatherer{client: c, api: api, id: id, seen: map[sr.SchemaReference]bool{}}
+	g := gatherer{store: from, root: at, seen: map[link]bool{}}
 	if err := g.gather(ctx, schema, 0); err != nil {
-		return nil, 0, err
+		return compiled{}, err
 	}
-	compile := compileAvro
-	if schema.Type == sr.TypeProtobuf {
-		compile = compileProtobuf
-	}
-	decode, err := contained(func() (codec, error) { return compile(schema.Schema, g.sources) })
+	decode, err := contained(func() (codec, error) { return compile(schema, g.sources) })
 	if err != nil {
-		return nil, 0, &Error{Cause: fmt.Sprintf("schema %d does not compile as %s", id, schema.Type), Detail: err.Error()}
+		return compiled{}, &Error{Cause: fmt.Sprintf("schema %s does not compile as %s", at, schema.language), Detail: err.Error()}
 	}
-	return decode, g.size, nil
+	return compiled{decode, g.size, sha256.Sum256(fmt.Appendf(nil, "%s %q %q", schema.language, schema.text, g.sources))}, nil
+}
+
+func compile(schema document, references []source) (codec, error) {
+	switch schema.language {
+	case protobufLanguage:
+		return compileProtobuf(schema.text, references)
+	case avroOrJSON:
+		return compileAvroOrJSON(schema.text, references), nil
+	default:
+		return compileAvro(schema.text, references)
+	}
 }
 
 // gatherer collects the references of one schema.
 type gatherer struct {
-	client  *client
-	api     *sr.Client
-	id      int
-	seen    map[sr.SchemaReference]bool
+	store   store
+	root    address
+	seen    map[link]bool
 	sources []source // each after those that it refers to
 	size    int
 }
 
-func (g *gatherer) gather(ctx context.Context, schema sr.Schema, depth int) error {
-	if g.size += len(schema.Schema); g.size > maxSchemaBytes {
-		return &Error{Cause: fmt.Sprintf("schema %d and its references are over %d MiB", g.id, maxSchemaBytes>>20)}
+func (g *gatherer) gather(ctx context.Context, schema document, depth int) error {
+	g.size += len(schema.text)
+	if g.size > maxSchemaBytes {
+		return &Error{Cause: fmt.Sprintf("schema %s and its references are over %d MiB", g.root, maxSchemaBytes>>20)}
 	}
-	for _, reference := range schema.References {
-		if g.seen[reference] {
+	for _, to := range schema.links {
+		if g.seen[to] {
 			continue
 		}
-		if g.seen[reference] = true; len(g.seen) > maxReferences || depth >= maxReferenceDepth {
-			return &Error{Cause: fmt.Sprintf("schema %d has references beyond %d in number or %d in depth", g.id, maxReferences, maxReferenceDepth)}
+		g.seen[to] = true
+		if len(g.seen) > maxReferences || depth >= maxReferenceDepth {
+			return &Error{Cause: fmt.Sprintf("schema %s has references beyond %d in number or %d in depth", g.root, maxReferences, maxReferenceDepth)}
 		}
-		referenced, err := g.client.ask(ctx, func(ctx context.Context) (sr.Schema, error) {
-			// Records outlive the versions that they were written with.
-			version, err := g.api.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), reference.Subject, reference.Version)
-			return version.Schema, err
-		}, sr.ErrSubjectNotFound, sr.ErrVersionNotFound)
+		referenced, err := g.store.referenced(ctx, to)
 		if errors.Is(err, errMissing) {
 			return &Error{
-				Cause:  fmt.Sprintf("schema %d refers to one that the schema registry lacks", g.id),
-				Detail: fmt.Sprintf("version %d of subject %q", reference.Version, reference.Subject),
+				Cause:  fmt.Sprintf("schema %s refers to one that the schema registry lacks", g.root),
+				Detail: fmt.Sprintf("version %s of subject %q", to.version, to.subject),
 			}
 		} else if err != nil {
 			return err
@@ -90,36 +119,17 @@ func (g *gatherer) gather(ctx context.Context, schema sr.Schema, depth int) erro
 		if err := g.gather(ctx, referenced, depth+1); err != nil {
 			return err
 		}
-		g.sources = append(g.sources, source{reference.Name, referenced.Schema})
+		g.sources = append(g.sources, source{to.name, referenced.text})
 	}
 	return nil
 }
 
-var errMissing = errors.New("no such schema")
-
-// ask makes one request. The error is errMissing if the registry itself gave one of those codes, and else an outage.
-func (c *client) ask(ctx context.Context, request func(context.Context) (sr.Schema, error), missing ...*sr.Error) (sr.Schema, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
-	defer cancel()
-	schema, err := request(ctx)
-	answer, answered := errors.AsType[*sr.ResponseError](err)
-	switch {
-	case answered && answer.StatusCode == http.StatusNotFound && slices.Contains(missing, answer.SchemaError()):
-		return schema, errMissing
-	case err != nil:
-		return schema, c.outage(describe(err))
-	case schema.Schema == "":
-		return schema, c.outage(notARegistry)
-	}
-	return schema, nil
-}
-
-func decodeJSON(payload []byte) ([]byte, error) {
-	if !utf8.Valid(payload) {
+func decodeJSON(f framed) ([]byte, error) {
+	if !utf8.Valid(f.payload) {
 		return nil, errors.New("it is not UTF-8 text")
 	}
-	if !json.Valid(payload) {
-		return nil, json.Unmarshal(payload, new(json.RawMessage))
+	if !json.Valid(f.payload) {
+		return nil, json.Unmarshal(f.payload, new(json.RawMessage))
 	}
-	return payload, nil
+	return f.payload, nil
 }

@@ -31,7 +31,7 @@ func logical(value any, node *avro.SchemaNode) (any, error) {
 		case "big-decimal":
 			return bigDecimal(v)
 		case "uuid":
-			return fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:]), nil
+			return uuidText(v), nil
 		case "duration":
 			d := avro.DurationFromBytes(v)
 			return fmt.Sprintf("P%dM%dDT%d.%03dS", d.Months, d.Days, d.Milliseconds/1000, d.Milliseconds%1000), nil

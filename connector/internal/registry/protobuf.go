@@ -3,11 +3,10 @@ package registry
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
-	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -17,6 +16,7 @@ import (
 const (
 	maxMessageDepth = 100 // as in Protobuf's Java and C++ readers
 	anyName         = "google.protobuf.Any"
+	valueName       = "google.protobuf.Value"
 	decimalName     = "confluent.type.Decimal"
 )
 
@@ -27,20 +27,34 @@ type protoReader struct {
 	types   *dynamicpb.Types
 }
 
-func (r *protoReader) decode(payload []byte) ([]byte, error) {
-	indexes, payload, err := new(sr.ConfluentHeader).DecodeIndex(payload, maxMessageDepth)
+func (r *protoReader) decode(f framed) ([]byte, error) {
+	descriptor, payload, err := r.choose(f)
 	if err != nil {
-		return nil, errors.New("the message indexes are malformed")
+		return nil, err
 	}
-	var descriptor protoreflect.MessageDescriptor
-	outline, scope := r.outline, r.file.Messages()
-	for _, i := range indexes {
-		if i < 0 || i >= len(outline) {
-			return nil, fmt.Errorf("the schema has no message at the indexes %v", indexes)
-		}
-		descriptor = scope.ByName(outline[i].name)
-		outline, scope = outline[i].nested, descriptor.Messages()
+	text, err := r.asJSON(descriptor, payload)
+	if err != nil || f.typeField == "" {
+		return text, err
 	}
+	return withTypeName(text, f.typeField, descriptor)
+}
+
+// withTypeName adds a field to the JSON of a message, unless that has a form of its own.
+func withTypeName(text []byte, field string, descriptor protoreflect.MessageDescriptor) ([]byte, error) {
+	switch {
+	case text[0] != '{', descriptor.ParentFile().Package() == "google.protobuf":
+		return text, nil
+	case descriptor.Fields().ByTextName(field) != nil:
+		return nil, typeFieldTaken(string(descriptor.FullName()))
+	}
+	named, err := marshal(map[string]protoreflect.FullName{field: descriptor.FullName()})
+	if err != nil || string(text) == "{}" {
+		return named, err
+	}
+	return slices.Concat(named[:len(named)-1], []byte(","), text[1:]), nil
+}
+
+func (r *protoReader) asJSON(descriptor protoreflect.MessageDescriptor, payload []byte) ([]byte, error) {
 	s := survey{types: r.types, left: maxDecoded}
 	message, err := s.read(descriptor, payload, 0)
 	if err != nil {
@@ -60,10 +74,12 @@ func (r *protoReader) decode(payload []byte) ([]byte, error) {
 
 // survey bounds a message before it is written as JSON, where every empty
 // message gains its fields and every Any is unpacked with no limit on depth.
+// It also makes a null of each Value that has no kind, as Java's and Python's JSON have it.
 type survey struct {
 	types      *dynamicpb.Types
 	left       int
 	hasDecimal bool
+	nullsMade  int
 }
 
 func (s *survey) read(descriptor protoreflect.MessageDescriptor, payload []byte, depth int) (*dynamicpb.Message, error) {
@@ -97,8 +113,10 @@ func (s *survey) walk(message protoreflect.Message, depth int) (err error) {
 		if err != nil {
 			return fmt.Errorf("an Any holds %q, which the schema neither defines nor imports", url)
 		}
-		_, err = s.read(packed.Descriptor(), message.Get(fields.ByNumber(2)).Bytes(), depth+1)
-		return err
+		return s.walkPacked(message, packed.Descriptor(), depth+1)
+	case descriptor.FullName() == valueName && message.WhichOneof(descriptor.Oneofs().ByName("kind")) == nil:
+		message.Set(fields.ByName("null_value"), protoreflect.ValueOfEnum(0))
+		s.nullsMade++
 	}
 	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		if field.IsList() && field.Enum() != nil { // a byte each, and a name in JSON
@@ -114,6 +132,18 @@ func (s *survey) walk(message protoreflect.Message, depth int) (err error) {
 	if err == nil && s.left < 0 {
 		return errTooLarge
 	}
+	return err
+}
+
+// walkPacked surveys what an Any holds, and packs it again if that changed it.
+func (s *survey) walkPacked(holder protoreflect.Message, descriptor protoreflect.MessageDescriptor, depth int) error {
+	content, before := holder.Descriptor().Fields().ByNumber(2), s.nullsMade
+	message, err := s.read(descriptor, holder.Get(content).Bytes(), depth)
+	if err != nil || s.nullsMade == before {
+		return err
+	}
+	packed, err := proto.Marshal(message)
+	holder.Set(content, protoreflect.ValueOfBytes(packed))
 	return err
 }
 

@@ -60,6 +60,35 @@ func indexes(path ...int64) string {
 	return text
 }
 
+func TestProtobufSchemasThatOnlyARegistryAccepts(t *testing.T) {
+	proto := func(text string, references ...sr.SchemaReference) sr.Schema {
+		return sr.Schema{Type: sr.TypeProtobuf, Schema: text, References: references}
+	}
+	const proto3 = `syntax = "proto3"; `
+	pair := proto(proto3 + `package p; message A { int32 a = 1; } message B { map<string, int32> m = 1; message C { int32 c = 1; } }`)
+	for name, tc := range map[string]struct {
+		schema      sr.Schema
+		bytes, want string
+	}{
+		"options with no import": {proto(proto3 + `option (x.file) = 1; option unheard_of = true;
+			message M { option (confluent.message_meta) = { doc: "d" };
+				int32 n = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int8" }] }, json_name = "N", (validate.rules).int32.gt = 0];
+				oneof o { option (x.one) = true; E e = 2; }
+				enum E { option allow_alias = true; A = 0 [(x.value) = "a"]; B = 0; } }
+			service S { rpc Get (M) returns (M) { option (google.api.http) = { get: "/m" }; } }`), "\x00\x08\x01\x10\x00", `{"n":1,"e":"A"}`},
+		"an edition's features": {proto(`edition = "2023"; option features.field_presence = IMPLICIT; option features.(pb.java).legacy_closed_enum = true;
+			message M { int32 n = 1; }`), "\x00", `{"n":0}`},
+		"only a public import":      {proto(proto3+`import public "pair";`, reference("pair", 2)), indexes(1, 0) + "\x08\x01", `{"c":1}`},
+		"only Google's, passed on":  {proto(proto3 + `import public "google/protobuf/timestamp.proto";`), "\x00", `"1970-01-01T00:00:00Z"`},
+		"an import that is its own": {proto(proto3+`import "pair";`, reference("pair", 2)), "\x00", "invalid: no message at"},
+		"Confluent's other files": {proto(proto3 + `import "confluent/types/decimal.proto"; import "confluent/type/variant.proto";
+			message M { confluent.type.Decimal d = 1; confluent.type.Variant v = 2; }`), "\x00" + field(1, field(1, "\x07")), `{"d":7}`},
+		"neither text nor a descriptor": {proto("AAAA"), "\x00", "invalid: syntax error"},
+	} {
+		expect(t, name, outcome(t, decoderOf(t, tc.schema, pair), frame(1, tc.bytes)), tc.want)
+	}
+}
+
 func TestProtobuf(t *testing.T) {
 	pack := func(name, content string) string { return field(1, "type.googleapis.com/"+name) + field(2, content) }
 	var deepTree, deepAny string

@@ -49,7 +49,7 @@ func googleImport(path string) protoreflect.FileDescriptor {
 	return file
 }
 
-// confluentImports have the names and numbers of the two files that Confluent's registry supplies itself.
+// confluentImports have the names and numbers of the files that Confluent's registry supplies itself.
 var confluentImports = []source{
 	{"confluent/meta.proto", `
 		syntax = "proto3";
@@ -65,4 +65,11 @@ var confluentImports = []source{
 		syntax = "proto3";
 		package confluent.type;
 		message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }`},
+	{"confluent/types/decimal.proto", `
+		syntax = "proto3";
+		import public "confluent/type/decimal.proto";`},
+	{"confluent/type/variant.proto", `
+		syntax = "proto3";
+		package confluent.type;
+		message Variant { bytes metadata = 1; bytes value = 2; }`},
 }

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
@@ -19,46 +22,102 @@ import (
 const rootFile = "(schema)"
 
 func compileProtobuf(text string, references []source) (codec, error) {
-	texts := map[string]string{}
-	for _, file := range slices.Concat(confluentImports, references) {
+	texts := protoTexts{}
+	for _, file := range slices.Concat(confluentImports, references, []source{{rootFile, text}}) {
 		texts[file.name] = file.text
 	}
-	root, err := parseProto(rootFile, text)
-	if err != nil {
-		return nil, err
-	}
-	outline := declared(root.GetMessageType())
-	compiler := protocompile.Compiler{Resolver: protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
-		file := root
-		if text, registered := texts[path]; path != rootFile {
-			// Google's own files come first: JSON has special forms for their messages.
-			if builtIn := googleImport(path); builtIn != nil {
-				return protocompile.SearchResult{Desc: builtIn}, nil
-			} else if !registered {
-				return protocompile.SearchResult{}, errors.New("the schema has no reference named " + path)
-			}
-			var err error
-			if file, err = parseProto(path, text); err != nil {
-				return protocompile.SearchResult{}, err
-			}
-		}
-		adoptMapEntries(file.GetMessageType())
-		return protocompile.SearchResult{Proto: file}, nil
-	})}
-	compiled, err := compiler.Compile(context.Background(), rootFile)
+	compiler := protocompile.Compiler{Resolver: texts}
+	results, err := compiler.Compile(context.Background(), rootFile)
 	if err != nil {
 		return nil, err
 	}
 	files := new(protoregistry.Files)
-	register(files, compiled[0])
+	register(files, results[0])
 	for _, path := range wellKnownFiles { // an Any may hold one that the schema does not import
 		register(files, googleImport(path))
 	}
-	return (&protoReader{file: compiled[0], outline: outline, types: dynamicpb.NewTypes(files)}).decode, nil
+	file := fileOfMessages(results[0])
+	outline, err := texts.outline(file.Path())
+	if err != nil {
+		return nil, err
+	}
+	return (&protoReader{file: file, outline: outline, types: dynamicpb.NewTypes(files)}).decode, nil
 }
 
-// parseProto leaves out the checks of style and syntax level, which the registry's parser does not make either.
-func parseProto(name, text string) (*descriptorpb.FileDescriptorProto, error) {
+// fileOfMessages sees through a schema that has no message, and only passes on another file with "import public".
+func fileOfMessages(file protoreflect.FileDescriptor) protoreflect.FileDescriptor {
+	var public []protoreflect.FileDescriptor
+	for i := range file.Imports().Len() {
+		if imported := file.Imports().Get(i); imported.IsPublic {
+			public = append(public, imported.FileDescriptor)
+		}
+	}
+	if file.Messages().Len() > 0 || len(public) != 1 {
+		return file
+	}
+	return fileOfMessages(public[0])
+}
+
+// protoTexts has the files that a schema may import, by their paths.
+type protoTexts map[string]string
+
+func (t protoTexts) FindFileByPath(path string) (protocompile.SearchResult, error) {
+	// Google's own files come first: JSON has special forms for their messages.
+	if builtIn := googleImport(path); builtIn != nil {
+		return protocompile.SearchResult{Desc: builtIn}, nil
+	}
+	text, registered := t[path]
+	if !registered {
+		return protocompile.SearchResult{}, errors.New("the schema has no reference named " + path)
+	}
+	file, _, err := parseProto(path, text)
+	if err != nil {
+		return protocompile.SearchResult{}, err
+	}
+	dropIdleOptions(file.ProtoReflect())
+	adoptMapEntries(file.GetMessageType())
+	return protocompile.SearchResult{Proto: file}, nil
+}
+
+func (t protoTexts) outline(path string) ([]declaration, error) {
+	if builtIn := googleImport(path); builtIn != nil {
+		return declared(protodesc.ToFileDescriptorProto(builtIn).GetMessageType(), true), nil
+	}
+	file, isDescriptor, err := parseProto(path, t[path])
+	return declared(file.GetMessageType(), isDescriptor), err
+}
+
+// parseProto takes the text of a .proto file, or a descriptor, as it is or in base64: some registries return what they were given.
+func parseProto(name, text string) (file *descriptorpb.FileDescriptorProto, isDescriptor bool, err error) {
+	file, err = parseProtoText(name, text)
+	if err == nil {
+		return file, false, nil
+	}
+	serialized, notBase64 := base64.StdEncoding.DecodeString(text)
+	if notBase64 != nil {
+		serialized = []byte(text)
+	}
+	file = new(descriptorpb.FileDescriptorProto)
+	if proto.Unmarshal(serialized, file) != nil || len(file.GetMessageType())+len(file.GetEnumType())+len(file.GetDependency()) == 0 {
+		return nil, false, err
+	}
+	file.Name = &name // importers know it by the reference's name
+	nameFieldsForJSON(file.GetMessageType())
+	return file, true, nil
+}
+
+// nameFieldsForJSON fills in what generated code leaves out of a descriptor, and the compiler wants. The names go unused.
+func nameFieldsForJSON(messages []*descriptorpb.DescriptorProto) {
+	for _, message := range messages {
+		nameFieldsForJSON(message.GetNestedType())
+		for _, field := range message.GetField() {
+			field.JsonName = field.Name
+		}
+	}
+}
+
+// parseProtoText leaves out the checks of style and syntax level, which the registry's parser does not make either.
+func parseProtoText(name, text string) (*descriptorpb.FileDescriptorProto, error) {
 	handler := reporter.NewHandler(nil)
 	tree, err := parser.Parse(name, strings.NewReader(text), handler)
 	if err != nil {
@@ -71,36 +130,20 @@ func parseProto(name, text string) (*descriptorpb.FileDescriptorProto, error) {
 	return result.FileDescriptorProto(), nil
 }
 
-// declaration is a message that the schema's text spells out. A record's indexes count
-// these, and not the entry types that a compiler adds for map fields.
+// declaration is a message that the schema spells out. A record's indexes count these.
+// A descriptor spells out the entry types of its map fields, and text leaves them to the compiler.
 type declaration struct {
 	name   protoreflect.Name
 	nested []declaration
 }
 
-func declared(messages []*descriptorpb.DescriptorProto) (outline []declaration) {
+func declared(messages []*descriptorpb.DescriptorProto, isDescriptor bool) (outline []declaration) {
 	for _, message := range messages {
-		if !message.GetOptions().GetMapEntry() {
-			outline = append(outline, declaration{protoreflect.Name(message.GetName()), declared(message.GetNestedType())})
+		if isDescriptor || !message.GetOptions().GetMapEntry() {
+			outline = append(outline, declaration{protoreflect.Name(message.GetName()), declared(message.GetNestedType(), isDescriptor)})
 		}
 	}
 	return outline
-}
-
-// adoptMapEntries accepts a map written as a nested message with "option map_entry = true".
-// A schema that was registered from a descriptor can have that form, which compilers refuse.
-func adoptMapEntries(messages []*descriptorpb.DescriptorProto) {
-	for _, message := range messages {
-		adoptMapEntries(message.GetNestedType())
-		options := message.GetOptions()
-		for i, option := range options.GetUninterpretedOption() {
-			if name := option.GetName(); len(name) == 1 && name[0].GetNamePart() == "map_entry" && !name[0].GetIsExtension() {
-				options.MapEntry = new(option.GetIdentifierValue() == "true")
-				options.UninterpretedOption = slices.Delete(options.UninterpretedOption, i, i+1)
-				break
-			}
-		}
-	}
 }
 
 // register adds a file and all that it imports.

@@ -1,17 +1,15 @@
-// Package registry turns bytes in the Confluent wire format into JSON, with schemas from a Schema Registry.
+// Package registry turns what Confluent's and Apicurio's serializers write into JSON, with schemas from a registry.
 package registry
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"regexp"
 	"runtime"
-	"strconv"
-
-	"github.com/twmb/franz-go/pkg/sr"
 
 	"reseek/config"
+	"reseek/dlq"
 )
 
 const (
@@ -30,25 +28,35 @@ type Error struct {
 	Schema string // in an outage, tells the schema that is wanted from all others
 	Cause  string // holds no secret, and nothing of the payload but its schema's ID
 	Detail string // may quote the payload or the schema
+
+	mismatch bool // the schema is sound, and the bytes do not follow it
 }
 
 // Error returns the cause alone, which may be logged.
 func (e *Error) Error() string { return e.Cause }
 
-// A codec returns the JSON for what follows the wire format's header.
-type codec func(payload []byte) ([]byte, error)
+// A codec returns the JSON for a payload. An error that is no [*Error] says how it fails to match the schema.
+type codec func(framed) ([]byte, error)
 
 // Decoder decodes with the schemas of one registry. It is safe for concurrent use.
 type Decoder struct {
-	client *client
-	cache  *cache
-	turns  chan struct{}
+	framing   framing
+	typeField string
+	client    *client
+	cache     *cache
+	turns     chan struct{}
 }
+
+var contextPath = regexp.MustCompile(`/contexts/[^/]+/*$`)
 
 // New returns a decoder. It makes no connection yet.
 func New(settings *config.SchemaRegistry) *Decoder {
-	client := newClient(settings)
-	return &Decoder{client: client, cache: newCache(client.load), turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	client, url := newClient(settings), settings.URL.Reveal()
+	return &Decoder{
+		framing:   framing{format: settings.WireFormat, isApicurio: compatibilityPath.MatchString(url), hasContext: contextPath.MatchString(url)},
+		typeField: settings.TypeField,
+		client:    client, cache: newCache(client.load), turns: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
 }
 
 // Close ends the lookups that are under way.
@@ -57,20 +65,49 @@ func (d *Decoder) Close() {
 	d.client.close()
 }
 
-// Decode returns data as JSON, which may share its memory. The error is an [*Error], or that of ctx.
-func (d *Decoder) Decode(ctx context.Context, data []byte) ([]byte, error) {
-	id, payload, err := unframe(data)
-	if err != nil {
-		return nil, err
+// Decode returns a part of r as JSON, which may share its memory. The error is an [*Error], or that of ctx.
+func (d *Decoder) Decode(ctx context.Context, r *dlq.Record, part config.RecordPart) ([]byte, error) {
+	var text []byte
+	f, err := d.framing.unframe(r, part)
+	if err == nil {
+		text, err = d.decode(ctx, f, part)
 	}
-	decode, err := d.cache.get(ctx, id)
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || failure.Outage {
+		return text, err
+	}
+	if f.inHeader && failure.mismatch {
+		return d.decodeByPrefix(ctx, r, part, failure)
+	}
+	if cause := d.framing.foreign(r, part); cause != "" {
+		return nil, &Error{Cause: cause, Detail: failure.Cause}
+	}
+	return nil, failure
+}
+
+// decodeByPrefix serves a record whose header is stale: stream processors copy the headers of
+// their input to what they write. If the prefix leads nowhere either, byHeader is the error.
+func (d *Decoder) decodeByPrefix(ctx context.Context, r *dlq.Record, part config.RecordPart, byHeader *Error) ([]byte, error) {
+	f, err := d.framing.fromPrefix(r, part)
+	if err != nil {
+		return nil, byHeader
+	}
+	text, err := d.decode(ctx, f, part)
+	if failure, ok := errors.AsType[*Error](err); ok && !failure.Outage {
+		return nil, byHeader
+	}
+	return text, err
+}
+
+func (d *Decoder) decode(ctx context.Context, f framed, part config.RecordPart) ([]byte, error) {
+	decode, err := d.cache.get(ctx, f.address)
 	if isOutage(err) {
-		return nil, &Error{Outage: true, Schema: strconv.Itoa(id), Cause: err.Error()}
+		return nil, &Error{Outage: true, Schema: f.address.key(), Cause: err.Error()}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if len(payload) > smallPayload {
+	if len(f.payload) > smallPayload {
 		select {
 		case d.turns <- struct{}{}:
 			defer func() { <-d.turns }()
@@ -78,39 +115,46 @@ func (d *Decoder) Decode(ctx context.Context, data []byte) ([]byte, error) {
 			return nil, ctx.Err()
 		}
 	}
-	text, err := contained(func() ([]byte, error) { return decode(payload) })
-	switch {
+	if part == config.ValuePart {
+		f.typeField = d.typeField
+	}
+	text, err := contained(func() ([]byte, error) { return decode(f) })
+	switch named, isNamed := errors.AsType[*Error](err); {
+	case isNamed:
+		return nil, named
 	case errors.Is(err, errTooLarge):
-		return nil, &Error{Cause: fmt.Sprintf("too large to decode with schema %d: %v", id, errTooLarge)}
+		return nil, &Error{Cause: fmt.Sprintf("too large to decode with schema %s: %v", f.address, errTooLarge)}
 	case err != nil:
-		return nil, &Error{Cause: fmt.Sprintf("the bytes do not match schema %d", id), Detail: err.Error()}
+		return nil, &Error{Cause: fmt.Sprintf("the bytes do not match schema %s", f.address), Detail: err.Error(), mismatch: true}
 	}
 	return text, nil
 }
 
-// Prefetch starts to look up the schema of data, if that is needed, and does not wait.
-func (d *Decoder) Prefetch(data []byte) {
-	if id, _, err := unframe(data); err == nil {
-		d.cache.prefetch(id)
+// Prefetch starts to look up the schema of a part of r, if that is needed, and does not wait.
+func (d *Decoder) Prefetch(r *dlq.Record, part config.RecordPart) {
+	if f, err := d.framing.unframe(r, part); err == nil {
+		d.cache.prefetch(f.address)
 	}
 }
 
-func unframe(data []byte) (id int, payload []byte, err error) {
-	id, payload, err = new(sr.ConfluentHeader).DecodeID(data)
-	// IDs are signed, and a registry answers for a negative one as it would for a wrong URL.
-	if err != nil || id < 0 || id > math.MaxInt32 {
-		return 0, nil, &Error{Cause: "not in the Schema Registry's wire format, which starts with a zero byte and a schema's ID"}
-	}
-	return id, payload, nil
+// HasIDHeader reports whether a header gives the schema of a part of r, which can then start with any bytes.
+func (d *Decoder) HasIDHeader(r *dlq.Record, part config.RecordPart) bool {
+	f, _ := d.framing.unframe(r, part)
+	return f.inHeader
 }
 
 // Probe tests the address and the credentials with the kind of request that decoding makes.
 func (d *Decoder) Probe(ctx context.Context) error {
-	_, _, err := d.client.load(ctx, math.MaxInt32)
+	_, err := d.client.load(ctx, noSchema)
 	if failure, ok := errors.AsType[*Error](err); ok && !failure.Outage {
 		return nil // only a registry says that it lacks a schema
 	}
 	return err
+}
+
+// typeFieldTaken is the error for a type that has a field of the name that is to hold the type's own.
+func typeFieldTaken(typeName string) *Error {
+	return &Error{Cause: "the schema has a field with the name in schema_registry.type_field; choose another name", Detail: "in " + typeName}
 }
 
 // contained keeps a library's panic over one record from ending the process at every restart.

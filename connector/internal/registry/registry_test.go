@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"reseek/config"
+	"reseek/dlq"
 )
 
 var anInt = sr.Schema{Schema: `"int"`}
@@ -72,7 +73,7 @@ func TestASlowRegistryIsAnOutageAndAStopIsNot(t *testing.T) {
 	settings, _ := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	if _, err := open(t, settings).Decode(ctx, frame(1, "")); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := open(t, settings).Decode(ctx, &dlq.Record{Value: frame(1, "")}, config.ValuePart); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a stop gave %v", err)
 	}
 	hasty := *settings
@@ -108,6 +109,74 @@ func TestCredentials(t *testing.T) {
 		tc.set(settings)
 		expect(t, tc.header, outcome(t, open(t, settings), frame(1, "\x02")), tc.want)
 	}
+}
+
+func TestHeadersGoToTheRegistryAlone(t *testing.T) {
+	tokens, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Target-Sr-Cluster") != "" {
+			t.Error("the token server got the registry's header")
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"access_token":"t"}`)
+	})
+	settings, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Target-Sr-Cluster") != "lsrc-1" || r.Header.Get("Authorization") != "Bearer t" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		holding(anInt)(w, r)
+	})
+	settings.OAuth2 = config.OAuth2{TokenURL: tokens.URL, ClientID: config.NewSecret("c")}
+	settings.Headers = map[string]config.Secret{"Target-Sr-Cluster": config.NewSecret("lsrc-1")}
+	expect(t, "with headers", outcome(t, open(t, settings), frame(1, "\x02")), "1")
+}
+
+func TestTypeField(t *testing.T) {
+	const created, deleted = `{"type":"record","name":"shop.Created","fields":[]}`, `{"type":"record","name":"Deleted","namespace":"shop","fields":[]}`
+	settings, _ := serve(t, holding(
+		sr.Schema{Schema: `["shop.Created",` + deleted + `]`, References: []sr.SchemaReference{reference("shop.Created", 2)}},
+		sr.Schema{Schema: created},
+		sr.Schema{Schema: `{"type":"record","name":"Log","fields":[{"name":"events","type":{"type":"map","values":[` + created + `,` + deleted + `,"Log"]}}]}`},
+		sr.Schema{Schema: `{"type":"record","name":"R","fields":[{"name":"kind","type":"null"}]}`},
+		sr.Schema{Type: sr.TypeProtobuf, Schema: `syntax = "proto3"; package shop; message A {} message B { int32 n = 1; message C { int32 kind = 1; } }`},
+		sr.Schema{Type: sr.TypeJSON, Schema: `{}`},
+	))
+	settings.TypeField = "kind"
+	d := open(t, settings)
+	for _, tc := range []struct {
+		id          int
+		bytes, want string
+	}{
+		{1, "\x00", `{"kind":"shop.Created"}`},
+		{1, "\x02", `{"kind":"shop.Deleted"}`},
+		{3, "\x04\x02a\x02\x02b\x04\x00\x00", `{"events":{"a":{"kind":"shop.Deleted"},"b":{"events":{},"kind":"Log"}},"kind":"Log"}`},
+		{4, "", "invalid: schema_registry.type_field"},
+		{5, indexes(0), `{"kind":"shop.A"}`},
+		{5, indexes(1), `{"kind":"shop.B","n":0}`},
+		{5, indexes(1, 0), "invalid: schema_registry.type_field"},
+		{6, `{}`, `{}`},
+	} {
+		expect(t, fmt.Sprintf("%d %q", tc.id, tc.bytes), outcome(t, d, frame(tc.id, tc.bytes)), tc.want)
+	}
+	expect(t, "a key", outcomeOf(t, d, &dlq.Record{Key: frame(2, "")}, config.KeyPart), `{}`)
+}
+
+func TestTopicsThatShareASchemaShareItsPlaceInTheCache(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lookups int
+		c := newCache(func(_ context.Context, at address) (compiled, error) {
+			lookups++
+			return compiledAt(at), nil
+		})
+		defer c.close()
+		const topics = 2 * maxCached
+		for i := range 2 * topics {
+			_, _ = c.get(t.Context(), address{id: 1, topic: fmt.Sprint(i % topics)})
+		}
+		if lookups != topics || c.bytes != 1 {
+			t.Errorf("%d lookups, and %d bytes", lookups, c.bytes)
+		}
+	})
 }
 
 func TestProxy(t *testing.T) {
@@ -154,18 +223,18 @@ func TestCacheSparesTheRegistry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var lookups int
 		var failure error
-		c := newCache(func(context.Context, int) (codec, int, error) {
+		c := newCache(func(_ context.Context, at address) (compiled, error) {
 			if lookups++; failure != nil {
-				return nil, 0, failure
+				return compiled{}, failure
 			}
-			return decodeJSON, 1, nil
+			return compiledAt(at), nil
 		})
 		defer c.close()
 		costs := func(what string, want int, ids ...int) {
 			t.Helper()
 			lookups = 0
 			for _, id := range ids {
-				_, _ = c.get(t.Context(), id)
+				_, _ = c.get(t.Context(), numbered(id))
 			}
 			if lookups != want {
 				t.Errorf("%s took %d lookups, want %d", what, lookups, want)

@@ -26,18 +26,18 @@ type outage struct {
 }
 
 // noteOutage needs c.mu.
-func (c *cache) noteOutage(id int, err error) {
-	if down, ok := c.outages[id]; ok {
+func (c *cache) noteOutage(at address, err error) {
+	if down, ok := c.outages[at]; ok {
 		down.err = err
 		return
 	}
-	makeRoom(c.outages)
-	c.outages[id] = &outage{err: err, nextRetry: time.Now().Add(retryEvery)}
+	makeRoom(c.outages, maxCached)
+	c.outages[at] = &outage{err: err, nextRetry: time.Now().Add(retryEvery)}
 }
 
 // awaitRetry starts a retry if one is due, and then waits a little for it.
-func (c *cache) awaitRetry(ctx context.Context, id int) {
-	done := c.startRetry(id)
+func (c *cache) awaitRetry(ctx context.Context, at address) {
+	done := c.startRetry(at)
 	if done == nil {
 		return
 	}
@@ -49,10 +49,10 @@ func (c *cache) awaitRetry(ctx context.Context, id int) {
 }
 
 // startRetry returns nil if no retry is due.
-func (c *cache) startRetry(id int) (done chan struct{}) {
+func (c *cache) startRetry(at address) (done chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	down := c.outages[id]
+	down := c.outages[at]
 	if down == nil || down.queued || time.Now().Before(down.nextRetry) {
 		return nil
 	}
@@ -60,12 +60,12 @@ func (c *cache) startRetry(id int) (done chan struct{}) {
 	done = make(chan struct{})
 	go func() {
 		defer close(done)
-		c.retry(id, down)
+		c.retry(at, down)
 	}()
 	return done
 }
 
-func (c *cache) retry(id int, down *outage) {
+func (c *cache) retry(at address, down *outage) {
 	if err := c.retryPace.Wait(c.life); err != nil {
 		return
 	}
@@ -80,8 +80,8 @@ func (c *cache) retry(id int, down *outage) {
 		ctx, cancel = context.WithTimeout(ctx, shortRetry)
 		defer cancel()
 	}
-	decode, size, err := c.load(ctx, id)
-	c.remember(id, cached{decode, size}, err)
+	schema, err := c.load(ctx, at)
+	c.remember(at, schema, err)
 	if !short {
 		c.mu.Lock()
 		down.longRetrying = false

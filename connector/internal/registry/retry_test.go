@@ -17,8 +17,8 @@ type ailing struct {
 	failing, failures        atomic.Int64
 }
 
-func (a *ailing) load(ctx context.Context, id int) (codec, int, error) {
-	takes, works := a.answersAfter, id < 100 || a.mended.Load()
+func (a *ailing) load(ctx context.Context, at address) (compiled, error) {
+	takes, works := a.answersAfter, at.id < 100 || a.mended.Load()
 	if !works {
 		takes = a.failsAfter
 		a.failures.Add(1)
@@ -28,16 +28,16 @@ func (a *ailing) load(ctx context.Context, id int) (codec, int, error) {
 	select {
 	case <-time.After(takes):
 		if works {
-			return decodeJSON, 1, nil
+			return compiledAt(at), nil
 		}
 	case <-ctx.Done():
 	}
-	return nil, 0, &Error{Outage: true}
+	return compiled{}, &Error{Outage: true}
 }
 
 func timedGet(t *testing.T, c *cache, id int) (time.Duration, error) {
 	start := time.Now()
-	_, err := c.get(t.Context(), id)
+	_, err := c.get(t.Context(), numbered(id))
 	return time.Since(start), err
 }
 
@@ -53,7 +53,7 @@ func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(tc.registry.load)
 			defer c.close()
-			_, _ = c.get(t.Context(), 100)
+			_, _ = c.get(t.Context(), numbered(100))
 			start := time.Now()
 			for range 300 {
 				var callers sync.WaitGroup
@@ -81,7 +81,7 @@ func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 
 			tc.registry.mended.Store(true)
 			for start = time.Now(); ; time.Sleep(100 * time.Millisecond) {
-				if _, err := c.get(t.Context(), 100); err == nil {
+				if _, err := c.get(t.Context(), numbered(100)); err == nil {
 					break
 				}
 				if time.Since(start) > tc.noticedWithin {
@@ -89,7 +89,7 @@ func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 				}
 			}
 			time.Sleep(2 * time.Hour)
-			if _, err := c.known(100); err != nil {
+			if _, err := c.known(numbered(100)); err != nil {
 				t.Errorf("%s: an old retry's failure undid the repair", name)
 			}
 		})
@@ -103,7 +103,7 @@ func TestUnobtainableSchemasCostTheOthersNothing(t *testing.T) {
 		defer c.close()
 		wantAll := func() {
 			for id := 100; id < 400; id++ {
-				c.prefetch(id)
+				c.prefetch(numbered(id))
 			}
 			time.Sleep(time.Second)
 		}

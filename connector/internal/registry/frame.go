@@ -1,0 +1,166 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"reseek/config"
+	"reseek/dlq"
+)
+
+// The first byte of a prefix, or of Confluent's header, says what follows.
+const (
+	idMagic   = 0
+	guidMagic = 1
+	glueMagic = 3
+)
+
+const needsApicurioURL = "schema_registry.url must be that of Apicurio Registry, ending in /apis/ccompat/v7"
+
+// framed is a key or a value, taken apart.
+type framed struct {
+	address  address
+	payload  []byte
+	inHeader bool // the ID was, and not in a prefix
+	// Protobuf's message is given by Confluent's indexes or by Apicurio's name. Without these it starts the payload.
+	headerIndexes []byte
+	headerMessage string
+	avroEncoding  string // BINARY or JSON, if Apicurio's header says
+	typeField     string // where the type's name is to go, or empty
+}
+
+// headerNames are those that serializers give the headers about one part of a record.
+type headerNames struct {
+	confluent                                          string
+	globalID, contentID, artifactID, encoding, message string // Apicurio's
+}
+
+var (
+	keyHeaders = headerNames{
+		"__key_schema_id",
+		"apicurio.key.globalId", "apicurio.key.contentId", "apicurio.key.artifactId", "apicurio.key.encoding", "apicurio.protobuf.type.key",
+	}
+	valueHeaders = headerNames{
+		"__value_schema_id",
+		"apicurio.value.globalId", "apicurio.value.contentId", "apicurio.value.artifactId", "apicurio.value.encoding", "apicurio.protobuf.type",
+	}
+)
+
+func partOf(r *dlq.Record, part config.RecordPart) ([]byte, *headerNames) {
+	if part == config.KeyPart {
+		return r.Key, &keyHeaders
+	}
+	return r.Value, &valueHeaders
+}
+
+// IsIDHeader reports whether a header of that name says which schema part was written with.
+func IsIDHeader(name string, part config.RecordPart) bool {
+	_, names := partOf(&dlq.Record{}, part)
+	return name == names.confluent || name == names.globalID || name == names.contentID
+}
+
+// lastHeader returns nil if there is none, or it is null.
+func lastHeader(r *dlq.Record, name string) []byte {
+	for _, header := range slices.Backward(r.Headers) {
+		if header.Key == name {
+			return header.Value
+		}
+	}
+	return nil
+}
+
+// framing finds a schema's ID where the deserializers of one registry would.
+type framing struct {
+	format     config.WireFormat
+	isApicurio bool
+	hasContext bool // the URL names one, so that no subject need lead to it
+}
+
+// unframe believes a header before a prefix, since a bare payload can start with any bytes.
+func (f framing) unframe(r *dlq.Record, part config.RecordPart) (framed, error) {
+	data, names := partOf(r, part)
+	if header := lastHeader(r, names.confluent); header != nil {
+		at, indexes, ok := f.confluentAddress(header, r, part)
+		if !ok {
+			return framed{}, &Error{Cause: "the header " + names.confluent + " holds no schema's ID or GUID"}
+		}
+		return framed{address: at, payload: data, inHeader: true, headerIndexes: indexes}, nil
+	}
+	if !f.isApicurio {
+		return f.fromPrefix(r, part)
+	}
+	kind, name := apicurioContentID, names.contentID
+	if lastHeader(r, name) == nil {
+		kind, name = apicurioGlobalID, names.globalID
+	}
+	header := lastHeader(r, name)
+	switch {
+	case header == nil:
+		return f.fromPrefix(r, part)
+	case len(header) != 8 || header[0] >= 0x80:
+		return framed{}, &Error{Cause: "the header " + name + " holds no ID of 8 bytes"}
+	}
+	return framed{
+		address: address{kind: kind, id: int64(binary.BigEndian.Uint64(header))}, payload: data, inHeader: true,
+		headerMessage: string(lastHeader(r, names.message)), avroEncoding: string(lastHeader(r, names.encoding)),
+	}, nil
+}
+
+func (f framing) fromPrefix(r *dlq.Record, part config.RecordPart) (framed, error) {
+	data, _ := partOf(r, part)
+	at, payload, ok := f.confluentAddress(data, r, part)
+	// Apicurio counts from 1, so a zero is the upper half of an ID of 8 bytes.
+	isLong := ok && f.isApicurio && at.kind == confluentID && at.id == 0 && len(payload) >= 4
+	if isLong {
+		at.id, payload = int64(binary.BigEndian.Uint32(payload)), payload[4:]
+	}
+	switch {
+	case !ok:
+		return framed{}, &Error{Cause: "not in the Schema Registry's wire format, which starts with a zero byte and a schema's ID"}
+	case at.kind == confluentGUID:
+	case f.format == config.ApicurioContentID:
+		at = address{kind: apicurioContentID, id: at.id}
+	case f.format == config.ApicurioGlobalID, isLong:
+		at = address{kind: apicurioGlobalID, id: at.id}
+	}
+	return framed{address: at, payload: payload}, nil
+}
+
+// confluentAddress reads the start of a prefix or of Confluent's header.
+func (f framing) confluentAddress(b []byte, r *dlq.Record, part config.RecordPart) (at address, rest []byte, ok bool) {
+	switch {
+	case len(b) >= 17 && b[0] == guidMagic:
+		return address{kind: confluentGUID, guid: [16]byte(b[1:])}, b[17:], true
+	// IDs are signed, and a registry answers for a negative one as it would for a wrong URL.
+	case len(b) < 5 || b[0] != idMagic || b[1] >= 0x80:
+		return at, nil, false
+	}
+	at.id = int64(binary.BigEndian.Uint32(b[1:]))
+	if !f.hasContext && !f.isApicurio {
+		at.topic, at.part = r.ID.Partition.Topic, part
+	}
+	return at, b[5:], true
+}
+
+// foreign names the framing that a part seems to have, if it is one that cannot be read. Else it returns "".
+// The signs can be chance, so it only explains a failure.
+func (f framing) foreign(r *dlq.Record, part config.RecordPart) string {
+	const glueHeaderBytes, gluePlain, glueZlib = 18, 0, 5
+	data, names := partOf(r, part)
+	has := func(name string) bool { return lastHeader(r, name) != nil }
+	switch {
+	case has(names.confluent):
+	case has(names.globalID), has(names.contentID):
+		if !f.isApicurio {
+			return "its schema's ID is in a header of Apicurio's serializers; for those, " + needsApicurioURL
+		}
+	case has(names.artifactID):
+		return "its schema is given only by the header " + names.artifactID + ", which is not supported; have the producer write a global or content ID"
+	case len(data) >= glueHeaderBytes && data[0] == glueMagic && (data[1] == gluePlain || data[1] == glueZlib):
+		return "it has the framing of AWS Glue Schema Registry, which is not supported; have the producer use Confluent's or Apicurio's serializers"
+	case !f.isApicurio && len(data) >= 9 && bytes.HasPrefix(data, []byte{idMagic, 0, 0, 0, 0}):
+		return "it seems to start with an 8-byte ID of Apicurio's serializers; for those, " + needsApicurioURL
+	}
+	return ""
+}
