@@ -33,6 +33,7 @@ func (t *totals) count(e *core.Event) {
 		}
 		t.DeadLetters[e.Reference.Reason]++
 	case core.Failed, core.BatchFailed: // the sink's outcomes count these
+	case core.IllegalMove: // the log has it
 	}
 }
 

@@ -83,6 +83,7 @@ const (
 	Superseded
 	Copied
 	BatchFailed // named by its first record
+	IllegalMove // a bug in reseek; see transition.go
 )
 
 func (p *Partition) report(kind EventKind, e *entry, attempt int32, cause string) {

@@ -11,8 +11,8 @@ import (
 	"reseek/dlq"
 )
 
-// lastWord is how long a record's last attempt waits to be shown up as the start of an outage.
-const lastWord = 250 * time.Millisecond
+// exhaustionGrace is how long a record's last attempt waits to be shown up as the start of an outage.
+const exhaustionGrace = 250 * time.Millisecond
 
 func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
 	// First, since a success shows that the request's failures are not an outage.
@@ -59,7 +59,7 @@ func (p *Partition) passedOutage(e *entry, outcome *sink.Outcome) bool {
 func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason) {
 	e := item.entry
 	p.noteFailure(e, *outcome)
-	e.Attempts++
+	e.countAttempt()
 	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
 	p.giveUp(e, reason, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
 	// A decoder's words can quote the record, which a reference may not. Its dead letter has all of it anyway.
@@ -88,7 +88,7 @@ func (p *Partition) fail(req *Request, item *Item, outcome sink.Outcome) {
 	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
 	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), p.isFresh(req, e))
 	p.noteFailure(e, outcome)
-	e.State = dlq.Retrying
+	p.setState(e, dlq.Retrying)
 	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace
 		e.Failures++
 	}
@@ -97,11 +97,11 @@ func (p *Partition) fail(req *Request, item *Item, outcome sink.Outcome) {
 	switch {
 	case outcome.Result == sink.Failed && req.started <= in.target.lastRecovery: // sent into an outage that has since ended
 	case outcome.Result == sink.Failed && !in.target.failsEveryKey():
-		e.Attempts++
+		e.countAttempt()
 		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt, counted: true})
 		if p.exhausted(e) {
 			if e.Next = in.now; !e.lastTry() {
-				e.Next = in.now.Add(lastWord)
+				e.Next = in.now.Add(exhaustionGrace)
 			}
 		}
 	case outcome.Result != sink.Failed && acceptedBefore:
@@ -180,15 +180,15 @@ func (p *Partition) judge() {
 		v := p.verdicts[0]
 		e := v.entry
 		switch {
-		case e.failedAt != v.failedAt || e.phase != resting:
+		case e.failedAt != v.failedAt || e.phase != backingOff:
 		case target.lastOutage > v.failedAt:
 			if v.counted {
-				e.Attempts--
+				e.uncountAttempt()
 				p.rewrite(e)
 			}
 		case target.lastAcceptedStart > v.failedAt:
 			if !v.counted {
-				e.Attempts++
+				e.countAttempt()
 				p.rewrite(e)
 			}
 			if p.exhausted(e) {

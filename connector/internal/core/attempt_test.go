@@ -125,7 +125,7 @@ func TestWhichAttemptsCount(t *testing.T) {
 			r.answer(0, failed)
 			r.wait(time.Second)
 			r.answer(0, failed)
-			r.wait(lastWord)
+			r.wait(exhaustionGrace)
 			r.produce("a")
 			r.answer(1, failed)
 			r.answer(2, failed)

@@ -34,7 +34,7 @@ func (p *Partition) checkLinger() {
 
 // ripe reports whether the batch that first would lead has nothing more to wait for.
 func (p *Partition) ripe(first *entry) bool {
-	ready := p.heaps[firstTry]
+	ready := p.heaps[readyFirst]
 	switch {
 	case p.linger.ends == 0, first.parked, first.batchLimit > 0, ready.Len() >= p.in.batch.MaxRecords:
 		return true
@@ -61,12 +61,12 @@ func (p *Partition) takeBatch(first *entry) []Item {
 			limit = min(limit, int(e.batchLimit))
 		}
 		room -= int64(len(e.record.Value))
-		if e != first && (len(items) >= limit || room < 0 || from == firstTry && p.mustWait(e)) {
+		if e != first && (len(items) >= limit || room < 0 || from == readyFirst && p.mustWait(e)) {
 			break
 		}
 		items = append(items, p.take(e))
 	}
-	p.linger.used = p.linger.used || from == firstTry && len(items) < limit
+	p.linger.used = p.linger.used || from == readyFirst && len(items) < limit
 	if p.buffered[readPool] == 0 {
 		p.linger.ends = 0
 	}
@@ -112,6 +112,7 @@ func (p *Partition) answerShared(req *Request, item *Item, outcome *sink.Outcome
 		e.split(outcome)
 	}
 	p.noteFailure(e, *outcome)
-	e.State, e.Next, e.failedAt = dlq.Retrying, max(shared.next, in.now.Add(outcome.RetryAfter)), shared.failedAt
+	p.setState(e, dlq.Retrying)
+	e.Next, e.failedAt = max(shared.next, in.now.Add(outcome.RetryAfter)), shared.failedAt
 	p.retryLater(e)
 }

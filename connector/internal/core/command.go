@@ -42,8 +42,8 @@ func (p *Partition) applyCommands() {
 	parkBelow := int64(-1)
 	p.commands.pending = slices.DeleteFunc(p.commands.pending, func(c dlq.Command) bool {
 		e := p.references[c.Offset]
-		if e != nil && slices.Contains([]phase{resting, due, sweeping, doomed, firstTry, retry}, e.phase) {
-			p.enter(e, held)
+		if e != nil && slices.Contains([]phase{backingOff, due, sweeping, awaitingDeadLetter, readyFirst, readyRetry}, e.phase) {
+			p.move(e, held)
 			p.release(e)
 		}
 		if waiting[c.Offset] || !p.mayApply(&c, e) {
@@ -123,7 +123,8 @@ func (p *Partition) apply(c *dlq.Command, e *entry) {
 // open returns a new generation of a finished record, placed at the end of its key's queue.
 func (p *Partition) open(c *dlq.Command) *entry {
 	e := p.newEntry(c.Offset, c.Opens)
-	e.parked, e.settled, e.State, e.Opened = true, true, dlq.Waiting, p.in.now
+	e.parked, e.settled, e.Opened = true, true, p.in.now
+	p.setState(e, dlq.Waiting)
 	e.ownOrigin().Place = max(p.position, p.highestParked+1)
 	p.register(e)
 	p.watch(e)
@@ -136,7 +137,8 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 	wasHeld := e.State == dlq.Held
 	switch c.Action {
 	case dlq.Hold:
-		e.State, e.Next = dlq.Held, 0
+		p.setState(e, dlq.Held)
+		e.Next = 0
 		if !wasHeld {
 			p.report(Held, e, e.Attempts, byOperator)
 		}
@@ -164,16 +166,19 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 	switch {
 	case wasHeld:
 	case e.phase == held && e.FirstFailed != 0:
-		e.State, e.Next = dlq.Retrying, p.in.now
+		p.setState(e, dlq.Retrying)
+		e.Next = p.in.now
 	default:
-		e.State, e.Next = dlq.Waiting, 0
+		p.setState(e, dlq.Waiting)
+		e.Next = 0
 	}
 	return replaced
 }
 
 // startAfresh gives e a whole new set of attempts.
 func (e *entry) startAfresh(now dlq.Time) {
-	e.Attempts, e.Failures, e.Reason, e.Opened, e.failedAt, e.batchLimit = 0, 0, 0, now, 0, 0
+	e.resetAttempts()
+	e.Reason, e.Opened, e.failedAt, e.batchLimit = 0, now, 0, 0
 	if e.lastTry() {
 		e.ownOrigin().LastTryBelow = 0
 	}

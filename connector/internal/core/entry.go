@@ -38,38 +38,6 @@ type entry struct {
 	missing    dlq.Absence
 }
 
-// phase says what an entry is waiting for.
-type phase uint8
-
-const (
-	unread        phase = iota // a loaded reference that the reader has not reached
-	queued                     // behind its key's earlier records
-	resting                    // until its next attempt
-	due                        // needs its payload to be sent, in the next sweep
-	sweeping                   // needs its payload to be sent, in this sweep
-	doomed                     // needs its payload to be dead-lettered
-	seeking                    // its payload is on the way
-	firstTry                   // ready to be sent
-	retry                      // ready to be sent again
-	sending                    // in flight
-	deadLettering              // its dead letter is on the way
-	held                       // for an operator
-	finished                   // only its tombstone is left, if that
-	phases
-)
-
-// enter moves e to a phase, and so out of one heap and into another.
-func (p *Partition) enter(e *entry, to phase) {
-	if from := p.heaps[e.phase]; from != nil {
-		from.remove(e)
-	}
-	e.phase, e.beat = to, p.beat
-	if into := p.heaps[to]; into != nil {
-		into.add(e)
-	}
-	p.changed = true
-}
-
 // first returns the entry that is next in a phase that has a heap, or nil.
 func (p *Partition) first(in phase) *entry {
 	if h := p.heaps[in]; h.Len() > 0 {

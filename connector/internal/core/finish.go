@@ -9,7 +9,7 @@ import (
 func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAction) {
 	e.Reason = reason
 	if action == config.Hold {
-		p.enter(e, held)
+		p.move(e, held)
 		p.hold(e, e.cause())
 		return
 	}
@@ -39,9 +39,10 @@ func (p *Partition) passOnLastTry(e *entry) {
 // hold keeps e, and with it its key, for an operator.
 func (p *Partition) hold(e *entry, cause string) {
 	if e.phase != queued && e.phase != unread {
-		p.enter(e, held)
+		p.move(e, held)
 	}
-	e.State, e.Next = dlq.Held, 0
+	p.setState(e, dlq.Held)
+	e.Next = 0
 	p.park(e)
 	p.rewrite(e)
 	p.report(Held, e, e.Attempts, cause)
@@ -55,10 +56,10 @@ func (p *Partition) deadLetter(e *entry) {
 	if p.in.settings.Storage.NoDeadLetterPayloads {
 		record = nil
 	} else if record == nil && e.Reason != dlq.Lost {
-		p.enter(e, doomed)
+		p.move(e, awaitingDeadLetter)
 		return
 	}
-	p.enter(e, deadLettering)
+	p.move(e, deadLettering)
 	p.writes.deadLetters[e.offset] = e
 	p.actions.DeadLetters = append(p.actions.DeadLetters, dlq.DeadLetter{
 		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Reference: e.reference(), Record: record,
@@ -104,7 +105,7 @@ func (p *Partition) deadLetterLost(e *entry, cause string) {
 
 // finish ends e, which was delivered, dead-lettered or dropped.
 func (p *Partition) finish(e *entry) {
-	p.enter(e, finished)
+	p.move(e, finished)
 	p.drop(e)
 	if !e.orphan {
 		p.highestFinished = max(p.highestFinished, e.offset)

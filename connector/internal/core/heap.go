@@ -9,8 +9,8 @@ import (
 // so that the commit can follow and one fetch serves many seeks.
 func newHeaps() [phases]*entryHeap {
 	return [phases]*entryHeap{
-		resting: {byTime: true}, retry: {byTime: true},
-		due: {}, sweeping: {}, doomed: {}, firstTry: {unindexed: true},
+		backingOff: {byTime: true}, readyRetry: {byTime: true},
+		due: {}, sweeping: {}, awaitingDeadLetter: {}, readyFirst: {unindexed: true},
 	}
 }
 

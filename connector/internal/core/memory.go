@@ -53,7 +53,7 @@ func (p *Partition) release(e *entry) {
 		return
 	}
 	p.drop(e)
-	if e.phase == firstTry || e.phase == retry {
-		p.enter(e, due)
+	if e.phase == readyFirst || e.phase == readyRetry {
+		p.move(e, due)
 	}
 }

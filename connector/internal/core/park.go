@@ -67,7 +67,7 @@ func (p *Partition) parkBlocked(q *queue) {
 func (p *Partition) recovering(head *entry) bool {
 	const grace = 2 * time.Second
 	since := p.in.now.Sub(p.in.target.recoveredAt)
-	return since >= 0 && since < grace && head.State == dlq.Retrying && head.phase != resting && !p.in.target.down()
+	return since >= 0 && since < grace && head.State == dlq.Retrying && head.phase != backingOff && !p.in.target.down()
 }
 
 // parkPending parks what the cap or an outage held back, and in an outage slides a full

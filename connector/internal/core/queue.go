@@ -61,7 +61,7 @@ func (p *Partition) enqueue(e *entry) {
 		q = &queue{}
 		p.queues[key] = q
 	}
-	p.enter(e, queued)
+	p.move(e, queued)
 	if e.parked {
 		q.parked++
 	} else if q.unparked == nil {

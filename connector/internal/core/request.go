@@ -53,7 +53,7 @@ func (in *Instance) Next() *Request {
 }
 
 func (in *Instance) start(p *Partition, first *entry) *Request {
-	req := &Request{Partition: p, retry: first.phase == retry}
+	req := &Request{Partition: p, retry: first.phase == readyRetry}
 	req.started = in.target.start(in.now, req.retry)
 	if in.limiter != nil {
 		in.limiter.AllowN(in.now.Std(), 1)
@@ -71,7 +71,7 @@ func (in *Instance) start(p *Partition, first *entry) *Request {
 func (p *Partition) take(e *entry) Item {
 	item := Item{Record: e.record, Attempt: int(e.Attempts) + 1, Generation: e.Generation, entry: e, pool: e.pool}
 	e.probed = p.in.target.down()
-	p.enter(e, sending)
+	p.move(e, sending)
 	p.keep(e, e.record, flightPool)
 	return item
 }

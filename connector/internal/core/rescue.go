@@ -187,7 +187,7 @@ func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
 		if !refused {
 			p.report(Copied, e, e.Attempts, "")
 		}
-		if e.pool != sendPool || e.phase != firstTry && e.phase != retry {
+		if e.pool != sendPool || e.phase != readyFirst && e.phase != readyRetry {
 			p.release(e)
 		}
 	}

@@ -166,6 +166,11 @@ func (r *rig) settle() {
 }
 
 func (r *rig) act(a Actions) {
+	for _, event := range a.Events {
+		if event.Kind == IllegalMove {
+			r.Fatalf("%v makes an illegal move %s", event.ID, event.Cause)
+		}
+	}
 	if r.read = cmp.Or(a.Read, r.read); r.read != nil && int(r.read.At.Offset) < len(r.log) {
 		rest := r.log[r.read.At.Offset:]
 		rest = slices.Clone(rest[:min(len(rest), 500)])

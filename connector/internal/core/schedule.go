@@ -13,14 +13,14 @@ import (
 func (p *Partition) schedule(e *entry) {
 	switch {
 	case e.State == dlq.Unreadable, p.commanded(e):
-		p.enter(e, held)
+		p.move(e, held)
 		p.release(e)
 		p.block(e)
 		p.recheckCommands()
 	case e.missing != 0:
 		p.finishMissing(e)
 	case e.State == dlq.Held:
-		p.enter(e, held)
+		p.move(e, held)
 		p.release(e)
 		p.block(e)
 		if e.orphan && e.Copy == nil {
@@ -37,23 +37,22 @@ func (p *Partition) schedule(e *entry) {
 	case p.exhausted(e):
 		p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
 	case e.record == nil:
-		p.enter(e, due)
+		p.move(e, due)
 	default:
 		if e.pool != readPool {
 			p.keep(e, e.record, sendPool)
 		}
 		if e.State == dlq.Retrying {
-			p.enter(e, retry)
+			p.move(e, readyRetry)
 		} else {
-			p.enter(e, firstTry)
+			p.move(e, readyFirst)
 		}
 	}
 }
 
 func (p *Partition) rest(e *entry) {
-	p.enter(e, queued) // out of any heap that is ordered by Next
 	e.Next = min(e.Next, p.deadline(e))
-	p.enter(e, resting)
+	p.move(e, backingOff)
 	p.release(e)
 	p.block(e)
 	p.in.wakeAt(e.Next)
@@ -65,7 +64,7 @@ func (p *Partition) wakeDue() {
 	}
 	p.judge()
 	p.checkLinger()
-	for e := p.first(resting); e != nil; e = p.first(resting) {
+	for e := p.first(backingOff); e != nil; e = p.first(backingOff) {
 		if e.Next > p.in.now {
 			p.in.wakeAt(e.Next)
 			return
@@ -96,7 +95,7 @@ func (p *Partition) expireReady() {
 	if p.in.settings.TTL == 0 && p.in.settings.Retry.MaxAge == 0 {
 		return
 	}
-	for _, e := range slices.AppendSeq(slices.Collect(p.heaps[firstTry].all()), p.heaps[retry].all()) {
+	for _, e := range slices.AppendSeq(slices.Collect(p.heaps[readyFirst].all()), p.heaps[readyRetry].all()) {
 		if p.in.now >= p.deadline(e) {
 			p.schedule(e)
 		}
@@ -126,9 +125,9 @@ func (p *Partition) pick() *entry {
 	}
 	var again *entry
 	if p.in.mayRetry() {
-		again = p.ready(retry)
+		again = p.ready(readyRetry)
 	}
-	fresh := p.ready(firstTry)
+	fresh := p.ready(readyFirst)
 	if fresh != nil && (p.mustWait(fresh) || !p.ripe(fresh)) {
 		fresh = nil
 	}
@@ -149,17 +148,17 @@ func (p *Partition) pickProbe() *entry {
 	if !p.maySend() {
 		return nil
 	}
-	if e := p.ready(retry); e != nil && p.in.mayRetry() && target.probeDue(p.in.now, true) {
+	if e := p.ready(readyRetry); e != nil && p.in.mayRetry() && target.probeDue(p.in.now, true) {
 		return e
 	}
-	oldest := p.ready(firstTry)
+	oldest := p.ready(readyFirst)
 	if oldest == nil || p.capped(oldest) || !target.probeDue(p.in.now, false) {
 		return nil
 	}
 	if !target.looksAhead() {
 		return oldest
 	}
-	newest := slices.MaxFunc(p.heaps[firstTry].slots, func(a, b slot) int { return cmp.Compare(a.rank, b.rank) }).entry
+	newest := slices.MaxFunc(p.heaps[readyFirst].slots, func(a, b slot) int { return cmp.Compare(a.rank, b.rank) }).entry
 	if p.capped(newest) || p.in.now >= p.deadline(newest) {
 		return oldest
 	}

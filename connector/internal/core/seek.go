@@ -26,7 +26,7 @@ func (p *Partition) askToSeek() {
 		return
 	}
 	// The two kinds take turns, so that a long rescue stops no retry.
-	toSave := p.hasRoom(savePool) && (p.first(doomed) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0)
+	toSave := p.hasRoom(savePool) && (p.first(awaitingDeadLetter) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0)
 	toSend := p.hasDue() && p.maySweep()
 	var entries []*entry
 	var heads int
@@ -62,14 +62,14 @@ func (p *Partition) askToSeek() {
 func (p *Partition) takeToSeek(from phase) []*entry {
 	var entries []*entry
 	for e := p.first(from); e != nil && len(entries) < maxHeads; e = p.first(from) {
-		p.enter(e, seeking)
+		p.move(e, seeking)
 		entries = append(entries, e)
 	}
 	return entries
 }
 
 func (p *Partition) entriesToSave() []*entry {
-	entries := p.takeToSeek(doomed)
+	entries := p.takeToSeek(awaitingDeadLetter)
 	for _, list := range []*[]*entry{&p.rescue.unreached, &p.rescue.toCopy} {
 		for ; len(*list) > 0 && len(entries) < 2*maxHeads; *list = (*list)[1:] {
 			if e := (*list)[0]; p.needsPayloadToCopy(e) {
@@ -104,7 +104,7 @@ func (p *Partition) Sought(found []dlq.Found) {
 		if e.phase == seeking {
 			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
 			if p.schedule(e); e.phase == due && len(found) > 0 && i < sought.heads {
-				p.enter(e, sweeping)
+				p.move(e, sweeping)
 			}
 		}
 	}
@@ -126,11 +126,11 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 		p.copy(e)
 	}
 	switch head := p.headOf(e); e.phase {
-	case seeking, due, sweeping, doomed:
+	case seeking, due, sweeping, awaitingDeadLetter:
 		p.schedule(e)
-	case firstTry, retry:
+	case readyFirst, readyRetry:
 	default:
-		if toSave || e.phase != queued || head.phase == resting || head.phase == held {
+		if toSave || e.phase != queued || head.phase == backingOff || head.phase == held {
 			p.release(e)
 		}
 	}

@@ -28,7 +28,7 @@ func (p *Partition) maySweep() bool {
 func (p *Partition) entriesToSend() (entries []*entry, heads int) {
 	if p.first(sweeping) == nil {
 		for e := p.first(due); e != nil; e = p.first(due) {
-			p.enter(e, sweeping)
+			p.move(e, sweeping)
 		}
 	}
 	entries, p.sweep.at = p.takeToSeek(sweeping), p.in.now
@@ -54,10 +54,10 @@ func (p *Partition) appendNeighbours(entries []*entry, from int64, span int) []*
 		switch e := p.references[offset]; {
 		case e == nil:
 		case e.phase == due || e.phase == sweeping:
-			p.enter(e, seeking)
+			p.move(e, seeking)
 			entries = append(entries, e)
 		case ahead && e.awaitsItsTurn():
-			if head := p.headOf(e); head.State == dlq.Waiting && (head.phase == seeking || head.phase == firstTry || head.phase == sending) {
+			if head := p.headOf(e); head.State == dlq.Waiting && (head.phase == seeking || head.phase == readyFirst || head.phase == sending) {
 				entries = append(entries, e)
 			}
 		}

@@ -20,6 +20,7 @@ var eventLines = [...]struct {
 	core.Superseded:   {slog.LevelInfo, "record superseded"},
 	core.Copied:       {slog.LevelInfo, "record copied"},
 	core.BatchFailed:  {slog.LevelWarn, "batch failed"},
+	core.IllegalMove:  {slog.LevelError, "illegal move, which is a bug in reseek"},
 }
 
 // Event logs what happened to a record. It leaves out the reference's

@@ -194,6 +194,9 @@ func (w *world) checkNewestLast() {
 
 func (o *owner) checkEvent(e *core.Event) {
 	p := o.partition
+	if e.Kind == core.IllegalMove {
+		p.w.broke("legal-moves", "%v moves %s", e.ID, e.Cause)
+	}
 	if e.Kind != core.Discarded && e.Kind != core.Superseded {
 		return
 	}
