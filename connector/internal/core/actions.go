@@ -1,10 +1,6 @@
 package core
 
-import (
-	"iter"
-
-	"reseek/dlq"
-)
+import "reseek/dlq"
 
 // Actions is the I/O that a partition needs, other than requests and commits.
 // The caller retries each until it succeeds, and then makes the call named here.
@@ -26,26 +22,11 @@ type Applied struct {
 	Result  dlq.Result
 }
 
-// Changed visits the partitions that have something to Take.
-func (in *Instance) Changed() iter.Seq[*Partition] {
-	return func(yield func(*Partition) bool) {
-		for _, p := range in.partitions {
-			if len(p.verdicts) > 0 {
-				p.judge()
-			}
-			if p.changed && !yield(p) {
-				return
-			}
-		}
-	}
-}
+// Changed reports whether the partition has something to Take.
+func (p *Partition) Changed() bool { return p.changed }
 
-// Take returns the partition's next actions, or false if nothing has happened since the last call.
-func (p *Partition) Take() (Actions, bool) {
-	p.judge()
-	if !p.changed {
-		return Actions{}, false
-	}
+// Take returns the partition's next actions.
+func (p *Partition) Take() Actions {
 	if p.draining {
 		p.parkForHandover()
 	} else {
@@ -57,7 +38,7 @@ func (p *Partition) Take() (Actions, bool) {
 	p.askToWrite()
 	actions := p.actions
 	p.actions, p.changed = Actions{}, false
-	return actions, true
+	return actions
 }
 
 // Event is something that an operator may want to find in the log.

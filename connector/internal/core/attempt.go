@@ -3,62 +3,49 @@ package core
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/health"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
-// exhaustionGrace is how long a record's last attempt waits to be shown up as the start of an outage.
-const exhaustionGrace = 250 * time.Millisecond
+// This file takes the end of each attempt. The dispatcher has decided what it means; here that is made durable.
 
-func (p *Partition) answer(req *Request, outcomes []sink.Outcome) {
-	// First, since a success shows that the request's failures are not an outage.
-	if slices.ContainsFunc(outcomes, func(o sink.Outcome) bool { return o.Result == sink.Delivered }) {
-		p.in.target.accepted(p.in.now, req.started)
-	}
-	var shared sharedFailure
-	for i := range req.Items {
-		item, outcome := &req.Items[i], &outcomes[i]
-		e := item.entry
-		p.keep(e, item.Record, item.pool)
-		if outcome.Result == sink.Rejected || p.passedOutage(e, outcome) {
-			p.in.target.answered(p.in.now)
-		}
-		switch {
-		case outcome.Result == sink.Delivered:
-			if e.FirstFailed != 0 {
-				p.report(Recovered, e, int32(item.Attempt), "delivered after "+e.cause())
-			}
-			p.finish(e)
-		case outcome.Result == sink.Filtered:
-			p.finish(e)
-		case outcome.Result == sink.Invalid:
-			p.reject(item, outcome, dlq.Invalid)
-		case min(outcome.Shared, len(req.Items)) > 1:
-			p.answerShared(req, item, outcome, &shared)
-		case outcome.Result == sink.Rejected:
-			p.reject(item, outcome, dlq.Rejected)
-		default:
-			p.fail(req, item, *outcome)
-		}
-	}
+// takeBack ends the item's time in flight.
+func (item *Item) takeBack() (*Partition, *entry) {
+	p, e := item.Handle.partition, item.Handle.entry
+	p.sending--
+	p.keepPayload(e, item.Record, item.pool)
+	return p, e
 }
 
-// passedOutage reports whether a record that ran into the present outage has now been decided
-// without the target. What was down, then, stood before the target, as a Schema Registry does, and is back.
-func (p *Partition) passedOutage(e *entry, outcome *sink.Outcome) bool {
-	target := &p.in.target
-	return target.unreachable && (outcome.Result == sink.Filtered || outcome.Result == sink.Invalid) &&
-		e.failedAt != 0 && e.Error == dlq.ErrorLine(target.cause)
+// Delivered finishes a record that the target accepted.
+func (item *Item) Delivered() {
+	p, e := item.takeBack()
+	if e.FirstFailed != 0 && e.parked {
+		p.report(Recovered, e, int32(item.Attempt), "delivered after "+e.cause())
+	}
+	p.finish(e)
 }
 
-// reject ends the attempts at a record that can never succeed as it is.
-func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason) {
-	e := item.entry
-	p.noteFailure(e, *outcome)
+// Filtered finishes a record that the settings leave out.
+func (item *Item) Filtered() {
+	p, e := item.takeBack()
+	p.finish(e)
+}
+
+// Abandoned takes back a record whose request was cut short or never made.
+func (item *Item) Abandoned() {
+	p, e := item.takeBack()
+	p.schedule(e)
+}
+
+// Rejected ends the attempts at a record that can never succeed as it is.
+func (item *Item) Rejected(outcome *sink.Outcome, reason dlq.Reason) {
+	p, e := item.takeBack()
+	p.noteFailure(e, outcome)
 	e.countAttempt()
 	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
 	p.giveUp(e, reason, cmp.Or(outcome.Action, p.in.settings.Retry.OnRejected))
@@ -70,66 +57,36 @@ func (p *Partition) reject(item *Item, outcome *sink.Outcome, reason dlq.Reason)
 	}
 }
 
-func (p *Partition) noteFailure(e *entry, outcome sink.Outcome) {
-	e.Status, e.FirstFailed, e.Next = int16(outcome.Status), cmp.Or(e.FirstFailed, p.in.now), 0
-	// Without a status the error is always the cause, and so safe to log.
-	if outcome.Status == 0 || p.in.settings.Storage.NoResponseText {
-		outcome.Answer = ""
-	}
-	if e.Error = dlq.ErrorLine(outcome.Answer); e.Error == "" {
-		e.Error = dlq.ErrorLine(outcome.Cause)
+// LimitBatch has the record go in batches of at most n from now on.
+func (item *Item) LimitBatch(n int) { item.Handle.entry.batchLimit = uint16(min(n, math.MaxUint16)) }
+
+// ReportBatch logs the failure of a batch, which is named by its first record.
+func (item *Item) ReportBatch(cause string) {
+	item.Handle.partition.report(BatchFailed, item.Handle.entry, int32(item.Attempt), cause)
+}
+
+// Past is what has become of a record's earlier attempts.
+type Past struct {
+	History  health.History
+	Attempts int32
+	Failures int32
+	Status   int  // of the last failure
+	Failed   bool // at least once
+	LastTry  bool // an earlier record of its key was exhausted
+}
+
+// Past returns the record's.
+func (h Handle) Past() Past {
+	e := h.entry
+	return Past{
+		History: e.history, Attempts: e.Attempts, Failures: e.Failures,
+		Status: int(e.Status), Failed: e.FirstFailed != 0, LastTry: e.lastTry(),
 	}
 }
 
-// fail arranges the next attempt at a record that may yet succeed.
-func (p *Partition) fail(req *Request, item *Item, outcome sink.Outcome) {
-	e, in := item.entry, p.in
-	outcome.RetryAfter = min(outcome.RetryAfter, in.settings.Retry.MaxRetryAfter)
-	acceptedBefore := in.target.acceptedSince(in.now, e.failedAt)
-	e.failedAt = in.target.failed(in.now, outcome, p.failureKey(e), p.isFresh(req, e))
-	p.noteFailure(e, outcome)
-	p.setState(e, dlq.Retrying)
-	if !in.target.down() && e.Failures < math.MaxInt32 { // in an outage the probes set the pace
-		e.Failures++
-	}
-	e.Next = in.now.Add(max(in.backoff(e.Failures), outcome.RetryAfter))
-
-	switch {
-	case outcome.Result == sink.Failed && req.started <= in.target.lastRecovery: // sent into an outage that has since ended
-	case outcome.Result == sink.Failed && !in.target.failsEveryKey():
-		e.countAttempt()
-		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt, counted: true})
-		if p.exhausted(e) {
-			if e.Next = in.now; !e.lastTry() {
-				e.Next = in.now.Add(exhaustionGrace)
-			}
-		}
-	case outcome.Result != sink.Failed && acceptedBefore:
-		p.verdicts = append(p.verdicts, verdict{entry: e, failedAt: e.failedAt})
-	}
-	p.report(Failed, e, int32(item.Attempt), outcome.Cause)
-	p.retryLater(e)
-}
-
-// isFresh reports whether a failure says something about the target. It does
-// not if it was to be expected, or if this request or a later one has succeeded.
-func (p *Partition) isFresh(req *Request, e *entry) bool {
-	return !req.retry && !e.lastTry() && req.started > p.in.target.lastAcceptedStart
-}
-
-// retryLater stores e's failure, and has it wait for its next attempt.
-func (p *Partition) retryLater(e *entry) {
-	p.park(e)
-	p.rewrite(e)
-	if e.uncopyable {
-		p.hold(e, copyRefused)
-		return
-	}
-	p.schedule(e)
-}
-
-// failureKey tells apart the records whose failures are independent evidence about the target.
-func (p *Partition) failureKey(e *entry) uint64 {
+// FailureKey tells apart the records whose failures are independent evidence about the target.
+func (h Handle) FailureKey() uint64 {
+	p, e := h.partition, h.entry
 	if e.KeyHash != 0 && p.in.settings.Ordering != config.OrderPartition {
 		return e.KeyHash
 	}
@@ -140,23 +97,104 @@ func (p *Partition) failureKey(e *entry) uint64 {
 	return key
 }
 
-// block parks and unloads the records behind e, which will not be going soon.
-func (p *Partition) block(e *entry) {
-	q := p.queueOf(e)
-	if q == nil || q.head != e {
+// Failure is the dispatcher's decision on an attempt that failed, at a record that may yet succeed.
+type Failure struct {
+	Outcome  *sink.Outcome
+	History  health.History
+	Counts   bool          // as an attempt, unless ExcuseAttempt follows
+	Failures int32         // those that lengthen the backoff, with this one
+	Wait     time.Duration // before the next attempt
+	InMemory bool          // it waits without a reference; see MayWaitInMemory
+	InBatch  bool          // the failure is logged once for its whole batch
+}
+
+// MayWaitInMemory reports whether a record that congestion turned away can wait so much longer without a reference.
+func (h Handle) MayWaitInMemory(wait time.Duration) bool {
+	in, e := h.partition.in, h.entry
+	return !e.parked && in.now.Sub(cmp.Or(e.Opened, in.now))+wait <= in.thresholds.CongestionWait
+}
+
+// Failed stores a failure, and has the record wait for its next attempt.
+func (item *Item) Failed(f *Failure) {
+	p, e := item.takeBack()
+	now := p.in.now
+	p.noteFailure(e, f.Outcome)
+	p.setState(e, dlq.Retrying)
+	e.history, e.Failures, e.Next = f.History, f.Failures, now.Add(f.Wait)
+	if f.Counts {
+		e.countAttempt()
+	}
+	switch {
+	case !f.Counts || !p.exhausted(e):
+	case e.lastTry():
+		e.Next = now
+	default:
+		e.Next = now.Add(p.in.thresholds.ExhaustionGrace)
+	}
+	if f.InMemory {
+		e.Opened = cmp.Or(e.Opened, now) // retry.max_age runs from here
+		p.schedule(e)
 		return
 	}
-	p.parkBlocked(q)
-	for behind, n := e.behind, 0; behind != nil && (n < maxAhead || behind.parked && behind.record != nil); behind, n = behind.behind, n+1 {
-		p.release(behind)
+	if !f.InBatch {
+		p.report(Failed, e, int32(item.Attempt), f.Outcome.Cause)
+	}
+	p.park(e)
+	p.rewrite(e)
+	if e.uncopyable {
+		p.hold(e, copyRefused)
+		return
+	}
+	p.schedule(e)
+}
+
+func (p *Partition) noteFailure(e *entry, outcome *sink.Outcome) {
+	e.Status, e.FirstFailed, e.Next = int16(outcome.Status), cmp.Or(e.FirstFailed, p.in.now), 0
+	e.Error = ""
+	// Without a status the error is always the cause, and so safe to log.
+	if outcome.Status != 0 && !p.in.settings.Storage.NoResponseText {
+		e.Error = dlq.ErrorLine(outcome.Answer)
+	}
+	if e.Error == "" {
+		e.Error = dlq.ErrorLine(outcome.Cause)
 	}
 }
 
-// backoff doubles with each failure. Jitter takes up to a fifth off, so max_backoff stays a maximum.
-func (in *Instance) backoff(failures int32) time.Duration {
-	retry := &in.settings.Retry
-	full := min(math.Ldexp(float64(retry.Backoff), int(min(max(failures, 1), 64))-1), float64(retry.MaxBackoff))
-	return max(time.Duration(full*(1-in.random.Float64()/5)), time.Millisecond)
+// BacksOff reports whether the record is waiting for the time of its next attempt.
+func (h Handle) BacksOff() bool { return h.entry.phase == backingOff && !h.partition.removed }
+
+// FailureID tells one failure of a record from its others.
+type FailureID struct {
+	serial uint8 // which wraps
+	next   dlq.Time
+}
+
+// LastFailure identifies the one that the record is backing off from.
+func (h Handle) LastFailure() FailureID { return FailureID{h.entry.serial, h.entry.Next} }
+
+// CountAttempt counts the last failure of a record that is backing off, which was excused at first.
+func (h Handle) CountAttempt() {
+	h.entry.countAttempt()
+	h.partition.rewrite(h.entry)
+}
+
+// ExcuseAttempt takes back the attempt that the last failure of a record that is backing off was counted as.
+func (h Handle) ExcuseAttempt() {
+	h.entry.uncountAttempt()
+	h.partition.rewrite(h.entry)
+}
+
+// GiveUpIfExhausted spares a record that is backing off the rest of its wait, if it has no attempt left.
+func (h Handle) GiveUpIfExhausted() {
+	if p := h.partition; p.exhausted(h.entry) {
+		p.giveUp(h.entry, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
+	}
+}
+
+// RetryNow ends the wait of a record that is backing off.
+func (h Handle) RetryNow() {
+	h.entry.Next = h.partition.in.now
+	h.partition.schedule(h.entry)
 }
 
 func (p *Partition) exhausted(e *entry) bool {
@@ -165,38 +203,3 @@ func (p *Partition) exhausted(e *entry) bool {
 }
 
 func (e *entry) lastTry() bool { return e.LastTryBelow > 0 }
-
-// verdict is a failure of which only later requests can tell whether it counts.
-// If none has told by the next attempt, it stands as it was first taken.
-type verdict struct {
-	entry    *entry
-	failedAt uint64
-	counted  bool
-}
-
-// judge settles the verdicts that the target has since given evidence on.
-func (p *Partition) judge() {
-	for target := &p.in.target; len(p.verdicts) > 0; p.verdicts = p.verdicts[1:] {
-		v := p.verdicts[0]
-		e := v.entry
-		switch {
-		case e.failedAt != v.failedAt || e.phase != backingOff:
-		case target.lastOutage > v.failedAt:
-			if v.counted {
-				e.uncountAttempt()
-				p.rewrite(e)
-			}
-		case target.lastAcceptedStart > v.failedAt:
-			if !v.counted {
-				e.countAttempt()
-				p.rewrite(e)
-			}
-			if p.exhausted(e) {
-				p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
-			}
-		default:
-			return // later failures have no more evidence than this one
-		}
-		p.verdicts[0] = verdict{}
-	}
-}

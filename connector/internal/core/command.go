@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"reseek/connector/internal/health"
 	"reseek/dlq"
 )
 
@@ -44,10 +45,10 @@ func (p *Partition) applyCommands() {
 		e := p.references[c.Offset]
 		if e != nil && slices.Contains([]phase{backingOff, due, sweeping, awaitingDeadLetter, readyFirst, readyRetry}, e.phase) {
 			p.move(e, held)
-			p.release(e)
+			p.unloadPayload(e)
 		}
 		if waiting[c.Offset] || !p.mayApply(&c, e) {
-			if waiting[c.Offset] = true; c.Offset >= p.pace.committed && (e != nil || c.Offset < p.position) {
+			if waiting[c.Offset] = true; c.Offset >= p.progress.committed && (e != nil || c.Offset < p.position) {
 				parkBelow = max(parkBelow, c.Offset)
 			}
 			return false
@@ -75,7 +76,7 @@ func (p *Partition) mayApply(c *dlq.Command, e *entry) bool {
 	if e != nil {
 		busy := e.copying || e.phase == sending || e.phase == deadLettering || e.phase == finished ||
 			p.sought != nil && p.sought.entries[e.offset] == e
-		return !busy && (e.orphan || c.Offset < p.pace.committed)
+		return !busy && (e.orphan || c.Offset < p.progress.committed)
 	}
 	if c.Action != dlq.Redrive && c.Action != dlq.Replay {
 		return true
@@ -84,7 +85,7 @@ func (p *Partition) mayApply(c *dlq.Command, e *entry) bool {
 	if p.AtCap() || p.successor != nil || p.writes.copies[c.Offset] != nil || p.writes.removals[c.Offset] > 0 {
 		return false
 	}
-	return c.Offset < p.pace.committed || c.Opens.TopicID != p.topicID && c.Offset >= p.position
+	return c.Offset < p.progress.committed || c.Opens.TopicID != p.topicID && c.Offset >= p.position
 }
 
 // apply carries out c on e, which is nil if the record has no reference, and queues the receipt.
@@ -142,13 +143,13 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 		if !wasHeld {
 			p.report(Held, e, e.Attempts, byOperator)
 		}
-		p.block(e)
+		p.parkFollowers(e)
 		return nil
 	case dlq.Edit:
 		if replaced = e.Copy; replaced != nil {
 			p.countCopy(-replaced.Bytes)
 		}
-		p.drop(e)
+		p.dropPayload(e)
 		own := e.ownOrigin()
 		own.Generation, own.Copy, e.Null, e.missing, e.uncopyable = c.Opens.Generation, c.Opens.Copy, c.Opens.Null, 0, false
 		p.countCopy(e.Copy.Bytes)
@@ -178,7 +179,7 @@ func (p *Partition) change(c *dlq.Command, e *entry) (replaced *dlq.Copy) {
 // startAfresh gives e a whole new set of attempts.
 func (e *entry) startAfresh(now dlq.Time) {
 	e.resetAttempts()
-	e.Reason, e.Opened, e.failedAt, e.batchLimit = 0, now, 0, 0
+	e.Reason, e.Opened, e.history, e.batchLimit = 0, now, health.History{}, 0
 	if e.lastTry() {
 		e.ownOrigin().LastTryBelow = 0
 	}
@@ -189,7 +190,7 @@ func (p *Partition) SetPaused(paused bool) {
 	switch {
 	case !paused:
 		p.pausedSince = 0
-		p.in.wakeAt(p.in.now)
+		p.in.WakeAt(p.in.now)
 	case p.pausedSince == 0:
 		p.pausedSince = p.in.now
 	}
@@ -197,4 +198,4 @@ func (p *Partition) SetPaused(paused bool) {
 }
 
 // Paused reports whether the partition is paused and its last request has been answered.
-func (p *Partition) Paused() bool { return p.pausedSince != 0 && p.inFlight == 0 }
+func (p *Partition) Paused() bool { return p.pausedSince != 0 && p.sending == 0 }

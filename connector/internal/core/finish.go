@@ -46,8 +46,8 @@ func (p *Partition) hold(e *entry, cause string) {
 	p.park(e)
 	p.rewrite(e)
 	p.report(Held, e, e.Attempts, cause)
-	p.release(e)
-	p.block(e)
+	p.unloadPayload(e)
+	p.parkFollowers(e)
 }
 
 // deadLetter writes e's dead letter, once its payload is in memory.
@@ -106,13 +106,13 @@ func (p *Partition) deadLetterLost(e *entry, cause string) {
 // finish ends e, which was delivered, dead-lettered or dropped.
 func (p *Partition) finish(e *entry) {
 	p.move(e, finished)
-	p.drop(e)
+	p.dropPayload(e)
 	if !e.orphan {
 		p.highestFinished = max(p.highestFinished, e.offset)
 	}
 	// A probe or a parked record can lie a whole window ahead, which is no reason to park all before it.
 	if !e.orphan && !e.probed && !e.parked {
-		p.pace.front = max(p.pace.front, e.offset)
+		p.progress.front = max(p.progress.front, e.offset)
 	}
 	if e.parked {
 		// It settles when its reference or tombstone is acknowledged: it may

@@ -14,45 +14,82 @@ const (
 	pools
 )
 
-// A partition's share of max_buffer_bytes is a quarter for the window. Each other pool is refilled when
-// it is under a twenty-fourth: by a quarter to send, since a seek may decompress far more than it keeps, and by an eighth to save.
-func (p *Partition) share() int64 {
-	return p.in.settings.MaxBufferBytes / int64(max(len(p.in.partitions), 1))
+// share is a partition's part of max_buffer_bytes. A quarter is for the window, and a quarter for the chunk
+// that waits to enter it. Each other pool is refilled when it is under a twenty-fourth: by a quarter
+// to send, since a seek may decompress far more than it keeps, and by an eighth to save.
+type share struct {
+	assured int64 // is always the partition's
+	lent    int64 // is its own while it is busy
 }
+
+func (s share) total() int64 { return s.assured + s.lent }
+
+// SetShare gives the partition its part of the instance's memory. What it holds beyond that it gives up as records finish.
+func (p *Partition) SetShare(assured, lent int64) {
+	p.changed = p.changed || assured+lent > p.share.total()
+	p.share = share{assured, lent}
+}
+
+// HeldBytes returns the size of the payloads that the partition holds or has asked for, other than those in flight.
+func (p *Partition) HeldBytes() int64 {
+	held := p.buffered[readPool] + p.buffered[sendPool] + p.buffered[aheadPool] + p.buffered[savePool]
+	if p.reading {
+		held += p.askedBytes
+	} else if len(p.chunk.Records) > 0 {
+		held += p.chunkBytes
+	}
+	if p.sought != nil {
+		held += p.sought.maxBytes
+	}
+	return held
+}
+
+// WantsMemory reports whether the partition could use more than its assured share.
+func (p *Partition) WantsMemory() bool {
+	read := p.buffered[readPool] + p.buffered[flightPool]
+	if len(p.chunk.Records) > 0 {
+		read += p.chunkBytes
+	}
+	return read > p.share.assured/8 || p.sought != nil || p.hasDue() || p.hasToSave()
+}
+
+// readBytes returns how much to ask for. A read at the log's end can stay
+// open for hours, so it takes lent memory only as far as the last one needed it.
+func (p *Partition) readBytes() int64 { return p.share.assured/4 + min(p.share.lent/4, 2*p.chunkBytes) }
 
 func (p *Partition) seekBytes(toSave bool) int64 {
 	if toSave {
-		return max(p.share()/8, 1)
+		return max(p.share.total()/8, 1)
 	}
-	return max(p.share()/4, 1)
+	return max(p.share.total()/4, 1)
 }
 
 func (p *Partition) hasRoom(in pool) bool {
 	if in == readPool {
-		return p.buffered[in] <= p.share()/4
+		return p.buffered[in] <= p.share.total()/4
 	}
-	return p.buffered[in] <= p.share()/24
+	return p.buffered[in] <= p.share.total()/24
 }
 
-func (p *Partition) keep(e *entry, record *dlq.Record, in pool) {
-	p.drop(e)
+func (p *Partition) keepPayload(e *entry, record *dlq.Record, in pool) {
+	p.dropPayload(e)
 	e.record, e.pool = record, in
 	p.buffered[in] += record.Size()
 }
 
-func (p *Partition) drop(e *entry) {
+func (p *Partition) dropPayload(e *entry) {
 	if e.record != nil {
 		p.buffered[e.pool] -= e.record.Size()
 		e.record, p.changed = nil, true
 	}
 }
 
-// release drops e's payload if a seek can bring it back and nothing is using it.
-func (p *Partition) release(e *entry) {
+// unloadPayload drops e's payload if a seek can bring it back and nothing is using it.
+func (p *Partition) unloadPayload(e *entry) {
 	if !e.parked || e.copying || e.phase == sending || e.phase == deadLettering {
 		return
 	}
-	p.drop(e)
+	p.dropPayload(e)
 	if e.phase == readyFirst || e.phase == readyRetry {
 		p.move(e, due)
 	}

@@ -1,8 +1,8 @@
 package core
 
 import (
+	"cmp"
 	"math"
-	"time"
 
 	"reseek/config"
 	"reseek/dlq"
@@ -13,7 +13,7 @@ func (p *Partition) park(e *entry) {
 	if e.parked {
 		return
 	}
-	e.parked, e.Opened = true, p.in.now
+	e.parked, e.Opened = true, cmp.Or(e.Opened, p.in.now)
 	p.references[e.offset] = e
 	p.in.references++
 	p.highestParked = max(p.highestParked, e.offset)
@@ -28,7 +28,7 @@ func (p *Partition) park(e *entry) {
 // parkUnsent parks an entry that is not the one failing, and frees its memory.
 func (p *Partition) parkUnsent(e *entry) {
 	p.park(e)
-	p.release(e)
+	p.unloadPayload(e)
 }
 
 // AtCap reports whether the partition waits because too many references are open.
@@ -43,54 +43,75 @@ func (p *Partition) capped(e *entry) bool {
 	return !e.parked && e.offset > p.highestParked && p.AtCap()
 }
 
+// parkFollowers parks and unloads the records behind e, which will not be going soon.
+func (p *Partition) parkFollowers(e *entry) {
+	q := p.queueOf(e)
+	if q == nil || q.head != e {
+		return
+	}
+	p.parkBlocked(q)
+	for behind, n := e.behind, 0; behind != nil && (n < maxAhead || behind.parked && behind.record != nil); behind, n = behind.behind, n+1 {
+		p.unloadPayload(behind)
+	}
+}
+
 // parkBlocked parks the records behind a blocked key, so that the partition can read past them.
 // With ordering: partition there is nothing to find beyond them, and they stay in the window.
 func (p *Partition) parkBlocked(q *queue) {
-	if p.in.settings.Ordering != config.OrderKey || !q.blocked() || p.draining {
+	if p.in.settings.Ordering != config.OrderKey || !p.blocked(q) || p.draining {
 		return
 	}
 	for e := q.unparked; e != nil; e = q.unparked {
 		if !e.parked && e != q.head && e.phase != finished {
-			if p.capped(e) || !p.in.target.allowsParking(p.in.now) || p.recovering(q.head) {
-				p.parkLater = true
+			if p.capped(e) || !p.in.target.MayPark() || p.maySoonSucceed(q.head) {
+				p.putOffParking(q)
 				return
 			}
-			p.in.target.spend(p.in.now)
+			p.in.target.CountParked()
 			p.parkUnsent(e)
 		}
 		q.unparked = e.behind
 	}
 }
 
-// recovering reports whether head is about to be retried just after an outage. It will
-// probably succeed, and the backlog behind it would have been parked for nothing.
-func (p *Partition) recovering(head *entry) bool {
-	const grace = 2 * time.Second
-	since := p.in.now.Sub(p.in.target.recoveredAt)
-	return since >= 0 && since < grace && head.State == dlq.Retrying && head.phase != backingOff && !p.in.target.down()
+func (p *Partition) putOffParking(q *queue) {
+	if !q.parkLater {
+		q.parkLater, p.parkLater = true, append(p.parkLater, q)
+	}
 }
 
-// parkPending parks what the cap or an outage held back, and in an outage slides a full
+// maySoonSucceed reports whether the backlog behind head would probably be parked for nothing.
+// A first failure may be the edge of an outage or of congestion, which takes a moment to show.
+func (p *Partition) maySoonSucceed(head *entry) bool {
+	failingFor := p.in.now.Sub(head.FirstFailed)
+	switch {
+	case head.State == dlq.Held, head.State == dlq.Unreadable:
+		return false
+	case p.in.target.Congested():
+		return head.phase != backingOff || failingFor < p.in.thresholds.CongestionWait
+	}
+	return failingFor >= 0 && failingFor < TickInterval
+}
+
+// parkPending parks what the cap, an outage or congestion held back, and in an outage slides a full
 // window on a little: the target may be refusing only the records that the window holds.
 func (p *Partition) parkPending() {
-	target := &p.in.target
-	if !target.allowsParking(p.in.now) || p.in.settings.Ordering == config.OrderPartition {
+	target := p.in.target
+	if p.in.settings.Ordering == config.OrderPartition {
 		return
 	}
-	if p.parkLater {
-		p.parkLater = false
-		for _, e := range p.window.unparked(math.MaxInt64) {
-			if q := p.queueOf(e); q != nil {
-				p.parkBlocked(q)
-			}
-		}
+	pending := p.parkLater
+	p.parkLater = nil
+	for _, q := range pending {
+		q.parkLater = false
+		p.parkBlocked(q)
 	}
-	if target.down() && !target.unreachable && p.pausedSince == 0 && p.windowFull() {
+	if target.MayBeRefusingRecords() && p.pausedSince == 0 && p.WindowFull() {
 		for _, e := range p.window.unparked(math.MaxInt64) {
-			if p.capped(e) || !target.allowsParking(p.in.now) {
+			if p.capped(e) || !target.MayPark() {
 				return
 			}
-			target.spend(p.in.now)
+			target.CountParked()
 			p.parkUnsent(e)
 		}
 	}

@@ -21,7 +21,9 @@ type Partition struct {
 	position    int64 // every record below it has been admitted
 	leaderEpoch int32 // of the record before position
 	chunk       Chunk // read and not yet admitted
+	chunkBytes  int64 // the size that it came with
 	reading     bool  // a chunk has been asked for
+	askedBytes  int64 // for that one
 	toAdopt     []*entry
 	gaps        map[*entry]int64 // the last offset of each lost range
 	orphans     int
@@ -37,18 +39,16 @@ type Partition struct {
 	promoting  *queue
 	heaps      [phases]*entryHeap
 	buffered   [pools]int64
-	inFlight   int
-	retryNext  bool // first tries and retries take turns
-	linger     linger
-	verdicts   []verdict
+	share      share
+	sending    int // records in flight
 	sweep      sweep
 	sought     *seekInFlight
 
-	// Parking: see park.go and pace.go.
+	// Parking: see park.go and progress.go.
 	highestParked   int64
 	highestFinished int64
-	parkLater       bool // some entry could not be parked when it should have been
-	pace            pace
+	parkLater       []*queue // those whose records could not be parked when they should have been
+	progress        progress
 	beat            uint8
 	draining        bool
 
@@ -78,7 +78,7 @@ func (in *Instance) Add(t Takeover) *Partition {
 		position: t.Commit.Offset, leaderEpoch: t.Commit.LeaderEpoch,
 		references: make(map[int64]*entry, len(t.Ledger.Open)), queues: map[uint64]*queue{}, gaps: map[*entry]int64{},
 		origins: map[int32]*origin{}, heaps: newHeaps(), highestParked: -1, highestFinished: -1,
-		pace: newPace(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
+		progress: newProgress(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
 	}
 	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
 	p.writes.removals = map[int64]int{}
@@ -101,7 +101,8 @@ func (in *Instance) Add(t Takeover) *Partition {
 	for _, e := range entries {
 		// The records between the commit and a reference are read again,
 		// and those of its key must go first. So it waits for the reader.
-		if p.register(e); e.orphan || e.offset < p.position {
+		p.register(e)
+		if e.orphan || e.offset < p.position {
 			p.enqueue(e)
 		} else {
 			p.toAdopt = append(p.toAdopt, e)
@@ -154,7 +155,7 @@ func (p *Partition) Committed(c dlq.Commit) {
 		}
 		p.rewinding, p.changed = false, true
 	}
-	p.pace.committed = c.Offset
+	p.progress.committed = c.Offset
 	p.recheckCommands()
 }
 
@@ -166,12 +167,11 @@ func (p *Partition) Drain() { p.draining, p.changed = true, true }
 
 // Drained reports whether the next owner, starting from Commit, would repeat nothing.
 func (p *Partition) Drained() bool {
-	return p.draining && p.inFlight == 0 && p.writes.idle() && p.Commit().Offset > p.highestFinished
+	return p.draining && p.sending == 0 && p.writes.idle() && p.Commit().Offset > p.highestFinished
 }
 
 func (p *Partition) tick() {
-	p.judge()
-	p.keepPace()
+	p.keepCommitClose()
 	p.repair()
 	if !p.draining {
 		p.changed = p.changed || p.hasDue()

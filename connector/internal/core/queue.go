@@ -14,11 +14,8 @@ type queue struct {
 	unparked   *entry // no entry before it lacks a reference, the head aside
 	parked     int32
 	tombstones int32 // of its finished records, not yet acknowledged
+	parkLater  bool  // it is in the partition's list of that name
 }
-
-// longQueue is how many references a key must have for its new records to be parked though none is
-// failing. Behind fewer they wait in memory, so that a busy key does not stay parked for ever.
-const longQueue = 64
 
 // orderKey returns which queue e belongs in, or 0 for none.
 func (p *Partition) orderKey(e *entry) uint64 {
@@ -111,7 +108,8 @@ func (p *Partition) dequeue(e *entry) {
 		if q.unparked == head {
 			q.unparked = head.behind
 		}
-		if q.head, head.behind = head.behind, nil; q.head == nil {
+		q.head, head.behind = head.behind, nil
+		if q.head == nil {
 			q.tail = nil
 		}
 	}
@@ -124,12 +122,13 @@ func (p *Partition) dequeue(e *entry) {
 
 // free lets q go on after e, and forgets it once it is empty.
 func (p *Partition) free(e *entry, q *queue) {
-	if p.promote(q); q.head == nil && q.tombstones == 0 {
+	p.promote(q)
+	if q.head == nil && q.tombstones == 0 {
 		delete(p.queues, p.orderKey(e))
 	}
 }
 
 // blocked reports whether q's records will be waiting for long.
-func (q *queue) blocked() bool {
-	return q.head != nil && (q.head.State != dlq.Waiting || q.parked > longQueue)
+func (p *Partition) blocked(q *queue) bool {
+	return q.head != nil && (q.head.State != dlq.Waiting || q.parked > p.in.thresholds.LongQueue)
 }

@@ -5,10 +5,6 @@ import (
 	"reseek/dlq"
 )
 
-// minWindow is how many unsettled records a partition may hold, unless concurrency and batches need more.
-// It is also how far a probe can look past a run of bad records without parking any.
-const minWindow = 2048
-
 // Read asks for the records at a position.
 type Read struct {
 	At          dlq.Position
@@ -27,27 +23,38 @@ func (p *Partition) askToRead() {
 	if p.reading || len(p.chunk.Records) > 0 || p.retiring() {
 		return
 	}
-	p.reading = true
+	p.reading, p.askedBytes = true, p.readBytes()
 	p.actions.Read = &Read{
 		At:          dlq.Position{Partition: p.id, TopicID: p.topicID, Offset: p.position},
-		LeaderEpoch: p.leaderEpoch, MaxBytes: p.share() / 4,
+		LeaderEpoch: p.leaderEpoch, MaxBytes: p.askedBytes,
 	}
 }
 
 // Read takes the chunk that was asked for.
-func (p *Partition) Read(chunk Chunk) { p.chunk, p.reading, p.changed = chunk, false, true }
+func (p *Partition) Read(chunk Chunk) {
+	p.chunk, p.chunkBytes, p.reading, p.changed = chunk, 0, false, true
+	for _, r := range chunk.Records {
+		p.chunkBytes += r.Size()
+	}
+}
 
-func (p *Partition) windowFull() bool {
-	concurrency := p.in.settings.Concurrency
-	return p.window.unsettled >= max(minWindow, 4*concurrency, 2*concurrency*p.in.batch.MaxRecords) || !p.hasRoom(readPool)
+// Position returns the offset below which every record has been read.
+func (p *Partition) Position() int64 { return p.position }
+
+// WindowBytes returns the size of the payloads that were read and are not in flight.
+func (p *Partition) WindowBytes() int64 { return p.buffered[readPool] }
+
+// WindowFull reports whether the partition reads no further until some record settles.
+func (p *Partition) WindowFull() bool {
+	return p.window.unsettled >= p.in.window || !p.hasRoom(readPool)
 }
 
 // admit moves records from the chunk into the window while there is room.
 func (p *Partition) admit() {
-	p.succeed()
+	p.switchToNewLog()
 	for len(p.chunk.Records) > 0 {
 		r := p.chunk.Records[0]
-		if p.windowFull() || p.retiring() {
+		if p.WindowFull() || p.retiring() {
 			return
 		}
 		p.adoptBelow(r.ID.Offset)
@@ -77,9 +84,8 @@ func (p *Partition) admitRecord(r *dlq.Record) {
 	}
 	ref := dlq.Refer(r)
 	e := p.newEntry(r.ID.Offset, &ref)
-	p.startLinger()
 	p.window.add(e)
-	p.keep(e, r, readPool)
+	p.keepPayload(e, r, readPool)
 	p.enqueue(e)
 }
 

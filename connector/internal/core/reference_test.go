@@ -10,7 +10,7 @@ import (
 
 func TestAnEntryKeepsAWholeReferenceIn128Bytes(t *testing.T) {
 	want := dlq.Reference{
-		TopicID: topicID, KeyHash: 1, Generation: 2, Place: 3, LastTryBelow: 4, Timestamp: 5, Opened: 6, FirstFailed: 7, Next: 8,
+		TopicID: dlq.TopicID{1}, KeyHash: 1, Generation: 2, Place: 3, LastTryBelow: 4, Timestamp: 5, Opened: 6, FirstFailed: 7, Next: 8,
 		Error: "e", Copy: &dlq.Copy{}, Foreign: new(""), LeaderEpoch: 9, Attempts: 10, Failures: 11, Status: 12,
 		State: dlq.Held, Reason: dlq.Lost, Null: true,
 	}
@@ -19,7 +19,7 @@ func TestAnEntryKeepsAWholeReferenceIn128Bytes(t *testing.T) {
 			t.Errorf("give %s a value here", field.Name)
 		}
 	}
-	if got := newRig(t, nil).p.newEntry(0, &want).reference(); got != want {
+	if got := (&Partition{}).newEntry(0, &want).reference(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if size := unsafe.Sizeof(entry{}); size > 128 {

@@ -105,8 +105,8 @@ func (p *Partition) rescueUnread() {
 	switch head := p.headOf(p.window.entries[0]); {
 	case p.in.settings.Ordering == config.OrderPartition && head.State != dlq.Waiting:
 		stuckSince = head.Opened
-	case p.in.target.down():
-		stuckSince = p.in.target.downSince
+	case p.in.target.DownSince() != 0:
+		stuckSince = p.in.target.DownSince()
 	case p.pausedSince != 0:
 		stuckSince = p.pausedSince
 	default:
@@ -188,7 +188,7 @@ func (p *Partition) Copied(offset int64, stored dlq.Copy, refused bool) {
 			p.report(Copied, e, e.Attempts, "")
 		}
 		if e.pool != sendPool || e.phase != readyFirst && e.phase != readyRetry {
-			p.release(e)
+			p.unloadPayload(e)
 		}
 	}
 }

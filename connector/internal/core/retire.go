@@ -53,14 +53,14 @@ func (p *Partition) orphan(e *entry) {
 
 func (p *Partition) retiring() bool { return p.orphans > 0 || p.successor != nil || p.rewinding }
 
-// succeed moves to the successor once nothing is left of what it replaces.
-func (p *Partition) succeed() {
+// switchToNewLog moves to the successor once nothing is left of what it replaces.
+func (p *Partition) switchToNewLog() {
 	if p.successor == nil || p.successor.TopicID != p.topicID || p.orphans > 0 || p.window.unsettled > 0 {
 		return
 	}
 	p.position, p.leaderEpoch = p.successor.Offset, -1
 	p.highestParked, p.highestFinished = min(p.highestParked, p.position-1), min(p.highestFinished, p.position-1)
-	p.pace, p.successor, p.rewinding = newPace(min(p.pace.committed, p.position), p.in.now), nil, true
+	p.progress, p.successor, p.rewinding = newProgress(min(p.progress.committed, p.position), p.in.now), nil, true
 }
 
 // Orphans returns how many records of a recreated or truncated log keep the partition from reading.

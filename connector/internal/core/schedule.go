@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -14,15 +13,15 @@ func (p *Partition) schedule(e *entry) {
 	switch {
 	case e.State == dlq.Unreadable, p.commanded(e):
 		p.move(e, held)
-		p.release(e)
-		p.block(e)
+		p.unloadPayload(e)
+		p.parkFollowers(e)
 		p.recheckCommands()
 	case e.missing != 0:
 		p.finishMissing(e)
 	case e.State == dlq.Held:
 		p.move(e, held)
-		p.release(e)
-		p.block(e)
+		p.unloadPayload(e)
+		p.parkFollowers(e)
 		if e.orphan && e.Copy == nil {
 			p.wantCopy(e) // nothing else would find out that it is gone
 		}
@@ -33,14 +32,14 @@ func (p *Partition) schedule(e *entry) {
 	case p.in.now >= p.deadline(e):
 		p.giveUp(e, dlq.Expired, config.DeadLetter)
 	case e.State == dlq.Retrying && e.Next > p.in.now:
-		p.rest(e)
+		p.backOff(e)
 	case p.exhausted(e):
 		p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
 	case e.record == nil:
 		p.move(e, due)
 	default:
 		if e.pool != readPool {
-			p.keep(e, e.record, sendPool)
+			p.keepPayload(e, e.record, sendPool)
 		}
 		if e.State == dlq.Retrying {
 			p.move(e, readyRetry)
@@ -50,23 +49,21 @@ func (p *Partition) schedule(e *entry) {
 	}
 }
 
-func (p *Partition) rest(e *entry) {
+func (p *Partition) backOff(e *entry) {
 	e.Next = min(e.Next, p.deadline(e))
 	p.move(e, backingOff)
-	p.release(e)
-	p.block(e)
-	p.in.wakeAt(e.Next)
+	p.unloadPayload(e)
+	p.parkFollowers(e)
+	p.in.WakeAt(e.Next)
 }
 
-func (p *Partition) wakeDue() {
+func (p *Partition) scheduleDue() {
 	if p.draining {
 		return
 	}
-	p.judge()
-	p.checkLinger()
 	for e := p.first(backingOff); e != nil; e = p.first(backingOff) {
 		if e.Next > p.in.now {
-			p.in.wakeAt(e.Next)
+			p.in.WakeAt(e.Next)
 			return
 		}
 		p.schedule(e)
@@ -100,67 +97,4 @@ func (p *Partition) expireReady() {
 			p.schedule(e)
 		}
 	}
-}
-
-// maxEndings bounds the retries that a crash would repeat while Kafka takes no writes.
-const maxEndings = 4096
-
-func (p *Partition) maySend() bool {
-	return !p.draining && p.pausedSince == 0 && len(p.writes.endings) < maxEndings
-}
-
-// ready returns the next entry of a ready phase that is not too old.
-func (p *Partition) ready(in phase) *entry {
-	e := p.first(in)
-	for ; e != nil && p.in.now >= p.deadline(e); e = p.first(in) {
-		p.schedule(e)
-	}
-	return e
-}
-
-// pick returns the entry to send next while the target is up, or nil.
-func (p *Partition) pick() *entry {
-	if !p.maySend() {
-		return nil
-	}
-	var again *entry
-	if p.in.mayRetry() {
-		again = p.ready(readyRetry)
-	}
-	fresh := p.ready(readyFirst)
-	if fresh != nil && (p.mustWait(fresh) || !p.ripe(fresh)) {
-		fresh = nil
-	}
-	if fresh == nil || again != nil && p.retryNext {
-		p.retryNext = false
-		return again
-	}
-	p.retryNext = true
-	return fresh
-}
-
-// mustWait reports whether a first try is held back by the cap or by the commit.
-func (p *Partition) mustWait(e *entry) bool { return p.capped(e) || p.tooFarAhead(e) }
-
-// pickProbe returns an entry with which to ask whether the target is back, or nil.
-func (p *Partition) pickProbe() *entry {
-	target := &p.in.target
-	if !p.maySend() {
-		return nil
-	}
-	if e := p.ready(readyRetry); e != nil && p.in.mayRetry() && target.probeDue(p.in.now, true) {
-		return e
-	}
-	oldest := p.ready(readyFirst)
-	if oldest == nil || p.capped(oldest) || !target.probeDue(p.in.now, false) {
-		return nil
-	}
-	if !target.looksAhead() {
-		return oldest
-	}
-	newest := slices.MaxFunc(p.heaps[readyFirst].slots, func(a, b slot) int { return cmp.Compare(a.rank, b.rank) }).entry
-	if p.capped(newest) || p.in.now >= p.deadline(newest) {
-		return oldest
-	}
-	return newest
 }

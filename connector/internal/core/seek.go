@@ -14,10 +14,11 @@ type Seek struct {
 
 // seekInFlight holds entries that have no payload and cannot get one, or a copy, before it returns.
 type seekInFlight struct {
-	entries map[int64]*entry
-	order   []*entry
-	heads   int // how many of them, from the first, belong to the present sweep
-	toSave  bool
+	entries  map[int64]*entry
+	order    []*entry
+	heads    int // how many of them, from the first, belong to the present sweep
+	toSave   bool
+	maxBytes int64
 }
 
 // askToSeek starts a seek unless one is under way; what comes due meanwhile shares the next.
@@ -26,7 +27,7 @@ func (p *Partition) askToSeek() {
 		return
 	}
 	// The two kinds take turns, so that a long rescue stops no retry.
-	toSave := p.hasRoom(savePool) && (p.first(awaitingDeadLetter) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0)
+	toSave := p.hasRoom(savePool) && p.hasToSave()
 	toSend := p.hasDue() && p.maySweep()
 	var entries []*entry
 	var heads int
@@ -40,13 +41,14 @@ func (p *Partition) askToSeek() {
 	default:
 		return
 	}
-	if p.rescue.soughtLast = toSave; len(entries) == 0 {
+	p.rescue.soughtLast = toSave
+	if len(entries) == 0 {
 		p.askToSeek()
 		return
 	}
 
-	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), heads: heads, toSave: toSave}
-	seek := &Seek{TopicID: p.topicID, MaxBytes: p.seekBytes(toSave)}
+	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), heads: heads, toSave: toSave, maxBytes: p.seekBytes(toSave)}
+	seek := &Seek{TopicID: p.topicID, MaxBytes: p.sought.maxBytes}
 	if p.successor != nil {
 		seek.TopicID = p.successor.TopicID
 	}
@@ -57,6 +59,10 @@ func (p *Partition) askToSeek() {
 		}
 	}
 	p.actions.Seek = seek
+}
+
+func (p *Partition) hasToSave() bool {
+	return p.first(awaitingDeadLetter) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0
 }
 
 func (p *Partition) takeToSeek(from phase) []*entry {
@@ -103,7 +109,8 @@ func (p *Partition) Sought(found []dlq.Found) {
 		}
 		if e.phase == seeking {
 			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
-			if p.schedule(e); e.phase == due && len(found) > 0 && i < sought.heads {
+			p.schedule(e)
+			if e.phase == due && len(found) > 0 && i < sought.heads {
 				p.move(e, sweeping)
 			}
 		}
@@ -118,9 +125,9 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 		p.noteMissing(e, f.Absence)
 		return
 	case toSave:
-		p.keep(e, f.Record, savePool)
+		p.keepPayload(e, f.Record, savePool)
 	default:
-		p.keep(e, f.Record, aheadPool)
+		p.keepPayload(e, f.Record, aheadPool)
 	}
 	if p.needsPayloadToCopy(e) {
 		p.copy(e)
@@ -131,7 +138,7 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 	case readyFirst, readyRetry:
 	default:
 		if toSave || e.phase != queued || head.phase == backingOff || head.phase == held {
-			p.release(e)
+			p.unloadPayload(e)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (p *Partition) hasDue() bool { return p.first(sweeping) != nil || p.first(d
 // ahead is still being sent. It could bring only the few records that are due.
 func (p *Partition) maySweep() bool {
 	since := p.in.now.Sub(p.sweep.at)
-	return p.hasRoom(sendPool) && (p.hasRoom(aheadPool) || since >= tickInterval || since < 0)
+	return p.hasRoom(sendPool) && (p.hasRoom(aheadPool) || since >= TickInterval || since < 0)
 }
 
 // entriesToSend works through the due entries in sweeps. Within one the lowest offset goes first, and an
@@ -32,7 +32,7 @@ func (p *Partition) entriesToSend() (entries []*entry, heads int) {
 		}
 	}
 	entries, p.sweep.at = p.takeToSeek(sweeping), p.in.now
-	if heads = len(entries); p.in.target.down() {
+	if heads = len(entries); p.in.target.DownSince() != 0 {
 		return entries, heads
 	}
 	from := entries[0].offset

@@ -104,4 +104,5 @@ func (e *entry) uncountAttempt() { e.Attempts-- }
 func (e *entry) resetAttempts() {
 	e.Attempts = 0
 	e.Failures = 0
+	e.serial++
 }

@@ -20,7 +20,7 @@ type commitState struct {
 // commit sends the commits that have moved, one request at a time, and at once for a partition that has drained.
 func (l *Loop) commit(now time.Time) {
 	due := !now.Before(l.commits.next)
-	if !due && !l.core.Draining() {
+	if !due && !l.dispatcher.Draining() {
 		return
 	}
 	for _, p := range l.partitions {

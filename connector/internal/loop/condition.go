@@ -48,7 +48,7 @@ func (l *Loop) reportCondition(p *ownedPartition, now time.Time) {
 
 func (l *Loop) currentCondition(p *ownedPartition) dlq.Condition {
 	limits := &l.opts.Settings.Retry
-	outage, down := l.core.Outage()
+	outage, down := l.dispatcher.Outage()
 	switch {
 	case p.core.Paused():
 		return dlq.Condition{State: dlq.Paused}

@@ -1,4 +1,4 @@
-// Package loop drives the core: it tells it the time and what happened, calls the
+// Package loop drives the dispatcher and the core: it tells them the time and what happened, calls the
 // sink, and hands the rest of the work to the partitions' owners and the group.
 package loop
 
@@ -10,6 +10,7 @@ import (
 
 	"reseek/config"
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/dispatch"
 	"reseek/connector/internal/group"
 	"reseek/connector/internal/logging"
 	"reseek/connector/sink"
@@ -53,7 +54,7 @@ type Loop struct {
 	events  chan func()
 	senders *senders
 
-	core          *core.Instance
+	dispatcher    *dispatch.Dispatcher
 	partitions    map[*core.Partition]*ownedPartition
 	deletedTopics map[dlq.TopicID]bool // source topics
 
@@ -69,7 +70,7 @@ func New(ctx context.Context, opts Options) *Loop {
 		ctx:           ctx,
 		events:        make(chan func(), maxEvents),
 		senders:       newSenders(opts.Settings, opts.Target, opts.Log, opts.Fail),
-		core:          core.NewInstance(opts.Settings, random, dlq.TimeOf(time.Now())),
+		dispatcher:    dispatch.New(opts.Settings, dispatch.Defaults(), random, dlq.TimeOf(time.Now())),
 		partitions:    map[*core.Partition]*ownedPartition{},
 		deletedTopics: map[dlq.TopicID]bool{},
 	}
@@ -86,7 +87,7 @@ func (l *Loop) Do(f func()) {
 // RenewLease lets requests be sent until the given time.
 func (l *Loop) RenewLease(until time.Time) {
 	l.senders.lease.Store(until.UnixMilli())
-	l.Do(func() { l.core.Renew(dlq.TimeOf(until)) })
+	l.Do(func() { l.dispatcher.Renew(dlq.TimeOf(until)) })
 }
 
 // Run is the loop's goroutine.
@@ -100,7 +101,7 @@ func (l *Loop) Run() {
 		var now time.Time
 		advance := func() {
 			now = time.Now()
-			l.core.Advance(dlq.TimeOf(now))
+			l.dispatcher.Advance(dlq.TimeOf(now))
 		}
 		select {
 		case f := <-l.events:
@@ -126,7 +127,7 @@ func (l *Loop) Run() {
 		l.sendRequests()
 		l.report(now)
 		l.commit(now)
-		if next := l.core.Wake(); next != wake {
+		if next := l.dispatcher.Wake(); next != wake {
 			wake = next
 			timer.Reset(wake.Std().Sub(now))
 		}
@@ -135,30 +136,29 @@ func (l *Loop) Run() {
 
 func (l *Loop) takeAnswer(a answer) {
 	if a.abandoned {
-		l.core.Abandon(a.request)
+		l.dispatcher.Abandon(a.request)
 	} else {
-		l.core.Answer(a.request, a.outcomes)
+		l.dispatcher.Answer(a.request, a.outcomes)
 	}
 }
 
 func (l *Loop) startIO() {
-	for changed := range l.core.Changed() {
+	for changed, actions := range l.dispatcher.TakeActions() {
 		p := l.partitions[changed]
 		if p.owner.Ended() {
 			continue
 		}
-		actions, _ := changed.Take()
 		l.reportActions(&actions)
 		p.owner.StartIO(actions)
 	}
 }
 
 func (l *Loop) sendRequests() {
-	for req := l.core.Next(); req != nil; req = l.core.Next() {
+	for req := l.dispatcher.Next(); req != nil; req = l.dispatcher.Next() {
 		owner := l.partitions[req.Partition].owner
 		if owner.Ended() {
 			l.remove(owner)
-			l.core.Abandon(req)
+			l.dispatcher.Abandon(req)
 			continue
 		}
 		l.senders.send(owner.RequestContext(), req)

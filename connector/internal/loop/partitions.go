@@ -22,7 +22,8 @@ type ownedPartition struct {
 // Add gives the core a partition that has been taken over.
 func (l *Loop) Add(owner *partition.Owner, takeover core.Takeover) {
 	l.Do(func() {
-		added := l.core.Add(takeover)
+		added := l.dispatcher.Add(takeover)
+		l.countSourcePartitions()
 		owner.Attach(added)
 		l.partitions[added] = &ownedPartition{owner: owner, core: added, committed: added.Commit()}
 		l.checkSource(owner) // it may have been deleted during the takeover
@@ -37,7 +38,7 @@ func (l *Loop) Remove(owner *partition.Owner) {
 func (l *Loop) remove(owner *partition.Owner) {
 	if p := l.partitions[owner.Core()]; p != nil {
 		delete(l.partitions, p.core)
-		l.core.Remove(p.core)
+		l.dispatcher.Remove(p.core)
 	}
 }
 
@@ -50,10 +51,19 @@ func (l *Loop) SourcesRefreshed(deleted []dlq.Topic) {
 		for _, topic := range l.opts.Sources.All() {
 			delete(l.deletedTopics, topic.ID)
 		}
+		l.countSourcePartitions()
 		for _, p := range l.partitions {
 			l.checkSource(p.owner)
 		}
 	})
+}
+
+func (l *Loop) countSourcePartitions() {
+	total := 0
+	for _, topic := range l.opts.Sources.All() {
+		total += int(topic.Partitions)
+	}
+	l.dispatcher.SetSourcePartitions(total)
 }
 
 func (l *Loop) checkSource(owner *partition.Owner) {

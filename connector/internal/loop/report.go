@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/health"
 	"reseek/connector/internal/logging"
 )
 
@@ -13,7 +14,7 @@ const reportInterval = 250 * time.Millisecond
 type reportState struct {
 	next           time.Time
 	nextSummary    time.Time
-	outage         core.Outage // the last one logged, while it lasts
+	outage         health.Outage // the last one logged, while it lasts
 	outageLoggedAt time.Time
 }
 
@@ -46,7 +47,7 @@ func (l *Loop) report(now time.Time) {
 
 func (l *Loop) reportOutage(now time.Time) {
 	log, last := l.opts.Log, &l.reports
-	outage, down := l.core.Outage()
+	outage, down := l.dispatcher.Outage()
 	switch {
 	case down && (last.outage.Since == 0 || now.Sub(last.outageLoggedAt) > logging.MaxGap):
 		last.outage, last.outageLoggedAt = outage, now

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"reseek/config"
-	"reseek/connector/internal/core"
+	"reseek/connector/internal/dispatch"
 	"reseek/connector/internal/logging"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
-// senders are the goroutines that call the sink. The core never has more requests
+// senders are the goroutines that call the sink. The dispatcher never has more requests
 // out than concurrency, so neither channel fills and neither side waits for the other.
 type senders struct {
 	connector string // its name
@@ -24,16 +24,16 @@ type senders struct {
 	fail      func(error)
 	jobs      chan job
 	answers   chan answer
-	lease     atomic.Int64 // as the core has it, for a process that stalls with jobs in the channel
+	lease     atomic.Int64 // as the dispatcher has it, for a process that stalls with jobs in the channel
 }
 
 type job struct {
 	ctx     context.Context
-	request *core.Request
+	request *dispatch.Request
 }
 
 type answer struct {
-	request   *core.Request
+	request   *dispatch.Request
 	outcomes  []sink.Outcome
 	abandoned bool
 }
@@ -57,7 +57,7 @@ func (s *senders) start(tasks *sync.WaitGroup) {
 
 func (s *senders) close() { close(s.jobs) }
 
-func (s *senders) send(ctx context.Context, request *core.Request) {
+func (s *senders) send(ctx context.Context, request *dispatch.Request) {
 	s.jobs <- job{ctx: ctx, request: request}
 }
 

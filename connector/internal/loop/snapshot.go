@@ -39,7 +39,7 @@ func (l *Loop) Snapshot(ctx context.Context) Snapshot {
 
 func (l *Loop) snapshot() Snapshot {
 	var s Snapshot
-	_, s.TargetDown = l.core.Outage()
+	_, s.TargetDown = l.dispatcher.Outage()
 	for _, p := range l.partitions {
 		id := p.owner.Partition()
 		s.Partitions = append(s.Partitions, PartitionSnapshot{

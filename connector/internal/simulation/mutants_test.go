@@ -37,8 +37,8 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"\tp.repair()\n", "",
 	},
 	{
-		"nothing is sent once membership lapses", "../core/request.go",
-		"in.now >= in.lease || ", "",
+		"nothing is sent once membership lapses", "../dispatch/next.go",
+		"case d.now >= d.lease:", "case false:",
 	},
 	{
 		"the tombstones of a key land in order", "../core/writes.go",
@@ -50,7 +50,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"commands apply only below the commit", "../core/command.go",
-		"!busy && (e.orphan || c.Offset < p.pace.committed)", "!busy && e.phase != unread",
+		"!busy && (e.orphan || c.Offset < p.progress.committed)", "!busy && e.phase != unread",
 	},
 	{
 		"a reference at or above the commit waits for the reader", "../core/partition.go",
@@ -93,24 +93,80 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"return p.nearRemoval(e.Timestamp, e.offset) || ", "return true || ",
 	},
 	{
-		"an outage spends no attempts", "../core/attempt.go",
-		"case outcome.Result == sink.Failed && !in.target.failsEveryKey():", "case true:",
-	},
-	{
 		"a drain commits past all that is finished", "../core/finish.go",
 		"p.highestFinished = max(p.highestFinished, e.offset)", "",
 	},
 	{
-		"a record is judged only when it stands alone", "../core/attempt.go",
-		"case min(outcome.Shared, len(req.Items)) > 1:", "case false:",
+		"a record is judged only when it stands alone", "../dispatch/answer.go",
+		"case min(outcome.Shared, len(a.request.Items)) > 1:", "case false:",
 	},
 	{
-		"a batch that fails is split", "../core/batch.go",
-		"if e.batchLimit > 0 {", "if false {",
+		"a batch that fails is split", "../dispatch/batch.go",
+		"if h.BatchLimit() > 0 {", "if false {",
 	},
 	{
 		"a failing key parks its later records", "../core/park.go",
 		"if p.in.settings.Ordering != config.OrderKey || ", "if true || ",
+	},
+	{
+		"a record is sent only from a ready phase", "../core/transition.go",
+		`{"readyRetry", scheduledOr(sending)}`, `{"readyRetry", scheduled}`,
+	},
+	{
+		"a missing connection spends no attempt", "../health/blame.go",
+		"case outcome.Result == sink.Unreachable, kind == sink.TokenServerScope:", "case false:",
+	},
+	{
+		"an outage of 500s spends no attempt", "../health/blame.go",
+		"return t.failsManyKeys() || sentIntoOne || ", "return sentIntoOne || ",
+	},
+	{
+		"nor does it after a change of owner", "../dispatch/dispatcher.go",
+		"d.target.Inherit(status)", "_ = status",
+	},
+	{
+		"a reference shows that its failure was excused", "../dispatch/answer.go",
+		"f.Failures = max(f.Failures, past.Attempts+1)", "f.Failures = past.Attempts",
+	},
+	{
+		"a first refusal spends no attempt", "../health/blame.go",
+		" && before.refused && acceptedBetween && ", " && (acceptedBetween || true) && ",
+	},
+	{
+		"congestion spends no attempt", "../health/blame.go",
+		"congestion && t.refusals.ofSeveralKeys(t.now)", "congestion && false",
+	},
+	{
+		"a scope that is down spends no attempt", "../health/blame.go",
+		"\t\treturn InPart\n", "\t\treturn OwnFault\n",
+	},
+	{
+		"an outage stops the reading", "../health/outage.go",
+		"return t.probes.since != 0", "return false",
+	},
+	{
+		"a run of bad records is looked past", "../core/park.go",
+		"!p.in.target.MayPark() || ", "p.in.target.DownSince() != 0 || ",
+	},
+	{
+		"a quota sets a pace", "../dispatch/next.go",
+		"d.rate.set(d.now, min(pace, ceiling))", "d.rate.set(d.now, ceiling)",
+	},
+	{
+		"a pace that is too low rises", "../health/pace.go",
+		"case !p.round.waited: //", "case true: //",
+	},
+	{
+		"a queue lowers the limit", "../health/target.go",
+		"return t.limit.value", "return t.limit.ceiling",
+	},
+	{
+		"concurrency is a ceiling", "../health/limit.go",
+		"l.value = min(2*l.value, l.ceiling)", "l.value = 2*l.value + 1",
+	},
+	{
+		"rate_limit is a ceiling", "../dispatch/next.go",
+		"d.rate.charge(d.now, 1)", "",
 	},
 }
 

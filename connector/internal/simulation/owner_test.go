@@ -40,13 +40,6 @@ func (o *owner) ask(atKafka, then func()) {
 }
 
 func (o *owner) step() {
-	if !o.follow() {
-		o.stop()
-		return
-	}
-	if a, ok := o.core.Take(); ok {
-		o.act(a)
-	}
 	o.readSource()
 	if o.core.AtCap() {
 		o.w.tally["at the cap"] = 1

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/dispatch"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
@@ -14,12 +15,19 @@ import (
 type process struct {
 	w           *world
 	name        int
-	core        *core.Instance
+	dispatcher  *dispatch.Dispatcher
 	tenures     []*tenure // as the process sees them, which can be out of date
 	dead        bool
 	frozenUntil dlq.Time
 	member      bool // as the group sees it
 	heardAt     dlq.Time
+	wakeAt      dlq.Time
+
+	// What the checks need to know.
+	witness    witness
+	inFlight   int
+	rateDebt   float64
+	rateDebtAt dlq.Time
 }
 
 func (p *process) String() string { return fmt.Sprint("process ", p.name) }
@@ -27,7 +35,7 @@ func (p *process) String() string { return fmt.Sprint("process ", p.name) }
 func (w *world) spawn() {
 	w.tally["process"]++
 	random := rand.New(rand.NewPCG(w.Uint64(), 0))
-	w.processes = append(w.processes, &process{w: w, name: w.tally["process"], core: core.NewInstance(&w.settings, random, w.now)})
+	w.processes = append(w.processes, &process{w: w, name: w.tally["process"], dispatcher: dispatch.New(&w.settings, w.thresholds, random, w.now)})
 }
 
 func (p *process) running() bool { return !p.dead && p.w.now >= p.frozenUntil }
@@ -48,7 +56,7 @@ func (p *process) after(delay dlq.Time, do func()) {
 		case !p.running():
 			p.after(p.frozenUntil-p.w.now+p.w.upTo(5), do)
 		default:
-			p.core.Advance(p.w.now)
+			p.dispatcher.Advance(p.w.now)
 			do()
 			p.step()
 		}
@@ -83,7 +91,7 @@ func (p *process) heartbeat() {
 		}
 	}
 	p.member, p.heardAt = true, p.w.now
-	p.core.Renew(p.w.now + sessionTimeout*9/10)
+	p.dispatcher.Renew(p.w.now + sessionTimeout*9/10)
 }
 
 // coordinate is the group's coordinator.
@@ -115,25 +123,58 @@ func (w *world) coordinate() {
 }
 
 func (p *process) step() {
-	p.core.Advance(p.w.now)
+	p.dispatcher.Advance(p.w.now)
+	for _, t := range slices.Clone(p.tenures) {
+		if t.owner != nil && !t.owner.follow() {
+			t.owner.stop()
+		}
+	}
+	for partition, actions := range p.dispatcher.TakeActions() {
+		p.ownerOf(partition).act(actions)
+	}
 	for _, t := range slices.Clone(p.tenures) {
 		if t.owner != nil {
 			t.owner.step()
 		}
 	}
-	for req := p.core.Next(); req != nil; req = p.core.Next() {
-		i := slices.IndexFunc(p.tenures, func(t *tenure) bool { return t.owner != nil && t.owner.core == req.Partition })
-		p.send(p.tenures[i].owner, req)
+	for req := p.dispatcher.Next(); req != nil; req = p.dispatcher.Next() {
+		p.send(p.ownerOf(req.Partition), req)
+	}
+	p.noteStatus()
+}
+
+// noteStatus sets a timer where a request is waiting for one. Anything else can wait for the next tick.
+func (p *process) noteStatus() {
+	w := p.w
+	if w.kind == sparse {
+		return
+	}
+	status := p.dispatcher.Status()
+	if len(status.Parts) > 0 {
+		w.tally["scope down"] = 1
+	}
+	w.waits[status.Wait] = true
+	timed := status.Rate < 1000 || w.kind == steady
+	if wake := p.dispatcher.Wake(); timed && (p.wakeAt <= w.now || wake < p.wakeAt) {
+		p.wakeAt = wake
+		p.after(wake-w.now, func() {})
 	}
 }
 
-func (p *process) send(o *owner, req *core.Request) {
+func (p *process) ownerOf(partition *core.Partition) *owner {
+	return p.tenures[slices.IndexFunc(p.tenures, func(t *tenure) bool { return t.owner != nil && t.owner.core == partition })].owner
+}
+
+func (p *process) send(o *owner, req *dispatch.Request) {
 	records, fates := make([]*record, len(req.Items)), make([]*fate, len(req.Items))
 	for i, item := range req.Items {
 		records[i], fates[i] = o.checkItem(item)
 	}
 	o.checkBatch(records)
-	outcomes, delay := p.w.answerAll(records, fates)
+	reply := p.w.answerAll(records)
+	outcomes, delay := reply.outcomes, reply.delay
+	p.inFlight++
+	p.checkCeilings(outcomes)
 	for i, item := range req.Items {
 		if p.w.trace != nil {
 			p.w.logf("%v sends %v generation %d attempt %d: %+v after %d", p, records[i], item.Generation, item.Attempt, outcomes[i], delay)
@@ -146,14 +187,17 @@ func (p *process) send(o *owner, req *core.Request) {
 	p.after(delay, func() {
 		if !answered {
 			answered = true
-			p.core.Answer(req, outcomes)
+			p.inFlight--
+			p.noteFaults(records, fates, &reply)
+			p.dispatcher.Answer(req, outcomes)
 		}
 	})
 	o.abandons = append(o.abandons, func() {
 		if !answered {
 			answered = true
 			o.partition.upsets++
-			p.core.Abandon(req)
+			p.inFlight--
+			p.dispatcher.Abandon(req)
 		}
 	})
 }

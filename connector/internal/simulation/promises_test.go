@@ -13,15 +13,16 @@ import (
 
 // fate is what has truly happened to one generation of a record.
 type fate struct {
-	value      []byte
-	owed       bool // a command that opened it was acknowledged as applied
-	sentAt     int  // the number of its last request, or 0
-	finished   bool // accepted, dead-lettered, dropped, or replaced by an edit
-	unsent     bool // at least once it was finished without being accepted
-	upsets     int  // the partition's, when it was last finished
-	withdrawn  bool // a discard or an edit of it was acknowledged as applied
-	faults     int  // the failures that may count as attempts
-	lastOutage int
+	value     []byte
+	owed      bool // a command that opened it was acknowledged as applied
+	sentAt    int  // the number of its last request, or 0
+	finished  bool // accepted, dead-lettered, dropped, or replaced by an edit
+	unsent    bool // at least once it was finished without being accepted
+	upsets    int  // the partition's, when it was last finished
+	withdrawn bool // a discard or an edit of it was acknowledged as applied
+	faults    int  // the failures that may count as attempts
+	refused   bool // at least once
+	excusedIn int  // the last outage of 500s in which a failure of it could not count
 }
 
 func (o *owner) accepted(f *fate) { f.finished, f.upsets = true, o.partition.upsets }
@@ -90,6 +91,8 @@ func (p *partition) checkNothingLost() {
 func (p *partition) checkStored(s *stored) {
 	switch ref := p.view.Open[s.Offset]; {
 	case s.stale:
+	case ref != nil && ref.State == dlq.Unreadable:
+		p.w.broke("1/readable", "the reference of %v cannot be read", p.id.At(s.Offset))
 	case s.Kind == dlq.CommandChange && s.Result == dlq.Applied:
 		p.noteApplied(p.commands[s.Number])
 	case s.Kind == dlq.ReferenceChange && ref != nil:
@@ -272,7 +275,7 @@ func (w *world) waitingNeedlessly() *record {
 		}
 		stuck := func(r *record) bool {
 			ref := p.reference(r)
-			return ref != nil && ref.State == dlq.Held || w.target.badKey != "" && string(r.Key) == w.target.badKey
+			return ref != nil && ref.State == dlq.Held || w.target.badKey != "" && string(r.Key) == w.target.badKey || w.target.needsMissingSchema(r)
 		}
 		for _, r := range p.history {
 			if !p.done(r) && !r.removed && !stuck(r) &&

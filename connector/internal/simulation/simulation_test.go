@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"reseek/connector/internal/dispatch"
 )
 
 var (
@@ -26,6 +29,7 @@ func TestPromisesHold(t *testing.T) {
 		}
 		return
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // the heap is tiny, and would be collected all the time
 	var (
 		workers  sync.WaitGroup
 		next     atomic.Uint64
@@ -40,6 +44,11 @@ func TestPromisesHold(t *testing.T) {
 				if broken := w.run(); broken != "" {
 					failures.Add(1)
 					t.Errorf("%s\nreplay: go test ./connector/internal/simulation -run Promises -seed %d", broken, *firstSeed+n)
+				}
+				for wait, given := range w.waits {
+					if given {
+						w.tally["waited for "+dispatch.Wait(wait).String()]++
+					}
 				}
 				mu.Lock()
 				total.add(w.tally)
@@ -56,6 +65,8 @@ func TestPromisesHold(t *testing.T) {
 		"superseded", "copy", "dead letter lost", "dead letter exhausted", "dead letter rejected", "dead letter expired",
 		"refused write", "repeat", "recreation", "truncation", "refused to resume", "at the cap", "batch failed", "dead letter invalid",
 		"retry applied", "hold applied", "discard applied", "edit applied", "redrive applied", "replay applied",
+		"outage of 500s recognised", "outage of 500s inherited", "congestion recognised", "scope down", "steady",
+		"waited for pace", "waited for target_slow", "waited for throttled", "waited for target_down", "waited for membership",
 	} {
 		if total[event] == 0 && *schedules >= 1000 && !t.Failed() {
 			t.Errorf("no schedule had: %s", event)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -12,19 +11,27 @@ import (
 // only some kinds of fault, so that no kind is always hidden by another.
 func (w *world) planStorm() {
 	for range 2 + w.IntN(5) {
-		at := w.upTo(stormLasts - 2000)
+		at := w.upTo(w.stormLasts - 2000)
 		for range 1 + w.IntN(12) {
 			w.after(at+w.upTo(choose(w, 0, 1500)), w.produce)
 		}
+	}
+	if w.kind == crowded && w.oneIn(2) { // an outage that meets many keys, and then a change of owner
+		at := w.upTo(w.stormLasts - 4000)
+		w.after(at, w.outage)
+		for range 12 {
+			w.after(at+w.upTo(200), w.produce)
+		}
+		w.after(at+w.upTo(2000), choose(w, w.crash, w.rebalance))
 	}
 	kinds := slices.DeleteFunc([]func(){
 		w.crash, w.crash, w.freeze, w.freeze, w.rebalance, w.rebalance, w.outage, w.kafkaOutage,
 		w.refuseWrites, w.compactSource, w.compactJournal, w.operate, w.operate, w.operate, w.pause,
 	}, func(func()) bool { return w.oneIn(3) })
 	for range min(len(kinds), 1) * w.IntN(24) {
-		w.after(w.upTo(stormLasts-1), choose(w, kinds...))
+		w.after(w.upTo(w.stormLasts-1), choose(w, kinds...))
 	}
-	switch at := w.upTo(stormLasts - 1); w.IntN(16) {
+	switch at := w.upTo(w.stormLasts - 1); w.IntN(16) {
 	case 0:
 		w.after(at, w.recreate)
 	case 1:
@@ -80,9 +87,9 @@ func (w *world) rebalance() {
 }
 
 func (w *world) outage() {
-	w.target.downUntil, w.target.downAs = w.now+w.upTo(6000), choose(w, sink.Unreachable, sink.Unavailable)
+	w.target.downUntil, w.target.downAs = w.now+w.upTo(6000), choose(w, unreachable, unavailable, serverError, serverError, noToken)
 	w.target.outages++
-	w.logf("the target is down (%d) until %d", w.target.downAs, w.target.downUntil-dawn)
+	w.logf("the target is down (%+v) until %d", w.target.downAs, w.target.downUntil-dawn)
 }
 
 func (w *world) kafkaOutage() {

@@ -92,8 +92,9 @@ func (o *owner) start() {
 		}
 	}
 	o.w.logf("%v owns %v from %d with epoch %d and %d references", o.process, part.id, o.committed.Offset, o.epoch, len(ledger.Open))
+	o.noteInherited(ledger)
 	o.followed, o.owner = len(part.journal), o
-	o.core = o.process.core.Add(core.Takeover{
+	o.core = o.process.dispatcher.Add(core.Takeover{
 		Partition: part.id, Commit: o.committed, Ledger: ledger, Source: core.Source{TopicSettings: o.w.topic},
 	})
 	o.committed = o.core.Commit()
@@ -144,7 +145,7 @@ func (o *owner) stop() {
 	} else {
 		o.partition.upsets++
 	}
-	o.process.core.Remove(o.core)
+	o.process.dispatcher.Remove(o.core)
 	o.abandon()
 	o.owner = nil
 }

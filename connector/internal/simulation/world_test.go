@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/dispatch"
 	"reseek/dlq"
 )
 
@@ -18,7 +19,6 @@ const dawn dlq.Time = 1_800_000_000_000
 // Times are in milliseconds.
 const (
 	tickEvery      = 200
-	stormLasts     = 12_000
 	patience       = 180_000 // for anything that must happen in the end
 	sessionTimeout = 3000
 	drainTimeout   = 2500
@@ -32,19 +32,33 @@ type world struct {
 	agenda []event // latest first
 	trace  io.Writer
 	tally  tally
+	waits  [dispatch.Waits]bool // the reasons not to send that were given
 
+	kind       kind
+	stormLasts int
 	settings   config.Connector
+	thresholds dispatch.Thresholds
 	topic      dlq.TopicSettings
 	keys       int
 	partitions []*partition
 	processes  []*process
 	target     target
+	failedKeys map[string]bool
 
 	kafkaDownUntil dlq.Time
 	refusingUntil  dlq.Time // the reference topic alone takes no writes
 	calm           bool     // faults are over
 	over           bool
 }
+
+// kind says what a schedule is for.
+type kind uint8
+
+const (
+	sparse  kind = iota // a few keys and the real thresholds: for what is stored, through every fault
+	crowded             // more keys, shrunken thresholds and a half-broken target: for health and flow, through every fault
+	steady              // see steady_test.go
+)
 
 type event struct {
 	at dlq.Time
@@ -69,7 +83,7 @@ func (w *world) oneIn(n int) bool { return w.IntN(n) == 0 }
 func choose[T any](w *world, options ...T) T { return options[w.IntN(len(options))] }
 
 func newWorld(seed uint64, trace io.Writer) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), now: dawn, trace: trace, tally: tally{}}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), now: dawn, trace: trace, tally: tally{}, stormLasts: 12_000, failedKeys: map[string]bool{}}
 	action := func() config.FailureAction {
 		return choose(w, config.DeadLetter, config.DeadLetter, config.Hold, config.Discard)
 	}
@@ -90,6 +104,7 @@ func newWorld(seed uint64, trace io.Writer) *world {
 	w.settings.HTTP.Batch = config.Batch{
 		MaxRecords: choose(w, 1, 1, 2, 5), MaxBytes: choose[int64](w, 30, 1<<20), Wait: choose[time.Duration](w, 0, 50, 700) * time.Millisecond,
 	}
+	w.thresholds = dispatch.Defaults()
 	w.target.perItem = w.oneIn(3)
 	switch w.IntN(6) {
 	case 0:
@@ -103,14 +118,46 @@ func newWorld(seed uint64, trace io.Writer) *world {
 	}
 	w.keys = 1 + w.IntN(6)
 	w.target.badKey = choose(w, "", "k0")
-	for number := range choose(w, int32(1), 1, 2) {
+	partitions := choose(w, int32(1), 1, 2)
+	switch {
+	case w.oneIn(100):
+		w.kind = steady
+		w.makeSteady()
+	case w.oneIn(2):
+		w.kind = crowded
+		w.makeCrowded()
+		partitions = choose(w, int32(1), 2, 3)
+	}
+	for number := range partitions {
 		w.partitions = append(w.partitions, newPartition(w, number))
 	}
 	for range 1 + w.IntN(3) {
 		w.spawn()
 	}
-	w.logf("%+v\n%+v", w.settings, w.topic)
+	w.logf("%+v\n%+v\nkind %d, %+v", w.settings, w.topic, w.kind, w.thresholds)
 	return w
+}
+
+func (w *world) makeCrowded() {
+	w.keys = 4 + w.IntN(20)
+	w.settings.NoPacing = w.oneIn(8)
+	core, health := &w.thresholds.Core, &w.thresholds.Health
+	core.Window, core.LongQueue, core.Endings = 1, choose[int32](w, 1, 64), choose(w, 3, 4096)
+	health.FewKeys, health.ManyKeys, health.RefusalRun, health.LongRun = 2, choose(w, 2, 3, 4), 3, choose(w, 4, 12)
+	health.FewRefusals, health.ManyRefusals, health.Samples = 2, 4, 2
+	health.MinProbeInterval, health.MaxRetryProbeInterval, health.MaxNewProbeInterval = 50*time.Millisecond, time.Second, 2*time.Second
+	health.DownAfter = 800 * time.Millisecond
+	switch w.IntN(6) {
+	case 0, 1:
+		w.target.quota = w.newQuota(choose(w, 3.0, 8))
+	case 2:
+		w.target.queue, w.settings.HTTP.Timeout = &queue{}, queueTimeout*time.Millisecond
+		w.settings.Concurrency *= 3
+	case 3:
+		w.target.flaky = true
+	case 4:
+		w.target.lacksOneSchema = true
+	}
 }
 
 func (w *world) after(delay dlq.Time, do func()) {
@@ -141,10 +188,18 @@ func (w *world) run() (broken string) {
 		}
 	}()
 	w.after(0, w.tick)
-	w.planStorm()
-	w.until(func() bool { return w.now >= dawn+stormLasts })
+	if w.kind == steady {
+		w.planSteady()
+	} else {
+		w.planStorm()
+	}
+	w.runFor(dlq.Time(w.stormLasts))
 
 	w.calmDown()
+	if w.kind == steady {
+		w.checkSteady()
+		w.target.fixed = true
+	}
 	if !w.until(func() bool { return w.waitingNeedlessly() == nil }) {
 		w.broke("2/own-key-only", "%v still waits, though nothing is wrong with its key", w.waitingNeedlessly())
 	}

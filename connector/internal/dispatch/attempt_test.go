@@ -1,4 +1,4 @@
-package core
+package dispatch
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/core"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
@@ -45,7 +46,7 @@ func TestBackoff(t *testing.T) {
 	for failures, full := range map[int32]time.Duration{1: time.Second, 2: 2 * time.Second, 6: 32 * time.Second, 7: time.Minute, 1 << 30: time.Minute} {
 		seen := map[time.Duration]bool{}
 		for range 20 {
-			wait := r.in.backoff(failures)
+			wait := r.in.drawWaits(failures).backoff
 			if seen[wait] = true; wait > full || wait < full*4/5 {
 				t.Errorf("after %d failures the wait is %v, want a little under %v", failures, wait, full)
 			}
@@ -57,39 +58,56 @@ func TestBackoff(t *testing.T) {
 }
 
 func TestWhichAttemptsCount(t *testing.T) {
+	refusedOnce := func(r *rig) { // and sent again, after a success
+		r.produce("a", "other")
+		r.answer(0, unavailable)
+		r.answer(1, ok)
+		r.wait(time.Second)
+	}
 	tellAll(t, []story{
-		{"a 503 between two successes", nil, func(r *rig) {
+		{"a second 503, between two successes", nil, func(r *rig) {
+			refusedOnce(r)
+			r.produce("before")
+			r.answer(2, ok)
+			r.answer(0, unavailable)
+			r.expect("0 retrying 0; commit 3")
+			r.produce("after")
+			r.answer(3, ok)
+			r.expect("0 retrying 1; commit 4")
+		}},
+		{"not the first, which may be the start of congestion", nil, func(r *rig) {
 			r.produce("before", "a")
 			r.answer(0, ok)
 			r.answer(1, unavailable)
-			r.expect("1 retrying 0; commit 2")
 			r.produce("after")
 			r.answer(2, ok)
-			r.expect("1 retrying 1; commit 3")
+			r.expect("1 retrying 0; commit 3")
 		}},
-		{"not one with no success before it", nil, func(r *rig) {
+		{"not one with no success since the last", nil, func(r *rig) {
 			r.produce("a")
+			r.answer(0, unavailable)
+			r.wait(time.Second)
 			r.answer(0, unavailable)
 			r.produce("after")
 			r.answer(1, ok)
 			r.expect("0 retrying 0; commit 2")
 		}},
 		{"not one followed only by a request that was already under way", nil, func(r *rig) {
-			r.produce("before", "a", "beside")
-			r.answer(0, ok)
-			r.answer(1, unavailable)
+			refusedOnce(r)
+			r.produce("beside")
+			r.answer(0, unavailable)
 			r.answer(2, ok)
-			r.expect("1 retrying 0; commit 3")
+			r.expect("0 retrying 0; commit 3")
 		}},
 		{"not one at the start of an outage", nil, func(r *rig) {
-			r.produce("before", "a", "b")
-			r.answer(0, ok)
-			r.answer(1, unavailable)
+			refusedOnce(r)
+			r.produce("b")
+			r.answer(0, unavailable)
 			r.answer(2, unreachable)
 			r.produce("after")
-			r.wait(tickInterval)
+			r.wait(core.TickInterval)
 			r.answer(3, ok)
-			r.expect("1 retrying 0, 2 retrying 0; commit 4")
+			r.expect("0 retrying 0, 2 retrying 0; commit 4")
 		}},
 		{"not a last 500 that turns out to start an outage", func(r *rig) { r.settings.Retry.MaxAttempts = 1 }, func(r *rig) {
 			r.produce("a", "b")
@@ -125,7 +143,7 @@ func TestWhichAttemptsCount(t *testing.T) {
 			r.answer(0, failed)
 			r.wait(time.Second)
 			r.answer(0, failed)
-			r.wait(exhaustionGrace)
+			r.wait(core.Defaults().ExhaustionGrace)
 			r.produce("a")
 			r.answer(1, failed)
 			r.answer(2, failed)

@@ -1,10 +1,11 @@
-package core
+package dispatch
 
 import (
 	"testing"
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/core"
 	"reseek/dlq"
 )
 
@@ -47,7 +48,7 @@ func TestRetentionAndCompaction(t *testing.T) {
 		{"a null value is copied before it is parked", compacted, func(r *rig) {
 			r.produce("a", "a!")
 			r.answer(0, failed)
-			r.wait(2 * tickInterval)
+			r.wait(2 * core.TickInterval)
 			r.expect("0 retrying 1, 1 waiting 0; copied 1; commit 2")
 		}},
 		{"a value that compaction removed is superseded", compacted, func(r *rig) {

@@ -1,10 +1,11 @@
-package core
+package dispatch
 
 import (
 	"testing"
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/core"
 	"reseek/dlq"
 )
 
@@ -15,7 +16,7 @@ func (r *rig) command(action dlq.Action, offset int64) {
 		c.Opens.Generation, c.Opens.Copy = 7, &dlq.Copy{Epoch: -1}
 	}
 	r.p.Command(c)
-	r.wait(tickInterval)
+	r.wait(core.TickInterval)
 }
 
 func TestCommands(t *testing.T) {
@@ -59,7 +60,7 @@ func TestCommands(t *testing.T) {
 			r.command(dlq.Discard, 1)
 			r.expect("sending 0; 1 held 1; commit 0")
 			r.answer(0, ok)
-			r.wait(tickInterval)
+			r.wait(core.TickInterval)
 			r.expect("commit 2")
 		}},
 		{"an edit is stored before its receipt, even if it has been delivered by then", nil, func(r *rig) {

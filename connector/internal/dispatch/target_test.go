@@ -1,4 +1,4 @@
-package core
+package dispatch
 
 import (
 	"bytes"
@@ -105,26 +105,12 @@ func TestBadRecordsDoNotStallHealthyOnes(t *testing.T) {
 	}
 }
 
-func TestTheTailOfARunOfBadRecordsIsNoOutage(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.settings.Concurrency = 1 })
-	r.target = func(record *dlq.Record) sink.Outcome {
-		if string(record.Key) == "good" {
-			return ok
-		}
-		return failed
-	}
-	r.produce(slices.Concat(keys("bad", 450, 450), []string{"good"}, keys("tail", 50, 50))...)
-	if r.wait(time.Minute); len(r.letters) != 500 {
-		t.Errorf("%d dead letters, want 500", len(r.letters))
-	}
-}
-
 func TestRecoveryRampsUp(t *testing.T) {
 	r := newRig(t, nil)
 	r.target = always(unreachable)
 	r.produce(keys("k", 1000, 1000)...)
 	r.target = nil
-	r.wait(tickInterval)
+	r.wait(Defaults().Health.MinProbeInterval)
 	for _, want := range []int{2, 4, 8, 16, 32, 64, 64} {
 		for _, offset := range r.sent[len(r.sent)-len(r.inFlight):] {
 			r.answer(offset, ok)

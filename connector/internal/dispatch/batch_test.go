@@ -1,4 +1,4 @@
-package core
+package dispatch
 
 import (
 	"maps"
@@ -110,9 +110,11 @@ func TestBatches(t *testing.T) {
 			r.answer(0, failed, ok, rejected, invalid, filtered)
 			r.expect("0 retrying 1; dead 2 rejected, 3 invalid; commit 5")
 		}},
-		{"an outage is probed with single records, and batches follow it", batchesOf(100), func(r *rig) {
+		{"an outage is probed with single records, and batches follow it", func(r *rig) {
+			batchesOf(100)(r)
+			r.settings.Concurrency = 2
+		}, func(r *rig) {
 			r.target = always(unreachable)
-			r.settings.Concurrency, r.in.target = 2, newTarget(2)
 			r.produce(keys("k", 5000, 5000)...)
 			r.wait(10 * time.Second)
 			if r.peak > 300 {
@@ -173,9 +175,13 @@ func TestRecordsThatTheTargetNeverSees(t *testing.T) {
 			}
 			r.expect("0 retrying 0; commit 50")
 		}},
-		{"but one that had run into the outage ends it", nil, func(r *rig) {
-			r.produce("a")
-			r.answer(0, unreachable)
+		{"but one that was waiting for its schema shows that to be back", nil, func(r *rig) {
+			r.target = always(sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.SchemaScope}})
+			r.produce("a", "b", "c")
+			r.wait(5 * time.Second)
+			if _, down := r.in.Outage(); !down {
+				r.Fatal("nothing gets through, and that is not said")
+			}
 			r.target = always(filtered)
 			r.wait(time.Second)
 			if _, down := r.in.Outage(); down {

@@ -1,4 +1,4 @@
-package core
+package dispatch
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reseek/config"
+	"reseek/connector/internal/core"
 	"reseek/connector/sink"
 	"reseek/dlq"
 )
@@ -50,7 +51,7 @@ func TestOrderAndCommit(t *testing.T) {
 			r.answer(0, failed)
 			r.answer(2, ok)
 			r.produce("a", "b")
-			r.wait(tickInterval)
+			r.wait(2 * core.TickInterval)
 			r.expect("sending 4; 0 retrying 1, 1 waiting 0, 3 waiting 0; commit 4")
 			r.answer(4, ok)
 			r.wait(time.Second)
@@ -90,7 +91,7 @@ func TestOrderAndCommit(t *testing.T) {
 		{"a request that hangs gets a reference", nil, func(r *rig) {
 			r.produce("a", "a", "b")
 			r.answer(2, ok)
-			r.wait(2*beatInterval + tickInterval)
+			r.wait(2*time.Second + core.TickInterval)
 			r.expect("sending 0; 0 waiting 0, 1 waiting 0; commit 3")
 		}},
 		{"a key that is only behind gets none", nil, func(r *rig) {
@@ -176,7 +177,7 @@ func TestOrderAndCommit(t *testing.T) {
 		}},
 		{"the window is bounded in bytes", func(r *rig) { r.settings.MaxBufferBytes = 64 << 10 }, func(r *rig) {
 			r.produce(keys("a", 5000, 1)...)
-			if held := r.p.buffered[readPool]; held < 15<<10 || held > 17<<10 {
+			if held := r.p.WindowBytes(); held < 15<<10 || held > 17<<10 {
 				r.Errorf("%d bytes are held", held)
 			}
 		}},

@@ -1,0 +1,130 @@
+package core
+
+import (
+	"iter"
+
+	"reseek/dlq"
+)
+
+// Handle stands for an unfinished record. The zero value stands for none.
+type Handle struct {
+	partition *Partition
+	entry     *entry
+}
+
+// IsZero reports whether h stands for no record.
+func (h Handle) IsZero() bool { return h.entry == nil }
+
+// Offset returns the record's.
+func (h Handle) Offset() int64 { return h.entry.offset }
+
+// Parked reports whether the record has a reference.
+func (h Handle) Parked() bool { return h.entry.parked }
+
+// Finished reports whether the record is no longer this instance's concern.
+func (h Handle) Finished() bool { return h.entry.phase == finished || h.partition.removed }
+
+// BatchLimit returns the largest batch that the record may go in, or 0 for any.
+func (h Handle) BatchLimit() int { return int(h.entry.batchLimit) }
+
+// ValueBytes returns the size of a ready record's value.
+func (h Handle) ValueBytes() int64 { return int64(len(h.entry.record.Value)) }
+
+// Capped reports whether retry.max_references keeps the record from a first try.
+func (h Handle) Capped() bool { return h.partition.capped(h.entry) }
+
+// TooFarAhead reports whether the record's first try must wait for the commit to catch up.
+func (h Handle) TooFarAhead() bool { return h.partition.tooFarAhead(h.entry) }
+
+// Ready holds records that can be sent now: each has its payload, and is the first of its key.
+type Ready struct {
+	partition *Partition
+	phase     phase
+}
+
+// FirstTries returns the ready records that have not failed, lowest offset first.
+func (p *Partition) FirstTries() Ready { return Ready{p, readyFirst} }
+
+// Retries returns the ready records that have failed, longest due first.
+func (p *Partition) Retries() Ready { return Ready{p, readyRetry} }
+
+// Len returns how many there are.
+func (r Ready) Len() int { return r.partition.heaps[r.phase].Len() }
+
+// First returns the one that should go next, if there is any.
+func (r Ready) First() Handle { return Handle{r.partition, r.partition.first(r.phase)} }
+
+// At returns one of them. Only the one at 0 has a meaningful place.
+func (r Ready) At(i int) Handle {
+	return Handle{r.partition, r.partition.heaps[r.phase].slots[i].entry}
+}
+
+// All visits them in no particular order.
+func (r Ready) All() iter.Seq[Handle] {
+	return func(yield func(Handle) bool) {
+		for i := range r.Len() {
+			if !yield(r.At(i)) {
+				return
+			}
+		}
+	}
+}
+
+// ExpireFirst ends the records at the front that have grown too old, so that First gives one that may be sent.
+func (r Ready) ExpireFirst() {
+	p := r.partition
+	for e := p.first(r.phase); e != nil && p.in.now >= p.deadline(e); e = p.first(r.phase) {
+		p.schedule(e)
+	}
+}
+
+// Expired reports whether the record has grown too old to be sent.
+func (h Handle) Expired() bool { return h.partition.in.now >= h.partition.deadline(h.entry) }
+
+// Item is one record of a request. The dispatcher must end it with one of the methods in attempt.go.
+type Item struct {
+	Record     *dlq.Record
+	Attempt    int
+	Generation int64
+	Handle     Handle
+
+	pool pool // where the payload goes back to
+}
+
+// Send puts a ready record in flight. A probe may go out of its turn.
+func (h Handle) Send(probe bool) Item {
+	p, e := h.partition, h.entry
+	item := Item{Record: e.record, Attempt: int(e.Attempts) + 1, Generation: e.Generation, Handle: h, pool: e.pool}
+	e.probed = e.probed || probe
+	e.serial++
+	p.sending++
+	p.move(e, sending)
+	p.keepPayload(e, e.record, flightPool)
+	return item
+}
+
+// Released reports whether the instance has given the partition up.
+func (p *Partition) Released() bool { return p.removed }
+
+// Unsettled reports whether some record that was read is neither finished nor has a stored reference.
+func (p *Partition) Unsettled() bool { return p.window.unsettled > 0 }
+
+// AwaitsOnlyKafka reports whether unsettled records are waiting for writes, and for no request.
+func (p *Partition) AwaitsOnlyKafka() bool {
+	return p.Unsettled() && p.sending == 0 && !p.writes.idle()
+}
+
+// Draining reports whether the partition is being given up.
+func (p *Partition) Draining() bool { return p.draining }
+
+// Pausing reports whether an operator has paused the partition, though requests may still be in flight.
+func (p *Partition) Pausing() bool { return p.pausedSince != 0 }
+
+// TombstonesBehind reports whether so many finished records await their tombstones that no more may be sent.
+func (p *Partition) TombstonesBehind() bool { return len(p.writes.endings) >= p.in.thresholds.Endings }
+
+// AwaitsPayloads reports whether some record could be sent if a seek had brought it back.
+func (p *Partition) AwaitsPayloads() bool { return p.hasDue() || p.sought != nil && !p.sought.toSave }
+
+// BacksOff reports whether some record is waiting for the time of its next attempt.
+func (p *Partition) BacksOff() bool { return p.first(backingOff) != nil }

@@ -1,0 +1,252 @@
+package dispatch
+
+import (
+	"math"
+	"time"
+
+	"reseek/connector/internal/core"
+	"reseek/connector/internal/health"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// Abandon takes back a request that was cut short or never made. It says nothing about the records or the target.
+func (d *Dispatcher) Abandon(req *Request) {
+	d.count(req, -1)
+	if req.Partition.Released() {
+		return
+	}
+	for i := range req.Items {
+		req.Items[i].Abandoned()
+	}
+}
+
+// Answer takes the outcome of each of a request's items.
+func (d *Dispatcher) Answer(req *Request, outcomes []sink.Outcome) {
+	d.count(req, -1)
+	sum := sumUp(outcomes)
+	d.rate.charge(d.now, sum.requests-1)
+	if req.Partition.Released() {
+		return
+	}
+	// First, since a success shows that the request's failures are not an outage.
+	if sum.delivered {
+		d.target.Accepted(req.started)
+	} else if sum.rejected {
+		d.target.ShownUp()
+	}
+	a := answer{Dispatcher: d, request: req}
+	for i := range req.Items {
+		a.take(&req.Items[i], &outcomes[i])
+	}
+	if sum.served {
+		a.load = health.Served
+	}
+	if sum.decidedUnsent {
+		d.target.Unsent(req.started)
+	} else {
+		d.target.Measure(req.started, sum.requests, a.load)
+	}
+	d.reviewVerdicts()
+}
+
+// summary is what a request's outcomes say of it as a whole.
+type summary struct {
+	// requests is how many the target got: none if no record was fit to send, or one for each URL that a batch led to.
+	requests            int
+	delivered, rejected bool // at least one record
+	served              bool // the target worked on it, whatever came of that
+	decidedUnsent       bool // every record was filtered or invalid
+}
+
+func sumUp(outcomes []sink.Outcome) summary {
+	sum, asked, shares := summary{decidedUnsent: true}, false, 0.0
+	for i := range outcomes {
+		o := &outcomes[i]
+		switch o.Result {
+		case sink.Invalid, sink.Filtered:
+			continue
+		case sink.Delivered:
+			sum.delivered, sum.served, asked = true, true, true
+		case sink.Rejected:
+			sum.rejected, sum.served, asked = true, true, true
+		default:
+			fault := health.FaultOf(o)
+			sum.served = sum.served || fault == health.Unclear || fault == health.OwnFault
+			asked = asked || o.Scope.Kind != sink.SchemaScope
+		}
+		sum.decidedUnsent = false
+		if o.Shared > 0 {
+			shares += 1 / float64(o.Shared)
+		}
+	}
+	if asked {
+		sum.requests = max(int(math.Round(shares)), 1)
+	}
+	return sum
+}
+
+// answer goes through the outcomes of one request.
+type answer struct {
+	*Dispatcher
+	request *Request
+	load    health.Load
+
+	// A batch that fails as a whole is one piece of evidence, however many
+	// keys it held. Its records get one wait, so that they come back as a batch.
+	batchFailed  bool
+	batchHistory health.History
+	batchWaits   waits
+}
+
+func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
+	partCameBack := a.parts.noteOutcome(item.Handle, outcome)
+	if partCameBack {
+		a.target.PartCameBack()
+	}
+	switch {
+	case outcome.Result == sink.Delivered:
+		if a.request.retry {
+			a.target.Delivered(item.Handle.Past().History)
+		}
+		item.Delivered()
+	case outcome.Result == sink.Filtered:
+		item.Filtered()
+	case outcome.Result == sink.Invalid:
+		item.Rejected(outcome, dlq.Invalid)
+	case min(outcome.Shared, len(a.request.Items)) > 1:
+		a.failedInCompany(item, outcome)
+	case outcome.Result == sink.Rejected:
+		item.Rejected(outcome, dlq.Rejected)
+	default:
+		a.failedAlone(item, outcome)
+	}
+}
+
+func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
+	past := item.Handle.Past()
+	judgement, history := a.judge(item, outcome)
+	f := core.Failure{
+		Outcome: outcome, History: history, Failures: past.Failures,
+		Counts: judgement.Verdict == health.Counts || judgement.Verdict == health.CountsForNow,
+	}
+	// In an outage the probes set the pace. A failure that was excused
+	// still shows in the reference, as more failures than attempts; see excusedStatuses.
+	if a.target.DownSince() == 0 && f.Failures < math.MaxInt32 {
+		f.Failures++
+	}
+	if !f.Counts {
+		f.Failures = max(f.Failures, past.Attempts+1)
+	}
+	a.fail(item, &f, a.drawWaits(f.Failures))
+
+	if judgement.Verdict.Open() {
+		a.verdicts = append(a.verdicts, openVerdict{record: item.Handle, failure: item.Handle.LastFailure(), judgement: judgement})
+	} else if f.Counts && item.Handle.BacksOff() {
+		item.Handle.GiveUpIfExhausted()
+	}
+}
+
+// failedInCompany takes an outcome that was about other records too. A record is judged
+// only once it stands alone, so a bad one never costs its neighbours an attempt.
+func (a *answer) failedInCompany(item *core.Item, outcome *sink.Outcome) {
+	past := item.Handle.Past()
+	if !a.batchFailed {
+		a.batchFailed = true
+		item.ReportBatch(outcome.Cause)
+		a.batchWaits = a.drawWaits(past.Failures)
+		if outcome.Result != sink.Rejected { // halves that all fail show an outage before the first record stands alone
+			_, a.batchHistory = a.judge(item, outcome)
+		}
+	}
+	half := (outcome.Shared + 1) / 2
+	if outcome.Result == sink.Rejected || outcome.Result == sink.Failed && outcome.RetryAfter == 0 {
+		item.LimitBatch(half)
+		item.Abandoned()
+		return
+	}
+	// Smaller batches would be more requests, which is the last thing that a congested target needs.
+	if health.FaultOf(outcome) != health.InPart && a.target.DownSince() == 0 && !a.target.Congested() {
+		item.LimitBatch(half)
+	}
+	a.fail(item, &core.Failure{Outcome: outcome, History: a.batchHistory, Failures: past.Failures, InBatch: true}, a.batchWaits)
+}
+
+func (a *answer) judge(item *core.Item, outcome *sink.Outcome) (health.Judgement, health.History) {
+	past := item.Handle.Past()
+	judgement, history := a.target.Failed(a.request.started, health.Failure{
+		Fault: health.FaultOf(outcome), Scope: outcome.Scope.Kind, Status: outcome.Status, Cause: outcome.Cause,
+		RetryAfter: a.retryAfter(outcome), Key: item.Handle.FailureKey(),
+		Repeated: past.LastTry || past.Failed && past.Status == outcome.Status,
+		Blamed:   past.LastTry || past.Attempts > 0,
+	}, past.History)
+	a.load = max(a.load, judgement.Load)
+	return judgement, history
+}
+
+// fail chooses how the record waits. One that congestion turned away needs no long backoff, since
+// the pace already spaces the requests, and no reference, since it will probably soon go through.
+func (a *answer) fail(item *core.Item, f *core.Failure, w waits) {
+	retryAfter := a.retryAfter(f.Outcome)
+	f.Wait = max(w.brief, retryAfter)
+	f.InMemory = health.FaultOf(f.Outcome) == health.Refused && a.target.Congested() && item.Handle.MayWaitInMemory(f.Wait)
+	if !f.InMemory {
+		f.Wait = max(w.backoff, retryAfter)
+	}
+	item.Failed(f)
+	a.parts.noteFailure(a.now, &a.thresholds.Health, item.Handle, f.Outcome, retryAfter)
+}
+
+func (d *Dispatcher) retryAfter(outcome *sink.Outcome) time.Duration {
+	return min(outcome.RetryAfter, d.settings.Retry.MaxRetryAfter)
+}
+
+// waits are the two that a failed record may be given.
+type waits struct{ backoff, brief time.Duration }
+
+// drawWaits doubles them with each failure. Jitter takes up to a fifth off, so max_backoff stays a maximum.
+func (d *Dispatcher) drawWaits(failures int32) waits {
+	const firstBrief = 200 * time.Millisecond
+	retry := &d.settings.Retry
+	jitter := 1 - d.random.Float64()/5
+	after := func(first time.Duration) time.Duration {
+		full := min(math.Ldexp(float64(first), int(min(max(failures, 1), 64))-1), float64(retry.MaxBackoff))
+		return max(time.Duration(full*jitter), time.Millisecond)
+	}
+	return waits{backoff: after(retry.Backoff), brief: after(min(retry.Backoff, firstBrief))}
+}
+
+// openVerdict is a failure of which only later answers can tell whether it counts.
+type openVerdict struct {
+	record    core.Handle
+	failure   core.FailureID
+	judgement health.Judgement
+}
+
+// reviewVerdicts settles those that the target has since given evidence on.
+func (d *Dispatcher) reviewVerdicts() {
+	for len(d.verdicts) > 0 {
+		v := d.verdicts[0]
+		if v.record.BacksOff() && v.record.LastFailure() == v.failure { // else it has moved on, and the verdict stands
+			verdict := d.target.Review(v.judgement)
+			if verdict.Open() {
+				return // later failures have no more evidence than this one
+			}
+			v.settle(verdict)
+		}
+		d.verdicts[0], d.verdicts = openVerdict{}, d.verdicts[1:]
+	}
+}
+
+func (v *openVerdict) settle(verdict health.Verdict) {
+	counted := v.judgement.Verdict == health.CountsForNow
+	switch {
+	case verdict == health.Excused && counted:
+		v.record.ExcuseAttempt()
+	case verdict == health.Counts && !counted:
+		v.record.CountAttempt()
+	}
+	if verdict == health.Counts {
+		v.record.GiveUpIfExhausted()
+	}
+}

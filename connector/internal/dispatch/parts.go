@@ -1,0 +1,125 @@
+package dispatch
+
+import (
+	"slices"
+	"time"
+
+	"reseek/connector/internal/core"
+	"reseek/connector/internal/health"
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// maxParts bounds the scopes that are tracked. Records that need any other simply back off.
+const maxParts = 1024
+
+// parts are the scopes that are down and that only some records need, such as one schema.
+// Only the sink can tell which records those are, so each fails once, and then waits
+// with a reference. One of them at a time is a probe, and all go as soon as one gets through.
+type parts struct {
+	down    []*part // oldest first
+	byScope map[sink.Scope]*part
+	needs   map[core.Handle]*part
+}
+
+type part struct {
+	*health.Part
+	scope   sink.Scope
+	waiting []core.Handle // the next probe first; it may hold records that have since finished
+	pruneAt int           // the length at which those are looked for
+}
+
+// noteFailure has a record wait for the scope that its outcome names, if that is a part.
+func (ps *parts) noteFailure(now dlq.Time, thresholds *health.Thresholds, record core.Handle, outcome *sink.Outcome, retryAfter time.Duration) {
+	if health.FaultOf(outcome) != health.InPart {
+		return
+	}
+	if ps.byScope == nil {
+		ps.byScope, ps.needs = map[sink.Scope]*part{}, map[core.Handle]*part{}
+	}
+	p := ps.byScope[outcome.Scope]
+	if p == nil {
+		if len(ps.down) == maxParts {
+			return
+		}
+		p = &part{Part: health.NewPart(outcome.Scope.Kind, thresholds, now), scope: outcome.Scope}
+		ps.byScope[p.scope], ps.down = p, append(ps.down, p)
+	}
+	p.Failed(now, outcome.Cause, retryAfter)
+	if ps.needs[record] != p {
+		ps.needs[record], p.waiting = p, append(p.waiting, record)
+	}
+	if len(p.waiting) > p.pruneAt {
+		ps.prune(p)
+	}
+}
+
+// noteOutcome ends the outage of the part that a record was waiting for, if the record has got past it.
+func (ps *parts) noteOutcome(record core.Handle, outcome *sink.Outcome) (cameBack bool) {
+	if len(ps.needs) == 0 {
+		return false
+	}
+	p := ps.needs[record]
+	if p == nil || p.scope == outcome.Scope {
+		return false
+	}
+	for _, waiting := range p.waiting {
+		delete(ps.needs, waiting)
+		if waiting.BacksOff() {
+			waiting.RetryNow()
+		}
+	}
+	p.waiting = nil
+	ps.forgetUnneeded()
+	return true
+}
+
+// probe tries one waiting record of each part whose time has come.
+func (ps *parts) probe(now dlq.Time) {
+	for _, p := range ps.down {
+		if now < p.ProbeDue() {
+			continue
+		}
+		for len(p.waiting) > 0 && p.waiting[0].Finished() {
+			delete(ps.needs, p.waiting[0])
+			p.waiting[0], p.waiting = core.Handle{}, p.waiting[1:]
+		}
+		if len(p.waiting) == 0 {
+			continue
+		}
+		next := p.waiting[0]
+		p.waiting = append(p.waiting[1:], next)
+		if next.BacksOff() {
+			next.RetryNow()
+			p.Probed(now)
+		}
+	}
+	ps.forgetUnneeded()
+}
+
+func (ps *parts) forgetFinished() {
+	for _, p := range ps.down {
+		ps.prune(p)
+	}
+	ps.forgetUnneeded()
+}
+
+func (ps *parts) prune(p *part) {
+	p.waiting = slices.DeleteFunc(p.waiting, func(record core.Handle) bool {
+		if record.Finished() {
+			delete(ps.needs, record)
+		}
+		return record.Finished()
+	})
+	p.pruneAt = 2*len(p.waiting) + 64
+}
+
+// forgetUnneeded drops the parts that no record waits for.
+func (ps *parts) forgetUnneeded() {
+	ps.down = slices.DeleteFunc(ps.down, func(p *part) bool {
+		if len(p.waiting) == 0 {
+			delete(ps.byScope, p.scope)
+		}
+		return len(p.waiting) == 0
+	})
+}

@@ -1,0 +1,253 @@
+package health
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// failureRun is the evidence of an outage: what has failed since the target last took or rejected a record.
+type failureRun struct {
+	keys        []uint64 // that failed in any way, up to ManyKeys
+	refusedKeys []uint64 // that were refused since the last other answer, up to FewKeys
+	refusals    int      // since the last other answer
+	downAt      dlq.Time // when those refusals will have gone on too long
+	unreachable bool     // the last request found no connection or no token
+	inherited   []int    // statuses that an earlier owner did not count
+
+	parked      int // records that got a reference while it looked like an outage
+	parkedUp    int // those of them before the target was down
+	cause       string
+	scope       sink.ScopeKind
+	lastStarted dlq.Time // of the request that failed last
+	slow        bool     // that request took too long, so the target may be buried in a queue
+}
+
+func (r *failureRun) reset() {
+	if r.lastStarted != 0 || len(r.inherited) > 0 {
+		*r = failureRun{keys: r.keys[:0], refusedKeys: r.refusedKeys[:0]}
+	}
+}
+
+// addDistinct adds an item to a set that need not grow beyond a size.
+func addDistinct[T comparable](set []T, item T, size int) []T {
+	if len(set) >= size || slices.Contains(set, item) {
+		return set
+	}
+	return append(set, item)
+}
+
+func (t *Target) failsManyKeys() bool { return len(t.run.keys) >= t.thresholds.ManyKeys }
+func (t *Target) refusesKeys() bool   { return len(t.run.refusedKeys) >= t.thresholds.FewKeys }
+
+// looksDown reports whether the failures so far may be an outage. No attempt counts then.
+func (t *Target) looksDown() bool { return t.run.unreachable || t.refusesKeys() || t.failsManyKeys() }
+
+// addEvidence adds a failure to the run. One that is no news says only how the target is failing now.
+func (t *Target) addEvidence(r Request, f *Failure, news bool) {
+	run := &t.run
+	run.lastStarted, run.cause, run.scope = r.at, f.Cause, f.Scope
+	run.slow = f.Fault == Refused && t.limit.tooSlow(t.now.Sub(r.at))
+	t.probes.least = 0
+	if run.slow {
+		t.probes.least = min(t.now.Sub(r.at), t.thresholds.Round)
+	}
+	if run.slow && t.adaptive {
+		t.limit.noteTimedOut(r, t.sequence)
+	}
+	if f.Fault != InPart { // which may not have got as far as the target
+		run.unreachable = f.Fault == Unreachable
+	}
+	if f.Fault == Unclear {
+		run.refusedKeys, run.refusals = run.refusedKeys[:0], 0
+	}
+	if news {
+		run.keys = addDistinct(run.keys, f.Key, t.thresholds.ManyKeys)
+	}
+	if news && (f.Fault == Refused || f.Fault == InPart) {
+		if run.refusals == 0 {
+			run.downAt = r.at.Add(t.thresholds.DownAfter + min(f.RetryAfter, t.thresholds.LongestWindow))
+		}
+		run.refusals++
+		run.refusedKeys = addDistinct(run.refusedKeys, f.Key, t.thresholds.FewKeys)
+	}
+	if news && r.try != Retry && f.Fault == Unclear {
+		t.CountParked()
+	}
+	t.assess()
+	if r.probe && t.Probing() {
+		t.probes.noteFailed(t.now, r.try, f, t.downSince != 0)
+	}
+}
+
+// assess decides whether the target is down, and whether it gets only probes.
+func (t *Target) assess() {
+	run := &t.run
+	if run.lastStarted == 0 {
+		return
+	}
+	down := run.unreachable ||
+		t.refusesKeys() && t.now >= run.downAt ||
+		t.failsManyKeys() && (t.downSince != 0 || run.parked > t.thresholds.LongRun)
+	probing := down || t.refusesKeys() && run.refusals >= t.toleratedRun()
+	switch {
+	case !probing, !down && t.downSince != 0:
+		t.endProbing()
+	case !t.Probing():
+		t.probes.begin(t.now, run.lastStarted)
+	}
+	if down && t.downSince == 0 {
+		t.downSince, run.parkedUp = t.probes.since, run.parked
+	}
+}
+
+// endProbing lets traffic go on. After an outage, or a collapse under too many requests, it starts gently.
+func (t *Target) endProbing() {
+	wasDown := t.downSince != 0
+	if t.adaptive && (wasDown || t.Probing() && t.run.slow) {
+		t.limit.startRamp(t.now, t.sequence, t.run.slow)
+	}
+	if wasDown {
+		t.recoveredAt = t.now
+	}
+	t.downSince, t.probes.since = 0, 0
+}
+
+// toleratedRun returns how many refusals in a row are to be expected of a target that is up:
+// the tail of a quota's window, or the records of the keys that it refuses.
+func (t *Target) toleratedRun() int {
+	const tailOfWindow = 0.15
+	if t.refusals.aimAtSomeKeys(t.now) {
+		return t.thresholds.LongRun
+	}
+	ofQuota := int(t.pace.trusted() * t.thresholds.Round.Seconds() * tailOfWindow)
+	return min(max(t.thresholds.RefusalRun, ofQuota), t.thresholds.LongRun)
+}
+
+// Outage is a time in which a scope takes no records.
+type Outage struct {
+	Scope sink.ScopeKind
+	Since dlq.Time
+	Cause string
+}
+
+// Outage describes the present one, or returns false.
+func (t *Target) Outage() (Outage, bool) {
+	scope := sink.TargetScope
+	if t.run.scope == sink.TokenServerScope {
+		scope = sink.TokenServerScope
+	}
+	return Outage{Scope: scope, Since: t.downSince, Cause: t.run.cause}, t.downSince != 0
+}
+
+// DownSince returns when the present outage began, or 0.
+func (t *Target) DownSince() dlq.Time { return t.downSince }
+
+// Probing reports whether only probes may be sent: the target is down, or is refusing one request after another.
+func (t *Target) Probing() bool { return t.probes.since != 0 }
+
+// ProbeDue returns when the next probe of a sort may be sent.
+func (t *Target) ProbeDue(try Try) dlq.Time { return t.probes.due(try) }
+
+// CountParked counts a reference that is opened while the target may be down. Past LongRun, reading stops.
+func (t *Target) CountParked() {
+	if t.looksDown() {
+		t.run.parked++
+		t.assess()
+	}
+}
+
+// MayPark reports whether an unsent record may be given a reference, to see what lies beyond it.
+// In an outage the allowance grows with the logarithm of its length: with the default
+// thresholds, 1,000 records in the first minute, 6,000 in an hour and 12,000 in a weekend.
+func (t *Target) MayPark() bool {
+	if t.downSince == 0 {
+		return true
+	}
+	// No record is to blame for a missing connection, but a window of held keys leaves nothing to probe with.
+	unusedFor := t.now.Sub(max(t.probes.nextNew, t.probes.nextRetry))
+	if t.run.unreachable && unusedFor < t.thresholds.DownAfter {
+		return false
+	}
+	minutes := max(t.now.Sub(t.downSince), 0).Minutes()
+	return float64(t.run.parked-t.run.parkedUp+1) < float64(t.thresholds.LongRun)*math.Log2(1+minutes)
+}
+
+// MayBeRefusingRecords reports whether the target counts as down though it answers, so that other records might get through.
+func (t *Target) MayBeRefusingRecords() bool { return t.downSince != 0 && !t.run.unreachable }
+
+// probes spaces the requests to a scope that is down. Retries and new records
+// have separate times, so that references which keep failing never delay a new record.
+type probes struct {
+	thresholds *Thresholds
+	since      dlq.Time // 0 while everything may be sent
+	nextRetry  dlq.Time
+	nextNew    dlq.Time
+	lookAhead  bool          // one is due
+	least      time.Duration // between them, so that they do not keep a slow target's queue full
+}
+
+// begin dates the outage from when the request that showed it was sent,
+// so that a target which takes long to fail is not sent many probes meanwhile.
+func (p *probes) begin(now, since dlq.Time) {
+	p.since = min(since, now)
+	first := now.Add(min(p.interval(now), p.thresholds.MaxRetryProbeInterval))
+	p.nextRetry, p.nextNew, p.lookAhead = first, first, false
+}
+
+func (p *probes) due(try Try) dlq.Time {
+	switch {
+	case try == Retry:
+		return p.nextRetry
+	case try == FirstTry:
+		return p.nextNew
+	case p.lookAhead:
+		return 0
+	}
+	return math.MaxInt64
+}
+
+func (p *probes) interval(now dlq.Time) time.Duration {
+	return max(now.Sub(p.since)/8, p.thresholds.MinProbeInterval, p.least)
+}
+
+func (p *probes) spend(now dlq.Time, try Try) {
+	switch try {
+	case Retry:
+		p.nextRetry = now.Add(min(p.interval(now), p.thresholds.MaxRetryProbeInterval))
+	case FirstTry: // twice the interval, since a look-ahead follows it
+		p.nextNew = now.Add(min(2*p.interval(now), p.thresholds.MaxNewProbeInterval))
+	case LookAhead:
+		p.lookAhead = false
+	}
+}
+
+func (p *probes) giveBack(now dlq.Time, try Try) {
+	switch try {
+	case Retry:
+		p.nextRetry = now
+	case FirstTry:
+		p.nextNew = now
+	case LookAhead:
+		p.lookAhead = true
+	}
+}
+
+// noteFailed honours Retry-After only in part, since it may be meant for one key. That key waits all of it.
+// The first few probes go regardless, to find out whether it is.
+func (p *probes) noteFailed(now dlq.Time, try Try, f *Failure, down bool) {
+	if try == FirstTry && f.Fault != Unreachable {
+		p.lookAhead = true
+	}
+	asked := now.Add(min(f.RetryAfter, p.thresholds.MaxRetryProbeInterval))
+	switch {
+	case try == Retry, f.RetryAfter == 0, now.Sub(p.since) < p.thresholds.ShortRound:
+	case down:
+		p.nextNew = max(p.nextNew, asked)
+	default: // no later either, or the next window would open unused
+		p.nextNew = asked
+	}
+}

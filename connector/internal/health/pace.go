@@ -1,0 +1,265 @@
+package health
+
+import (
+	"math"
+
+	"reseek/dlq"
+)
+
+// pace finds a target's quota. It measures in rounds. After a round with refusals it sends a little
+// less than the target served, and after one without it speeds up. A cut is an experiment: if
+// the target goes on refusing the same share of fewer requests, load was not the cause, and it is undone.
+type pace struct {
+	thresholds *Thresholds
+	rate       float64 // requests a second; 0 while there is no pace
+
+	round        paceRound
+	staleUntil   uint64 // requests up to this sequence number were sent at an earlier pace
+	recent       recentCount
+	lastWaited   dlq.Time
+	lastCut      dlq.Time
+	refusalsPass bool // refused records have been seen to get through later
+
+	cleanRounds int
+	searching   bool // the last cut was too deep to trust, so the pace doubles until a refusal comes
+	searchFrom  dlq.Time
+	doubled     bool // since the last cut
+	cuts        cutSeries
+
+	backgroundShare float64 // of requests, that the target refuses at any pace
+	backgroundUntil dlq.Time
+}
+
+const (
+	// A pace begins when more than startShare of the requests are refused, and follows the target down to followShare.
+	startShare  = 0.05
+	followShare = 0.01
+	// undershoot is the part of what the target served that a cut goes to. The slack lets in others who share the quota.
+	undershoot = 0.97
+	// manyAnswers are enough to measure a pace by, however few were refusals.
+	manyAnswers = 50
+	// lowestUnprovenPace holds until a refused record gets through. Till then the refusals may be
+	// aimed at some keys, and a slower pace would keep the others waiting behind them. It holds
+	// for the first cut too, which may follow nothing but a moment's outage.
+	lowestUnprovenPace = 50
+
+	// These are in units of Thresholds.Round.
+	cleanAfter      = 3 // without a refusal, however few the answers
+	searchDelay     = 4 // enough for the steps to reach a window's quota
+	longestRound    = 15
+	backgroundLasts = 20 // at least
+	unneededAfter   = 60
+)
+
+type paceRound struct {
+	began           dlq.Time // at its first answer
+	served, refused int
+	lastRefused     dlq.Time
+	waited          bool // the pace kept a request back
+	overQuota       bool // the target said so
+}
+
+func (r *paceRound) share() float64 { return float64(r.refused) / float64(r.served+r.refused) }
+
+// cutSeries is a run of rounds that each led to a cut, and all had much the same share of refusals.
+type cutSeries struct {
+	rounds     int
+	began      dlq.Time
+	rateBefore float64
+	goodput    float64 // in the first round
+	share      float64 // the mean
+}
+
+func (p *pace) restart(sequence uint64) {
+	p.round, p.staleUntil = paceRound{}, sequence
+}
+
+func (p *pace) noteWaited(now dlq.Time) {
+	p.round.waited, p.lastWaited = true, now
+}
+
+func (p *pace) searches(now dlq.Time) bool { return p.searching && now >= p.searchFrom }
+
+// trusted returns the pace, or 0 while it is being searched for.
+func (p *pace) trusted() float64 {
+	if p.searching {
+		return 0
+	}
+	return p.rate
+}
+
+// binds reports whether the pace is what limits the requests at present.
+func (p *pace) binds(now dlq.Time) bool {
+	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastCut)) < 2*p.thresholds.Round
+}
+
+func (p *pace) unneeded(now dlq.Time) bool {
+	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastCut)) > unneededAfter*p.thresholds.Round
+}
+
+func (p *pace) lift(sequence uint64) {
+	p.rate, p.cuts, p.searching, p.doubled = 0, cutSeries{}, false, false
+	p.restart(sequence)
+}
+
+// doubtRound throws away a round whose refusals were perhaps aimed at some keys only.
+func (p *pace) doubtRound(sequence uint64) {
+	if !p.refusalsPass {
+		p.rate *= 2
+		p.restart(sequence)
+	}
+}
+
+func (p *pace) noteRefused(now dlq.Time, r Request, requests int, overQuota bool) {
+	if r.sequence <= p.staleUntil {
+		return
+	}
+	if p.round.began == 0 {
+		p.round.began = now
+	}
+	p.round.refused += requests
+	p.round.lastRefused = now
+	p.round.overQuota = p.round.overQuota || overQuota
+}
+
+// noteServed is the only end that a round can have, so a round holds the whole tail of a quota's window.
+func (p *pace) noteServed(now dlq.Time, r Request, requests int, sequence uint64) {
+	switch {
+	case r.sequence <= p.staleUntil:
+	case p.round.began == 0:
+		p.round.began = now
+	default:
+		p.round.served += requests
+		p.endRoundIfDue(now, sequence)
+	}
+	p.recent.add(now, requests, p.thresholds.Round)
+}
+
+func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
+	round, t := &p.round, p.thresholds
+	elapsed := now.Sub(round.began)
+	if p.searches(now) && round.refused == 0 && elapsed >= t.ShortRound {
+		p.speedUp(now)
+		return
+	}
+	if elapsed < t.Round && round.refused < t.ManyRefusals {
+		return
+	}
+	answers := round.served + round.refused
+	excess := round.share() - p.toleratedShare(now, answers)
+	switch {
+	case elapsed < t.Round:
+		if excess > startShare {
+			p.cut(now, sequence)
+		}
+	case excess <= 0:
+		// Few answers prove little, unless the rounds before them were clean too.
+		if answers >= manyAnswers/2 || elapsed >= cleanAfter*t.Round || p.cleanRounds >= 2 {
+			p.speedUp(now)
+		}
+	case round.refused >= t.FewRefusals, round.waited && answers >= manyAnswers:
+		p.cut(now, sequence)
+	case now.Sub(round.lastRefused) >= cleanAfter*t.Round:
+		p.speedUp(now)
+	case elapsed >= longestRound*t.Round:
+		p.round = paceRound{began: now}
+	}
+}
+
+// toleratedShare returns the share of so many answers that may be refusals without being a sign of load.
+func (p *pace) toleratedShare(now dlq.Time, answers int) float64 {
+	least := followShare
+	if p.rate == 0 {
+		least = startShare
+	}
+	if now >= p.backgroundUntil {
+		return least
+	}
+	deviation := math.Sqrt(p.backgroundShare * (1 - p.backgroundShare) / float64(answers))
+	return max(least, p.backgroundShare+3*deviation)
+}
+
+// speedUp takes twice as long a step with each round in a row that had no refusals.
+func (p *pace) speedUp(now dlq.Time) {
+	switch {
+	case !p.round.waited: // it was not put to the test
+	case p.searches(now):
+		p.rate *= 2
+		p.doubled = true
+	default:
+		p.rate *= 1 + min(math.Ldexp(firstStep(p.rate), p.cleanRounds), 1)
+		p.cleanRounds++
+	}
+	p.round, p.cuts = paceRound{began: now}, cutSeries{}
+}
+
+func (p *pace) cut(now dlq.Time, sequence uint64) {
+	round := &p.round
+	seconds := max(now.Sub(round.began).Seconds(), 0.001)
+	goodput, sendRate := float64(round.served)/seconds, float64(round.served+round.refused)/seconds
+	p.cuts.add(now, p.rate, goodput, round.share())
+	if p.cuts.inVain(sendRate, round.overQuota) {
+		p.undoCuts(now, sequence)
+		return
+	}
+	p.backgroundUntil = 0 // the share has not held, so it has to be shown again
+
+	ofWindow := p.windowGoodput(now)
+	rate := max(goodput, ofWindow) * undershoot
+	p.searchFrom = now
+	if p.recent.sum() >= p.thresholds.ManyRefusals && ofWindow > 0 { // which is right if there is a window, and refusals will soon say so
+		p.searchFrom = now.Add(searchDelay * p.thresholds.Round)
+	}
+	if p.rate == 0 || !p.refusalsPass {
+		rate = max(rate, lowestUnprovenPace)
+	}
+	rate = max(rate, min(p.rate/2, lowestUnprovenPace)) // a low pace is measured from few answers
+	p.searching = !p.doubled && (p.rate == 0 || rate < p.rate/2)
+	p.rate, p.lastCut, p.cleanRounds, p.doubled = rate, now, 0, false
+	p.restart(sequence)
+}
+
+// undoCuts takes the share of refusals for the target's nature, for
+// long enough that making the experiment again will cost little.
+func (p *pace) undoCuts(now dlq.Time, sequence uint64) {
+	const quickSteps = 4 // the series may have begun at a pace that earlier cuts had lowered
+	lasts := min(max(10*now.Sub(p.cuts.began), backgroundLasts*p.thresholds.Round), unneededAfter*p.thresholds.Round)
+	p.backgroundShare, p.backgroundUntil = p.cuts.share, now.Add(lasts)
+	rate := p.cuts.rateBefore
+	p.lift(sequence)
+	p.rate, p.cleanRounds = rate, quickSteps
+}
+
+// firstStep returns how much faster a pace gets after one round without refusals.
+// A low pace gains a larger part, so that those who share a quota even out.
+func firstStep(rate float64) float64 { return min(max(0.35/math.Sqrt(rate), 0.02), 0.06) }
+
+// windowGoodput returns the rate that a quota's whole window allowed, for a round that may have seen
+// little but its tail. It is 0 when the round knows better, as just after a bucket's burst is spent.
+func (p *pace) windowGoodput(now dlq.Time) float64 {
+	silence := now.Sub(p.recent.last)
+	if p.trusted() == 0 && silence < p.thresholds.ShortRound {
+		return 0
+	}
+	return float64(p.recent.sum()) / max(silence, p.thresholds.Round).Seconds()
+}
+
+func (s *cutSeries) add(now dlq.Time, rate, goodput, share float64) {
+	if s.rounds == 0 || !withinFactor(share, s.share, 2) || !withinFactor(1-share, 1-s.share, 2) {
+		*s = cutSeries{began: now, rateBefore: rate, goodput: goodput}
+	}
+	s.rounds++
+	s.share += (share - s.share) / float64(s.rounds)
+}
+
+// inVain reports whether the refusals go on at a rate well under what the target has been seen to serve.
+// A target that says it has a quota is believed for longer: others who share that may be taking what is given up.
+func (s *cutSeries) inVain(sendRate float64, overQuota bool) bool {
+	rounds := 3
+	if overQuota {
+		rounds = 6
+	}
+	return s.rounds >= rounds && sendRate <= 0.8*s.goodput
+}
+
+func withinFactor(a, b, factor float64) bool { return a <= b*factor && b <= a*factor }

@@ -1,0 +1,34 @@
+package health
+
+import (
+	"time"
+
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// Part is the health of something that only some records need, such as one schema.
+// It is down from when the sink names it until a record that needs it gets past it.
+type Part struct {
+	Outage
+	probes probes
+}
+
+// NewPart returns a part that has just failed.
+func NewPart(kind sink.ScopeKind, thresholds *Thresholds, now dlq.Time) *Part {
+	p := &Part{Outage: Outage{Scope: kind, Since: now}, probes: probes{thresholds: thresholds}}
+	p.probes.begin(now, now)
+	return p
+}
+
+// Failed notes that it is still down.
+func (p *Part) Failed(now dlq.Time, cause string, retryAfter time.Duration) {
+	p.Cause = cause
+	p.probes.nextRetry = max(p.probes.nextRetry, now.Add(retryAfter))
+}
+
+// ProbeDue returns when one of the records that need it should be tried again.
+func (p *Part) ProbeDue() dlq.Time { return p.probes.due(Retry) }
+
+// Probed says that one has been.
+func (p *Part) Probed(now dlq.Time) { p.probes.spend(now, Retry) }

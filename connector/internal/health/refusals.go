@@ -1,0 +1,68 @@
+package health
+
+import (
+	"slices"
+
+	"reseek/dlq"
+)
+
+// refusals tells congestion from a target that refuses only some keys. The test is what becomes of a
+// refused record: congestion lets it through on a later try, as readily as it does any other.
+type refusals struct {
+	thresholds *Thresholds
+	keys       []refusedKey // the latest, oldest first, up to FewKeys
+	lastLetIn  dlq.Time     // when a record that had been refused was last accepted
+
+	// passedOver counts how often, since then, a record was refused again and a new one accepted next.
+	passedOver       int
+	lastRefusedAgain dlq.Time
+	refusedAgain     bool // since the last success
+}
+
+type refusedKey struct {
+	key uint64
+	at  dlq.Time
+}
+
+func (r *refusals) noteRefused(now dlq.Time, key uint64, again bool) {
+	r.keys = slices.DeleteFunc(r.keys, func(k refusedKey) bool { return k.key == key })
+	if len(r.keys) == r.thresholds.FewKeys {
+		r.keys = slices.Delete(r.keys, 0, 1)
+	}
+	r.keys = append(r.keys, refusedKey{key, now})
+	if !again {
+		return
+	}
+	if !r.isRecent(now, r.lastRefusedAgain) {
+		r.passedOver = 0
+	}
+	r.lastRefusedAgain, r.refusedAgain = now, true
+}
+
+func (r *refusals) noteNewAccepted() {
+	if r.refusedAgain {
+		r.passedOver++
+		r.refusedAgain = false
+	}
+}
+
+func (r *refusals) noteLetIn(now dlq.Time) {
+	r.lastLetIn, r.passedOver, r.refusedAgain = now, 0, false
+}
+
+// ofSeveralKeys reports whether the target has lately refused more than one or two.
+func (r *refusals) ofSeveralKeys(now dlq.Time) bool {
+	return len(r.keys) == r.thresholds.FewKeys && r.isRecent(now, r.keys[0].at)
+}
+
+// pass reports whether refusals have lately been seen to pass.
+func (r *refusals) pass(now dlq.Time) bool { return r.isRecent(now, r.lastLetIn) }
+
+// aimAtSomeKeys reports whether it is certain that the refusals have nothing to do with load.
+func (r *refusals) aimAtSomeKeys(now dlq.Time) bool {
+	return r.passedOver >= r.thresholds.ManyKeys && r.isRecent(now, r.lastRefusedAgain)
+}
+
+func (r *refusals) isRecent(now, at dlq.Time) bool {
+	return at != 0 && now.Sub(at) < r.thresholds.Recently
+}

@@ -1,0 +1,198 @@
+package health
+
+import (
+	"math"
+	"net/http"
+	"time"
+
+	"reseek/connector/sink"
+	"reseek/dlq"
+)
+
+// Target is the health of what every record needs: the target, and its token server if it has one.
+type Target struct {
+	thresholds Thresholds
+	adaptive   bool
+	now        dlq.Time
+
+	// sequence numbers the starts and ends of requests, to order them without ties.
+	sequence          uint64
+	lastAcceptedStart uint64 // the latest start of a request that was accepted
+
+	run         failureRun
+	downSince   dlq.Time // 0 while it is up
+	recoveredAt dlq.Time
+	probes      probes
+
+	refusals refusals
+	blame    blame
+	pace     pace
+	limit    limit
+}
+
+// Settings are the user's part in a target's health.
+type Settings struct {
+	Concurrency int
+	Timeout     time.Duration // of a request; 0 if unknown
+	Adaptive    bool          // whether pace and limit follow the target
+}
+
+// NewTarget returns a target that is taken to be up, and to have no limits of its own.
+func NewTarget(settings Settings, thresholds Thresholds, now dlq.Time) *Target {
+	t := &Target{thresholds: thresholds, adaptive: settings.Adaptive, now: now}
+	t.probes.thresholds = &t.thresholds
+	t.refusals.thresholds = &t.thresholds
+	t.pace.thresholds = &t.thresholds
+	t.limit = limit{thresholds: &t.thresholds, timeout: settings.Timeout, ceiling: settings.Concurrency, value: settings.Concurrency}
+	return t
+}
+
+// Advance sets the time, and draws the conclusions that follow from it alone. atLimit says whether Limit is reached.
+func (t *Target) Advance(now dlq.Time, atLimit bool) {
+	if now < t.now { // the clock was set back, so no measure or due time can be trusted
+		t.probes.nextNew, t.probes.nextRetry = now, now
+		t.pace.restart(t.sequence)
+		t.limit.restart(t.sequence)
+	}
+	t.now = now
+	if t.pace.unneeded(now) {
+		t.pace.lift(t.sequence)
+	}
+	if atLimit {
+		t.limit.widenIfSilent(now)
+	}
+	t.assess()
+}
+
+// Try says what sort of records a request holds.
+type Try uint8
+
+// The sorts of request.
+const (
+	FirstTry  Try = iota
+	Retry         // its records have failed before
+	LookAhead     // a first try from far ahead, to see whether only the records at hand are refused
+)
+
+// Request is one that has been started.
+type Request struct {
+	try      Try
+	probe    bool
+	sequence uint64
+	at       dlq.Time
+	inFlight int // with it
+}
+
+// Start notes a request that is about to be sent, with how many are then in flight.
+func (t *Target) Start(try Try, inFlight int) Request {
+	t.sequence++
+	r := Request{try: try, probe: t.Probing(), sequence: t.sequence, at: t.now, inFlight: inFlight}
+	if r.probe {
+		t.probes.spend(t.now, try)
+	}
+	t.limit.noteInFlight(t.now, inFlight)
+	return r
+}
+
+// Unsent says that a request never went to the target, so that a probe's turn is given back.
+func (t *Target) Unsent(r Request) {
+	if r.probe {
+		t.probes.giveBack(t.now, r.try)
+	}
+}
+
+// Accepted says that the target took at least one record of a request.
+func (t *Target) Accepted(r Request) {
+	t.lastAcceptedStart = max(t.lastAcceptedStart, r.sequence)
+	t.blame.noteAccepted(r.try != Retry)
+	if r.try != Retry {
+		t.refusals.noteNewAccepted()
+	}
+	// A look-ahead is sent just after another record was refused, so a quota would probably have refused it too.
+	if r.try == LookAhead && t.Probing() {
+		t.pace.doubtRound(t.sequence)
+	}
+	t.ShownUp()
+	if t.adaptive {
+		t.limit.noteAccepted(t.now, r, t.sequence)
+	}
+}
+
+// ShownUp takes any other proof that records get through, such as a rejection.
+func (t *Target) ShownUp() {
+	t.sequence++
+	if t.failsManyKeys() {
+		t.blame.lastRecovery = t.sequence
+	}
+	t.endProbing()
+	t.run.reset()
+}
+
+// PartCameBack says that a record has got past the part that it was waiting for, even if the target
+// was then not asked. If every record needed that part, the target only looked down.
+func (t *Target) PartCameBack() {
+	if t.run.scope == sink.SchemaScope || t.run.scope == sink.TopicScope {
+		t.ShownUp()
+	}
+}
+
+// Load is what the end of a request says about the target's load.
+type Load uint8
+
+// The loads, in the order in which they stand for a request whose records differ.
+const (
+	Unknown    Load = iota
+	TurnedAway      // perhaps by congestion
+	OverQuota       // so the target says
+	Served          // it worked on the request, whatever came of that
+)
+
+func loadOf(refusal int) Load {
+	if refusal == http.StatusTooManyRequests {
+		return OverQuota
+	}
+	return TurnedAway
+}
+
+// Measure takes the end of a request, which for a batch can be several of the target's.
+func (t *Target) Measure(r Request, requests int, load Load) {
+	t.limit.lastAnswer = t.now
+	switch {
+	case !t.adaptive, load == Unknown:
+	case t.downSince != 0:
+		t.pace.restart(t.sequence)
+	case t.refusals.aimAtSomeKeys(t.now):
+		t.pace.lift(t.sequence)
+	case load != Served:
+		t.pace.noteRefused(t.now, r, requests, load == OverQuota)
+	default:
+		t.pace.refusalsPass = t.refusals.pass(t.now)
+		t.pace.noteServed(t.now, r, requests, t.sequence)
+	}
+}
+
+// Limit returns how many requests may be in flight.
+func (t *Target) Limit() int {
+	if t.downSince != 0 { // probes that hang must leave room for the next
+		return t.limit.ceiling
+	}
+	return t.limit.value
+}
+
+// Pace returns how many requests a second the target takes, or infinity if it has shown no bound.
+func (t *Target) Pace() float64 {
+	if t.pace.rate == 0 {
+		return math.Inf(1)
+	}
+	return t.pace.rate
+}
+
+// WaitedForPace says that a request was ready, and the pace kept it back.
+func (t *Target) WaitedForPace() { t.pace.noteWaited(t.now) }
+
+// Congested reports whether the target is up and has been offered more than it takes.
+// A record that it refuses then will probably go through in a moment.
+func (t *Target) Congested() bool {
+	justRecovered := t.recoveredAt != 0 && t.now.Sub(t.recoveredAt) < t.thresholds.DownAfter
+	return t.downSince == 0 && (t.refusesKeys() || justRecovered || t.pace.binds(t.now))
+}
