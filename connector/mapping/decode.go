@@ -78,10 +78,13 @@ func (m *Mapper) decodeValue(ctx context.Context, r *dlq.Record, mayBeEdited boo
 	return value, err
 }
 
-// withoutIDHeaders returns r, or a copy without the headers that would have a consumer decode JSON with a schema.
+// withoutIDHeaders returns r, or a copy without the headers that would have a Kafka consumer decode JSON with a schema.
+// A null part keeps its header, since it is as the producer wrote it.
 func (m *Mapper) withoutIDHeaders(r *dlq.Record) *dlq.Record {
+	keyIsDecoded := m.decodesKey && r.Key != nil
+	valueIsDecoded := m.decodesValue && r.Value != nil
 	isSpent := func(h dlq.Header) bool {
-		return m.decodesKey && registry.IsIDHeader(h.Key, config.KeyPart) || m.decodesValue && registry.IsIDHeader(h.Key, config.ValuePart)
+		return keyIsDecoded && registry.IsIDHeader(h.Key, config.KeyPart) || valueIsDecoded && registry.IsIDHeader(h.Key, config.ValuePart)
 	}
 	if !slices.ContainsFunc(r.Headers, isSpent) {
 		return r

@@ -19,6 +19,7 @@ const maxAnswer = 512
 type Mapper struct {
 	decoder                  *registry.Decoder // nil without a registry
 	decodesKey, decodesValue bool
+	targetIsKafka            bool
 	expressions              *expressions // nil without any
 }
 
@@ -26,6 +27,7 @@ type Mapper struct {
 func New(settings *config.Connector) (*Mapper, error) {
 	schemas := &settings.Mapping.Registry
 	m := &Mapper{decodesKey: schemas.Decodes(config.KeyPart), decodesValue: schemas.Decodes(config.ValuePart)}
+	m.targetIsKafka = settings.Kafka.IsSet()
 	if settings.Mapping.HasExpressions() {
 		var err error
 		if m.expressions, err = compile(&settings.Mapping); err != nil {
@@ -66,7 +68,7 @@ func (m *Mapper) Map(ctx context.Context, d sink.Delivery) (sink.Delivery, error
 	if m.expressions != nil {
 		d.Record, err = m.expressions.apply(ctx, decoded, key)
 	}
-	if err == nil {
+	if err == nil && m.targetIsKafka {
 		d.Record = m.withoutIDHeaders(d.Record)
 	}
 	return d, err
@@ -101,10 +103,16 @@ func (s *mapped) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outc
 			prefetched = true
 		}
 	}
-	if len(passed) > 0 {
-		for i, outcome := range s.next.Deliver(ctx, passed) {
-			outcomes[places[i]] = outcome
-		}
+	if len(passed) == 0 {
+		return outcomes
+	}
+	answers := s.next.Deliver(ctx, passed)
+	if len(answers) != len(passed) {
+		// No answer can be matched to its record. The count stays wrong by as much, so the connector sees the sink's fault.
+		return append(make([]sink.Outcome, len(batch)-len(passed)), answers...)
+	}
+	for i, answer := range answers {
+		outcomes[places[i]] = answer
 	}
 	return outcomes
 }

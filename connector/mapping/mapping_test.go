@@ -190,9 +190,61 @@ func TestAnIDInAHeader(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", value, got, want)
 		}
 	}
-	d, err := m.Map(t.Context(), reopened("2"))
-	if err != nil || len(d.Record.Headers) != 1 || d.Record.Headers[0].Key != "__key_schema_id" || d.Unmapped.Headers[1].Key != "__value_schema_id" {
-		t.Errorf("want the value's header kept from the target, and left for templates; got %+v, %v", d, err)
+}
+
+func TestOnlyAKafkaTargetLosesTheIDHeaderOfWhatWasDecoded(t *testing.T) {
+	headers := []dlq.Header{{Key: "__key_schema_id"}, {Key: "__value_schema_id", Value: []byte(avroID5[:5])}}
+	topic, err := config.ParseTemplate("out")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tc := range []struct {
+		name   string
+		target config.KafkaTarget
+		value  string
+		want   []dlq.Header
+	}{
+		{"HTTP", config.KafkaTarget{}, avroID5, headers},
+		{"Kafka", config.KafkaTarget{Topic: topic}, avroID5, headers[:1]},
+		{"a tombstone for Kafka", config.KafkaTarget{Topic: topic}, null, headers},
+	} {
+		schemas := registryOf(t, config.ValuePart)
+		schemas.Timeout = time.Minute
+		m, err := New(&config.Connector{Kafka: tc.target, Mapping: config.Mapping{Registry: schemas}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(m.Close)
+		d := delivery(1, "k", tc.value)
+		d.Record.Headers = slices.Clone(headers)
+		d, err = m.Map(t.Context(), d)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(tc.want, d.Record.Headers); diff != "" {
+			t.Errorf("%s: -want +got:\n%s", tc.name, diff)
+		}
+		if diff := cmp.Diff(headers, d.Unmapped.Headers); diff != "" {
+			t.Errorf("%s, for templates: -want +got:\n%s", tc.name, diff)
+		}
+	}
+}
+
+// miscounter accepts this many records, whatever it is given.
+type miscounter int
+
+func (n miscounter) Deliver(context.Context, []sink.Delivery) []sink.Outcome {
+	return slices.Repeat([]sink.Outcome{{Result: sink.Delivered}}, int(n))
+}
+
+func TestASinksWrongCountOfOutcomesReachesTheConnector(t *testing.T) {
+	m := mapper(t, config.Mapping{Filter: `. != 0`})
+	batch := []sink.Delivery{delivery(1, "a", "1"), delivery(2, "b", "0"), delivery(3, "c", "1")}
+	const filtered = 1
+	for _, returned := range []int{0, 1, 3, 4} {
+		if got := m.Before(miscounter(returned)).Deliver(t.Context(), batch); len(got) != filtered+returned {
+			t.Errorf("the sink returned %d outcomes for 2 records, and the connector got %d for 3", returned, len(got))
+		}
 	}
 }
 
@@ -241,7 +293,7 @@ func TestABatchAsksAHangingRegistryForItsSchemasTogether(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch asked.Add(1) {
 		case 1:
-			w.WriteHeader(http.StatusForbidden)
+			w.WriteHeader(http.StatusTooManyRequests) // fails a lookup in one request
 			return
 		case 4:
 			close(all)
