@@ -33,6 +33,15 @@ func TestMappingSettings(t *testing.T) {
 `, orders+"SCHEMA_REGISTRY__TOKEN=hush", orders+"SCHEMA_REGISTRY__HEADERS__CONFLUENT_IDENTITY_POOL_ID={pool}")
 }
 
+func TestConfluentsWireFormatsTakeAnyRegistry(t *testing.T) {
+	for text, format := range map[string]WireFormat{"confluent": Confluent, "confluent_with_length": ConfluentWithLength} {
+		want := defaults("orders")
+		r := &want.Connectors[0].Mapping.Registry
+		r.URL, r.WireFormat = NewSecret("http://r"), format
+		expect(t, want, "c.yaml", minimal+`    schema_registry: {url: "http://r", wire_format: `+text+"}\n")
+	}
+}
+
 func TestMappingProblems(t *testing.T) {
 	for lines, want := range map[string]string{
 		`mapping: {value: ".a |"}`:                                           `mapping.value: ".a |" is not a jq expression`,

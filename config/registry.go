@@ -41,12 +41,14 @@ type WireFormat string
 
 // The values of schema_registry.wire_format, besides auto.
 const (
-	ApicurioGlobalID  WireFormat = "apicurio_global_id"
-	ApicurioContentID WireFormat = "apicurio_content_id"
+	Confluent           WireFormat = "confluent"
+	ConfluentWithLength WireFormat = "confluent_with_length" // before top-level Avro bytes, where Confluent's serializers write none
+	ApicurioGlobalID    WireFormat = "apicurio_global_id"
+	ApicurioContentID   WireFormat = "apicurio_content_id"
 )
 
 func parseWireFormat(text string) (WireFormat, error) {
-	format, err := parse.OneOf("auto", ApicurioGlobalID, ApicurioContentID)(text)
+	format, err := parse.OneOf("auto", Confluent, ConfluentWithLength, ApicurioGlobalID, ApicurioContentID)(text)
 	if format == "auto" {
 		return "", nil
 	}
@@ -115,7 +117,8 @@ func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
 			l.problems.add(e.Origin, "leaves nothing to decode; list value, key or both, or remove schema_registry")
 		}
 	}
-	if r.WireFormat != "" && !l.isRefused(extend(path, "url")) && !apicurioURL.MatchString(r.URL.Reveal()) {
+	needsApicurio := r.WireFormat == ApicurioGlobalID || r.WireFormat == ApicurioContentID
+	if needsApicurio && !l.isRefused(extend(path, "url")) && !apicurioURL.MatchString(r.URL.Reveal()) {
 		l.problems.add(l.origin(extend(path, "wire_format")), "needs Apicurio Registry; end schema_registry.url in /apis/ccompat/v7, or remove it")
 	}
 	if r.TypeField != "" && len(r.Decode) > 0 && !slices.Contains(r.Decode, ValuePart) {

@@ -49,7 +49,8 @@ func TestRegistryFormatsBecomeJSONAndAnEditCountsAsDecoded(t *testing.T) {
 		expect(t, "reason, key and value", []string{string(letter.Reason), string(letter.Raw.Key), string(letter.Raw.Value)},
 			[]string{string(stored.Invalid), string(ann), name})
 	}
-	expect(t, "requests to the registry", schemas.Requests(), 5)
+	// One for each of the four schemas, and the unknown ID is asked for with its subject and without.
+	expect(t, "requests to the registry", schemas.Requests(), 6)
 
 	s.AwaitFinished()
 	s.Operate(0, "dlq", "redrive", s.ID(cut).String(), "--value-file", writeFile(t, "value", "{\"id\": 4, \"note\": 1}\r\n"), "--yes")

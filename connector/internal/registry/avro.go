@@ -46,8 +46,8 @@ func compileAvro(text string, references []source) (codec, error) {
 	kept, spare := make(chan *avroReader, 1), new(sync.Pool)
 	kept <- first
 	return func(f framed) ([]byte, error) {
-		if root.Type == "bytes" && !f.address.isApicurios() {
-			return decodeBareBytes(f.payload, root)
+		if root.Type == "bytes" && f.bytesLength != lengthPresent {
+			return decodeTopLevelBytes(f, root)
 		}
 		select {
 		case r := <-kept:
@@ -84,18 +84,6 @@ func newAvroReader(text string, references []source) (*avroReader, error) {
 	var err error
 	r.schema, err = named.Parse(text, options...)
 	return r, err
-}
-
-// decodeBareBytes reads a value that is all bytes. Confluent's serializers write it with no length, whatever its logical type.
-func decodeBareBytes(payload []byte, root *avro.SchemaNode) ([]byte, error) {
-	if !root.OkLogicalType() {
-		return marshal(payload)
-	}
-	value, err := logical(payload, root)
-	if err != nil {
-		return nil, err
-	}
-	return marshal(value)
 }
 
 func (r *avroReader) decode(f framed) ([]byte, error) {

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -140,11 +139,6 @@ func (c *cache) remember(at address, schema compiled, err error) {
 		makeRoom(c.refusals, maxCached)
 		c.refusals[at] = refusal{err, time.Now().Add(refusalLasts)}
 	}
-}
-
-func isOutage(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Outage
 }
 
 // keep makes room at random, which costs a hit no bookkeeping.

@@ -93,7 +93,9 @@ func (c *client) ask(ctx context.Context, api *sr.Client, path string, into any,
 	case answered && answer.StatusCode == http.StatusNotFound && isMissing(answer):
 		return errMissing
 	case err != nil:
-		return c.outage(describe(err))
+		failure := c.outage(describe(err))
+		failure.declined = answered && declines(answer.StatusCode)
+		return failure
 	}
 	return nil
 }

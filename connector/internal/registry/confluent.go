@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"net/url"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 )
+
+// maxContexts bounds the requests that one lookup makes in search of a subject.
+const maxContexts = 100
 
 // noSchema is an address that no registry has reached. Only a registry says that it lacks it.
 var noSchema = address{id: math.MaxInt32}
@@ -26,10 +30,54 @@ func (s confluentStore) schema(ctx context.Context, at address) (document, error
 	if at.kind == confluentGUID {
 		return s.byGUID(ctx, uuidText(at.guid[:]))
 	}
-	if subject := at.subject(); subject != "" {
+	subject := at.subject()
+	schema, err := s.byID(ctx, at.id, subject)
+	if subject != "" && isDeclined(err) {
+		return s.despiteSubject(ctx, at.id, subject)
+	}
+	return schema, err
+}
+
+// byID takes an empty subject for the default context. Given a subject, Confluent's registry looks for
+// the ID under it in the default context, then in the others, and last in the default context at large.
+func (s confluentStore) byID(ctx context.Context, id int64, subject string) (document, error) {
+	if subject != "" {
 		ctx = sr.WithParams(ctx, sr.Subject(subject))
 	}
-	return s.get(ctx, "/schemas/ids/"+strconv.FormatInt(at.id, 10), "", hasCode(sr.ErrSchemaNotFound))
+	return s.get(ctx, "/schemas/ids/"+strconv.FormatInt(id, 10), subject, hasCode(sr.ErrSchemaNotFound))
+}
+
+// despiteSubject serves credentials that may not read the subject, and a registry that wants the ID to be under it.
+// The ID alone can mean another schema, so the default context's is taken only if no other has it under the subject.
+func (s confluentStore) despiteSubject(ctx context.Context, id int64, subject string) (document, error) {
+	inDefault, err := s.byID(ctx, id, "")
+	if err != nil {
+		return document{}, err
+	}
+	names, err := s.otherContexts(ctx)
+	if err != nil {
+		return document{}, err
+	}
+	for _, name := range names {
+		schema, err := s.byID(ctx, id, ":"+name+":"+subject)
+		if !isDeclined(err) {
+			return schema, err
+		}
+	}
+	return inDefault, nil
+}
+
+// otherContexts names those besides the default, each with its leading dot. A registry that will not list them has none.
+func (s confluentStore) otherContexts(ctx context.Context) ([]string, error) {
+	var answer []byte
+	err := s.ask(ctx, s.api, "/contexts", &answer, hasCode())
+	if err != nil && !isDeclined(err) {
+		return nil, err
+	}
+	var names []string
+	_ = json.Unmarshal(answer, &names) // anything else lists none
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "." })
+	return names[:min(len(names), maxContexts)], nil
 }
 
 // byGUID allows for the many registries that have no such route. Their 404 is

@@ -27,6 +27,7 @@ type framed struct {
 	headerIndexes []byte
 	headerMessage string
 	avroEncoding  string // BINARY or JSON, if Apicurio's header says
+	bytesLength   bytesLength
 	typeField     string // where the type's name is to go, or empty
 }
 
@@ -77,13 +78,13 @@ type framing struct {
 	hasContext bool // the URL names one, so that no subject need lead to it
 }
 
-// unframe believes a header before a prefix, since a bare payload can start with any bytes.
+// unframe goes by a header if there is one, and else by the prefix. Even with an error, inHeader says which.
 func (f framing) unframe(r *dlq.Record, part config.RecordPart) (framed, error) {
 	data, names := partOf(r, part)
 	if header := lastHeader(r, names.confluent); header != nil {
 		at, indexes, ok := f.confluentAddress(header, r, part)
 		if !ok {
-			return framed{}, &Error{Cause: "the header " + names.confluent + " holds no schema's ID or GUID"}
+			return framed{inHeader: true}, &Error{Cause: "the header " + names.confluent + " holds no schema's ID or GUID"}
 		}
 		return framed{address: at, payload: data, inHeader: true, headerIndexes: indexes}, nil
 	}
@@ -99,10 +100,10 @@ func (f framing) unframe(r *dlq.Record, part config.RecordPart) (framed, error) 
 	case header == nil:
 		return f.fromPrefix(r, part)
 	case len(header) != 8 || header[0] >= 0x80:
-		return framed{}, &Error{Cause: "the header " + name + " holds no ID of 8 bytes"}
+		return framed{inHeader: true}, &Error{Cause: "the header " + name + " holds no ID of 8 bytes"}
 	}
 	return framed{
-		address: address{kind: kind, id: int64(binary.BigEndian.Uint64(header))}, payload: data, inHeader: true,
+		address: address{kind: kind, id: int64(binary.BigEndian.Uint64(header))}, payload: data, inHeader: true, bytesLength: lengthPresent,
 		headerMessage: string(lastHeader(r, names.message)), avroEncoding: string(lastHeader(r, names.encoding)),
 	}, nil
 }
@@ -124,7 +125,20 @@ func (f framing) fromPrefix(r *dlq.Record, part config.RecordPart) (framed, erro
 	case f.format == config.ApicurioGlobalID, isLong:
 		at = address{kind: apicurioGlobalID, id: at.id}
 	}
-	return framed{address: at, payload: payload}, nil
+	return framed{address: at, payload: payload, bytesLength: f.lengthAfterPrefix(at)}, nil
+}
+
+// lengthAfterPrefix goes by who may have written the prefix. Apicurio's serializers need their own registry, and Confluent's take any.
+func (f framing) lengthAfterPrefix(at address) bytesLength {
+	switch {
+	case at.kind == confluentGUID, f.format == config.Confluent:
+		return lengthAbsent
+	case at.isApicurios(), f.format == config.ConfluentWithLength:
+		return lengthPresent
+	case f.isApicurio:
+		return lengthUnknown
+	}
+	return lengthUnlikely
 }
 
 // confluentAddress reads the start of a prefix or of Confluent's header.

@@ -33,7 +33,14 @@ func TestFraming(t *testing.T) {
 		if r.URL.Path == "/schemas/guids/30313233-3435-3637-3839-616263646566" {
 			r.URL.Path = "/schemas/ids/1"
 		}
-		holding(anInt, sr.Schema{Schema: `"string"`})(w, r)
+		switch r.URL.Path {
+		case "/schemas/ids/7":
+			w.WriteHeader(http.StatusForbidden)
+		case "/schemas/ids/8":
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			holding(anInt, sr.Schema{Schema: `"string"`})(w, r)
+		}
 	})
 	d, id1, id2 := open(t, settings), string(frame(1, "")), string(frame(2, ""))
 	nullHeader := recordWith(id1 + "\x02")
@@ -50,8 +57,14 @@ func TestFraming(t *testing.T) {
 		"a stale header":            {recordWith(id2+sized("x"), confluentHeader, id1), `"x"`},
 		"another registry's header": {recordWith(id1+"\x02", apicurioHeader, longID1), "1"},
 
+		"a prefix, and a header whose schema is missing":   {recordWith(id1+"\x02", confluentHeader, string(frame(9, ""))), "1"},
+		"a prefix, and a header whose schema is forbidden": {recordWith(id1+"\x02", confluentHeader, string(frame(7, ""))), "1"},
+		"a prefix, and a header that holds no ID":          {recordWith(id1+"\x02", confluentHeader, "1"), "1"},
+
 		"neither header nor prefix fits": {recordWith(id2+"\x7e", confluentHeader, id1), "invalid: do not match schema 1"},
-		"a header's schema is missing":   {recordWith(id1+"\x02", confluentHeader, string(frame(9, ""))), "invalid: has no schema 9"},
+		"a header's schema is missing":   {recordWith("\x02", confluentHeader, string(frame(9, ""))), "invalid: has no schema 9"},
+		"a header's schema is forbidden": {recordWith("\x02", confluentHeader, string(frame(7, ""))), "outage: 403"},
+		"a header's schema may yet come": {recordWith(id1+"\x02", confluentHeader, string(frame(8, ""))), "outage: 429"},
 		"a short header":                 {recordWith("\x02", confluentHeader, aGUID[:9]), "invalid: the header __value_schema_id holds no"},
 		"an unknown GUID":                {recordWith("\x01" + strings.Repeat("x", 20)), "invalid: no schema with the record's GUID"},
 		"Glue":                           {recordWith("\x03\x00" + aGUID[1:] + "\x02"), "invalid: AWS Glue"},

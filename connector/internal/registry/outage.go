@@ -27,6 +27,23 @@ func (c *client) outage(cause string) *Error {
 	return &Error{Outage: true, Cause: "schema registry " + c.host() + ": " + cause}
 }
 
+// declines reports whether a status turns down the request itself, so that only another request can fare better.
+func declines(status int) bool {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return false
+	case http.StatusNotImplemented:
+		return true
+	}
+	return status < http.StatusInternalServerError
+}
+
+// isDeclined tells a registry that lacks or withholds something from one that may have it in a moment.
+func isDeclined(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.declined || errors.Is(err, errMissing)
+}
+
 // describe never uses the text of err, which can quote the URL and whatever the server sent.
 func describe(err error) string {
 	if token, ok := errors.AsType[tokenError](err); ok {

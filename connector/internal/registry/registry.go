@@ -29,11 +29,21 @@ type Error struct {
 	Cause  string // holds no secret, and nothing of the payload but its schema's ID
 	Detail string // may quote the payload or the schema
 
-	mismatch bool // the schema is sound, and the bytes do not follow it
+	declined bool // in an outage, the registry answered and turned the request down
 }
 
 // Error returns the cause alone, which may be logged.
 func (e *Error) Error() string { return e.Cause }
+
+func isOutage(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Outage
+}
+
+func isInvalid(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && !failure.Outage
+}
 
 // A codec returns the JSON for a payload. An error that is no [*Error] says how it fails to match the schema.
 type codec func(framed) ([]byte, error)
@@ -67,33 +77,34 @@ func (d *Decoder) Close() {
 
 // Decode returns a part of r as JSON, which may share its memory. The error is an [*Error], or that of ctx.
 func (d *Decoder) Decode(ctx context.Context, r *dlq.Record, part config.RecordPart) ([]byte, error) {
+	text, err := d.decodeByHeaderOrPrefix(ctx, r, part)
+	if !isInvalid(err) {
+		return text, err
+	}
+	if cause := d.framing.foreign(r, part); cause != "" {
+		return nil, &Error{Cause: cause, Detail: err.Error()}
+	}
+	return nil, err
+}
+
+// decodeByHeaderOrPrefix believes a header first, since a bare payload can start with any bytes. But a header can be
+// stale: stream processors copy those of their input to what they write. If neither leads anywhere, the error is the header's.
+func (d *Decoder) decodeByHeaderOrPrefix(ctx context.Context, r *dlq.Record, part config.RecordPart) ([]byte, error) {
 	var text []byte
 	f, err := d.framing.unframe(r, part)
 	if err == nil {
 		text, err = d.decode(ctx, f, part)
 	}
-	failure, ok := errors.AsType[*Error](err)
-	if !ok || failure.Outage {
+	mayBeStale := f.inHeader && (isInvalid(err) || isDeclined(err))
+	if !mayBeStale {
 		return text, err
 	}
-	if f.inHeader && failure.mismatch {
-		return d.decodeByPrefix(ctx, r, part, failure)
+	byHeader := err
+	f, err = d.framing.fromPrefix(r, part)
+	if err == nil {
+		text, err = d.decode(ctx, f, part)
 	}
-	if cause := d.framing.foreign(r, part); cause != "" {
-		return nil, &Error{Cause: cause, Detail: failure.Cause}
-	}
-	return nil, failure
-}
-
-// decodeByPrefix serves a record whose header is stale: stream processors copy the headers of
-// their input to what they write. If the prefix leads nowhere either, byHeader is the error.
-func (d *Decoder) decodeByPrefix(ctx context.Context, r *dlq.Record, part config.RecordPart, byHeader *Error) ([]byte, error) {
-	f, err := d.framing.fromPrefix(r, part)
-	if err != nil {
-		return nil, byHeader
-	}
-	text, err := d.decode(ctx, f, part)
-	if failure, ok := errors.AsType[*Error](err); ok && !failure.Outage {
+	if isInvalid(err) {
 		return nil, byHeader
 	}
 	return text, err
@@ -102,7 +113,7 @@ func (d *Decoder) decodeByPrefix(ctx context.Context, r *dlq.Record, part config
 func (d *Decoder) decode(ctx context.Context, f framed, part config.RecordPart) ([]byte, error) {
 	decode, err := d.cache.get(ctx, f.address)
 	if isOutage(err) {
-		return nil, &Error{Outage: true, Schema: f.address.key(), Cause: err.Error()}
+		return nil, &Error{Outage: true, Schema: f.address.key(), Cause: err.Error(), declined: isDeclined(err)}
 	}
 	if err != nil {
 		return nil, err
@@ -125,7 +136,7 @@ func (d *Decoder) decode(ctx context.Context, f framed, part config.RecordPart) 
 	case errors.Is(err, errTooLarge):
 		return nil, &Error{Cause: fmt.Sprintf("too large to decode with schema %s: %v", f.address, errTooLarge)}
 	case err != nil:
-		return nil, &Error{Cause: fmt.Sprintf("the bytes do not match schema %s", f.address), Detail: err.Error(), mismatch: true}
+		return nil, &Error{Cause: fmt.Sprintf("the bytes do not match schema %s", f.address), Detail: err.Error()}
 	}
 	return text, nil
 }
@@ -139,14 +150,14 @@ func (d *Decoder) Prefetch(r *dlq.Record, part config.RecordPart) {
 
 // HasIDHeader reports whether a header gives the schema of a part of r, which can then start with any bytes.
 func (d *Decoder) HasIDHeader(r *dlq.Record, part config.RecordPart) bool {
-	f, _ := d.framing.unframe(r, part)
-	return f.inHeader
+	f, err := d.framing.unframe(r, part)
+	return err == nil && f.inHeader
 }
 
 // Probe tests the address and the credentials with the kind of request that decoding makes.
 func (d *Decoder) Probe(ctx context.Context) error {
 	_, err := d.client.load(ctx, noSchema)
-	if failure, ok := errors.AsType[*Error](err); ok && !failure.Outage {
+	if isInvalid(err) {
 		return nil // only a registry says that it lacks a schema
 	}
 	return err

@@ -29,7 +29,7 @@ PREFIX, HEADER = BY_TOPIC, {**BY_TOPIC, "schema.id.serializer": sr.header_schema
 topics = iter(range(100))
 
 
-def write(name, writer, reader, value, want, part="value"):
+def write(name, writer, reader, value, want, part="value", **settings):
     context = SerializationContext(f"python{next(topics)}", part, [])
     data = writer(value, context)
     try:
@@ -39,12 +39,12 @@ def write(name, writer, reader, value, want, part="value"):
     read = json_format.MessageToJson(read, indent=None) if hasattr(read, "DESCRIPTOR") else repr(read)
     text = lambda raw: base64.b64encode(raw).decode()
     headers = [{"key": key, "value": text(raw)} for key, raw in context.headers]
-    print(json.dumps(dict(name=name, topic=context.topic, part=part, headers=headers, data=text(data), read=read, want=want)))
+    print(json.dumps(dict(name=name, topic=context.topic, part=part, headers=headers, data=text(data), read=read, want=want, **settings)))
 
 
-def write_avro(name, schema, conf, value, want, part="value"):
+def write_avro(name, schema, conf, value, want, part="value", **settings):
     writer = avro.AvroSerializer(client(), json.dumps(schema), conf=conf)
-    write(name, writer, avro.AvroDeserializer(client(), conf=BY_TOPIC), value, want, part)
+    write(name, writer, avro.AvroDeserializer(client(), conf=BY_TOPIC), value, want, part, **settings)
 
 
 def write_protobuf(name, conf, value, want):
@@ -64,7 +64,7 @@ def compiled(**files):
 
 
 money = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
-write_avro("a top-level decimal", money, PREFIX, b"\x02\x9a", "6.66")
+write_avro("a top-level decimal", money, PREFIX, b"\x02\x9a", "6.66", wireFormat="confluent")
 write_avro("top-level bytes", "bytes", PREFIX, b"\x02\x9a", '"Apo="')
 write_avro("top-level bytes with a false decimal", {**money, "logicalType": "date"}, PREFIX, b"\x02\x9a", '"Apo="')
 zeros = {"type": "record", "name": "Zeros", "fields": [{"name": name, "type": "int"} for name in "abcdef"]}
