@@ -1,5 +1,5 @@
-# Try each record once, and skip it if it fails. An outage is not a record's
-# failure and spends no attempt, so ttl says how long to wait one out.
+# Try each record once, and skip it if it fails. An outage or a quota is not a
+# record's failure and spends no attempt, so ttl says how long to wait one out.
 kafka:
   brokers: [localhost:9092]
 connectors:
