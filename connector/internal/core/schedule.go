@@ -41,12 +41,18 @@ func (p *Partition) schedule(e *entry) {
 		if e.pool != readPool {
 			p.keepPayload(e, e.record, sendPool)
 		}
-		if e.State == dlq.Retrying {
+		if e.State == dlq.Retrying && !p.returnsToItsTurn(e) {
 			p.move(e, readyRetry)
 		} else {
 			p.move(e, readyFirst)
 		}
 	}
+}
+
+// returnsToItsTurn reports whether e is a probe that congestion turned away, and can go with its neighbours.
+// If it finished far ahead of them, a drain would have to give a reference to each record between.
+func (p *Partition) returnsToItsTurn(e *entry) bool {
+	return e.probed && !e.parked && p.in.settings.Retry.MaxAge == 0
 }
 
 func (p *Partition) backOff(e *entry) {

@@ -21,6 +21,9 @@ func (h Handle) Offset() int64 { return h.entry.offset }
 // Parked reports whether the record has a reference.
 func (h Handle) Parked() bool { return h.entry.parked }
 
+// Probed reports whether the record has been sent as a probe.
+func (h Handle) Probed() bool { return h.entry.probed }
+
 // Finished reports whether the record is no longer this instance's concern.
 func (h Handle) Finished() bool { return h.entry.phase == finished || h.partition.removed }
 
@@ -42,7 +45,7 @@ type Ready struct {
 	phase     phase
 }
 
-// FirstTries returns the ready records that have not failed, lowest offset first.
+// FirstTries returns the ready records that go in the order of the log, lowest offset first.
 func (p *Partition) FirstTries() Ready { return Ready{p, readyFirst} }
 
 // Retries returns the ready records that have failed, longest due first.

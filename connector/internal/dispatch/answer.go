@@ -106,9 +106,7 @@ func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
 	}
 	switch {
 	case outcome.Result == sink.Delivered:
-		if a.request.retry {
-			a.target.Delivered(item.Handle.Past().History)
-		}
+		a.target.Delivered(item.Handle.Past().History)
 		item.Delivered()
 	case outcome.Result == sink.Filtered:
 		item.Filtered()
@@ -130,9 +128,9 @@ func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
 		Outcome: outcome, History: history, Failures: past.Failures,
 		Counts: judgement.Verdict == health.Counts || judgement.Verdict == health.CountsForNow,
 	}
-	// In an outage the probes set the pace. A failure that was excused
+	// The backoff does not grow while probes set the pace. A failure that was excused
 	// still shows in the reference, as more failures than attempts; see excusedStatuses.
-	if a.target.DownSince() == 0 && f.Failures < math.MaxInt32 {
+	if !a.target.Probing() && f.Failures < math.MaxInt32 {
 		f.Failures++
 	}
 	if !f.Counts {

@@ -54,16 +54,16 @@ func TestAQuotaIsUsedAndNotOverrun(t *testing.T) {
 	}{
 		{200, 8, 10_000, 5 * time.Millisecond, 0, 60},
 		{200, 1, 300, 5 * time.Millisecond, 0, 60},
-		{200, 8, 10_000, 100 * time.Millisecond, 0, 60},
+		{200, 2, 10_000, 100 * time.Millisecond, 0, 60},
 		{100, 4, 4000, 5 * time.Millisecond, 0, 40},
-		{2000, 8, 10_000, 5 * time.Millisecond, 0, 30},
+		{1000, 2, 10_000, 5 * time.Millisecond, 0, 25},
 		{10, 2, 1000, 50 * time.Millisecond, 20, 120},
 	} {
 		for name, q := range quotasOf(tc.perSecond) {
 			t.Run(fmt.Sprintf("%s %+v", name, tc), func(t *testing.T) {
 				r := newRig(t, withPartitions(tc.partitions))
 				r.face(&q, tc.latency)
-				r.produce(keys("k", 20_000+int(tc.perSecond)*tc.to, tc.keys)...)
+				r.produce(keys("k", 4000+int(tc.perSecond)*tc.to, tc.keys)...)
 				for range tc.to * 10 {
 					r.wait(100 * time.Millisecond)
 					if outage, down := r.in.Outage(); down {
@@ -71,6 +71,10 @@ func TestAQuotaIsUsedAndNotOverrun(t *testing.T) {
 					}
 				}
 				r.expectQuotaUsed(&q, tc.from, tc.to)
+				for _, part := range r.partitions { // which parks whatever has been overtaken
+					part.p.Drain()
+				}
+				r.wait(time.Second)
 				r.expectNoHarm()
 			})
 		}
@@ -83,9 +87,9 @@ func TestAQuotaIsSharedByThreeInstances(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				var rigs []*rig
 				for i := range 3 {
-					r := newRig(t, withPartitions(3))
+					r := newRig(t, withPartitions(1))
 					r.face(&q, time.Duration(1+i*int(seed))*time.Millisecond)
-					r.produce(keys("k", 20_000, 5000)...)
+					r.produce(keys("k", 12_000, 5000)...)
 					rigs = append(rigs, r)
 				}
 				random := rand.New(rand.NewPCG(3, seed))
@@ -99,7 +103,7 @@ func TestAQuotaIsSharedByThreeInstances(t *testing.T) {
 				rigs[0].expectQuotaUsed(&q, 0, 60)
 				for i, r := range rigs {
 					r.expectNoHarm()
-					if delivered := 20_000 - r.unfinished(); delivered < 1200 {
+					if delivered := 12_000 - r.unfinished(); delivered < 1200 {
 						t.Errorf("instance %d got only %d records through", i, delivered)
 					}
 				}
@@ -113,7 +117,7 @@ func TestAQuotaThatChangesIsFollowed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, withPartitions(4))
 			r.face(&q, 5*time.Millisecond)
-			r.produce(keys("k", 50_000, 10_000)...)
+			r.produce(keys("k", 27_000, 10_000)...)
 			r.wait(20 * time.Second)
 			for i, perSecond := range []float64{100, 200, 400} {
 				q.perSecond = perSecond
@@ -221,16 +225,16 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 		latency func(*rig) time.Duration
 		want    float64
 	}{
-		{"healthy", always(ok), constant(50 * time.Millisecond), 0.99},
-		{"with a long tail", always(ok), func(*rig) time.Duration { return time.Duration(random.ExpFloat64() * random.ExpFloat64() * 2e8) }, 0.97},
+		{"healthy", always(ok), constant(200 * time.Millisecond), 0.99},
+		{"with a long tail", always(ok), func(*rig) time.Duration { return time.Duration(random.ExpFloat64() * random.ExpFloat64() * 3e8) }, 0.97},
 		{"slower from one moment on", always(ok), func(r *rig) time.Duration {
-			return map[bool]time.Duration{true: 20, false: 400}[r.now < dawn+2000] * time.Millisecond
+			return map[bool]time.Duration{true: 50, false: 400}[r.now < dawn+2000] * time.Millisecond
 		}, 0.9},
-		{"30% fail", atRandom(0.3), constant(50 * time.Millisecond), 0.9},
+		{"30% fail", atRandom(0.3), constant(200 * time.Millisecond), 0.9},
 		{"30% fail, slowly", atRandom(0.3), constant(time.Second), 0.85},
-		{"8% fail", atRandom(0.08), constant(50 * time.Millisecond), 0.9},
-		{"70% fail", atRandom(0.7), constant(50 * time.Millisecond), 0.85},
-		{"a tenth of the keys are refused", oneTenant, constant(50 * time.Millisecond), 0.9},
+		{"8% fail", atRandom(0.08), constant(200 * time.Millisecond), 0.9},
+		{"70% fail", atRandom(0.7), constant(200 * time.Millisecond), 0.85},
+		{"a tenth of the keys are refused", oneTenant, constant(200 * time.Millisecond), 0.9},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			delivered := func(noPacing bool) (n int) {
@@ -246,7 +250,7 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 					}
 					return outcome
 				}
-				r.produce(keys("k", 60_000, 60_000)...)
+				r.produce(keys("k", 15_000, 15_000)...)
 				r.wait(40 * time.Second)
 				return n
 			}

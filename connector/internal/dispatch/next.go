@@ -183,7 +183,7 @@ func (d *Dispatcher) lookAhead(p *partition, oldest core.Handle) core.Handle {
 	ahead := ready.At(d.random.IntN(ready.Len()))
 	if d.lookAheads%2 == 0 {
 		for h := range ready.All() {
-			if h.Offset() > ahead.Offset() {
+			if h.Offset() > ahead.Offset() && !h.Probed() {
 				ahead = h
 			}
 		}
