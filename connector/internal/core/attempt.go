@@ -104,6 +104,7 @@ type Failure struct {
 	Counts   bool          // as an attempt, unless ExcuseAttempt follows
 	Failures int32         // those that lengthen the backoff, with this one
 	Wait     time.Duration // before the next attempt
+	Grace    time.Duration // if it was the last: how long it waits to be shown up as the start of an outage
 	InMemory bool          // it waits without a reference; see MayWaitInMemory
 	InBatch  bool          // the failure is logged once for its whole batch
 }
@@ -129,7 +130,7 @@ func (item *Item) Failed(f *Failure) {
 	case e.lastTry():
 		e.Next = now
 	default:
-		e.Next = now.Add(p.in.thresholds.ExhaustionGrace)
+		e.Next = now.Add(f.Grace)
 	}
 	if f.InMemory {
 		e.Opened = cmp.Or(e.Opened, now) // retry.max_age runs from here
@@ -175,6 +176,7 @@ func (h Handle) LastFailure() FailureID { return FailureID{h.entry.serial, h.ent
 // CountAttempt counts the last failure of a record that is backing off, which was excused at first.
 func (h Handle) CountAttempt() {
 	h.entry.countAttempt()
+	h.entry.Failures = h.entry.Attempts
 	h.partition.rewrite(h.entry)
 }
 

@@ -25,8 +25,6 @@ type Thresholds struct {
 	LongQueue int32
 	// Endings bounds the retries that a crash would repeat while Kafka takes no writes.
 	Endings int
-	// ExhaustionGrace is how long a record's last attempt waits to be shown up as the start of an outage.
-	ExhaustionGrace time.Duration
 	// CongestionWait is how long a record that congestion turned away, and those behind
 	// it, may go without a reference. It allows for two refusals with Retry-After: 1.
 	CongestionWait time.Duration
@@ -36,7 +34,7 @@ type Thresholds struct {
 func Defaults() Thresholds {
 	return Thresholds{
 		Window: 2048, LongQueue: 64, Endings: 4096,
-		ExhaustionGrace: 250 * time.Millisecond, CongestionWait: 2500 * time.Millisecond,
+		CongestionWait: 2500 * time.Millisecond,
 	}
 }
 

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"math"
+	"net/http"
 	"time"
 
 	"reseek/connector/internal/core"
@@ -106,7 +107,9 @@ func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
 	}
 	switch {
 	case outcome.Result == sink.Delivered:
-		a.target.Delivered(item.Handle.Past().History)
+		if a.request.retry || a.target.WatchesKeys() {
+			a.target.Delivered(item.Handle.FailureKey(), item.Handle.Past().History)
+		}
 		item.Delivered()
 	case outcome.Result == sink.Filtered:
 		item.Filtered()
@@ -125,16 +128,18 @@ func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
 	past := item.Handle.Past()
 	judgement, history := a.judge(item, outcome)
 	f := core.Failure{
-		Outcome: outcome, History: history, Failures: past.Failures,
+		Outcome: outcome, History: history,
 		Counts: judgement.Verdict == health.Counts || judgement.Verdict == health.CountsForNow,
 	}
-	// The backoff does not grow while probes set the pace. A failure that was excused
-	// still shows in the reference, as more failures than attempts; see excusedStatuses.
-	if !a.target.Probing() && f.Failures < math.MaxInt32 {
-		f.Failures++
-	}
-	if !f.Counts {
-		f.Failures = max(f.Failures, past.Attempts+1)
+	// A reference has more failures than attempts exactly when its last failure was excused; see excusedStatuses.
+	switch {
+	case f.Counts:
+		f.Failures = past.Attempts + 1
+		f.Grace = a.target.Grace(a.request.started, min(a.target.Pace(), a.rateCeiling()))
+	case a.target.Probing(), past.Failures == math.MaxInt32: // probes set the pace, so the backoff need not grow
+		f.Failures = max(past.Failures, past.Attempts+1)
+	default:
+		f.Failures = max(past.Failures, past.Attempts) + 1
 	}
 	a.fail(item, &f, a.drawWaits(f.Failures))
 
@@ -164,7 +169,9 @@ func (a *answer) failedInCompany(item *core.Item, outcome *sink.Outcome) {
 		return
 	}
 	// Smaller batches would be more requests, which is the last thing that a congested target needs.
-	if health.FaultOf(outcome) != health.InPart && a.target.DownSince() == 0 && !a.target.Congested() {
+	// But the same answer again, unless it names a quota, may be about one of the records.
+	repeated := past.Failed && past.Status == outcome.Status && outcome.Status != http.StatusTooManyRequests
+	if health.FaultOf(outcome) != health.InPart && a.target.DownSince() == 0 && (repeated || !a.target.Congested()) {
 		item.LimitBatch(half)
 	}
 	a.fail(item, &core.Failure{Outcome: outcome, History: a.batchHistory, Failures: past.Failures, InBatch: true}, a.batchWaits)
@@ -172,11 +179,13 @@ func (a *answer) failedInCompany(item *core.Item, outcome *sink.Outcome) {
 
 func (a *answer) judge(item *core.Item, outcome *sink.Outcome) (health.Judgement, health.History) {
 	past := item.Handle.Past()
+	// On a last try, the exhausted record before it in its key stands in for its past.
 	judgement, history := a.target.Failed(a.request.started, health.Failure{
 		Fault: health.FaultOf(outcome), Scope: outcome.Scope.Kind, Status: outcome.Status, Cause: outcome.Cause,
 		RetryAfter: a.retryAfter(outcome), Key: item.Handle.FailureKey(),
-		Repeated: past.LastTry || past.Failed && past.Status == outcome.Status,
-		Blamed:   past.LastTry || past.Attempts > 0,
+		Repeated:   past.LastTry || past.Failed && past.Status == outcome.Status,
+		OthersPass: a.parts.othersPass(outcome.Scope),
+		Blamed:     past.LastTry || past.Attempts > 0,
 	}, past.History)
 	a.load = max(a.load, judgement.Load)
 	return judgement, history
@@ -192,7 +201,7 @@ func (a *answer) fail(item *core.Item, f *core.Failure, w waits) {
 		f.Wait = max(w.backoff, retryAfter)
 	}
 	item.Failed(f)
-	a.parts.noteFailure(a.now, &a.thresholds.Health, item.Handle, f.Outcome, retryAfter)
+	a.parts.noteFailure(a.now, item.Handle, f.Outcome, retryAfter)
 }
 
 func (d *Dispatcher) retryAfter(outcome *sink.Outcome) time.Duration {

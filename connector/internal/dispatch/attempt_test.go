@@ -143,7 +143,7 @@ func TestWhichAttemptsCount(t *testing.T) {
 			r.answer(0, failed)
 			r.wait(time.Second)
 			r.answer(0, failed)
-			r.wait(core.Defaults().ExhaustionGrace)
+			r.wait(time.Second)
 			r.produce("a")
 			r.answer(1, failed)
 			r.answer(2, failed)

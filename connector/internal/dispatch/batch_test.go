@@ -177,7 +177,7 @@ func TestRecordsThatTheTargetNeverSees(t *testing.T) {
 		}},
 		{"but one that was waiting for its schema shows that to be back", nil, func(r *rig) {
 			r.target = always(sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.SchemaScope}})
-			r.produce("a", "b", "c")
+			r.produce(keys("k", 20, 20)...)
 			r.wait(5 * time.Second)
 			if _, down := r.in.Outage(); !down {
 				r.Fatal("nothing gets through, and that is not said")

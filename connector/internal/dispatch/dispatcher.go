@@ -25,12 +25,11 @@ func Defaults() Thresholds { return Thresholds{Core: core.Defaults(), Health: he
 
 // Dispatcher is one process's share of a connector.
 type Dispatcher struct {
-	settings   *config.Connector
-	batch      config.Batch
-	thresholds Thresholds
-	random     *rand.Rand
-	now        dlq.Time
-	lease      dlq.Time // until when the group is sure to count this instance as a member
+	settings *config.Connector
+	batch    config.Batch
+	random   *rand.Rand
+	now      dlq.Time
+	lease    dlq.Time // until when the group is sure to count this instance as a member
 
 	core       *core.Instance
 	partitions []*partition
@@ -58,13 +57,14 @@ type partition struct {
 
 // New returns a dispatcher with no partitions. It draws its jitter from random.
 func New(settings *config.Connector, thresholds Thresholds, random *rand.Rand, now dlq.Time) *Dispatcher {
-	d := &Dispatcher{settings: settings, batch: settings.Batch(), thresholds: thresholds, random: random, now: now}
+	d := &Dispatcher{settings: settings, batch: settings.Batch(), random: random, now: now}
 	d.batch.MaxRecords = max(d.batch.MaxRecords, 1)
 	flow := health.Settings{Concurrency: settings.Concurrency, Adaptive: !settings.NoPacing}
 	if !settings.Kafka.IsSet() {
 		flow.Timeout = settings.HTTP.Timeout
 	}
 	d.target = health.NewTarget(flow, thresholds.Health, now)
+	d.parts = newParts(d.target)
 	d.core = core.NewInstance(settings, thresholds.Core, d.target, now)
 	return d
 }
@@ -80,7 +80,7 @@ func (d *Dispatcher) Add(t core.Takeover) *core.Partition {
 	return p.Partition
 }
 
-// excusedStatuses returns, in order, the last statuses of the references whose failures did not all count.
+// excusedStatuses returns, in order, the last statuses of the references whose last failure did not count.
 func excusedStatuses(ledger *dlq.Ledger) (statuses []int) {
 	for _, ref := range ledger.Open {
 		if ref.State == dlq.Retrying && ref.Failures > ref.Attempts && !slices.Contains(statuses, int(ref.Status)) {
@@ -103,6 +103,9 @@ func (d *Dispatcher) Remove(p *core.Partition) {
 func (d *Dispatcher) Advance(now dlq.Time) {
 	if now == d.now && now < d.core.Wake() {
 		return
+	}
+	if now < d.now { // the clock was set back, and the limiter would wait for it to catch up
+		d.rate.limiter = nil
 	}
 	d.waits.advance(d.now, now)
 	d.now = now

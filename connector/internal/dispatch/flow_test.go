@@ -150,19 +150,67 @@ func TestBatchesStayFullUnderAQuota(t *testing.T) {
 		withPartitions(2)(r)
 		batchesOf(20)(r)
 	})
-	r.face(&q, 20*time.Millisecond)
-	answer, last := r.target, sink.Outcome{}
-	requests := 0
-	r.target = func(record *dlq.Record) sink.Outcome { // once for each request, and not for each record
-		if requests != len(r.sent) {
-			requests, last = len(r.sent), answer(record)
-		}
-		return last
-	}
+	r.faceInBatches(&q, always(ok))
 	r.produce(keys("k", 40_000, 40_000)...)
 	r.wait(time.Minute)
 	if delivered := 40_000 - r.unfinished(); delivered < 20*20*60*85/100 || len(r.letters) > 0 {
 		t.Errorf("%d records were delivered, and %d dead-lettered", delivered, len(r.letters))
+	}
+}
+
+func TestABadRecordIsSplitOffItsBatchUnderAQuota(t *testing.T) {
+	r := newRig(t, func(r *rig) {
+		batchesOf(20)(r)
+		r.settings.Retry.MaxAge = time.Minute
+	})
+	r.faceInBatches(&quota{perSecond: 20, burst: 20, status: 429}, func(record *dlq.Record) sink.Outcome {
+		if record.ID.Offset == 3010 {
+			return unavailable
+		}
+		return ok
+	})
+	r.produce(keys("k", 35_000, 35_000)...)
+	r.wait(80 * time.Second)
+	if len(r.letters) != 1 || r.letters[0].ID.Offset != 3010 {
+		t.Errorf("want 3010 alone to be dead-lettered: %d are", len(r.letters))
+	}
+}
+
+func TestAnOutageOf500sUnderASlowPaceSpendsNoAttempts(t *testing.T) {
+	r := newRig(t, withPartitions(1))
+	r.face(&quota{perSecond: 5, burst: 5, status: 429}, 20*time.Millisecond)
+	r.produce(keys("k", 2000, 2000)...)
+	r.wait(time.Minute)
+	r.target = always(failed)
+	r.wait(time.Minute)
+	if len(r.letters) > 0 {
+		t.Errorf("%d dead letters", len(r.letters))
+	}
+}
+
+func TestSettingTheClockBackStopsNothing(t *testing.T) {
+	q := quota{perSecond: 100, burst: 100, status: 429}
+	r := newRig(t, withPartitions(1))
+	r.face(&q, 5*time.Millisecond)
+	r.produce(keys("k", 5000, 5000)...)
+	r.wait(10 * time.Second)
+	r.target, r.latency = always(ok), nil
+	r.wait(time.Second)
+	r.step(r.now.Add(-time.Hour))
+	r.wait(20 * time.Second)
+	if left := r.unfinished(); left > 0 {
+		t.Errorf("%d records are left: %+v", left, r.in.Status())
+	}
+}
+
+func TestASlowTargetIsSoonBackAtFullConcurrency(t *testing.T) {
+	r := newRig(t, withPartitions(1))
+	r.target = always(unreachable)
+	r.produce(keys("k", 5000, 5000)...)
+	r.target, r.latency = always(ok), about(20*time.Second)
+	r.wait(8 * 20 * time.Second) // the limit doubles with each round trip
+	if status := r.in.Status(); status.Limit != 64 {
+		t.Errorf("got %+v", status)
 	}
 }
 
@@ -215,6 +263,14 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 		}
 		return ok
 	}
+	var tenantQuota *quota
+	var clock *dlq.Time
+	tenantWithQuota := func(record *dlq.Record) sink.Outcome {
+		if bytes.HasSuffix(record.Key, []byte("0")) {
+			return tenantQuota.answer(*clock)
+		}
+		return ok
+	}
 	constant := func(latency time.Duration) func(*rig) time.Duration {
 		next := about(latency)
 		return func(*rig) time.Duration { return next() }
@@ -234,6 +290,10 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 		{"30% fail, slowly", atRandom(0.3), constant(time.Second), 0.85},
 		{"8% fail", atRandom(0.08), constant(200 * time.Millisecond), 0.9},
 		{"70% fail", atRandom(0.7), constant(200 * time.Millisecond), 0.85},
+		{"a tenth of the keys have a quota", tenantWithQuota, constant(200 * time.Millisecond), 0.75},
+		{"with a few fast answers", always(ok), func(*rig) time.Duration {
+			return map[bool]time.Duration{true: 5, false: 300}[random.IntN(100) == 0] * time.Millisecond
+		}, 0.95},
 		{"a tenth of the keys are refused", oneTenant, constant(200 * time.Millisecond), 0.9},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -242,6 +302,7 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 					withPartitions(4)(r)
 					r.settings.NoPacing, r.settings.Retry.MaxAttempts = noPacing, 20
 				})
+				tenantQuota, clock = &quota{perSecond: 5, burst: 5, status: 429, tally: newTally()}, &r.now
 				r.latency = func() time.Duration { return tc.latency(r) }
 				r.target = func(record *dlq.Record) sink.Outcome {
 					outcome := tc.target(record)

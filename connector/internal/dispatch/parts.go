@@ -17,6 +17,7 @@ const maxParts = 1024
 // Only the sink can tell which records those are, so each fails once, and then waits
 // with a reference. One of them at a time is a probe, and all go as soon as one gets through.
 type parts struct {
+	target  *health.Target
 	down    []*part // oldest first
 	byScope map[sink.Scope]*part
 	needs   map[core.Handle]*part
@@ -29,20 +30,27 @@ type part struct {
 	pruneAt int           // the length at which those are looked for
 }
 
+func newParts(target *health.Target) parts {
+	return parts{target: target, byScope: map[sink.Scope]*part{}, needs: map[core.Handle]*part{}}
+}
+
+// othersPass reports whether a scope is a part that is down, and that not every record needs.
+func (ps *parts) othersPass(scope sink.Scope) bool {
+	p := ps.byScope[scope]
+	return p != nil && ps.target.DoesWithout(p.Part)
+}
+
 // noteFailure has a record wait for the scope that its outcome names, if that is a part.
-func (ps *parts) noteFailure(now dlq.Time, thresholds *health.Thresholds, record core.Handle, outcome *sink.Outcome, retryAfter time.Duration) {
+func (ps *parts) noteFailure(now dlq.Time, record core.Handle, outcome *sink.Outcome, retryAfter time.Duration) {
 	if health.FaultOf(outcome) != health.InPart {
 		return
-	}
-	if ps.byScope == nil {
-		ps.byScope, ps.needs = map[sink.Scope]*part{}, map[core.Handle]*part{}
 	}
 	p := ps.byScope[outcome.Scope]
 	if p == nil {
 		if len(ps.down) == maxParts {
 			return
 		}
-		p = &part{Part: health.NewPart(outcome.Scope.Kind, thresholds, now), scope: outcome.Scope}
+		p = &part{Part: ps.target.NewPart(outcome.Scope.Kind, now), scope: outcome.Scope}
 		ps.byScope[p.scope], ps.down = p, append(ps.down, p)
 	}
 	p.Failed(now, outcome.Cause, retryAfter)

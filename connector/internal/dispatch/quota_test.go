@@ -83,6 +83,21 @@ func (r *rig) face(q *quota, latency time.Duration) {
 	r.latency = about(latency)
 }
 
+// faceInBatches asks q once for each request. If that lets it in, each judges its records.
+func (r *rig) faceInBatches(q *quota, each func(*dlq.Record) sink.Outcome) {
+	r.face(q, 20*time.Millisecond)
+	requests, outcome := 0, ok
+	r.target = func(record *dlq.Record) sink.Outcome {
+		if requests != len(r.sent) {
+			requests, outcome = len(r.sent), q.answer(r.now)
+		}
+		if outcome.Result != sink.Delivered {
+			return outcome
+		}
+		return each(record)
+	}
+}
+
 func about(latency time.Duration) func() time.Duration {
 	random := rand.New(rand.NewPCG(2, 2))
 	return func() time.Duration {

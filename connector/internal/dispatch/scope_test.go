@@ -95,6 +95,91 @@ func TestBadRecordsAmongGoodOnesAreDeadLetteredOnAQuietTopic(t *testing.T) {
 	}
 }
 
+func TestABadRecordEndsAfterARestartThoughNothingCanSucceed(t *testing.T) {
+	for name, tc := range map[string]struct {
+		beforeRestart []sink.Outcome
+		within        time.Duration
+	}{
+		"an earlier failure was excused": {[]sink.Outcome{unavailable, failed}, time.Minute},
+		"the last was excused":           {[]sink.Outcome{{Result: sink.Unreachable, Status: failed.Status}}, 2 * time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, func(r *rig) { r.settings.Ordering = config.OrderPartition })
+			r.produce("a")
+			for _, outcome := range tc.beforeRestart {
+				r.answer(0, outcome)
+				r.wait(2 * time.Second)
+			}
+			r.target = always(failed)
+			r.restart()
+			r.wait(tc.within)
+			r.expect("dead 0 exhausted; commit 1")
+		})
+	}
+}
+
+func TestRefusalsOfAFewRecordsAreNoOutage(t *testing.T) {
+	missing := sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.SchemaScope}}
+	failingBad := func(outcome sink.Outcome) func(*dlq.Record) sink.Outcome {
+		return func(record *dlq.Record) sink.Outcome {
+			if bytes.HasPrefix(record.Key, []byte("bad")) {
+				return outcome
+			}
+			return ok
+		}
+	}
+	expectUp := func(r *rig) {
+		r.Helper()
+		r.wait(time.Minute)
+		if outage, down := r.in.Outage(); down {
+			r.Fatalf("got %+v", outage)
+		}
+	}
+	tellAll(t, []story{
+		{"five that need one schema", nil, func(r *rig) {
+			r.target = failingBad(missing)
+			r.produce(keys("bad", 5, 5)...)
+			expectUp(r)
+		}},
+		{"thousands, once others have done without it", nil, func(r *rig) {
+			r.target = failingBad(missing)
+			r.produce("bad")
+			r.produce("good")
+			r.produce(append(keys("bad-", 5000, 5000), "good")...)
+			if left := r.unfinished(); left != 5001 {
+				r.Errorf("%d records are left", left)
+			}
+			expectUp(r)
+		}},
+		{"three throttled keys, after a restart", func(r *rig) { r.settings.Retry.MaxAttempts = 0 }, func(r *rig) {
+			r.target = failingBad(throttled)
+			for _, key := range []string{"bad1", "good", "bad2", "good", "bad3", "good"} {
+				r.produce(key)
+			}
+			r.restart()
+			expectUp(r)
+		}},
+	})
+}
+
+func TestStrayRefusalsExcuseNoRecordThatAlwaysTimesOut(t *testing.T) {
+	r := newRig(t, nil)
+	r.latency = about(10 * time.Millisecond)
+	r.target = func(record *dlq.Record) sink.Outcome {
+		if record.ID.Offset == 3000 || len(r.sent)%200 == 0 {
+			return unavailable
+		}
+		return ok
+	}
+	for tenth := range 400 {
+		r.produce(keys(fmt.Sprint(tenth, "-"), 20, 20)...)
+		r.wait(100 * time.Millisecond)
+	}
+	if len(r.letters) != 1 || r.letters[0].ID.Offset != 3000 {
+		t.Errorf("want 3000 alone to be dead-lettered: %d are", len(r.letters))
+	}
+}
+
 func TestSeveralRecordsThatAlwaysTimeOutAreDeadLettered(t *testing.T) {
 	r := newRig(t, nil)
 	r.target = func(record *dlq.Record) sink.Outcome {

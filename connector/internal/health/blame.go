@@ -1,6 +1,7 @@
 package health
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"time"
@@ -46,9 +47,9 @@ type Failure struct {
 	RetryAfter time.Duration
 	Key        uint64 // failures with one key are not independent
 
-	// On a record's last try, the exhausted one before it in its key stands in for its past.
-	Repeated bool // its last failure had the same status
-	Blamed   bool // a failure has already counted against it
+	Repeated   bool // the record's last failure had the same status
+	OthersPass bool // its part is down, and records that do not need that have been accepted since
+	Blamed     bool // a failure has already counted against it
 }
 
 // History is what this instance remembers of one record's failures. The zero value is none.
@@ -97,8 +98,12 @@ func (b *blame) noteAccepted(firstTry bool) {
 	}
 }
 
-// Delivered takes the history of a record that the target has accepted.
-func (t *Target) Delivered(h History) {
+// WatchesKeys reports whether Delivered needs to hear of first tries, which is only just after refusals.
+func (t *Target) WatchesKeys() bool { return t.refusedKeys.inUse(t.now) }
+
+// Delivered takes the key and history of a record that the target has accepted.
+func (t *Target) Delivered(key uint64, h History) {
+	t.refusedKeys.noteAccepted(t.now, key)
 	if h.refused {
 		t.refusals.noteLetIn(t.now)
 	}
@@ -109,6 +114,7 @@ func (t *Target) Delivered(h History) {
 func (t *Target) Inherit(status int) {
 	const mostStatuses = 32
 	t.run.inherited = addDistinct(t.run.inherited, status, mostStatuses)
+	t.run.inheritedUntil = t.now.Add(t.thresholds.InheritedFor)
 }
 
 // Failed takes a failure and the history of its record. It returns what the failure means, and the new history.
@@ -121,11 +127,13 @@ func (t *Target) Failed(r Request, f Failure, before History) (Judgement, Histor
 	}
 	acceptedBetween := before.failed && before.accepted != t.blame.accepted
 	if f.Fault == Refused {
-		t.refusals.noteRefused(t.now, f.Key, before.refused)
-		// A record that is refused again, while no refused record is ever accepted, says nothing about load.
-		if !before.refused || t.refusals.pass(t.now) {
+		t.refusals.noteRefused(t.now, f.Key, before.refused, t.blame.accepted)
+		// A refusal says nothing about load if the record is never let in, or if the other keys are not refused.
+		neverLetIn := before.refused && !t.refusals.arePassing(t.now)
+		if !neverLetIn && !t.refusedKeys.singlesOut(t.now, f.Key) {
 			j.Load = loadOf(f.Status)
 		}
+		t.refusedKeys.add(t.now, f.Key)
 	}
 	t.addEvidence(r, &f, r.sequence > t.lastAcceptedStart && !t.isExpected(&f, before))
 	if t.looksDown() {
@@ -141,27 +149,25 @@ func (t *Target) Failed(r Request, f Failure, before History) (Judgement, Histor
 	return j, t.extend(before, &f)
 }
 
-// isExpected reports whether a failure is no news about the target, because the record
-// is getting the answer that it got while the target was taking other records.
+// isExpected reports whether a failure is no news about the target, because the record is
+// getting the answer that it got before, or needs a part that other records have been seen to do without.
 func (t *Target) isExpected(f *Failure, h History) bool {
-	acceptedSince := 0
-	if h.failed {
-		acceptedSince = int(t.blame.acceptedNew - h.acceptedNew)
-	}
 	switch {
+	case f.OthersPass:
+		return true
 	case !f.Repeated:
 		return false
-	case f.Blamed, f.Fault == InPart:
+	case f.Blamed, f.Fault != Unclear:
 		return true
-	case f.Fault == Unclear: // which will count from now on, so it takes more proof
-		return acceptedSince >= t.thresholds.ManyKeys
 	}
-	return acceptedSince > 0
+	// It will count from now on, so this takes proof that the target was up.
+	return h.failed && int(t.blame.acceptedNew-h.acceptedNew) >= t.thresholds.ManyKeys
 }
 
 func (t *Target) inOutage(r Request, f *Failure) bool {
 	sentIntoOne := r.sequence <= t.blame.lastRecovery
-	return t.failsManyKeys() || sentIntoOne || slices.Contains(t.run.inherited, f.Status)
+	inherited := t.now < t.run.inheritedUntil && slices.Contains(t.run.inherited, f.Status)
+	return t.failsManyKeys() || sentIntoOne || inherited
 }
 
 func (t *Target) extend(h History, f *Failure) History {
@@ -170,6 +176,14 @@ func (t *Target) extend(h History, f *Failure) History {
 	}
 	h.accepted, h.failed, h.refused = t.blame.accepted, true, f.Fault == Refused
 	return h
+}
+
+// Grace returns how long it would take enough other keys to fail, if r's failure were the start of an outage.
+func (t *Target) Grace(r Request, perSecond float64) time.Duration {
+	keys := float64(t.thresholds.ManyKeys)
+	byLimit := t.now.Sub(r.at).Seconds() * math.Ceil(keys/float64(t.Limit()))
+	seconds := min(max(keys/perSecond, byLimit), t.thresholds.LongestWindow.Seconds())
+	return t.thresholds.ExhaustionGrace + time.Duration(seconds*float64(time.Second))
 }
 
 // Review returns the verdict on a failure in the light of the answers since.
@@ -188,6 +202,8 @@ func (t *Target) Review(j Judgement) Verdict {
 // turnsOthersAway reports whether a refusal is one of many that congestion explains.
 // Several records that each make the target fail are not that: they are never accepted later.
 func (t *Target) turnsOthersAway(status int) bool {
-	congestion := status == http.StatusTooManyRequests || t.refusals.pass(t.now)
-	return t.pace.binds(t.now) || congestion && t.refusals.ofSeveralKeys(t.now)
+	r := &t.refusals
+	severalKeys := r.ofSeveralKeys(t.now)
+	byLoad := severalKeys && (status == http.StatusTooManyRequests || r.arePassing(t.now) && r.areCommon(t.blame.accepted))
+	return byLoad || t.pace.binds(t.now)
 }

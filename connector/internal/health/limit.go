@@ -22,10 +22,12 @@ type limit struct {
 	lastAnswer  dlq.Time
 	lastLatency time.Duration // of a success
 
-	unqueued   time.Duration // the latency with no queue
-	measured   bool          // whether that is known
-	slowRounds int
-	beforeCuts struct { // zero unless the last round led to a cut
+	unqueued     time.Duration // the latency with no queue
+	measured     bool          // whether that is known
+	settledUntil dlq.Time      // till then it is not lowered, so that a few fast answers cannot repeat a cut that was undone
+	buried       bool          // a queue has made requests time out, since the last outage of another kind
+	slowRounds   int
+	beforeCuts   struct { // zero unless the last round led to a cut
 		value   int
 		goodput float64
 	}
@@ -47,7 +49,7 @@ func (l *limit) restart(sequence uint64) { l.round, l.staleUntil = limitRound{},
 // startRamp forgets the latency too, since the target may have come back changed. But one that
 // was buried in a queue may still be, and its first answers would pass for those without a queue.
 func (l *limit) startRamp(now dlq.Time, sequence uint64, buried bool) {
-	l.measured = l.measured && buried
+	l.measured, l.buried, l.settledUntil = l.measured && buried, buried, 0
 	l.rampTo = max(l.value, l.rampTo)
 	l.value, l.lastAnswer = 1, now
 	l.restart(sequence)
@@ -91,7 +93,7 @@ func (l *limit) over(latency time.Duration, parts time.Duration) bool {
 func (l *limit) noteTimedOut(r Request, sequence uint64) {
 	if r.sequence > l.staleUntil && l.over(l.lastLatency, 2) {
 		l.value = min(max(min(l.value, r.inFlight)/2, lowestLimit), l.ceiling)
-		l.rampTo, l.beforeCuts.value, l.lastLatency = 0, 0, 0
+		l.rampTo, l.beforeCuts.value, l.lastLatency, l.buried = 0, 0, 0, true
 		l.restart(sequence)
 	}
 }
@@ -99,19 +101,22 @@ func (l *limit) noteTimedOut(r Request, sequence uint64) {
 // aim returns the latency of a queue that is just long enough to keep the target busy.
 func (l *limit) aim() time.Duration { return (l.unqueued + l.tolerated()) / 2 }
 
-// short returns the latency of a queue that may not be.
-func (l *limit) short() time.Duration { return (l.unqueued + l.aim()) / 2 }
+// hasRoom reports whether a latency leaves room to raise the limit quickly.
+func (l *limit) hasRoom(latency time.Duration) bool {
+	nearTimeout := l.buried && l.over(latency, 4)
+	return latency <= (l.unqueued+l.aim())/2 && !nearTimeout
+}
 
 func (l *limit) noteAccepted(now dlq.Time, r Request, sequence uint64) {
 	latency := max(now.Sub(r.at), 0)
 	l.lastLatency = latency
-	if !l.measured || latency < l.unqueued {
+	if !l.measured || latency < l.unqueued && now >= l.settledUntil {
 		l.unqueued, l.measured = latency, true
 	}
 	switch {
 	case l.value >= l.rampTo:
 		l.rampTo = 0
-	case l.value < lowestLimit, latency <= l.short() && !l.over(latency, 4):
+	case l.value < lowestLimit, l.hasRoom(latency):
 		l.value++
 		l.restart(sequence)
 	}
@@ -145,9 +150,9 @@ func (l *limit) endRound(now dlq.Time, sequence uint64) {
 	switch wasCut := l.beforeCuts.value > 0; {
 	case l.slowRounds < 2: // one may be a pause in either process
 	case wasCut && goodput < 0.8*l.beforeCuts.goodput:
-		l.undoCuts(&round, int(2*float64(l.value)*l.beforeCuts.goodput/goodput), sequence)
+		l.undoCuts(now, &round, int(2*float64(l.value)*l.beforeCuts.goodput/goodput), sequence)
 	case wasCut && l.value <= lowestLimit:
-		l.undoCuts(&round, l.beforeCuts.value, sequence)
+		l.undoCuts(now, &round, l.beforeCuts.value, sequence)
 	case !wasCut && round.inFlight > 0 && round.inFlight <= lowestLimit: // too few to have made a queue
 		l.unqueued, l.slowRounds = round.fastest, 0
 	default:
@@ -159,7 +164,7 @@ func (l *limit) grow(round *limitRound, sequence uint64) {
 	value := l.value
 	switch {
 	case round.inFlight < l.value: // it was not put to the test
-	case round.fastest <= l.short() && !l.over(round.fastest, 4):
+	case l.hasRoom(round.fastest):
 		value *= 2
 	case round.fastest <= l.aim():
 		value += max(value/8, 1)
@@ -182,10 +187,13 @@ func (l *limit) cut(round *limitRound, goodput float64, sequence uint64) {
 	l.restart(sequence)
 }
 
-func (l *limit) undoCuts(round *limitRound, value int, sequence uint64) {
-	if !l.over(round.fastest, 2) { // else it rises only step by step
+func (l *limit) undoCuts(now dlq.Time, round *limitRound, value int, sequence uint64) {
+	if !l.buried || !l.over(round.fastest, 2) { // else it rises only step by step
 		l.value = min(value, l.beforeCuts.value)
 	}
 	l.unqueued, l.slowRounds, l.beforeCuts.value = round.fastest, 0, 0
+	if !l.buried {
+		l.settledUntil = now.Add(unneededAfter * l.thresholds.Round)
+	}
 	l.restart(sequence)
 }

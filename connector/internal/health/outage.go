@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -11,12 +12,13 @@ import (
 
 // failureRun is the evidence of an outage: what has failed since the target last took or rejected a record.
 type failureRun struct {
-	keys        []uint64 // that failed in any way, up to ManyKeys
-	refusedKeys []uint64 // that were refused since the last other answer, up to FewKeys
-	refusals    int      // since the last other answer
-	downAt      dlq.Time // when those refusals will have gone on too long
-	unreachable bool     // the last request found no connection or no token
-	inherited   []int    // statuses that an earlier owner did not count
+	keys           []uint64 // that failed in any way, up to ManyKeys
+	refusedKeys    []uint64 // that were refused since the last other answer, up to FewKeys
+	refusals       int      // since the last other answer
+	downAt         dlq.Time // when those refusals will have gone on too long
+	unreachable    bool     // the last request found no connection or no token
+	inherited      []int    // statuses that an earlier owner did not count
+	inheritedUntil dlq.Time
 
 	parked      int // records that got a reference while it looked like an outage
 	parkedUp    int // those of them before the target was down
@@ -55,9 +57,6 @@ func (t *Target) addEvidence(r Request, f *Failure, news bool) {
 	if run.slow {
 		t.probes.least = min(t.now.Sub(r.at), t.thresholds.Round)
 	}
-	if run.slow && t.adaptive {
-		t.limit.noteTimedOut(r, t.sequence)
-	}
 	if f.Fault != InPart { // which may not have got as far as the target
 		run.unreachable = f.Fault == Unreachable
 	}
@@ -72,7 +71,13 @@ func (t *Target) addEvidence(r Request, f *Failure, news bool) {
 			run.downAt = r.at.Add(t.thresholds.DownAfter + min(f.RetryAfter, t.thresholds.LongestWindow))
 		}
 		run.refusals++
-		run.refusedKeys = addDistinct(run.refusedKeys, f.Key, t.thresholds.FewKeys)
+		// A few records that need one part say nothing of the rest. A whole run of them may mean that all need it.
+		if f.Fault == Refused || run.refusals >= t.thresholds.RefusalRun {
+			run.refusedKeys = addDistinct(run.refusedKeys, f.Key, t.thresholds.FewKeys)
+		}
+	}
+	if run.slow && t.adaptive && t.refusesKeys() {
+		t.limit.noteTimedOut(r, t.sequence)
 	}
 	if news && r.try != Retry && f.Fault == Unclear {
 		t.CountParked()
@@ -136,23 +141,25 @@ type Outage struct {
 
 // Outage describes the present one, or returns false.
 func (t *Target) Outage() (Outage, bool) {
-	scope := sink.TargetScope
-	if t.run.scope == sink.TokenServerScope {
-		scope = sink.TokenServerScope
-	}
-	return Outage{Scope: scope, Since: t.downSince, Cause: t.run.cause}, t.downSince != 0
+	scope := cmp.Or(t.run.scope, sink.TargetScope)
+	return Outage{Scope: scope, Since: t.DownSince(), Cause: t.run.cause}, t.downSince != 0
 }
 
 // DownSince returns when the present outage began, or 0.
-func (t *Target) DownSince() dlq.Time { return t.downSince }
+func (t *Target) DownSince() dlq.Time {
+	if t.downSince == 0 {
+		return 0
+	}
+	return t.downSince - t.setBack
+}
 
 // Probing reports whether only probes may be sent: the target is down, or is refusing one request after another.
 func (t *Target) Probing() bool { return t.probes.since != 0 }
 
 // ProbeDue returns when the next probe of a sort may be sent.
-func (t *Target) ProbeDue(try Try) dlq.Time { return t.probes.due(try) }
+func (t *Target) ProbeDue(try Try) dlq.Time { return t.probes.due(try) - t.setBack }
 
-// CountParked counts a reference that is opened while the target may be down. Past LongRun, reading stops.
+// CountParked counts a new record that fails, or is parked unsent, while the target may be down. Past LongRun, reading stops.
 func (t *Target) CountParked() {
 	if t.looksDown() {
 		t.run.parked++

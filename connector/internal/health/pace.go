@@ -51,25 +51,6 @@ const (
 	unneededAfter   = 60
 )
 
-type paceRound struct {
-	began           dlq.Time // at its first answer
-	served, refused int
-	lastRefused     dlq.Time
-	waited          bool // the pace kept a request back
-	overQuota       bool // the target said so
-}
-
-func (r *paceRound) share() float64 { return float64(r.refused) / float64(r.served+r.refused) }
-
-// cutSeries is a run of rounds that each led to a cut, and all had much the same share of refusals.
-type cutSeries struct {
-	rounds     int
-	began      dlq.Time
-	rateBefore float64
-	goodput    float64 // in the first round
-	share      float64 // the mean
-}
-
 func (p *pace) restart(sequence uint64) {
 	p.round, p.staleUntil = paceRound{}, sequence
 }
@@ -117,7 +98,7 @@ func (p *pace) noteRefused(now dlq.Time, r Request, requests int, overQuota bool
 	if p.round.began == 0 {
 		p.round.began = now
 	}
-	p.round.refused += requests
+	p.round.add(r.try, answers{refused: requests})
 	p.round.lastRefused = now
 	p.round.overQuota = p.round.overQuota || overQuota
 }
@@ -129,7 +110,7 @@ func (p *pace) noteServed(now dlq.Time, r Request, requests int, sequence uint64
 	case p.round.began == 0:
 		p.round.began = now
 	default:
-		p.round.served += requests
+		p.round.add(r.try, answers{served: requests})
 		p.endRoundIfDue(now, sequence)
 	}
 	p.recent.add(now, requests, p.thresholds.Round)
@@ -137,27 +118,26 @@ func (p *pace) noteServed(now dlq.Time, r Request, requests int, sequence uint64
 
 func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 	round, t := &p.round, p.thresholds
-	elapsed := now.Sub(round.began)
-	if p.searches(now) && round.refused == 0 && elapsed >= t.ShortRound {
+	elapsed, sample := now.Sub(round.began), round.sample()
+	if p.searches(now) && round.all.refused == 0 && elapsed >= t.ShortRound {
 		p.speedUp(now)
 		return
 	}
-	if elapsed < t.Round && round.refused < t.ManyRefusals {
+	if elapsed < t.Round && round.all.refused < t.ManyRefusals {
 		return
 	}
-	answers := round.served + round.refused
-	excess := round.share() - p.toleratedShare(now, answers)
+	excess := sample.share() - p.toleratedShare(now, sample.total())
 	switch {
 	case elapsed < t.Round:
-		if excess > startShare {
+		if excess > startShare && sample.refused >= t.FewRefusals {
 			p.cut(now, sequence)
 		}
 	case excess <= 0:
 		// Few answers prove little, unless the rounds before them were clean too.
-		if answers >= manyAnswers/2 || elapsed >= cleanAfter*t.Round || p.cleanRounds >= 2 {
+		if round.all.total() >= manyAnswers/2 || elapsed >= cleanAfter*t.Round || p.cleanRounds >= 2 {
 			p.speedUp(now)
 		}
-	case round.refused >= t.FewRefusals, round.waited && answers >= manyAnswers:
+	case sample.refused >= t.FewRefusals, round.waited && round.all.total() >= manyAnswers:
 		p.cut(now, sequence)
 	case now.Sub(round.lastRefused) >= cleanAfter*t.Round:
 		p.speedUp(now)
@@ -166,8 +146,8 @@ func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 	}
 }
 
-// toleratedShare returns the share of so many answers that may be refusals without being a sign of load.
-func (p *pace) toleratedShare(now dlq.Time, answers int) float64 {
+// toleratedShare returns the share of n answers that may be refusals without being a sign of load.
+func (p *pace) toleratedShare(now dlq.Time, n int) float64 {
 	least := followShare
 	if p.rate == 0 {
 		least = startShare
@@ -175,7 +155,7 @@ func (p *pace) toleratedShare(now dlq.Time, answers int) float64 {
 	if now >= p.backgroundUntil {
 		return least
 	}
-	deviation := math.Sqrt(p.backgroundShare * (1 - p.backgroundShare) / float64(answers))
+	deviation := math.Sqrt(p.backgroundShare * (1 - p.backgroundShare) / float64(n))
 	return max(least, p.backgroundShare+3*deviation)
 }
 
@@ -196,8 +176,8 @@ func (p *pace) speedUp(now dlq.Time) {
 func (p *pace) cut(now dlq.Time, sequence uint64) {
 	round := &p.round
 	seconds := max(now.Sub(round.began).Seconds(), 0.001)
-	goodput, sendRate := float64(round.served)/seconds, float64(round.served+round.refused)/seconds
-	p.cuts.add(now, p.rate, goodput, round.share())
+	goodput, sendRate := float64(round.all.served)/seconds, float64(round.all.total())/seconds
+	p.cuts.add(now, p.rate, goodput, round.sample().share())
 	if p.cuts.inVain(sendRate, round.overQuota) {
 		p.undoCuts(now, sequence)
 		return
@@ -205,18 +185,22 @@ func (p *pace) cut(now dlq.Time, sequence uint64) {
 	p.backgroundUntil = 0 // the share has not held, so it has to be shown again
 
 	ofWindow := p.windowGoodput(now)
-	rate := max(goodput, ofWindow) * undershoot
+	rate := max(max(goodput, ofWindow)*undershoot, p.lowestCut())
 	p.searchFrom = now
-	if p.recent.sum() >= p.thresholds.ManyRefusals && ofWindow > 0 { // which is right if there is a window, and refusals will soon say so
+	if ofWindow > 0 && p.recent.sum() >= p.thresholds.ManyRefusals { // the rate is right if there is a window, and refusals will soon say so
 		p.searchFrom = now.Add(searchDelay * p.thresholds.Round)
 	}
-	if p.rate == 0 || !p.refusalsPass {
-		rate = max(rate, lowestUnprovenPace)
-	}
-	rate = max(rate, min(p.rate/2, lowestUnprovenPace)) // a low pace is measured from few answers
 	p.searching = !p.doubled && (p.rate == 0 || rate < p.rate/2)
 	p.rate, p.lastCut, p.cleanRounds, p.doubled = rate, now, 0, false
 	p.restart(sequence)
+}
+
+// lowestCut returns the pace below which one cut does not go.
+func (p *pace) lowestCut() float64 {
+	if p.rate == 0 || !p.refusalsPass {
+		return lowestUnprovenPace
+	}
+	return min(p.rate/2, lowestUnprovenPace) // a low pace is measured from few answers, so it is only halved
 }
 
 // undoCuts takes the share of refusals for the target's nature, for
@@ -243,23 +227,3 @@ func (p *pace) windowGoodput(now dlq.Time) float64 {
 	}
 	return float64(p.recent.sum()) / max(silence, p.thresholds.Round).Seconds()
 }
-
-func (s *cutSeries) add(now dlq.Time, rate, goodput, share float64) {
-	if s.rounds == 0 || !withinFactor(share, s.share, 2) || !withinFactor(1-share, 1-s.share, 2) {
-		*s = cutSeries{began: now, rateBefore: rate, goodput: goodput}
-	}
-	s.rounds++
-	s.share += (share - s.share) / float64(s.rounds)
-}
-
-// inVain reports whether the refusals go on at a rate well under what the target has been seen to serve.
-// A target that says it has a quota is believed for longer: others who share that may be taking what is given up.
-func (s *cutSeries) inVain(sendRate float64, overQuota bool) bool {
-	rounds := 3
-	if overQuota {
-		rounds = 6
-	}
-	return s.rounds >= rounds && sendRate <= 0.8*s.goodput
-}
-
-func withinFactor(a, b, factor float64) bool { return a <= b*factor && b <= a*factor }

@@ -20,16 +20,17 @@ type refusals struct {
 }
 
 type refusedKey struct {
-	key uint64
-	at  dlq.Time
+	key      uint64
+	at       dlq.Time
+	accepted uint32 // the target's count of requests by then
 }
 
-func (r *refusals) noteRefused(now dlq.Time, key uint64, again bool) {
+func (r *refusals) noteRefused(now dlq.Time, key uint64, again bool, accepted uint32) {
 	r.keys = slices.DeleteFunc(r.keys, func(k refusedKey) bool { return k.key == key })
 	if len(r.keys) == r.thresholds.FewKeys {
 		r.keys = slices.Delete(r.keys, 0, 1)
 	}
-	r.keys = append(r.keys, refusedKey{key, now})
+	r.keys = append(r.keys, refusedKey{key, now, accepted})
 	if !again {
 		return
 	}
@@ -55,8 +56,13 @@ func (r *refusals) ofSeveralKeys(now dlq.Time) bool {
 	return len(r.keys) == r.thresholds.FewKeys && r.isRecent(now, r.keys[0].at)
 }
 
-// pass reports whether refusals have lately been seen to pass.
-func (r *refusals) pass(now dlq.Time) bool { return r.isRecent(now, r.lastLetIn) }
+// areCommon reports whether those refusals were a real share of the answers, and not stray ones.
+func (r *refusals) areCommon(accepted uint32) bool {
+	return float64(accepted-r.keys[0].accepted)*startShare <= float64(len(r.keys))
+}
+
+// arePassing reports whether a refused record has lately been accepted.
+func (r *refusals) arePassing(now dlq.Time) bool { return r.isRecent(now, r.lastLetIn) }
 
 // aimAtSomeKeys reports whether it is certain that the refusals have nothing to do with load.
 func (r *refusals) aimAtSomeKeys(now dlq.Time) bool {

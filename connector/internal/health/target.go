@@ -10,10 +10,19 @@ import (
 )
 
 // Target is the health of what every record needs: the target, and its token server if it has one.
+//
+// Failures with no success between take it through these stages, and one success takes it back.
+//
+//	looksDown  several keys are refused, many fail, or there is no connection: no attempt counts
+//	Probing    a whole run is refused, or it is down: only probes are sent
+//	down       that has lasted, or a long run has failed: it is reported, and unread records are rescued
+//
+// Congested is apart from these. It says that refusals are to be expected, and will soon pass.
 type Target struct {
 	thresholds Thresholds
 	adaptive   bool
-	now        dlq.Time
+	now        dlq.Time // which never goes back
+	setBack    dlq.Time // how far the caller's clock has, in all
 
 	// sequence numbers the starts and ends of requests, to order them without ties.
 	sequence          uint64
@@ -24,10 +33,11 @@ type Target struct {
 	recoveredAt dlq.Time
 	probes      probes
 
-	refusals refusals
-	blame    blame
-	pace     pace
-	limit    limit
+	refusals    refusals
+	refusedKeys keyMemory
+	blame       blame
+	pace        pace
+	limit       limit
 }
 
 // Settings are the user's part in a target's health.
@@ -42,18 +52,16 @@ func NewTarget(settings Settings, thresholds Thresholds, now dlq.Time) *Target {
 	t := &Target{thresholds: thresholds, adaptive: settings.Adaptive, now: now}
 	t.probes.thresholds = &t.thresholds
 	t.refusals.thresholds = &t.thresholds
+	t.refusedKeys.span = thresholds.Recently
 	t.pace.thresholds = &t.thresholds
 	t.limit = limit{thresholds: &t.thresholds, timeout: settings.Timeout, ceiling: settings.Concurrency, value: settings.Concurrency}
 	return t
 }
 
 // Advance sets the time, and draws the conclusions that follow from it alone. atLimit says whether Limit is reached.
-func (t *Target) Advance(now dlq.Time, atLimit bool) {
-	if now < t.now { // the clock was set back, so no measure or due time can be trusted
-		t.probes.nextNew, t.probes.nextRetry = now, now
-		t.pace.restart(t.sequence)
-		t.limit.restart(t.sequence)
-	}
+func (t *Target) Advance(wall dlq.Time, atLimit bool) {
+	t.setBack = max(t.setBack, t.now-wall)
+	now := wall + t.setBack
 	t.now = now
 	if t.pace.unneeded(now) {
 		t.pace.lift(t.sequence)
@@ -166,7 +174,7 @@ func (t *Target) Measure(r Request, requests int, load Load) {
 	case load != Served:
 		t.pace.noteRefused(t.now, r, requests, load == OverQuota)
 	default:
-		t.pace.refusalsPass = t.refusals.pass(t.now)
+		t.pace.refusalsPass = t.refusals.arePassing(t.now)
 		t.pace.noteServed(t.now, r, requests, t.sequence)
 	}
 }

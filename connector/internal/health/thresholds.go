@@ -21,6 +21,11 @@ type Thresholds struct {
 	DownAfter time.Duration
 	// LongestWindow is the longest such wait that is taken for the rest of a window, and not for an outage.
 	LongestWindow time.Duration
+	// ExhaustionGrace is the least that a record's last attempt waits to be shown up as the start of an outage.
+	ExhaustionGrace time.Duration
+	// InheritedFor is how long an earlier owner's word for an outage stands alone. Without
+	// an end, a bad record that has nothing to succeed beside it would hold its key for ever.
+	InheritedFor time.Duration
 	// Recently is how long refusals are remembered.
 	Recently time.Duration
 
@@ -46,6 +51,7 @@ func Defaults() Thresholds {
 	return Thresholds{
 		FewKeys: 3, ManyKeys: 16, RefusalRun: 16, LongRun: 1000,
 		DownAfter: 2 * time.Second, LongestWindow: time.Minute, Recently: 10 * time.Second,
+		ExhaustionGrace: 250 * time.Millisecond, InheritedFor: time.Hour,
 		MinProbeInterval: 10 * time.Millisecond, MaxRetryProbeInterval: 10 * time.Second, MaxNewProbeInterval: 30 * time.Second,
 		Round: time.Second, ShortRound: 100 * time.Millisecond, FewRefusals: 8, ManyRefusals: 24,
 		Samples: 16, QueueDelay: 50 * time.Millisecond,

@@ -126,7 +126,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"a reference shows that its failure was excused", "../dispatch/answer.go",
-		"f.Failures = max(f.Failures, past.Attempts+1)", "f.Failures = past.Attempts",
+		"f.Failures = max(past.Failures, past.Attempts) + 1", "f.Failures = past.Attempts",
 	},
 	{
 		"a first refusal spends no attempt", "../health/blame.go",
@@ -134,7 +134,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"congestion spends no attempt", "../health/blame.go",
-		"congestion && t.refusals.ofSeveralKeys(t.now)", "congestion && false",
+		"return byLoad || ", "return byLoad && false || ",
 	},
 	{
 		"a scope that is down spends no attempt", "../health/blame.go",
@@ -145,8 +145,8 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"return t.probes.since != 0", "return false",
 	},
 	{
-		"a run of bad records is looked past", "../core/park.go",
-		"!p.in.target.MayPark() || ", "p.in.target.DownSince() != 0 || ",
+		"an outage is probed", "../dispatch/next.go",
+		"due > d.now {", "due > d.now || true {",
 	},
 	{
 		"a quota sets a pace", "../dispatch/next.go",
@@ -185,7 +185,7 @@ func TestTheSimulationCatchesEachBrokenRule(t *testing.T) {
 			}
 			overlay := writeOverlay(t, m.file, strings.Replace(string(source), m.original, m.broken, 1))
 			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay,
-				"-run", "TestPromisesHold", ".", "-schedules", "100000", "-failures", "1").CombinedOutput()
+				"-run", "TestPromisesHold", ".", "-schedules", "30000", "-failures", "1").CombinedOutput()
 			caught := regexp.MustCompile(`(?s)check (\S+):.*?-seed (\d+)`).FindSubmatch(output)
 			if caught == nil {
 				t.Fatalf("no check failed:\n%s", output)

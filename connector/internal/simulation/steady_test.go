@@ -40,7 +40,7 @@ func (w *world) makeSteady() {
 		w.target.downUntil = dawn + steadyOutage + 3*tickEvery
 		w.target.downAs = choose(w, serverError, unavailable, unreachable, noToken, noSchema)
 		w.target.outages++
-		w.settings.Concurrency = 4
+		w.settings.Concurrency, w.keys = 4, 10*steadyBacklog
 	default:
 		w.target.quota = w.newQuota(steadyRate)
 	}
