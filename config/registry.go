@@ -65,7 +65,7 @@ func (r *SchemaRegistry) settings() []setting {
 		secret("url", "", &r.URL, parseRegistryURL).means("The [Schema Registry](mapping.md#schema-registry), `http://` or `https://`."),
 		list("decode", "value", &r.Decode, parse.OneOf(ValuePart, KeyPart)).means("List of what to decode: `value`, `key`, or both."),
 		scalar("wire_format", "auto", &r.WireFormat, parseWireFormat).
-			means("[Whose ID](mapping.md#where-the-schemas-id-is) a key or value starts with: `auto`, `apicurio_global_id` or `apicurio_content_id`."),
+			means("[Whose ID](mapping.md#where-the-schemas-id-is) a key or value starts with: `auto`, `confluent`, `confluent_with_length`, `apicurio_global_id` or `apicurio_content_id`."),
 		scalar("type_field", "", &r.TypeField, parseTypeField).
 			means("Name of a field to add to decoded values, with the [name of their type](mapping.md#the-types-name)."),
 		secrets("headers", &credentialHeaderNames, &r.Headers, parse.HeaderValue).

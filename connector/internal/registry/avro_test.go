@@ -14,9 +14,6 @@ const linkedList = `{"type":"record","name":"N","fields":[{"name":"next","type":
 
 func TestAvro(t *testing.T) {
 	is := func(base, logical string) string { return fmt.Sprintf(`{"type":%q,"logicalType":%q}`, base, logical) }
-	inField := func(rest string) string {
-		return `{"type":"record","name":"R","fields":[{"name":"f","type":` + rest + `}]}`
-	}
 	const money = `{"type":"bytes","logicalType":"decimal","precision":38,"scale":2}`
 	for _, tc := range []struct{ schema, bytes, want string }{
 		{`"long"`, "\xfe\xff\xff\xff\xff\xff\xff\xff\xff\x01", `9223372036854775807`},
@@ -58,9 +55,6 @@ func TestAvro(t *testing.T) {
 		{is("string", "uuid"), sized("any text"), `"any text"`},
 		{`{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, "0123456789abcdef", `"30313233-3435-3637-3839-616263646566"`},
 		{`{"type":"fixed","name":"D","size":12,"logicalType":"duration"}`, "\x01\x00\x00\x00\x02\x00\x00\x00\xb9\x0b\x00\x00", `"P1M2DT3.001S"`},
-		{inField(`{"type":"fixed","name":"F","size":1},"logicalType":"decimal","precision":2,"scale":1`), "\x02", `{"f":0.2}`},
-		{inField(is("long", "time-micros") + `,"logicalType":"timestamp-millis"`), long(1), `{"f":"00:00:00.000001"}`},
-		{inField(`"bytes","logicalType":"decimal","precision":2,"scale":-1`), sized("\x01"), `{"f":"AQ=="}`},
 
 		{`"int"`, "", "invalid: do not match schema 1"},
 		{`"int"`, "\x02\x02", "invalid: 1 bytes follow"},

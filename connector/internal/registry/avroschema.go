@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -15,7 +14,7 @@ import (
 
 // avroReducer cuts schemas down to what decides a value, reading them as Avro's Java library does.
 // That library has judged the schemas in a registry, and it passes over much that reseek's parser
-// would refuse or obey: defaults of the wrong type, comments, a logical type that is unsound.
+// would refuse or obey: defaults of the wrong type, comments, a logical type that is unsound or misplaced.
 type avroReducer struct {
 	outlines map[string]map[string]any // of the named types so far, by their full names
 	// isOutlining has each named type that is met given by its name alone.
@@ -115,39 +114,8 @@ func (r *avroReducer) field(node any, namespace string) any {
 	schema := field["type"]
 	if complexKind(field) != "" { // some Go libraries let a field be its own type
 		schema = field
-	} else if field["logicalType"] != nil {
-		schema = withFieldsLogicalType(schema, field)
 	}
 	return map[string]any{"name": field["name"], "type": r.schema(schema, namespace)}
-}
-
-// withFieldsLogicalType moves a logical type that is written on a field into its type, or into the first branch
-// of its union that is not null. Java ignores one there, but it is a common slip, and its meaning is plain.
-func withFieldsLogicalType(schema any, field map[string]any) any {
-	switch schema := schema.(type) {
-	case string:
-		if slices.Contains([]string{"int", "long", "bytes", "string"}, schema) {
-			return withFieldsLogicalType(map[string]any{"type": schema}, field)
-		}
-	case []any:
-		branches := slices.Clone(schema)
-		if i := slices.IndexFunc(branches, isNotNull); i >= 0 {
-			branches[i] = withFieldsLogicalType(branches[i], field)
-		}
-		return branches
-	case map[string]any:
-		merged := map[string]any{"logicalType": field["logicalType"], "precision": field["precision"], "scale": field["scale"]}
-		maps.Copy(merged, schema) // what the type says itself comes first
-		return merged
-	}
-	return schema
-}
-
-func isNotNull(schema any) bool {
-	if node, ok := schema.(map[string]any); ok {
-		return node["type"] != "null"
-	}
-	return schema != "null"
 }
 
 func fullName(name, namespace string) string {

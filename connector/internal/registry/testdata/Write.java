@@ -80,9 +80,9 @@ public class Write {
     field("a date on a long", "{'type':'long','logicalType':'date'}", "1", "1");
     field("a UUID of one byte", "{'type':'fixed','name':'F','size':1,'logicalType':'uuid'}", "'\\u0001'", "'AQ=='");
     field("a logical type that is no string", "{'type':'int','logicalType':5}", "1", "1");
-    field("a logical type on the field", "'long','logicalType':'timestamp-millis'", "1", "'1970-01-01T00:00:00.001Z'");
-    field("a logical type on a union's field", "['null','int'],'logicalType':'date'", "{'int':1}", "'1970-01-02'");
-    field("a decimal on the field", "'bytes','logicalType':'decimal','precision':4,'scale':2", "'\\u0001'", "0.01");
+    field("a logical type on the field", "'long','logicalType':'timestamp-millis'", "1", "1");
+    field("a logical type on a union's field", "['null','int'],'logicalType':'date'", "{'int':1}", "1");
+    field("a decimal on the field", "'bytes','logicalType':'decimal','precision':4,'scale':2", "'\\u0001'", "'AQ=='");
     field("an order in capitals, and odd aliases", "'int','order':'DESCENDING','aliases':['a-b','f'],'doc':5", "1", "1");
     field("properties with reserved names", "{'type':'int','name':'n','size':'big','items':'x','fields':[1],'symbols':{}},'size':[],'namespace':1", "1", "1");
     field("a comment", "/* the count */ 'int'", "1", "1");
