@@ -214,6 +214,23 @@ func TestASlowTargetIsSoonBackAtFullConcurrency(t *testing.T) {
 	}
 }
 
+func TestATargetThatComesBackSlowerGetsFullConcurrency(t *testing.T) {
+	for _, latency := range []time.Duration{20 * time.Millisecond, 45 * time.Millisecond, 500 * time.Millisecond} {
+		r := newRig(t, withPartitions(1))
+		r.target, r.latency = always(ok), about(2*time.Millisecond)
+		r.produce(keys("before", 100, 100)...)
+		r.wait(time.Second)
+		r.target, r.latency = always(sink.Outcome{Result: sink.Unavailable, Cause: "timed out"}), func() time.Duration { return 30 * time.Second }
+		r.produce(keys("k", 20_000, 20_000)...)
+		r.wait(time.Minute)
+		r.target, r.latency = always(ok), about(latency)
+		r.wait(45 * time.Second)
+		if status := r.in.Status(); status.Limit != 64 || status.Wait == TargetDown {
+			t.Errorf("at %v, got %+v", latency, status)
+		}
+	}
+}
+
 func TestATargetThatQueuesIsNotOverrun(t *testing.T) {
 	for _, tc := range []struct {
 		workers, concurrency int

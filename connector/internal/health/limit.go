@@ -15,7 +15,7 @@ type limit struct {
 	timeout    time.Duration
 	ceiling    int
 	value      int
-	rampTo     int // after an outage, each quick success adds one up to this
+	rampTo     int // after an outage, each success adds one up to this; if buried, each quick one
 
 	round       limitRound
 	staleUntil  uint64 // requests up to this sequence number were sent under an earlier limit
@@ -116,7 +116,7 @@ func (l *limit) noteAccepted(now dlq.Time, r Request, sequence uint64) {
 	switch {
 	case l.value >= l.rampTo:
 		l.rampTo = 0
-	case l.value < lowestLimit, l.hasRoom(latency):
+	case l.value < lowestLimit, !l.buried, l.hasRoom(latency):
 		l.value++
 		l.restart(sequence)
 	}
@@ -166,7 +166,7 @@ func (l *limit) grow(round *limitRound, sequence uint64) {
 	case round.inFlight < l.value: // it was not put to the test
 	case l.hasRoom(round.fastest):
 		value *= 2
-	case round.fastest <= l.aim():
+	default: // until it is too slow, since only then does a cut show whether this is a queue
 		value += max(value/8, 1)
 	}
 	if value = min(value, l.ceiling); value != l.value {
