@@ -97,7 +97,7 @@ func (c *Connector) startParts(s *session) error {
 	}
 	s.loop = loop.New(s.ctx, loop.Options{
 		Settings: c.settings, Target: c.target, Group: s.member, Sources: s.sources,
-		Log: c.log, Tasks: &s.tasks, CountEvent: c.totals.count, Fail: s.fail,
+		Log: c.log, Tasks: &s.tasks, CountEvent: c.totals.count, CountWaits: c.totals.countWaits, Fail: s.fail,
 	})
 	partitions := partition.NewServer(partition.Options{
 		Settings: c.settings, OwnerName: s.ownerName, Cluster: s.cluster, Store: s.store,

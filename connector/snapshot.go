@@ -3,10 +3,13 @@ package connector
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
+	"reseek/connector/internal/dispatch"
 	"reseek/connector/internal/loop"
+	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -15,12 +18,20 @@ type Snapshot struct {
 	Totals     Totals
 	Partitions []PartitionSnapshot // those that it owns
 	TargetDown bool
+	// ScopesDown counts the schemas and the target topics that records wait for.
+	ScopesDown map[sink.ScopeKind]int
+	// InFlightLimit is how many requests may be in flight at present.
+	InFlightLimit int
+	// Pace is how many requests may start each second at present, or 0 if there is no bound.
+	Pace float64
 }
 
 // Totals counts what has happened to records since the process started.
 type Totals struct {
 	Recovered, Held, Discarded, Superseded, Copied int64
 	DeadLetters                                    map[dlq.Reason]int64
+	// Waited is the time in which no further request could start, with a key for every reason. Releases may add reasons.
+	Waited map[string]time.Duration
 }
 
 // PartitionSnapshot describes one source partition.
@@ -42,6 +53,7 @@ func (c *Connector) Snapshot(ctx context.Context) Snapshot {
 	if s := c.running.Load(); s != nil {
 		taken := s.loop.Snapshot(ctx)
 		snapshot.TargetDown = taken.TargetDown
+		snapshot.describeSending(&taken.Sending)
 		for i := range taken.Partitions {
 			snapshot.Partitions = append(snapshot.Partitions, describePartition(&taken.Partitions[i]))
 		}
@@ -49,6 +61,17 @@ func (c *Connector) Snapshot(ctx context.Context) Snapshot {
 	}
 	snapshot.Totals = c.totals.read()
 	return snapshot
+}
+
+func (s *Snapshot) describeSending(status *dispatch.Status) {
+	s.InFlightLimit = status.Limit
+	if !math.IsInf(status.Rate, 1) { // which JSON cannot hold
+		s.Pace = status.Rate
+	}
+	s.ScopesDown = map[sink.ScopeKind]int{}
+	for _, outage := range status.Parts {
+		s.ScopesDown[outage.Scope]++
+	}
 }
 
 func describePartition(taken *loop.PartitionSnapshot) PartitionSnapshot {

@@ -3,14 +3,17 @@ package connector
 import (
 	"maps"
 	"sync"
+	"time"
 
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/dispatch"
 	"reseek/dlq"
 )
 
 type totals struct {
 	mu sync.Mutex
 	Totals
+	waited [dispatch.Waits]time.Duration
 }
 
 func (t *totals) count(e *core.Event) {
@@ -37,10 +40,22 @@ func (t *totals) count(e *core.Event) {
 	}
 }
 
+func (t *totals) countWaits(waited [dispatch.Waits]time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for reason := range waited {
+		t.waited[reason] += waited[reason]
+	}
+}
+
 func (t *totals) read() Totals {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	read := t.Totals
 	read.DeadLetters = maps.Clone(read.DeadLetters)
+	read.Waited = make(map[string]time.Duration, len(t.waited))
+	for reason := range dispatch.Waits {
+		read.Waited[reason.String()] = t.waited[reason]
+	}
 	return read
 }

@@ -22,6 +22,7 @@ type Commit struct {
 }
 
 // Condition says why a partition is not moving. The zero value is one that is.
+// In a commit, a cause with no state says what slows a partition that is moving.
 type Condition struct {
 	State RunState `json:"state,omitzero"`
 	Cause string   `json:"cause,omitzero"`

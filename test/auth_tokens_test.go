@@ -117,7 +117,7 @@ func TestTokenServerThatIsDownOrRefusesIsAnOutage(t *testing.T) {
 	names := scenario.Names("order-%d", 100)
 	s.Produce(names...)
 	s.Sidecar.Start()
-	s.Sidecar.AwaitLog("target down", "cause", "token server "+server.Addr()+": connection refused")
+	s.Sidecar.AwaitLog("target down", "scope", "token_server", "cause", "token server "+server.Addr()+": connection refused")
 
 	rotated := server.RotateSecret()
 	server.Up()

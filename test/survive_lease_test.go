@@ -11,7 +11,7 @@ import (
 	"reseek/test/internal/scenario"
 )
 
-func TestFailingHeartbeatsAreLoggedUntilTheyPass(t *testing.T) {
+func TestFailingHeartbeatsAreReportedUntilTheyPass(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
 		refusal       *kerr.Error // nil for no answer
@@ -21,7 +21,7 @@ func TestFailingHeartbeatsAreLoggedUntilTheyPass(t *testing.T) {
 		"refused":    {kerr.GroupAuthorizationFailed, "GROUP_AUTHORIZATION_FAILED", "needs Read on the group"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := scenario.New(t, scenario.Set("session_timeout", "3s"))
+			s := withAdmin(t, scenario.Set("session_timeout", "3s"))
 			if s.Fake == nil {
 				t.Skip("needs the in-process broker")
 			}
@@ -29,6 +29,7 @@ func TestFailingHeartbeatsAreLoggedUntilTheyPass(t *testing.T) {
 			s.Produce("ann:1")
 			s.AwaitAccepted("ann:1")
 			s.AwaitFinished()
+			expect(t, "waits while heartbeats succeed", len(s.Sidecar.Log().With("msg", "partition waiting")), 0)
 
 			mend := failHeartbeats(s, tc.refusal)
 			defer mend()
@@ -40,12 +41,22 @@ func TestFailingHeartbeatsAreLoggedUntilTheyPass(t *testing.T) {
 			}
 			s.Produce("ann:2")
 			s.Sidecar.AwaitErrors("group membership unconfirmed", 2)
+			server := s.Sidecar.AdminServer()
+			s.Await("a second to have gone to membership", func() bool {
+				return server.Metrics(s.Connector)[`reseek_waiting_seconds_total{reason="membership"}`] >= 1
+			})
+			expectMention(t, s.Sidecar.AwaitLog("partition waiting").Attrs["cause"], "nothing is sent", tc.cause, tc.remedy)
+			if tc.refusal != nil { // A coordinator that does not answer takes no commit either, and status has only those.
+				expectMention(t, awaitState(t, s, "blocked").Reason, "nothing is sent", tc.cause, tc.remedy)
+				server.AwaitMetrics(s.Connector, map[string]float64{`reseek_partitions{condition="blocked"}`: 1})
+			}
 			requireSent(t, s, "ann:2", 0)
 			expect(t, "confirmations while heartbeats fail", len(s.Sidecar.Log().With("msg", "group membership confirmed")), 0)
 
 			mend()
 			s.Sidecar.AwaitLog("group membership confirmed", "level", "INFO", "group", s.Group())
 			s.AwaitAccepted("ann:2")
+			awaitReason(t, s, "")
 		})
 	}
 }

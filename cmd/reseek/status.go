@@ -28,7 +28,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Say how each connector is faring, across all instances",
 		Long: `Say how each connector is faring, across all instances. Its state is one of:
 
-  running      it is delivering
+  running      it is delivering; a reason, if there is one, says what slows it
   target_down  it has stopped reading, and probes the target
   at_cap       open references have reached retry.max_references
   blocked      it waits for something else, which the reason names

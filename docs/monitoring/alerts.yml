@@ -35,6 +35,14 @@ groups:
           summary: "The target of {{ $labels.connector }} is down."
           description: Records wait in the source topic and spend no attempts. Restarting reseek does not help.
 
+      - alert: ReseekScopeDown
+        expr: max by (job, connector, kind) (reseek_scopes_down) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Some records of {{ $labels.connector }} wait for a {{ $labels.kind }} that is down."
+          description: They spend no attempts, and the rest go on. The log has the cause under "scope down".
+
       - alert: ReseekPartitionsWaiting
         expr: sum by (job, connector) (reseek_partitions{condition=~"at_cap|blocked"}) > 0
         for: 10m
@@ -96,7 +104,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The lag of {{ $labels.connector }} keeps growing."
-          description: If the target has room, raise concurrency or rate_limit, or add instances.
+          description: reseek status says what slows it, and what to do.
 
       - alert: ReseekLeftPaused
         expr: max by (job, connector) (reseek_connector_state{state="paused"}) == 1

@@ -9,6 +9,7 @@ tests:
       - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="starting"}', values: 1 1 0x90}
       - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="paused"}', values: 0x90}
       - {series: 'reseek_target_down{job="reseek",instance="a",connector="orders"}', values: 0x67 1x3}
+      - {series: 'reseek_scopes_down{job="reseek",instance="a",connector="orders",kind="schema"}', values: 0x64 1x6}
       - {series: 'reseek_partitions{job="reseek",instance="a",connector="orders",condition="at_cap"}', values: 0x90}
       - {series: 'reseek_retention_headroom_seconds{job="reseek",instance="a",connector="orders"}', values: 600000x90}
       - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="lost"}', values: 3x90}
@@ -29,6 +30,7 @@ tests:
       - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="starting"}', values: 1x90}
       - {series: 'reseek_connector_state{job="reseek",instance="a",connector="orders",state="paused"}', values: 1x90}
       - {series: 'reseek_target_down{job="reseek",instance="a",connector="orders"}', values: 1x90}
+      - {series: 'reseek_scopes_down{job="reseek",instance="a",connector="orders",kind="schema"}', values: 1x90}
       - {series: 'reseek_partitions{job="reseek",instance="a",connector="orders",condition="at_cap"}', values: 2x90}
       - {series: 'reseek_retention_headroom_seconds{job="reseek",instance="a",connector="orders"}', values: 600x90}
       - {series: 'reseek_dead_letters_total{job="reseek",instance="a",connector="orders",reason="lost"}', values: _x30 1x60}
@@ -45,6 +47,7 @@ tests:
           - {labels: '{alertname="ReseekConnectorFailed"}', value: 1}
           - {labels: '{alertname="ReseekConnectorNotRunning"}', value: 1}
           - {labels: '{alertname="ReseekTargetDown"}', value: 1}
+          - {labels: '{alertname="ReseekScopeDown"}', value: 1}
           - {labels: '{alertname="ReseekPartitionsWaiting"}', value: 1}
           - {labels: '{alertname="ReseekRetentionNear"}', value: 1}
           - {labels: '{alertname="ReseekRecordsLost"}', value: 1}

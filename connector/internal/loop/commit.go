@@ -28,7 +28,7 @@ func (l *Loop) commit(now time.Time) {
 		case p.owner.Ended():
 			l.remove(p.owner)
 		case !p.owner.Draining() || !p.core.Drained():
-		case !p.needsCommit():
+		case !l.needsCommit(p):
 			p.owner.FinishDrain()
 		case !l.commits.retries.Failing():
 			due = true
@@ -44,9 +44,9 @@ func (l *Loop) startCommit() {
 	var partitions []*ownedPartition
 	var commits []*group.PendingCommit
 	for _, p := range l.partitions {
-		if p.needsCommit() {
+		if l.needsCommit(p) {
 			partitions = append(partitions, p)
-			commits = append(commits, &group.PendingCommit{Owned: p.owner.Context(), Partition: p.owner.Partition(), Commit: p.wantedCommit()})
+			commits = append(commits, &group.PendingCommit{Owned: p.owner.Context(), Partition: p.owner.Partition(), Commit: l.wantedCommit(p)})
 		}
 	}
 	if len(commits) == 0 {
@@ -75,13 +75,16 @@ func (l *Loop) finishCommit(partitions []*ownedPartition, commits []*group.Pendi
 	l.commits.retries.Record(l.opts.Log, "cannot commit", failure)
 }
 
-func (p *ownedPartition) needsCommit() bool {
-	return !p.owner.SourceDeleted() && p.wantedCommit() != p.committed
+func (l *Loop) needsCommit(p *ownedPartition) bool {
+	return !p.owner.SourceDeleted() && l.wantedCommit(p) != p.committed
 }
 
 // wantedCommit returns what the group should hold for the partition.
-func (p *ownedPartition) wantedCommit() dlq.Commit {
+func (l *Loop) wantedCommit(p *ownedPartition) dlq.Commit {
 	commit := p.core.Commit()
 	commit.Condition = p.condition
+	if p.condition.State == dlq.Running && !p.owner.Draining() { // the last commit outlives this instance's reasons
+		commit.Condition.Cause = l.waits.explanation
+	}
 	return commit
 }

@@ -14,15 +14,15 @@ import (
 const capMemory = 2 * time.Second
 
 // reportCondition logs why a partition waits, and sets the condition that its commit carries.
-func (l *Loop) reportCondition(p *ownedPartition, now time.Time) {
-	current := l.currentCondition(p)
+func (l *Loop) reportCondition(p *ownedPartition, current dlq.Condition, now time.Time) {
 	p.owner.SetUnfinished(p.core.References() > 0 || current.State != dlq.Running)
 	if current.State == dlq.Running && p.condition.State == dlq.AtCap && now.Sub(p.conditionSeenAt) < capMemory {
 		return
 	}
 	p.conditionSeenAt = now
 	changed := current.State != p.condition.State
-	if !changed && (current.State == dlq.Running || now.Sub(p.conditionLoggedAt) < logging.MaxGap) {
+	otherBlock := current.State == dlq.Blocked && current.Cause != p.condition.Cause
+	if !changed && !otherBlock && (current.State == dlq.Running || now.Sub(p.conditionLoggedAt) < logging.MaxGap) {
 		return
 	}
 	current.Since = p.condition.Since
@@ -46,12 +46,23 @@ func (l *Loop) reportCondition(p *ownedPartition, now time.Time) {
 	}
 }
 
-func (l *Loop) currentCondition(p *ownedPartition) dlq.Condition {
+// leaseLapse returns the failure of the heartbeats, if it keeps the dispatcher from sending. The lease
+// outlasts the first failures, and the wait for the first heartbeat has none.
+func (l *Loop) leaseLapse(now time.Time) error {
+	if now.UnixMilli() < l.senders.lease.Load() {
+		return nil
+	}
+	return l.opts.Group.HeartbeatFailure()
+}
+
+func (l *Loop) currentCondition(p *ownedPartition, lapse error) dlq.Condition {
 	limits := &l.opts.Settings.Retry
 	outage, down := l.dispatcher.Outage()
 	switch {
 	case p.core.Paused():
 		return dlq.Condition{State: dlq.Paused}
+	case lapse != nil:
+		return dlq.Condition{State: dlq.Blocked, Cause: "nothing is sent until the group confirms this instance as a member: " + lapse.Error()}
 	case down && p.core.RescueBudgetSpent():
 		return dlq.Condition{State: dlq.Blocked, Cause: fmt.Sprintf("the target is down, unread records near the end of their retention, "+
 			"and copies have reached retry.max_rescue_bytes (%d); raise it, or the source topic's retention", limits.MaxRescueBytes)}

@@ -28,7 +28,8 @@ type Options struct {
 	Log        *logging.Logger
 	Tasks      *sync.WaitGroup // counts the goroutines that the loop starts
 	CountEvent func(*core.Event)
-	Fail       func(error) // stops the connector
+	CountWaits func([dispatch.Waits]time.Duration) // takes the time waited since its last call
+	Fail       func(error)                         // stops the connector
 }
 
 // Group is what the loop needs of the consumer group.
@@ -60,6 +61,7 @@ type Loop struct {
 
 	commits commitState
 	reports reportState
+	waits   waitState
 }
 
 // New returns a loop that runs until ctx ends.

@@ -27,6 +27,10 @@ func (l *Loop) Add(owner *partition.Owner, takeover core.Takeover) {
 		owner.Attach(added)
 		l.partitions[added] = &ownedPartition{owner: owner, core: added, committed: added.Commit()}
 		l.checkSource(owner) // it may have been deleted during the takeover
+		if l.leaseLapse(time.Now()) != nil {
+			// The takeover's commit has wiped the condition, and the partition may soon be lost again.
+			l.reports.next, l.commits.next = time.Time{}, time.Time{}
+		}
 	})
 }
 

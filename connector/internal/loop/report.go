@@ -39,9 +39,11 @@ func (l *Loop) report(now time.Time) {
 		l.reports.nextSummary = now.Add(logging.SummaryInterval)
 		l.opts.Log.Summarise()
 	}
+	lapse := l.leaseLapse(now)
 	l.reportOutage(now)
+	l.reportWaits(lapse != nil, now)
 	for _, p := range l.partitions {
-		l.reportCondition(p, now)
+		l.reportCondition(p, l.currentCondition(p, lapse), now)
 	}
 }
 
@@ -51,7 +53,8 @@ func (l *Loop) reportOutage(now time.Time) {
 	switch {
 	case down && (last.outage.Since == 0 || now.Sub(last.outageLoggedAt) > logging.MaxGap):
 		last.outage, last.outageLoggedAt = outage, now
-		log.Limited(slog.LevelError, "target down", slog.String("cause", outage.Cause), slog.Time("since", outage.Since.Std()))
+		log.Limited(slog.LevelError, "target down",
+			slog.String("scope", scopeKindNames[outage.Scope]), slog.String("cause", outage.Cause), slog.Time("since", outage.Since.Std()))
 	case !down && last.outage.Since != 0:
 		log.Limited(slog.LevelInfo, "target up", slog.String("after", now.Sub(last.outage.Since.Std()).Round(time.Millisecond).String()))
 		last.outage.Since = 0

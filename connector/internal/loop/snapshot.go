@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reseek/connector/internal/core"
+	"reseek/connector/internal/dispatch"
 	"reseek/dlq"
 )
 
@@ -12,6 +13,7 @@ import (
 type Snapshot struct {
 	Partitions []PartitionSnapshot
 	TargetDown bool
+	Sending    dispatch.Status
 }
 
 // PartitionSnapshot describes one owned partition.
@@ -38,7 +40,7 @@ func (l *Loop) Snapshot(ctx context.Context) Snapshot {
 }
 
 func (l *Loop) snapshot() Snapshot {
-	var s Snapshot
+	s := Snapshot{Sending: l.dispatcher.Status()}
 	_, s.TargetDown = l.dispatcher.Outage()
 	for _, p := range l.partitions {
 		id := p.owner.Partition()

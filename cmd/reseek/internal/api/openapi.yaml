@@ -416,7 +416,7 @@ components:
           properties:
             as_of: {$ref: "#/components/schemas/Time"}
             state: {type: string, enum: [running, target_down, at_cap, blocked, paused, stopped, not_started, failed]}
-            reason: {type: string}
+            reason: {type: string, description: "Why it is in that state, in words for people. For running, what slows it, if anything does."}
             since: {$ref: "#/components/schemas/Time"}
             warning: {type: string}
             instances: {type: integer}

@@ -2,12 +2,14 @@ package metrics
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"reseek/cmd/reseek/internal/supervisor"
 	"reseek/connector"
+	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -16,16 +18,20 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	state       = describe("reseek_connector_state", "1 for the connector's state on this instance, and 0 for the others.", "state")
-	targetDown  = describe("reseek_target_down", "1 while this instance takes the target to be down.")
-	partitions  = describe("reseek_partitions", "Source partitions that this instance owns, by condition.", "condition")
-	events      = describe("reseek_record_events_total", "What became of records that were not simply delivered.", "event")
-	deadLetters = describe("reseek_dead_letters_total", "Dead letters written, by reason.", "reason")
-	lag         = describe("reseek_lag_records", "Offsets between the commit and the end of the log, over the owned partitions.")
-	maxLag      = describe("reseek_max_partition_lag_records", "The lag of the owned partition that is furthest behind.")
-	references  = describe("reseek_references", "Open references, by state.", "state")
-	oldestAge   = describe("reseek_oldest_reference_age_seconds", "Time since the oldest open reference was opened, or 0.")
-	headroom    = describe("reseek_retention_headroom_seconds", "Time before retention may remove an unfinished record that has no copy.")
+	state         = describe("reseek_connector_state", "1 for the connector's state on this instance, and 0 for the others.", "state")
+	targetDown    = describe("reseek_target_down", "1 while this instance takes the target to be down.")
+	partitions    = describe("reseek_partitions", "Source partitions that this instance owns, by condition.", "condition")
+	events        = describe("reseek_record_events_total", "What became of records that were not simply delivered.", "event")
+	deadLetters   = describe("reseek_dead_letters_total", "Dead letters written, by reason.", "reason")
+	lag           = describe("reseek_lag_records", "Offsets between the commit and the end of the log, over the owned partitions.")
+	maxLag        = describe("reseek_max_partition_lag_records", "The lag of the owned partition that is furthest behind.")
+	references    = describe("reseek_references", "Open references, by state.", "state")
+	oldestAge     = describe("reseek_oldest_reference_age_seconds", "Time since the oldest open reference was opened, or 0.")
+	headroom      = describe("reseek_retention_headroom_seconds", "Time before retention may remove an unfinished record that has no copy.")
+	waiting       = describe("reseek_waiting_seconds_total", "Time in which no further request could start, by reason.", "reason")
+	inFlightLimit = describe("reseek_requests_in_flight_limit", "Requests that may be in flight at present.")
+	pace          = describe("reseek_pace_requests_per_second", "Requests that may start each second at present; +Inf if there is no bound.")
+	scopesDown    = describe("reseek_scopes_down", "Schemas and target topics that some records wait for.", "kind")
 )
 
 // Watch reports, at each scrape, what status returns.
@@ -34,7 +40,10 @@ func (c Connector) Watch(status func() supervisor.Status) { c.registry.MustRegis
 type watcher func() supervisor.Status
 
 func (watcher) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{state, targetDown, partitions, events, deadLetters, lag, maxLag, references, oldestAge, headroom} {
+	for _, d := range []*prometheus.Desc{
+		state, targetDown, partitions, events, deadLetters, lag, maxLag, references, oldestAge, headroom,
+		waiting, inFlightLimit, pace, scopesDown,
+	} {
 		to <- d
 	}
 }
@@ -47,6 +56,7 @@ func (w watcher) Collect(to chan<- prometheus.Metric) {
 	}
 	out.flag(targetDown, status.Snapshot.TargetDown)
 	out.totals(status.Snapshot.Totals)
+	out.sending(&status.Snapshot)
 	out.partitions(status.Snapshot.Partitions, time.Now())
 }
 
@@ -73,6 +83,19 @@ func (s samples) totals(t connector.Totals) {
 	for reason := dlq.Rejected; reason <= dlq.Lost; reason++ {
 		s <- prometheus.MustNewConstMetric(deadLetters, prometheus.CounterValue, float64(t.DeadLetters[reason]), reason.String())
 	}
+	for reason, waited := range t.Waited {
+		s <- prometheus.MustNewConstMetric(waiting, prometheus.CounterValue, waited.Seconds(), reason)
+	}
+}
+
+func (s samples) sending(snapshot *connector.Snapshot) {
+	s.gauge(scopesDown, float64(snapshot.ScopesDown[sink.SchemaScope]), "schema")
+	s.gauge(scopesDown, float64(snapshot.ScopesDown[sink.TopicScope]), "topic")
+	if len(snapshot.Partitions) == 0 {
+		return // it sends nothing, so its limits are no part of the connector's
+	}
+	s.gauge(inFlightLimit, float64(snapshot.InFlightLimit))
+	s.gauge(pace, cmp.Or(snapshot.Pace, math.Inf(1)))
 }
 
 func (s samples) partitions(owned []connector.PartitionSnapshot, now time.Time) {

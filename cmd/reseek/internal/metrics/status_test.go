@@ -70,6 +70,15 @@ func TestPartitionsAreSummedUp(t *testing.T) {
 	}
 }
 
+func TestAPaceWithNoBoundIsInfinite(t *testing.T) {
+	if pace := gather(t, make([]connector.PartitionSnapshot, 1))["pace_requests_per_second"]; !math.IsInf(pace, 1) {
+		t.Errorf("the pace is %v", pace)
+	}
+	if pace, ok := gather(t, nil)["pace_requests_per_second"]; ok {
+		t.Errorf("an instance with no partition reports a pace of %v", pace)
+	}
+}
+
 func TestWhatIsUnknownIsLeftOut(t *testing.T) {
 	if lag, ok := gather(t, nil)["lag_records"]; ok {
 		t.Errorf("an instance with no partition reports a lag of %v", lag)

@@ -172,5 +172,5 @@ func (e *evidence) judge() (state State, reason string, since dlq.Time) {
 		}
 		return state, reason, since
 	}
-	return Running, "", 0
+	return Running, runningReason(e.offsets), 0
 }

@@ -1,0 +1,35 @@
+package operate
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"reseek/dlq"
+)
+
+var figures = regexp.MustCompile(`[\d.]+`)
+
+// runningReason says what slows a running connector, or returns "". Each instance gives
+// its own cause, and of those that differ only in their figures the first stands for all.
+func runningReason(offsets []Offset) string {
+	var causes []string
+	partitions := map[string]int{} // by cause, without its figures
+	for i := range offsets {
+		condition := offsets[i].commit.Condition
+		if condition.State != dlq.Running || condition.Cause == "" {
+			continue
+		}
+		wording := figures.ReplaceAllString(condition.Cause, "")
+		if partitions[wording] == 0 {
+			causes = append(causes, condition.Cause)
+		}
+		partitions[wording]++
+	}
+	for i, cause := range causes {
+		if n := partitions[figures.ReplaceAllString(cause, "")]; n < len(offsets) {
+			causes[i] = fmt.Sprintf("on the owners of %d of %d partitions, %s", n, len(offsets), cause)
+		}
+	}
+	return strings.Join(causes, "; ")
+}

@@ -1,0 +1,87 @@
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"reseek/test/internal/registry"
+	"reseek/test/internal/scenario"
+)
+
+func TestAnOutageOf500sSpendsNoAttemptAcrossARestart(t *testing.T) {
+	s := scenario.New(t, scenario.Set("retry.max_attempts", "2"), scenario.Set("retry.backoff", "400ms"), scenario.Set("retry.max_backoff", "400ms"))
+	names := scenario.Names("order-%d", 200)
+	awaitTwoMoreTries := func() {
+		sent := map[string]int{}
+		for _, name := range names {
+			sent[name] = len(s.Requests(name))
+		}
+		s.Await("each record to be tried twice more, or a dead letter", func() bool {
+			for _, name := range names {
+				if len(s.Requests(name)) < sent[name]+2 {
+					return len(s.DeadLetters()) > 0
+				}
+			}
+			return true
+		})
+	}
+	s.Target.AnswerAll(http.StatusInternalServerError)
+	s.Produce(names...)
+	s.Sidecar.Start()
+	awaitTwoMoreTries()
+
+	s.Sidecar.Stop()
+	s.Sidecar.Start()
+	awaitTwoMoreTries()
+	s.Sidecar.Stop()
+	spent := 0
+	for _, ref := range s.References().Open() {
+		spent += ref.Attempts
+	}
+	if letters := len(s.DeadLetters()); spent > 0 || letters > 0 {
+		t.Fatalf("the outage cost %d attempts and %d dead letters", spent, letters)
+	}
+
+	s.Target.AnswerAll(http.StatusOK)
+	s.Sidecar.Start()
+	s.AwaitAccepted(names...)
+}
+
+func TestOneRefusedSchemaHoldsBackOnlyItsRecordsAndIsReported(t *testing.T) {
+	schemas := registry.New(t)
+	open, closed := schemas.Add("open", paymentSchema), schemas.Add("closed", paymentSchema)
+	schemas.Gate(func(r *http.Request) int {
+		if strings.HasSuffix(r.URL.Path, fmt.Sprint("/ids/", closed)) {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	s := withAdmin(t, scenario.Set("schema_registry.url", schemas.URL), scenario.Set("retry.max_attempts", "1"))
+	var refused, others []string
+	for i, key := range scenario.Names("key-%d", 100) {
+		if i%25 == 5 {
+			refused = append(refused, producePayload(s, []byte(key), registry.Avro(closed, i, []byte{1}, 0)))
+		} else {
+			others = append(others, producePayload(s, []byte(key), registry.Avro(open, i, []byte{1}, 0)))
+		}
+	}
+	s.Sidecar.Start()
+
+	s.AwaitAccepted(others...)
+	expectMention(t, s.Sidecar.AwaitLog("scope down", "level", "ERROR", "kind", "schema").Attrs["cause"], "403 Forbidden")
+	server := s.Sidecar.AdminServer()
+	server.AwaitMetrics(s.Connector, map[string]float64{
+		`reseek_scopes_down{kind="schema"}`: 1, `reseek_scopes_down{kind="topic"}`: 0, `reseek_partitions{condition="running"}`: 1,
+	})
+	awaitReason(t, s, "some records wait for a schema")
+
+	schemas.Gate(nil)
+	s.AwaitAccepted(refused...)
+	s.Sidecar.AwaitLog("scope cleared", "level", "INFO", "kind", "schema")
+	server.AwaitMetrics(s.Connector, map[string]float64{`reseek_scopes_down{kind="schema"}`: 0})
+	awaitReason(t, s, "")
+	expect(t, "outages of the whole target", len(s.Sidecar.Log().With("msg", "target down")), 0)
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+}
