@@ -63,7 +63,7 @@ func TestOneThrottledKeyStallsNoOther(t *testing.T) {
 }
 
 func TestOneThrottledTenantStallsNoOther(t *testing.T) {
-	s := scenario.New(t)
+	s := withAdmin(t)
 	s.Target.ScriptAll(func(r target.Request) target.Reply {
 		if strings.HasPrefix(string(r.Key), "greedy") {
 			return throttledFor("1")
@@ -79,9 +79,17 @@ func TestOneThrottledTenantStallsNoOther(t *testing.T) {
 	s.Sidecar.Start()
 
 	s.AwaitAccepted(others...)
-	took := time.Since(s.Target.Requests()[0].Arrived)
-	if t.Logf("the other tenants were served in %s", took); took > 15*time.Second {
-		t.Error("want them served within seconds")
+	for _, name := range others {
+		requireSent(t, s, name, 1)
+	}
+	if down := s.Sidecar.Log().With("msg", "target down"); len(down) > 0 {
+		t.Errorf("one tenant was taken for an outage:\n%s", down)
+	}
+	// Only the waits that reseek chose count, and not the time that a busy machine takes.
+	metrics := s.Sidecar.AdminServer().Metrics(s.Connector)
+	held := metrics[`reseek_waiting_seconds_total{reason="throttled"}`] + metrics[`reseek_waiting_seconds_total{reason="pace"}`]
+	if held > 5 {
+		t.Errorf("every tenant was held back for %.1f seconds", held)
 	}
 	s.Target.AnswerAll(http.StatusOK)
 	s.AwaitAccepted(greedy...)
