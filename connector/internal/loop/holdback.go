@@ -158,8 +158,8 @@ func (h *holdBack) measure(reason dispatch.Wait) float64 {
 
 // roundFigure keeps two significant digits.
 func roundFigure(x float64) float64 {
-	if x <= 0 {
-		return 0
+	if x <= 0 || math.IsInf(x, 1) {
+		return x
 	}
 	exponent := int(math.Floor(math.Log10(x))) - 1
 	if exponent < 0 { // a negative power of ten is not exact

@@ -30,11 +30,18 @@ func (h *holdBackLog) update(log *logging.Logger, held *holdBack, status *dispat
 	}
 	h.loggedAt = now
 	h.logged = held.reason.String()
-	attrs := []slog.Attr{slog.String("reason", h.logged), slog.String("cause", explanation)}
-	if !math.IsInf(status.Rate, 1) {
-		attrs = append(attrs, slog.Float64("pace", roundFigure(status.Rate)))
+	pace, limit := roundFigure(status.Rate), status.Limit
+	switch { // so that the line agrees with its own cause
+	case held.reason == dispatch.Pace && held.figure > 0:
+		pace = held.figure
+	case held.reason == dispatch.TargetSlow:
+		limit = int(held.figure)
 	}
-	attrs = append(attrs, slog.Int("in_flight_limit", status.Limit), slog.String("for", h.lasted(now)))
+	attrs := []slog.Attr{slog.String("reason", h.logged), slog.String("cause", explanation)}
+	if !math.IsInf(pace, 1) {
+		attrs = append(attrs, slog.Float64("pace", pace))
+	}
+	attrs = append(attrs, slog.Int("in_flight_limit", limit), slog.String("for", h.lasted(now)))
 	log.Limited(slog.LevelWarn, "sending held back", attrs...)
 }
 

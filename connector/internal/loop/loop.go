@@ -75,6 +75,7 @@ func New(ctx context.Context, opts Options) *Loop {
 		dispatcher:    dispatch.New(opts.Settings, dispatch.Defaults(), random, dlq.TimeOf(time.Now())),
 		partitions:    map[*core.Partition]*ownedPartition{},
 		deletedTopics: map[dlq.TopicID]bool{},
+		waits:         waitState{nextSample: time.Now().Add(sampleInterval)},
 	}
 }
 
