@@ -3,11 +3,18 @@ package test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"reseek/test/internal/registry"
 	"reseek/test/internal/scenario"
+	"reseek/test/internal/stored"
 )
 
 func TestAnOutageOf500sSpendsNoAttemptAcrossARestart(t *testing.T) {
@@ -82,6 +89,40 @@ func TestOneRefusedSchemaHoldsBackOnlyItsRecordsAndIsReported(t *testing.T) {
 	s.Sidecar.AwaitLog("scope cleared", "level", "INFO", "kind", "schema")
 	server.AwaitMetrics(s.Connector, map[string]float64{`reseek_scopes_down{kind="schema"}`: 0})
 	awaitReason(t, s, "")
+	expect(t, "outages of the whole target", len(s.Sidecar.Log().With("msg", "target down")), 0)
+	expect(t, "dead letters", len(s.DeadLetters()), 0)
+}
+
+func TestOneForbiddenTargetTopicHoldsBackOnlyItsRecords(t *testing.T) {
+	s, _ := newCopier(t, scenario.Set("retry.max_attempts", "1"), scenario.Set("retry.backoff", "1h"), scenario.Set("retry.max_backoff", "1h"))
+	far, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "open", "closed"))
+	s.Must(err)
+	t.Cleanup(far.Close)
+	forbidden := far.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "closed", Err: kerr.TopicAuthorizationFailed, Count: -1})
+	s.Settings["kafka.brokers"], s.Settings["kafka.topic"] = "["+far.ListenAddrs()[0]+"]", `"{header.to}"`
+	var records []*kgo.Record
+	for i, name := range scenario.Names("order-%d", 500) {
+		record := s.Named(name)
+		record.Headers = []kgo.RecordHeader{header("to", "open")}
+		if i%100 == 5 {
+			record.Headers = []kgo.RecordHeader{header("to", "closed")}
+		}
+		records = append(records, record)
+	}
+	s.ProduceRecords(records...)
+	s.Sidecar.Start()
+
+	s.Await("the other topic's records", func() bool { return far.PartitionInfo("open", 0).HighWatermark == 495 })
+	s.Sidecar.AwaitLog("scope down", "kind", "topic")
+
+	forbidden.Remove() // A probe finds that out, long before the backoff is over.
+	s.AwaitFinished()
+	client := s.NewClient(kgo.SeedBrokers(far.ListenAddrs()...))
+	for topic, want := range map[string]int{"open": 495, "closed": 5} {
+		written, err := stored.NewTail(client, topic).Read(s.Context())
+		s.Must(err)
+		expect(t, "records in "+topic, len(slices.Compact(slices.Sorted(slices.Values(seenIn(s, written))))), want)
+	}
 	expect(t, "outages of the whole target", len(s.Sidecar.Log().With("msg", "target down")), 0)
 	expect(t, "dead letters", len(s.DeadLetters()), 0)
 }

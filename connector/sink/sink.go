@@ -79,11 +79,11 @@ type Result uint8
 
 const (
 	// Failed may be the record's fault. It is retried, and the attempt counts
-	// unless fresh records of many keys fail too. It is the zero value, so that
+	// unless many keys fail too. It is the zero value, so that
 	// an outcome that nobody filled in loses nothing.
 	Failed Result = iota
-	// Unavailable is probably the target's fault. It is retried, and the attempt counts
-	// only if the target accepts other requests both before and after it.
+	// Unavailable is probably the target's fault. It is retried, and the attempt counts only if the record
+	// was refused before, and the target accepts other requests both before and after it. Many of them slow the connector down.
 	Unavailable
 	// Unreachable cannot be the record's fault, as when no connection was made. The attempt never counts.
 	Unreachable

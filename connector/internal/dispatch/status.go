@@ -14,7 +14,7 @@ type Wait uint8
 // The reasons not to send.
 const (
 	Idle        Wait = iota // there is nothing to send
-	Order                   // each record that was read is behind an earlier one of its key
+	Order                   // each record that was read is in flight, or behind an earlier one of its key
 	Backoff                 // the failed records are not yet due
 	Batch                   // a batch is filling
 	Seek                    // the payloads of due records are on the way
