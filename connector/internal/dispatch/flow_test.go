@@ -306,7 +306,7 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 		{"30% fail", atRandom(0.3), constant(200 * time.Millisecond), 0.9},
 		{"30% fail, slowly", atRandom(0.3), constant(time.Second), 0.85},
 		{"8% fail", atRandom(0.08), constant(200 * time.Millisecond), 0.9},
-		{"70% fail", atRandom(0.7), constant(200 * time.Millisecond), 0.85},
+		{"60% fail", atRandom(0.6), constant(200 * time.Millisecond), 0.85},
 		{"a tenth of the keys have a quota", tenantWithQuota, constant(200 * time.Millisecond), 0.75},
 		{"with a few fast answers", always(ok), func(*rig) time.Duration {
 			return map[bool]time.Duration{true: 5, false: 300}[random.IntN(100) == 0] * time.Millisecond

@@ -69,6 +69,17 @@ func TestAnOutageOf500sSpendsNoAttempts(t *testing.T) {
 			}
 			expectAllOpen(r)
 		}},
+		{"when a schema comes back during it", nil, func(r *rig) {
+			r.settings.Retry.MaxAttempts, r.settings.Retry.Backoff = 1, time.Minute
+			missing := sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.SchemaScope}}
+			r.target = always(failed)
+			r.produce(keys("k", 20, 20)...)
+			r.wait(time.Second)
+			r.target = always(missing)
+			r.produce("other")
+			r.target = always(failed)
+			expectAllOpen(r)
+		}},
 		{"of keys that were retrying after 500s", nil, failFirstWith(failed)},
 		{"after 503s", nil, failFirstWith(unavailable)},
 		{"after refused connections", nil, failFirstWith(unreachable)},

@@ -17,6 +17,7 @@ type failureRun struct {
 	refusals       int      // since the last other answer
 	downAt         dlq.Time // when those refusals will have gone on too long
 	unreachable    bool     // the last request found no connection or no token
+	beyondParts    bool     // some failure was not that of a part
 	inherited      []int    // statuses that an earlier owner did not count
 	inheritedUntil dlq.Time
 
@@ -58,7 +59,7 @@ func (t *Target) addEvidence(r Request, f *Failure, news bool) {
 		t.probes.least = min(t.now.Sub(r.at), t.thresholds.Round)
 	}
 	if f.Fault != InPart { // which may not have got as far as the target
-		run.unreachable = f.Fault == Unreachable
+		run.unreachable, run.beyondParts = f.Fault == Unreachable, true
 	}
 	if f.Fault == Unclear {
 		run.refusedKeys, run.refusals = run.refusedKeys[:0], 0

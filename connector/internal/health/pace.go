@@ -28,6 +28,7 @@ type pace struct {
 
 	backgroundShare float64 // of requests, that the target refuses at any pace
 	backgroundUntil dlq.Time
+	undos           int // since the pace last stood without that excuse
 }
 
 const (
@@ -44,11 +45,10 @@ const (
 	lowestUnprovenPace = 50
 
 	// These are in units of Thresholds.Round.
-	cleanAfter      = 3 // without a refusal, however few the answers
-	searchDelay     = 4 // enough for the steps to reach a window's quota
-	longestRound    = 15
-	backgroundLasts = 20 // at least
-	unneededAfter   = 60
+	cleanAfter    = 3 // without a refusal, however few the answers
+	searchDelay   = 4 // enough for the steps to reach a window's quota
+	longestRound  = 15
+	unneededAfter = 60
 )
 
 func (p *pace) restart(sequence uint64) {
@@ -170,6 +170,9 @@ func (p *pace) speedUp(now dlq.Time) {
 		p.rate *= 1 + min(math.Ldexp(firstStep(p.rate), p.cleanRounds), 1)
 		p.cleanRounds++
 	}
+	if now >= p.backgroundUntil {
+		p.undos = 0
+	}
 	p.round, p.cuts = paceRound{began: now}, cutSeries{}
 }
 
@@ -177,7 +180,7 @@ func (p *pace) cut(now dlq.Time, sequence uint64) {
 	round := &p.round
 	seconds := max(now.Sub(round.began).Seconds(), 0.001)
 	goodput, sendRate := float64(round.all.served)/seconds, float64(round.all.total())/seconds
-	p.cuts.add(now, p.rate, goodput, round.sample().share())
+	p.cuts.add(now, p.rate, goodput, round.sample())
 	if p.cuts.inVain(sendRate, round.overQuota) {
 		p.undoCuts(now, sequence)
 		return
@@ -200,15 +203,20 @@ func (p *pace) lowestCut() float64 {
 	if p.rate == 0 || !p.refusalsPass {
 		return lowestUnprovenPace
 	}
+	if p.undos > 0 && p.cuts.rounds > 1 && !p.cuts.suggestsOverload() { // it will probably be in vain again, and this is low enough to show it
+		return 0.7 * p.cuts.goodput
+	}
 	return min(p.rate/2, lowestUnprovenPace) // a low pace is measured from few answers, so it is only halved
 }
 
-// undoCuts takes the share of refusals for the target's nature, for
-// long enough that making the experiment again will cost little.
+// undoCuts takes the share of refusals for the target's nature, until the experiment is made again. That
+// is soon at first, since a crowd on a shared quota looks the same, and later each time that it comes out alike.
 func (p *pace) undoCuts(now dlq.Time, sequence uint64) {
 	const quickSteps = 4 // the series may have begun at a pace that earlier cuts had lowered
-	lasts := min(max(10*now.Sub(p.cuts.began), backgroundLasts*p.thresholds.Round), unneededAfter*p.thresholds.Round)
-	p.backgroundShare, p.backgroundUntil = p.cuts.share, now.Add(lasts)
+	first := max(4*now.Sub(p.cuts.began), 2*p.thresholds.Round)
+	lasts := min(first<<min(p.undos, 8), unneededAfter*p.thresholds.Round)
+	p.undos++
+	p.backgroundShare, p.backgroundUntil = p.cuts.answers.share(), now.Add(lasts)
 	rate := p.cuts.rateBefore
 	p.lift(sequence)
 	p.rate, p.cleanRounds = rate, quickSteps

@@ -1,6 +1,10 @@
 package health
 
-import "reseek/dlq"
+import (
+	"math"
+
+	"reseek/dlq"
+)
 
 // paceRound is the answers that one decision about the pace rests on.
 type paceRound struct {
@@ -42,22 +46,35 @@ type cutSeries struct {
 	began      dlq.Time
 	rateBefore float64
 	goodput    float64 // in the first round
-	share      float64 // the mean
+	answers    answers
 }
 
-func (s *cutSeries) add(now dlq.Time, rate, goodput, share float64) {
-	if s.rounds == 0 || !withinFactor(share, s.share, 2) || !withinFactor(1-share, 1-s.share, 2) {
+func (s *cutSeries) add(now dlq.Time, rate, goodput float64, sample answers) {
+	if s.rounds == 0 || s.differs(sample) {
 		*s = cutSeries{began: now, rateBefore: rate, goodput: goodput}
 	}
 	s.rounds++
-	s.share += (share - s.share) / float64(s.rounds)
+	s.answers.add(sample)
 }
 
+// differs reports whether a sample's share of refusals is far from the series', and further than chance would put it.
+func (s *cutSeries) differs(sample answers) bool {
+	before, now := s.answers.share(), sample.share()
+	far := !withinFactor(now, before, 2) || !withinFactor(1-now, 1-before, 2)
+	both := s.answers
+	both.add(sample)
+	variance := both.share() * (1 - both.share()) * (1/float64(sample.total()) + 1/float64(s.answers.total()))
+	return far && math.Abs(now-before) > 2.5*math.Sqrt(variance)
+}
+
+// suggestsOverload reports whether nearly everything is refused, which a target seldom does at random.
+func (s *cutSeries) suggestsOverload() bool { return s.answers.share() >= 0.75 }
+
 // inVain reports whether the refusals go on at a rate well under what the target has been seen to serve.
-// A target that says it has a quota is believed for longer: others who share that may be taking what is given up.
+// Signs of a quota take longer to disprove: others who share it may be taking what is given up.
 func (s *cutSeries) inVain(sendRate float64, overQuota bool) bool {
 	rounds := 3
-	if overQuota {
+	if overQuota || s.suggestsOverload() {
 		rounds = 6
 	}
 	return s.rounds >= rounds && sendRate <= 0.8*s.goodput

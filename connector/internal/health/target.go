@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"reseek/connector/sink"
 	"reseek/dlq"
 )
 
@@ -139,9 +138,12 @@ func (t *Target) ShownUp() {
 // PartCameBack says that a record has got past the part that it was waiting for, even if the target
 // was then not asked. If every record needed that part, the target only looked down.
 func (t *Target) PartCameBack() {
-	if t.run.scope == sink.SchemaScope || t.run.scope == sink.TopicScope {
-		t.ShownUp()
+	if t.run.beyondParts {
+		return
 	}
+	inherited, until := t.run.inherited, t.run.inheritedUntil // which only the target can disprove
+	t.ShownUp()
+	t.run.inherited, t.run.inheritedUntil = inherited, until
 }
 
 // Load is what the end of a request says about the target's load.
