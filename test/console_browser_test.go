@@ -29,7 +29,8 @@ type browser struct {
 	base string
 }
 
-func newBrowser(t *testing.T, s *scenario.Scenario) *browser {
+// requireChromium returns its path, or ends the test.
+func requireChromium(t *testing.T) string {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") != "" {
@@ -37,6 +38,12 @@ func newBrowser(t *testing.T, s *scenario.Scenario) *browser {
 	} else if err != nil {
 		t.Skip("the console's tests need chromium in PATH")
 	}
+	return path
+}
+
+func newBrowser(t *testing.T, s *scenario.Scenario) *browser {
+	t.Helper()
+	path := requireChromium(t)
 	browserTurns <- struct{}{}
 	t.Cleanup(func() { <-browserTurns })
 

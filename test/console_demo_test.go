@@ -10,6 +10,7 @@ import (
 )
 
 func TestConsoleOfTheDemoHasFailuresAndFitsAPhone(t *testing.T) {
+	requireChromium(t) // A later skip would signal the demo before it can stop cleanly.
 	s := scenario.New(t)
 	s.Sidecar.StartWith(nil, "demo", "--port", "0", "--console-port", "0", "--logs")
 	b := newBrowser(t, s)
