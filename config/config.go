@@ -56,7 +56,7 @@ type Retry struct {
 	Backoff        time.Duration
 	MaxBackoff     time.Duration
 	MaxRetryAfter  time.Duration // the longest Retry-After that is honoured
-	MaxAge         time.Duration // from when the reference opened; 0 is unlimited
+	MaxAge         time.Duration // from the first failure, or the opening of the reference if earlier; 0 is unlimited
 	OnExhausted    FailureAction
 	OnRejected     FailureAction
 	MaxReferences  int

@@ -72,7 +72,7 @@ func (c *Connector) settings() []setting {
 		scalar("retry.max_retry_after", "1h", &c.Retry.MaxRetryAfter, duration).
 			means("Longest `Retry-After` that is honoured."),
 		scalar("retry.max_age", "unlimited", &c.Retry.MaxAge, parse.Unlimited(duration)).
-			means("How long a reference is retried from when it opened, whether or not its attempts count."),
+			means("How long a record is retried, from its first failure or from when its reference opened if that was earlier, whether or not its attempts count."),
 		scalar("retry.on_exhausted", "dead_letter", &c.Retry.OnExhausted, action).
 			means("When retries run out: `dead_letter`, `hold` (the key waits for a fix) or `discard`."),
 		scalar("retry.on_rejected", "dead_letter", &c.Retry.OnRejected, action).
