@@ -122,9 +122,7 @@ func (in *Instance) Add(t Takeover) *Partition {
 		e := p.newEntry(offset, t.Ledger.Open[offset])
 		e.parked, e.settled, entries = true, true, append(entries, e)
 	}
-	slices.SortFunc(entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.offset, b.offset))
-	})
+	slices.SortFunc(entries, func(a, b *entry) int { return a.queuePosition().Compare(b.queuePosition()) })
 	for _, e := range entries {
 		// The records between the commit and a reference are read again,
 		// and those of its key must go first. So it waits for the reader.
@@ -145,12 +143,8 @@ func (in *Instance) Add(t Takeover) *Partition {
 	return p
 }
 
-// rank orders a key's references: a redrive or replay comes just before the offset that is its place.
-func (e *entry) rank() int64 {
-	if e.Place > 0 {
-		return 2*e.Place - 1
-	}
-	return 2 * e.offset
+func (e *entry) queuePosition() dlq.QueuePosition {
+	return dlq.QueuePosition{Offset: e.offset, Place: e.Place, Opened: e.Opened}
 }
 
 // register counts a reference that did not come from the window.

@@ -1,20 +1,15 @@
 package operate
 
 import (
-	"cmp"
 	"slices"
 
 	"reseek/config"
 	"reseek/dlq"
 )
 
-// compareQueued orders the references of one partition as its owner queues them. A redriven
-// or replayed record has a Place above its offset, and comes just before the record there.
+// compareQueued orders the references of one partition as its owner queues them.
 func compareQueued(a, b Reference) int {
-	if order := cmp.Compare(cmp.Or(a.Place, a.ID.Offset), cmp.Or(b.Place, b.ID.Offset)); order != 0 {
-		return order
-	}
-	return cmp.Or(cmp.Compare(b.Place, a.Place), cmp.Compare(a.Opened, b.Opened), cmp.Compare(a.ID.Offset, b.ID.Offset))
+	return a.QueuePosition(a.ID.Offset).Compare(b.QueuePosition(b.ID.Offset))
 }
 
 // queueID names a queue within a partition. Order holds only among the records of one destination.
