@@ -57,19 +57,19 @@ func (a *Access) settings() []setting {
 	apiKey := func(text string) (string, error) { return parse.HeaderValue("", text) }
 	return under("http", slices.Concat([]setting{
 		secretFiles("header_files", &credentialHeaderNames, &a.HeaderFiles, parse.HeaderValue).
-			means("Map of files that each hold a header's value, which is taken literally."),
+			means("Map from a header's name to the file that holds its value. The value is not a template."),
 		secret("signature.secret", "", &a.SigningKeys, parse.SigningSecrets).
-			means("`whsec_` secret for [Standard Webhooks signatures](authentication.md#signatures), or several with spaces between them."),
+			means("Secret for [Standard Webhooks signatures](authentication.md#signatures), starting with `whsec_`. To sign with several, put spaces between them."),
 		secret("proxy", "", &a.Proxy, parse.HTTPProxy).
 			means("URL of a [proxy](authentication.md#proxies), or the word `none`. If unset, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` apply."),
 		scalar("version", "auto", &a.Version, parseHTTPVersion).
-			means("`1.1`, `2` (also without TLS), or `auto`: HTTP/2 if TLS negotiates it."),
+			means("Version of HTTP: `1.1`, `2` or `auto`. `2` also works without TLS. `auto` uses HTTP/2 if the target offers it over TLS, and otherwise HTTP/1.1."),
 		secret("auth.basic.username", "", &a.Username, parse.BasicUser).means("User for basic authentication."),
-		secret("auth.basic.password", "", &a.Password, parse.Credential).means("Its password, if it has one."),
-		secret("auth.bearer.token", "", &a.BearerToken, parse.BearerToken).means("Sent as `Authorization: Bearer`."),
+		secret("auth.basic.password", "", &a.Password, parse.Credential).means("Password for basic authentication, if the user has one."),
+		secret("auth.bearer.token", "", &a.BearerToken, parse.BearerToken).means("Token to send as `Authorization: Bearer`."),
 		scalar("auth.api_key.header", "X-Api-Key", &a.APIKeyHeader, parseCredentialHeader).means("Header that carries the API key."),
 		secret("auth.api_key.value", "", &a.APIKey, apiKey).means("The API key."),
-	}, a.HMAC.settings(), under("auth.oauth2", a.OAuth2.httpSettings()...), under("auth.aws", a.SigV4.settings()...), a.TLS.httpSettings("the target"))...)
+	}, a.HMAC.settings(), under("auth.oauth2", a.OAuth2.httpSettings()...), under("auth.aws", a.SigV4.settings()...), a.TLS.httpSettings())...)
 }
 
 // The canonical names of the headers of a Standard Webhooks signature.

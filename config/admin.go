@@ -19,19 +19,19 @@ func (a *Admin) settings() []setting {
 		scalar("admin.listen", "127.0.0.1:8480", &a.Listen, parse.Listen).
 			means("Address of the admin server, or `off`."),
 		secret("admin.token", "", &a.Token, parse.Token).
-			means("At least 16 characters, which the admin server asks for on every route but the probes and metrics. Off loopback, those routes are refused until it is set. See [monitoring](monitoring.md#access)."),
+			means("Token of at least 16 characters, which every route needs except the health probes and the metrics. If the server listens beyond loopback, those routes are refused until a token is set. See [monitoring](monitoring.md#access)."),
 		secret("admin.read_token", "", &a.ReadToken, parse.Token).
 			means("A second token, which can look at everything and change nothing."),
 		secret("admin.tls.cert", "", &a.TLS.Cert, parse.Certificates).
-			means("Certificate and its chain. With one, every route is served over HTTPS only."),
+			means("The server's certificate and its chain, as PEM. If it is set, every route is served over HTTPS only."),
 		secret("admin.tls.key", "", &a.TLS.Key, parse.PrivateKey).
-			means("Its private key."),
+			means("The certificate's private key, as PEM."),
 		secret("admin.tls.key_password", "", &a.TLS.stores.keyPassword, parse.Credential).
-			means("Password of that key, if it is encrypted."),
+			means("Password of the private key, if it is encrypted."),
 		scalar("admin.payloads", "true", &a.NoPayloads, parse.Off).
-			means("Whether the [console](console.md#access) and the API show keys, values, headers and the target's answers. If not, they also refuse to search those, and to edit."),
+			means("Whether the [console](console.md#access) and the API show keys, values, headers and the target's answers. With `false`, they also refuse to search that data or to edit a record."),
 		scalar("admin.profiling", "false", &a.Profiling, parse.On).
-			means("Serve Go's CPU, heap and goroutine profiles under `/debug/pprof/`, to those who have a token."),
+			means("Serves Go's CPU, heap and goroutine profiles under `/debug/pprof/`. Reading them needs a token."),
 	}
 }
 

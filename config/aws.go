@@ -43,12 +43,12 @@ func (s SigV4) Headers() []string {
 // settings lists the keys of an aws section, without the section's own.
 func (a *AWS) settings() []setting {
 	return []setting{
-		scalar("region", "", &a.Region, parse.AWSRegion).means("Region to sign for, if the host's name does not have it."),
+		scalar("region", "", &a.Region, parse.AWSRegion).means("Region to sign for. Without it, the region comes from the host's name, or else from the SDK's settings such as `AWS_REGION`."),
 		scalar("profile", "", &a.Profile, parse.Label).means("Profile in `~/.aws` to take [credentials](aws.md#credentials) from."),
-		secret("access_key_id", "", &a.AccessKeyID, parse.AWSKey).means("Access key, in place of the credential chain."),
-		secret("secret_access_key", "", &a.SecretAccessKey, parse.Credential).means("Its secret."),
-		secret("session_token", "", &a.SessionToken, parse.AWSKey).means("Its token, if it is temporary."),
-		scalar("role_arn", "", &a.RoleARN, parse.RoleARN).means("Role to assume with those credentials."),
+		secret("access_key_id", "", &a.AccessKeyID, parse.AWSKey).means("ID of an access key to use in place of the SDK's credential chain."),
+		secret("secret_access_key", "", &a.SecretAccessKey, parse.Credential).means("Secret of that access key."),
+		secret("session_token", "", &a.SessionToken, parse.AWSKey).means("Session token of that access key, if the key is temporary."),
+		scalar("role_arn", "", &a.RoleARN, parse.RoleARN).means("Role to assume, with the access key or the credentials that the chain finds."),
 		scalar("role_session_name", "reseek", &a.RoleSessionName, emptyFor("reseek", parse.RoleSessionName)).means("Name of the role's session."),
 		secret("external_id", "", &a.ExternalID, parse.Credential).means("External ID that the role asks for."),
 	}
@@ -56,7 +56,7 @@ func (a *AWS) settings() []setting {
 
 func (s *SigV4) settings() []setting {
 	service := scalar("service", "", &s.Service, parse.AWSService).
-		means("Turns [SigV4](aws.md#signed-requests) on: `execute-api`, `lambda`, `es`, `aoss` or another service's signing name.")
+		means("The service's signing name, such as `execute-api`, `lambda`, `es` or `aoss`. Setting it turns [SigV4 signatures](aws.md#signed-requests) on.")
 	return append([]setting{service}, s.AWS.settings()...)
 }
 

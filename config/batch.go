@@ -45,9 +45,9 @@ var contentTypes = map[BatchFormat]string{NDJSON: "application/x-ndjson", Lines:
 func (b *Batch) settings() []setting {
 	return slices.Concat([]setting{
 		scalar("max_records", "1", &b.MaxRecords, parse.Int(1, 100_000)).
-			means("Records per request. Above 1, every request is a [batch](batches.md), also of one."),
+			means("Most records in one request. Above 1, every request has the form of a [batch](batches.md), even if it holds a single record."),
 		scalar("max_bytes", "1MiB", &b.MaxBytes, parse.Size(1)).
-			means("Size of a batch's values as Kafka holds them. A larger record goes alone."),
+			means("Largest total size of a batch's values, as Kafka holds them. A larger record is sent alone."),
 		scalar("wait", "50ms", &b.Wait, parse.Duration(time.Millisecond, time.Hour)).
 			means("How long a record waits for its batch to fill."),
 	}, b.fillSettings(), []setting{
@@ -60,7 +60,7 @@ func (b *Batch) settings() []setting {
 		scalar("suffix", "", &b.Suffix, frameText).untrimmed().
 			means("Text after the last item."),
 		scalar("envelope", "false", &b.Envelope, parse.On).
-			means("Gives each item its record's ID, key, headers and idempotency key."),
+			means("Wraps each value in an object that also has the record's ID, key, headers and idempotency key."),
 		scalar("results", "", &b.Results, parse.JQ("$status")).
 			means("jq expression that reads [each item's result](batches.md#results-per-item) from an answer."),
 	})

@@ -43,26 +43,26 @@ func (e *CloudEvents) settings() []setting {
 	}}
 	return under("http.cloudevents",
 		scalar("mode", "off", &e.Mode, parse.OneOf(EventsOff, EventsBinary, EventsStructured)).
-			means("`binary` or `structured` sends each record as a [CloudEvent](requests.md#cloudevents)."),
+			means("`off`, `binary` or `structured`. The last two send each record as a [CloudEvent](requests.md#cloudevents)."),
 		scalar("type", "reseek.record", &e.Type, ParseTemplate).
-			means("Template for the `type` of a record that is not yet an event."),
+			means("Template for the event's `type`. This and the templates below apply only to a record that is not already an event."),
 		scalar("source", "/topics/{topic}", &e.Source, uriTemplate).
-			means("Template for its `source`."),
+			means("Template for the event's `source`."),
 		scalar("subject", "", &e.Subject, ParseTemplate).
-			means("Template for its `subject`."),
+			means("Template for the event's `subject`."),
 		scalar("id", "", &e.ID, ParseTemplate).
-			means("Template for its `id`, in place of the idempotency key."),
+			means("Template for the event's `id`, in place of the idempotency key."),
 		scalar("dataschema", "", &e.DataSchema, uriTemplate).
-			means("Template for its `dataschema`."),
+			means("Template for the event's `dataschema`."),
 		scalar("datacontenttype", "", &e.DataContentType, ParseTemplate).
-			means("Template for its `datacontenttype`, in place of `http.content_type`."),
-		extensions.means("Map of templates for its extension attributes."),
+			means("Template for the event's `datacontenttype`, in place of `http.content_type`."),
+		extensions.means("Map from the name of an extension attribute to its template."),
 		scalar("percent_encode", "true", &e.PercentEncode, parse.On).
-			means("`false` leaves UTF-8, `%` and `\"` as they are in `Ce-*` headers, for receivers that do not decode them."),
+			means("Percent-encodes `Ce-*` headers. Set `false` for a receiver that does not decode them: UTF-8, `%` and `\"` are then sent as they are."),
 		scalar("inline_json", "false", &e.InlineJSON, parse.On).
-			means("Puts data of a `+json` type in `data`, and not in `data_base64`."),
+			means("Puts data whose media type ends in `+json` in the event's `data`, instead of in `data_base64`."),
 		scalar("detect", "false", &e.Detect, parse.On).
-			means("Takes a JSON value with `specversion`, `id`, `source` and `type` for an event, whatever its record's `content-type`."),
+			means("Treats a JSON value that has `specversion`, `id`, `source` and `type` as an event, whatever the record's `content-type` header says."),
 	)
 }
 

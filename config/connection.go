@@ -21,14 +21,14 @@ type Connection struct {
 func (c *Connection) settings(brokersDefault string) []setting {
 	return slices.Concat([]setting{
 		list("brokers", brokersDefault, &c.Brokers, parse.Seed).
-			means("List of `host:port`; the port defaults to 9092. `SSL://` or `SASL_SSL://` in front turns TLS on."),
+			means("List of `host:port`; the port defaults to 9092. A prefix of `SSL://` or `SASL_SSL://` turns TLS on."),
 		scalar("client_id", "reseek", &c.ClientID, parse.Label).
-			means("Name in the brokers' logs and quotas."),
+			means("Name under which the brokers log reseek and apply quotas."),
 		secret("proxy", "", &c.Proxy, parse.BrokerProxy).
-			means("Way to the brokers: `socks5://`, `socks5h://` or `http://`, then `user:password@` if needed, and `host:port`."),
+			means("Proxy for the brokers, such as `socks5h://user:password@host:1080`. The scheme is `socks5`, `socks5h` or `http`, and the login is optional."),
 		scalar("tls.enabled", "auto", &c.UseTLS, parse.Auto(parse.On)).
-			means("`true`, `false`, or `auto`: on with any other `tls` setting, or if `brokers` says so."),
-	}, c.TLS.clientSettings("the brokers"), under("sasl", c.SASL.settings()...))
+			means("`true`, `false` or `auto`. `auto` turns TLS on if any other `tls` key is set, or if `brokers` has a prefix that asks for TLS."),
+	}, c.TLS.clientSettings(), under("sasl", c.SASL.settings()...))
 }
 
 // checkConnection applies the rules that involve more than one setting of the connection

@@ -41,9 +41,9 @@ func (d *Destinations) settings() []setting {
 		scalar("by", "", &d.By, parseDestinationBy).
 			means("Template that names each record's [destination](destinations.md), such as `{header.tenant}`."),
 		scalar("file", "", &d.File, anyText).
-			means("[Table](destinations.md#the-table) that gives destinations their own URL, login and limits. Edits need no restart."),
+			means("Path of the [table](destinations.md#the-table) that gives destinations their own URL, login and limits. Edits need no restart."),
 		scalar("on_unknown", "wait", &d.OnUnknown, parse.OneOf(UnknownWait, UnknownDefault, UnknownReject)).
-			means("For a name that the table lacks: `wait` for its row, use the connector's settings (`default`), or `reject` the record."),
+			means("What happens to a record whose destination is not in the table. `wait` keeps it until the row is added, `default` sends it with the connector's own settings, and `reject` ends it as rejected."),
 	)
 }
 

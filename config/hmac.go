@@ -25,19 +25,19 @@ func (h *HMAC) settings() []setting {
 		scalar("header", "", &h.Header, parseCredentialHeader).
 			means("Header that carries an [HMAC in the target's own form](authentication.md#other-signatures)."),
 		scalar("value", "{signature}", &h.Value, parse.SignatureValue).
-			means("Its value, with `{signature}` and perhaps `{timestamp}`."),
+			means("Value of that header. It must contain `{signature}`, and may contain `{timestamp}`."),
 		scalar("signed_text", "{body}", &h.SignedText, parse.SignedText).
-			means("What is signed, with `{body}` and perhaps `{timestamp}`."),
+			means("The text to sign. It must contain `{body}`, and may contain `{timestamp}`."),
 		scalar("hash", "sha256", &h.Hash, parse.OneOf("sha1", "sha256", "sha512")).
-			means("`sha1`, `sha256` or `sha512`."),
+			means("Hash function: `sha1`, `sha256` or `sha512`."),
 		scalar("encoding", "hex", &h.Encoding, parse.OneOf("hex", "base64", "base64url")).
-			means("`hex`, `base64` or `base64url`, which has no padding."),
+			means("How the signature is written: `hex`, `base64`, or `base64url` (without padding)."),
 		scalar("timestamp_header", "", &h.TimestampHeader, parseCredentialHeader).
 			means("Header that carries `{timestamp}` by itself."),
 		scalar("multiple", "false", &h.Multiple, parse.On).
-			means("The target takes a signature for each of several secrets, with commas between them."),
+			means("Sends one signature for each of several secrets, with commas between them. Set it only if the target accepts that."),
 		secret("secret", "", &h.Secrets, secrets).
-			means("The key, used as it is written. With `multiple`, up to eight, one on each line."),
+			means("The signing key, used exactly as it is written. With `multiple`, up to eight keys, one on each line."),
 	)
 }
 

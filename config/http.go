@@ -40,7 +40,7 @@ func (h *HTTP) settings() []setting {
 	return slices.Concat([]setting{
 		secret("http.url", required, &h.URL, urlText).
 			requiredUnless("kafka.topic", "destinations.file").
-			means("The target, `http://` or `https://`. Its path and query are [templates](requests.md#templates)."),
+			means("The target's URL, starting with `http://` or `https://`. Its path and query are [templates](requests.md#templates)."),
 		scalar("http.method", "POST", &h.Method, methodText).
 			means("`POST`, `PUT`, `PATCH`, `DELETE` or `GET`, or a template that gives one."),
 		scalar("http.content_type", "application/json", &h.ContentType, parse.ContentType).
@@ -48,20 +48,20 @@ func (h *HTTP) settings() []setting {
 		scalar("http.timeout", "30s", &h.Timeout, parse.Duration(time.Millisecond, parse.Forever)).
 			means("Time limit for a request."),
 		scalar("http.max_connection_age", "5m", &h.MaxConnectionAge, parse.Unlimited(parse.Duration(time.Second, parse.Forever))).
-			means("How long a [connection](requests.md#connections) gets new requests, or `unlimited`."),
+			means("Age after which a [connection](requests.md#connections) gets no more requests, or `unlimited`."),
 		scalar("http.client", "auto", &h.StandardClient, isStandardClient).
 			means("`auto` takes the [fast path](requests.md#connections) where it can. `standard` sends every request with Go's own client."),
 		secrets("http.headers", &headerNames, &h.Headers, headerText).
 			means("Map of headers for every request; the values are templates. `Kafka-*`, `Reseek-*`, `Idempotency-Key`, `Content-Length` and `Transfer-Encoding` are reserved."),
 		list("http.forward_headers", "traceparent, tracestate", &h.ForwardHeaders, parse.HeaderPattern).
-			means("Names or patterns of the record headers that are passed on."),
+			means("Names or patterns of the record's headers to send as HTTP headers."),
 		scalar("http.compression", "none", &h.Compression, parse.OneOf(Uncompressed, Gzip)).
-			means("`gzip` compresses each body."),
+			means("`none`, or `gzip` to compress each body."),
 	}, under("http.batch", h.Batch.settings()...), []setting{
 		list("http.batch.results_status", "2xx", &h.ResultStatuses, parseStatuses).
-			means("Statuses of the answers that `results` reads, such as `2xx, 400`."),
+			means("Statuses for which `results` reads the answer, such as `2xx, 400`."),
 		scalar("http.max_answer_bytes", "1MiB", &h.MaxAnswerBytes, parse.Size(1)).
-			means("Largest answer that rules and `batch.results` read. A larger one is retried."),
+			means("Largest answer that rules and `batch.results` read. If an answer is larger, the request is retried."),
 		sections("http.rules", &h.Rules, (*Rule).settings),
 	}, h.CloudEvents.settings(), h.Access.settings())
 }

@@ -33,17 +33,17 @@ func (k *Kafka) settings() []setting {
 		scalar("metadata_refresh", "10s", &k.MetadataRefresh, parse.Duration(100*time.Millisecond, time.Hour)).
 			means("How soon new topics, added partitions and changed retention are noticed; `100ms` to `1h`."),
 		scalar("rack", "", &k.Rack, parse.Label).
-			means("This instance's `broker.rack`, to [read source topics from a replica nearby](kafka.md#reading-from-a-nearby-replica)."),
+			means("The rack that this instance runs in, as the brokers' `broker.rack` spells it. It lets reseek [read source topics from a nearby replica](kafka.md#reading-from-a-nearby-replica)."),
 		scalar("topic_ids", "auto", &k.NoTopicIDs, parse.Either("auto", "off")).
-			means("`auto` uses topic IDs if the brokers give them. `off` is for connectors that [began without](kafka.md#without-topic-ids)."),
+			means("`auto` uses topic IDs if the brokers give them. `off` tells topics apart by name, for connectors that [first ran without IDs](kafka.md#without-topic-ids)."),
 		scalar("fetch.max_bytes", "4MiB", &k.Fetch.MaxBytes, fetchSize(1)).
-			means("Size of a broker's answer, `1KiB` to `64MiB`. A larger batch still comes, alone."),
+			means("Most data to ask a broker for in one fetch, `1KiB` to `64MiB`. A record batch that is larger is still fetched, alone."),
 		scalar("fetch.max_batch_bytes", "96MiB", &k.Fetch.MaxBatchBytes, batchSize).
-			means("Size of a record batch once decompressed, `96MiB` to `1GiB`. A larger one [blocks its partition](kafka.md#reads-that-cannot-go-on)."),
+			means("Largest size of a record batch after decompression, `96MiB` to `1GiB`. A larger batch [blocks its partition](kafka.md#reads-that-cannot-go-on)."),
 		scalar("fetch.min_bytes", "1", &k.Fetch.MinBytes, fetchSize(0)).
-			means("New source data that a broker gathers before it answers an instance that has caught up."),
+			means("How much new data a broker waits for before it answers a fetch. It applies once reseek has caught up with the source."),
 		scalar("fetch.max_wait", "500ms", &k.Fetch.MaxWait, parse.Duration(10*time.Millisecond, 5*time.Second)).
-			means("How long it waits for `min_bytes`; `10ms` to `5s`."),
+			means("Longest time that a broker waits for `min_bytes`; `10ms` to `5s`."),
 	})...)
 }
 

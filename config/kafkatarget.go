@@ -85,30 +85,30 @@ func (k *KafkaTarget) settings() []setting {
 	}}
 	return under("kafka", slices.Concat([]setting{
 		scalar("topic", "", &k.Topic, parseTargetTopic).
-			means("Name or template of the [target topic](kafka-target.md), which takes the place of `http`."),
+			means("Name or template of the [target topic](kafka-target.md). Setting it makes Kafka the connector's target, in place of `http`."),
 		scalar("key", "keep", &k.Key, parseField(fixedKey, FieldKeep, FieldNone)).
-			means("`keep`, `none`, or a template."),
+			means("Key of the written record: `keep` the source's, `none`, or a template."),
 		scalar("partition", "hash", &k.Partition, parseField(fixedPartition, FieldHash, FieldKeep)).
-			means("`hash` of the key as Java's producer takes it, `keep`, a number, or a template."),
+			means("Partition to write to. `hash` chooses it from the key, as Java's producer does, and `keep` uses the source's partition. A number or a template also works."),
 		scalar("timestamp", "keep", &k.Timestamp, parseField(fixedTimestamp, FieldKeep, FieldNow)).
-			means("`keep`, `now`, or a template that gives epoch milliseconds or an RFC 3339 time."),
+			means("Timestamp of the written record: `keep` the source's, `now`, or a template that gives epoch milliseconds or an RFC 3339 time."),
 		list("keep_headers", "*", &k.KeepHeaders, parse.RecordHeaderName).
 			means("Names or patterns of the record headers that are kept; `[]` for none."),
 		headers.
 			means("Map of headers to set, each text or a template."),
 		scalar("provenance", "false", &k.Provenance, parse.On).
-			means("Add headers with the source record's place and idempotency key."),
+			means("Adds headers with the source record's topic, partition, offset, timestamp and idempotency key."),
 		scalar("compression", "snappy", &k.Compression, parse.OneOf(Uncompressed, Gzip, Snappy, LZ4, Zstd)).
 			means("`none`, `gzip`, `snappy`, `lz4` or `zstd`."),
 		scalar("linger", "0s", &k.Batch.Wait, parse.DurationOrZero(time.Minute)).
 			means("How long a record waits for its batch to fill; at most `1m`."),
 		scalar("batch.max_records", "500", &k.Batch.MaxRecords, parse.Int(1, 100_000)).
-			means("Records per batch."),
+			means("Most records in one batch."),
 		scalar("batch.max_bytes", "512KiB", &k.Batch.MaxBytes, parse.Size(1)).
-			means("Size of a batch before compression. A larger record goes alone."),
+			means("Largest size of a batch before compression. A larger record is written alone."),
 	}, under("batch", k.Batch.fillSettings()...), []setting{
 		scalar("max_record_bytes", "unlimited", &k.MaxRecordBytes, parse.Unlimited(parse.PositiveSize)).
-			means("Size of key, value and headers, before compression, above which a record is rejected. The topic's own limit applies too."),
+			means("A record is rejected if its key, value and headers together are larger than this, before compression. The topic's own limit applies too."),
 		scalar("timeout", "30s", &k.Timeout, parse.Duration(time.Millisecond, parse.Forever)).
 			means("Time limit for a write."),
 	}, k.connectionSettings())...)
@@ -118,7 +118,7 @@ func (k *KafkaTarget) connectionSettings() []setting {
 	settings := k.Connection.settings("")
 	for i, s := range settings {
 		if s.key == "brokers" {
-			settings[i].meaning = "Brokers of the target's cluster, which then inherits no setting or credential. Without them, it is the source's."
+			settings[i].meaning = "Brokers of the target's cluster. Without them, the target uses the source's connection. With them, it inherits no setting or credential from the source."
 		}
 	}
 	return settings

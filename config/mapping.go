@@ -51,17 +51,17 @@ func (m *Mapping) settings() []setting {
 	}
 	return slices.Concat(under("mapping",
 		scalar("converter", "none", &m.Converter, converter).
-			means("`json` or `json_with_schema` reads each value [as Kafka Connect's `JsonConverter` does](mapping.md#kafka-connects-json)."),
+			means("`none`, `json` or `json_with_schema`. The last two read each value [as Kafka Connect's `JsonConverter` does](mapping.md#kafka-connects-json)."),
 		scalar("filter", "", &m.Filter, expression).means("[jq expression](mapping.md) that is true for the records to send."),
-		scalar("filter_nulls", "false", &m.FilterNulls, parse.On).means("Put records with a null value through the filter too."),
+		scalar("filter_nulls", "false", &m.FilterNulls, parse.On).means("Also runs `filter` on records whose value is null."),
 		scalar("value", "", &m.Value, expression).means("jq expression for the value to send."),
-		scalar("value_nulls", "false", &m.ValueNulls, parse.On).means("Put null values through `value` too, and take its `null` for a null value."),
+		scalar("value_nulls", "false", &m.ValueNulls, parse.On).means("Also runs `value` on records whose value is null. A result of `null` then makes the value null."),
 		scalar("key", "", &m.Key, expression).means("jq expression for the key to send. Order still follows the source's key."),
 		scalar("input", "json", &m.TextInput, isText).means("How expressions see the value: parsed as `json`, or as `text`."),
-		scalar("output", "json", &m.TextOutput, isText).means("`json`, or `text` to send a string without quotes, as `jq -r` does."),
+		scalar("output", "json", &m.TextOutput, isText).means("How the result of `value` is written: as `json`, or as `text`, which leaves out a string's quotes as `jq -r` does."),
 		scalar("timeout", "1s", &m.Timeout, parse.Duration(10*time.Millisecond, time.Minute)).
-			means("Processor time for one expression on one record; `10ms` to `1m`."),
-		scalar("max_bytes", "4MiB", &m.MaxBytes, parse.Size(1)).means("Size of a mapped value or key; at least `1KiB`."),
+			means("Most processor time that one expression may use on one record; `10ms` to `1m`."),
+		scalar("max_bytes", "4MiB", &m.MaxBytes, parse.Size(1)).means("Largest size of a mapped value or key; at least `1KiB`."),
 	), under("schema_registry", m.Registry.settings()...))
 }
 

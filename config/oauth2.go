@@ -37,11 +37,11 @@ func (f *TokenFields) settings() []setting {
 		return scalar(standard, standard, name, emptyFor(standard, parse.TokenField))
 	}
 	return under("fields",
-		field("grant_type", &f.GrantType).means("The server's [own name](authentication.md#servers-that-differ) for this parameter."),
-		field("client_id", &f.ClientID).means("The same, with `client_auth: body`."),
-		field("client_secret", &f.ClientSecret).means("The same, with `client_auth: body`."),
+		field("grant_type", &f.GrantType).means("The server's [own name](authentication.md#servers-that-differ) for the `grant_type` parameter."),
+		field("client_id", &f.ClientID).means("The server's own name for the `client_id` parameter, which is sent with `client_auth: body`."),
+		field("client_secret", &f.ClientSecret).means("The server's own name for the `client_secret` parameter, which is sent with `client_auth: body`."),
 		field("access_token", &f.AccessToken).means("Field of the answer that holds the token, such as `data.token`."),
-		field("expires_in", &f.ExpiresIn).means("Field that holds its lifetime, in seconds."),
+		field("expires_in", &f.ExpiresIn).means("Field of the answer that holds the token's lifetime, in seconds."),
 	)
 }
 
@@ -69,21 +69,21 @@ func (o *OAuth2) settings() []setting {
 		return err
 	}}
 	return slices.Concat([]setting{
-		secret("token_url", "", &o.TokenURL, parse.TokenURL).means("Where [OAuth2 tokens](authentication.md#oauth2) come from."),
+		secret("token_url", "", &o.TokenURL, parse.TokenURL).means("URL of the server that gives [OAuth2 tokens](authentication.md#oauth2). Setting it turns OAuth2 on."),
 		secret("client_id", "", &o.ClientID, parse.Credential).means("The client's ID at the token server."),
-		secret("client_secret", "", &o.ClientSecret, parse.Credential).means("Its secret."),
-		clientAuth.means("Where the ID and secret go: a `basic` header, the same without percent-encoding (`basic_unencoded`), or the `body`."),
+		secret("client_secret", "", &o.ClientSecret, parse.Credential).means("The client's secret."),
+		clientAuth.means("How the ID and secret are sent. `basic` uses an `Authorization` header, `basic_unencoded` does the same without percent-encoding them, and `body` sends them as form parameters."),
 		list("scopes", "", &o.Scopes, parse.Scope).means("List of scopes to ask for."),
 		secrets("params", &paramNames, &o.Params, anyText).means("Map of extra parameters, such as `audience`."),
-		secretFiles("param_files", &paramNames, &o.Params, anyText).means("Map of files that each hold one, such as `client_assertion`."),
+		secretFiles("param_files", &paramNames, &o.Params, anyText).means("Map from a parameter's name, such as `client_assertion`, to the file that holds its value."),
 		secret("proxy", "", &o.Proxy, parse.HTTPProxy).means("[Proxy](authentication.md#proxies) for the token server."),
-	}, o.Fields.settings(), o.TLS.clientSettings("the token server"))
+	}, o.Fields.settings(), o.TLS.clientSettings())
 }
 
 // httpSettings is settings for tokens that go in an Authorization header.
 func (o *OAuth2) httpSettings() []setting {
 	tokenType := scalar("token_type", "Bearer", &o.TokenType, emptyFor("Bearer", parse.TokenType)).
-		means("Word before the token in the `Authorization` header, or `auto` for the `token_type` that the server gives.")
+		means("Word before the token in the `Authorization` header. `auto` uses the `token_type` that the token server gives.")
 	return append(o.settings(), tokenType)
 }
 

@@ -18,7 +18,7 @@ const maxResponseBytes = 64 << 10
 func (o *Outcomes) settings() []setting {
 	return []setting{
 		scalar("outcomes.enabled", "false", &o.Enabled, parseOn).
-			means("Write [what became of each record](outcomes.md) to the topic `reseek.<name>.outcomes`."),
+			means("Writes [what became of each record](outcomes.md) to the topic `reseek.<name>.outcomes`."),
 		scalar("outcomes.response_bytes", "0", &o.ResponseBytes, parseResponseBytes).
 			means("How much of the target's response an outcome keeps, up to `64KiB`. None is kept if `storage.response_text` is `false`."),
 	}

@@ -63,22 +63,22 @@ func (r *SchemaRegistry) Decodes(part RecordPart) bool {
 
 func (r *SchemaRegistry) settings() []setting {
 	return slices.Concat([]setting{
-		secret("url", "", &r.URL, parseRegistryURL).means("The [Schema Registry](mapping.md#schema-registry), `http://` or `https://`."),
+		secret("url", "", &r.URL, parseRegistryURL).means("URL of the [Schema Registry](mapping.md#schema-registry), starting with `http://` or `https://`."),
 		list("decode", "value", &r.Decode, parse.OneOf(ValuePart, KeyPart)).means("List of what to decode: `value`, `key`, or both."),
 		scalar("wire_format", "auto", &r.WireFormat, parseWireFormat).
-			means("[Whose ID](mapping.md#where-the-schemas-id-is) a key or value starts with: `auto`, `confluent`, `confluent_with_length`, `apicurio_global_id` or `apicurio_content_id`."),
+			means("[Which kind of schema ID](mapping.md#where-the-schemas-id-is) a key or value starts with: `auto`, `confluent`, `confluent_with_length`, `apicurio_global_id` or `apicurio_content_id`."),
 		scalar("type_field", "", &r.TypeField, parseTypeField).
-			means("Name of a field to add to decoded values, with the [name of their type](mapping.md#the-types-name)."),
+			means("Name of a field to add to each decoded value. The field holds the [name of the value's type](mapping.md#the-types-name)."),
 		list("ignore_rules", "", &r.IgnoreRules, parse.Label).
-			means("List of the names of [data-contract rules](mapping.md#data-contracts) to pass over, so that values are sent as they are stored."),
+			means("Names of the [data-contract rules](mapping.md#data-contracts) to ignore. The values that they cover are sent as they are stored."),
 		secrets("headers", &credentialHeaderNames, &r.Headers, parse.HeaderValue).
 			means("Map of headers for every request to the registry; the values are taken literally."),
 		secret("username", "", &r.Username, parse.BasicUser).means("User or API key for basic authentication."),
-		secret("password", "", &r.Password, parse.Credential).means("Its password or secret."),
-		secret("token", "", &r.Token, parse.BearerToken).means("Sent as `Authorization: Bearer`."),
+		secret("password", "", &r.Password, parse.Credential).means("Password or API secret for basic authentication."),
+		secret("token", "", &r.Token, parse.BearerToken).means("Token to send as `Authorization: Bearer`."),
 		secret("proxy", "", &r.Proxy, parse.HTTPProxy).means("[Proxy](authentication.md#proxies) for the registry."),
 		scalar("timeout", "10s", &r.Timeout, parse.Duration(time.Millisecond, time.Hour)).means("Time limit for fetching one schema."),
-	}, under("oauth2", r.OAuth2.httpSettings()...), r.TLS.httpSettings("the registry"))
+	}, under("oauth2", r.OAuth2.httpSettings()...), r.TLS.httpSettings())
 }
 
 func parseRegistryURL(text string) (string, error) {

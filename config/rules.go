@@ -49,15 +49,15 @@ func (r *Rule) settings(name string) []setting {
 	r.Name = name
 	return []setting{
 		list("status", "", &r.Statuses, parseStatuses).
-			means("Statuses that the [rule](requests.md#response-rules) is for, such as `409`, `500-504` or `5xx`."),
+			means("Statuses that the [rule](requests.md#response-rules) applies to, such as `409`, `500-504` or `5xx`."),
 		list("method", "", &r.Methods, ParseMethod).
-			means("Methods of the requests that it is for."),
+			means("Request methods that the rule applies to."),
 		scalar("body", "", &r.Body, parse.Regexp).
-			means("Regular expression to find in the answer."),
+			means("The rule applies only if this regular expression is found in the answer's body."),
 		scalar("when", "", &r.When, parse.JQ()).
-			means("jq expression that must be true of the JSON answer."),
+			means("The rule applies only if this jq expression is true of the answer's JSON body."),
 		scalar("action", required, &r.Action, parse.OneOf(RuleDelivered, RuleRetry, RuleDeadLetter, RuleHold, RuleDrop)).
-			means("`delivered`, `retry`, `dead_letter`, `hold` or `drop`."),
+			means("What becomes of the record: `delivered`, `retry`, `dead_letter`, `hold` or `drop`."),
 	}
 }
 

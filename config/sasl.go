@@ -34,10 +34,10 @@ func (s *SASL) settings() []setting {
 		scalar("mechanism", "", &s.Mechanism, parse.OneOf(SASLPlain, SASLScram256, SASLScram512, SASLOAuthBearer, SASLAWSIAM)).
 			means("`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512`, `OAUTHBEARER` or [`AWS_MSK_IAM`](aws.md#amazon-msk)."),
 		secret("username", "", &s.Username, parse.SASLText).means("User, for `PLAIN` and SCRAM."),
-		secret("password", "", &s.Password, parse.SASLText).means("That user's password."),
+		secret("password", "", &s.Password, parse.SASLText).means("Password, for `PLAIN` and SCRAM."),
 		secret("token", "", &s.Token, parse.SASLToken).means("Token for `OAUTHBEARER`, if `oauth2` does not fetch one."),
 		// A list and not a map, since a variable's name could not keep the case of logicalCluster.
-		{key: "extensions", shape: listShape, secret: true, meaning: "List of `name=value` to send with the token.",
+		{key: "extensions", shape: listShape, secret: true, meaning: "List of `name=value` extensions to send with an `OAUTHBEARER` token.",
 			store: func(_, text string) error {
 				name, value, err := parse.SASLExtension(text)
 				if err == nil {

@@ -33,9 +33,9 @@ func (c *Connector) settings() []setting {
 	)
 	return slices.Concat([]setting{
 		list("topics", required, &c.Topics, parse.TopicPattern).
-			means("List of names or patterns. A pattern never matches Kafka's internal topics or reseek's own. Another connector's dead-letter topic may be named."),
+			means("Source topics, as a list of names or patterns. A pattern never matches Kafka's internal topics or reseek's own. To read another connector's dead-letter topic, give its name."),
 		scalar("start", "earliest", &c.Start, parseStart).
-			means("`earliest`, `latest`, an RFC 3339 time, or a date (midnight UTC). Applies only to partitions that exist at the connector's first run; later ones start at their beginning."),
+			means("Where the first run begins to read: `earliest`, `latest`, an RFC 3339 time, or a date (midnight UTC). A partition that appears after the first run is read from its beginning."),
 		scalar("group", own, &c.Group, parse.Group).
 			means("Consumer group; each connector needs its own."),
 		scalar("group_protocol", "classic", &c.ConsumerProtocol, parse.Either("classic", "consumer")).
@@ -45,65 +45,65 @@ func (c *Connector) settings() []setting {
 		scalar("session_timeout", "45s", &c.SessionTimeout, timeout).
 			means("How long Kafka waits before it reassigns a silent instance's partitions; `100ms` to `1d`."),
 		scalar("heartbeat_interval", "auto", &c.HeartbeatInterval, parse.Auto(parse.Duration(10*time.Millisecond, time.Hour))).
-			means("Time between heartbeats to the group, and so how soon a rebalance is noticed; at most a third of `session_timeout`."),
+			means("Time between heartbeats to the group; at most a third of `session_timeout`. A shorter one notices a rebalance sooner."),
 		scalar("drain_timeout", "20s", &c.DrainTimeout, timeout).
-			means("How long a stop or a revoke may take; `100ms` to `1d`."),
+			means("Time limit for finishing work when reseek stops or gives up a partition; `100ms` to `1d`."),
 		scalar("ordering", "key", &c.Ordering, parse.OneOf(OrderKey, OrderPartition, OrderNone)).
-			means("Which records wait for one another: `key` (null keys are unordered), `partition` or `none`."),
+			means("Which records are delivered in order: those with the same `key`, those in the same `partition`, or `none`. With `key`, records whose key is null have no order."),
 		scalar("concurrency", "64", &c.Concurrency, parse.Int(1, 10_000)).
 			means("Most requests in flight per instance, 1 to 10000."),
 		scalar("rate_limit", "unlimited", &c.RateLimit, parse.Unlimited(parse.Rate)).
 			means("Most requests per second; may be fractional."),
 		scalar("rate_limit_scope", "instance", &c.SharedRateLimit, parse.Either("instance", "connector")).
-			means("`instance`: each may use all of `rate_limit`. `connector`: instances share it by the partitions that they own."),
+			means("With `instance`, each instance may use all of `rate_limit`. With `connector`, the instances share it, in proportion to the partitions that they own."),
 		scalar("pacing", "auto", &c.NoPacing, parse.Either("auto", "off")).
-			means("`auto` slows down to what the target can take, under `concurrency` and `rate_limit`. `off` always runs at those two."),
+			means("`auto` slows down to what the target can take, and never exceeds `concurrency` or `rate_limit`. `off` always runs at those limits."),
 		scalar("max_buffer_bytes", "32MiB", &c.MaxBufferBytes, parse.Size(64)).
-			means("Payloads held in memory; at least `64KiB`."),
+			means("Memory for the payloads of records that are being delivered; at least `64KiB`."),
 		scalar("ttl", "unlimited", &c.TTL, parse.Unlimited(duration)).
-			means("Age, from its timestamp, at which a record is too old to deliver."),
+			means("A record that is older than this, going by its timestamp, is not delivered."),
 		scalar("on_null", "send", &c.OnNull, parse.OneOf(NullSend, NullSkip, NullDelete)).
-			means("For a null value: `send`, `skip`, or `delete` (HTTP DELETE, or a tombstone to a Kafka target)."),
+			means("What to do with a record whose value is null: `send`, `skip` or `delete`. `delete` sends an HTTP DELETE, or writes a tombstone to a Kafka target."),
 	}, c.Destinations.settings(), c.HTTP.settings(), c.Mapping.settings(), c.Kafka.settings(), []setting{
 		scalar("retry.max_attempts", "20", &c.Retry.MaxAttempts, parse.Unlimited(count)).
 			means("Attempts per record, the first delivery included, or `unlimited`."),
 		scalar("retry.backoff", "1s", &c.Retry.Backoff, duration).
-			means("First delay; it doubles each time, with jitter. The default drops to a lower `max_backoff`."),
+			means("Wait before the first retry. It doubles after each attempt, with jitter. If only `max_backoff` is set, and is below this default, the wait is `max_backoff`."),
 		scalar("retry.max_backoff", "10m", &c.Retry.MaxBackoff, duration).
-			means("Longest delay. The default rises to a higher `backoff`."),
+			means("Longest wait between attempts. If only `backoff` is set, and is above this default, the longest wait is `backoff`."),
 		scalar("retry.max_retry_after", "1h", &c.Retry.MaxRetryAfter, duration).
 			means("Longest `Retry-After` that is honoured."),
 		scalar("retry.max_age", "unlimited", &c.Retry.MaxAge, parse.Unlimited(duration)).
-			means("How long a record is retried, from its first failure or from when its reference opened if that was earlier, whether or not its attempts count."),
+			means("Time after which a record is no longer retried, even if it has attempts left. It runs from the record's first failure, or from when it got a reference if that was earlier. It also runs during an outage."),
 		scalar("retry.on_exhausted", "dead_letter", &c.Retry.OnExhausted, action).
-			means("When retries run out: `dead_letter`, `hold` (the key waits for a fix) or `discard`."),
+			means("What happens to a record whose retries run out: `dead_letter`, `hold` or `discard`. A held record keeps the later records of its key waiting until an operator acts."),
 		scalar("retry.on_rejected", "dead_letter", &c.Retry.OnRejected, action).
-			means("The same choices, for a terminal failure."),
+			means("What happens to a record that is rejected or invalid, and so is not retried: `dead_letter`, `hold` or `discard`."),
 		scalar("retry.max_references", "200000", &c.Retry.MaxReferences, count).
-			means("Open references per instance. At the cap, what piles up behind a key or destination stays in the source as a backlog."),
+			means("Most open references per instance. At this limit, further records of a failing key or destination stay in the source topic, as a backlog."),
 		scalar("retry.max_rescue_bytes", "1GiB", &c.Retry.MaxRescueBytes, parse.Size(0)).
-			means("Budget for copying unread records that would expire during an outage; `0` copies none."),
+			means("During an outage, reseek copies unread records before Kafka's retention removes them. This is the most that it copies; `0` copies none."),
 
 		scalar("storage.reference_topic", own+".refs", &c.Storage.ReferenceTopic, parse.Topic).
-			means("Compacted topic of references. No two storage topics may share a name."),
+			means("Name of the compacted topic that holds references. The three storage topics need different names."),
 		scalar("storage.dead_letter_topic", own+".dlq", &c.Storage.DeadLetterTopic, parse.Topic).
-			means("Topic of dead letters."),
+			means("Name of the topic that holds dead letters."),
 		scalar("storage.copy_topic", own+".copies", &c.Storage.CopyTopic, parse.Topic).
-			means("Compacted topic of copied payloads."),
+			means("Name of the compacted topic that holds copies of payloads."),
 		scalar("storage.partitions", "auto", &c.Storage.Partitions, parse.Auto(parse.Int(1, 10_000))).
 			means("Partitions of the reference, copy and outcomes topics; `auto` follows the source topics, up to 64. The dead-letter topic is created with one."),
 		scalar("storage.replication_factor", "auto", &c.Storage.ReplicationFactor, parse.Auto(parse.Int(1, math.MaxInt16))).
-			means("Replicas of each; `auto` follows the size of the cluster."),
+			means("Number of replicas of each of the connector's own topics. `auto` follows the size of the cluster."),
 		scalar("storage.dead_letter_retention", "unlimited", &c.Storage.DeadLetterRetention, parse.Unlimited(duration)).
-			means("Retention that the dead-letter topic is created with. An existing one that keeps less is refused."),
+			means("Retention that the dead-letter topic is created with. If the topic exists with a shorter retention, reseek refuses to use it."),
 		scalar("storage.response_text", "true", &c.Storage.NoResponseText, parse.Off).
-			means("Keep the start of the target's answer in references, dead letters and outcomes. With `false` they hold only the status."),
+			means("Keeps the start of the target's answer in references, dead letters and outcomes. With `false`, they hold only the status."),
 		scalar("storage.dead_letter_payloads", "true", &c.Storage.NoDeadLetterPayloads, parse.Off).
-			means("Keep the key, value and headers in dead letters, and the key in outcomes. With `false`, a redrive works only while the source has the record."),
+			means("Keeps the key, value and headers in dead letters, and the key in outcomes. With `false`, a redrive works only while the source has the record."),
 		scalar("storage.compression", "auto", &c.Uncompressed, parse.Either("auto", "none")).
 			means("`auto` writes reseek's topics with Snappy and gzip. `none` is for a cluster that refuses those."),
 		scalar("storage.copies", "true", &c.Storage.NoCopies, parse.Off).
-			means("Copy payloads that Kafka may remove, and for edits. With `false`, a record that outlasts its source's retention is `lost`."),
+			means("Copies a failed record's payload before Kafka may remove it, and stores edited payloads. With `false`, a record that outlasts its source's retention is `lost`."),
 	}, c.TopicSettings.settings(), c.Outcomes.settings())
 }
 

@@ -23,22 +23,22 @@ func (t TLS) IsSet() bool {
 	return t.CA.IsSet() || t.Cert.IsSet() || t.ServerName != "" || t.InsecureSkipVerify || t.Renegotiation
 }
 
-// clientSettings lists the keys of the tls section of a client. Its peer is named for the docs.
-func (t *TLS) clientSettings(peer string) []setting {
+// clientSettings lists the keys of a client's tls section.
+func (t *TLS) clientSettings() []setting {
 	return under("tls", slices.Concat([]setting{
-		secret("ca", "", &t.CA, parse.Certificates).means("Authorities that vouch for " + peer + "."),
-		secret("cert", "", &t.Cert, parse.Certificates).means("Client certificate and its chain, for mutual TLS."),
-		secret("key", "", &t.Key, parse.PrivateKey).means("Its private key."),
+		secret("ca", "", &t.CA, parse.Certificates).means("Certificate authorities to trust, as PEM. They replace the system's."),
+		secret("cert", "", &t.Cert, parse.Certificates).means("Client certificate and its chain, as PEM, for mutual TLS."),
+		secret("key", "", &t.Key, parse.PrivateKey).means("The client certificate's private key, as PEM."),
 	}, t.stores.settings(), []setting{
-		scalar("server_name", "", &t.ServerName, parse.ServerName).means("Name to expect in the certificate, if not the host's."),
-		scalar("insecure_skip_verify", "false", &t.InsecureSkipVerify, parse.On).means("Accept any certificate, and so any impostor."),
+		scalar("server_name", "", &t.ServerName, parse.ServerName).means("Name to expect in the server's certificate, if it is not the host's name."),
+		scalar("insecure_skip_verify", "false", &t.InsecureSkipVerify, parse.On).means("Accepts any certificate, so anyone on the network path can pose as the server."),
 	})...)
 }
 
 // httpSettings is clientSettings for a client that speaks HTTP.
-func (t *TLS) httpSettings(peer string) []setting {
-	return append(t.clientSettings(peer), scalar("tls.renegotiation", "false", &t.Renegotiation, parse.On).
-		means("Lets "+peer+" [renegotiate](authentication.md#tls-and-http2) TLS 1.2, as IIS does to ask for a client certificate."))
+func (t *TLS) httpSettings() []setting {
+	return append(t.clientSettings(), scalar("tls.renegotiation", "false", &t.Renegotiation, parse.On).
+		means("Lets the server [renegotiate](authentication.md#tls-and-http2) TLS 1.2, as IIS does to ask for a client certificate."))
 }
 
 // checkTLS checks the tls section at path, and opens its stores and its key.

@@ -23,11 +23,11 @@ var errNotAStore = errors.New("is not a JKS or PKCS#12 store; check that it is t
 
 func (s *stores) settings() []setting {
 	return []setting{
-		storeSetting("truststore", &s.trustStore).means("[JKS or PKCS#12 store](#key-stores) in place of `ca`, in base64."),
-		secret("truststore_password", "", &s.trustStorePassword, parse.Credential).means("Its password."),
-		storeSetting("keystore", &s.keyStore).means("JKS or PKCS#12 store in place of `cert` and `key`, in base64."),
-		secret("keystore_password", "", &s.keyStorePassword, parse.Credential).means("Its password."),
-		secret("key_password", "", &s.keyPassword, parse.Credential).means("Password of an encrypted `key`, or of the key in a JKS store if it has its own."),
+		storeSetting("truststore", &s.trustStore).means("[JKS or PKCS#12 trust store](#key-stores) to use in place of `ca`. Give it in base64, or name the file itself in `truststore_file`."),
+		secret("truststore_password", "", &s.trustStorePassword, parse.Credential).means("Password of the trust store."),
+		storeSetting("keystore", &s.keyStore).means("JKS or PKCS#12 key store to use in place of `cert` and `key`. Give it in base64, or name the file itself in `keystore_file`."),
+		secret("keystore_password", "", &s.keyStorePassword, parse.Credential).means("Password of the key store."),
+		secret("key_password", "", &s.keyPassword, parse.Credential).means("Password of an encrypted `key`, or of a key in a JKS store that has a password of its own."),
 	}
 }
 

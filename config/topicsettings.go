@@ -34,11 +34,11 @@ func (t *TopicSettings) settings() []setting {
 	}
 	return under("storage.topic_settings",
 		byName("all", &t.All).
-			means("A [topic setting](topics.md#choosing-settings-yourself), such as `delete.retention.ms`, that reseek's topics are created with. `default` leaves it to the cluster."),
-		byName("references", &t.References).means("The same for the reference topic alone, over `all`."),
-		byName("dead_letters", &t.DeadLetters).means("The same for the dead-letter topic."),
-		byName("copies", &t.Copies).means("The same for the copy topic."),
-		byName("outcomes", &t.Outcomes).means("The same for the outcomes topic."),
+			means("A [Kafka topic setting](topics.md#choosing-settings-yourself), such as `delete.retention.ms`, that all the connector's own topics are created with. The value `default` leaves that setting to the cluster."),
+		byName("references", &t.References).means("A topic setting for the reference topic only. It overrides `all`."),
+		byName("dead_letters", &t.DeadLetters).means("A topic setting for the dead-letter topic only. It overrides `all`."),
+		byName("copies", &t.Copies).means("A topic setting for the copy topic only. It overrides `all`."),
+		byName("outcomes", &t.Outcomes).means("A topic setting for the outcomes topic only. It overrides `all`."),
 	)
 }
 
