@@ -122,12 +122,12 @@ func TestEveryFormatAndEncoding(t *testing.T) {
 	for _, name := range []string{"full.yaml", "full.json", "full.toml"} {
 		text := read(t, filepath.Join("testdata", name))
 		for encoding, content := range map[string]string{
-			"UTF-8":            text,
-			"BOM":              "\ufeff" + text,
-			"CRLF":             strings.ReplaceAll(text, "\n", "\r\n"),
-			"UTF-16LE":         wide(binary.LittleEndian, "\ufeff"+text),
-			"UTF-16BE":         wide(binary.BigEndian, "\ufeff"+text),
-			"UTF-16LE, no BOM": wide(binary.LittleEndian, text),
+			"UTF-8":     text,
+			"BOM":       "\ufeff" + text,
+			"CRLF":      strings.ReplaceAll(text, "\n", "\r\n"),
+			"UTF-16LE":  wide(binary.LittleEndian, "\ufeff"+text),
+			"UTF-16BE":  wide(binary.BigEndian, "\ufeff"+text),
+			"two marks": "\ufeff\ufeff" + text,
 		} {
 			t.Run(name+" in "+encoding, func(t *testing.T) { expect(t, want, name, content) })
 		}

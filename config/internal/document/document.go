@@ -47,9 +47,12 @@ type Field struct {
 type Error struct {
 	Line   int // 0 if unknown
 	Reason string
+	cause  error // from the library, if a caller can act on it
 }
 
 func (e *Error) Error() string { return e.Reason }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Limits bounds what one kind of file may cost to read.
 type Limits struct {
@@ -84,7 +87,7 @@ func (l Limits) Load(path string) ([]byte, error) {
 	case int64(len(data)) > l.bytes():
 		return nil, fmt.Errorf("is larger than %d MiB, the limit for %s; check that it is the right file", l.MiB, l.Kind)
 	}
-	return toUTF8(data)
+	return Decode(data)
 }
 
 // HasFormat reports whether the extension of path names a format.
@@ -94,7 +97,7 @@ func HasFormat(path string) bool {
 
 // ParseText parses YAML, and so JSON too, that is not in a file.
 func ParseText(text string) (*Node, error) {
-	data, err := toUTF8([]byte(text))
+	data, err := Decode([]byte(text))
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +138,7 @@ func ReadBytes(path string) ([]byte, error) {
 
 // Text returns a file's content as UTF-8, without the space around it.
 func Text(data []byte) (string, error) {
-	data, err := toUTF8(data)
+	data, err := Decode(data)
 	return string(bytes.TrimSpace(data)), err
 }
 

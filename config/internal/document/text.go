@@ -5,42 +5,33 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// toUTF8 returns data as UTF-8 with no byte order mark and with LF line ends.
-func toUTF8(data []byte) ([]byte, error) {
-	if order, ok := utf16Order(data); ok {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
-			return nil, &Error{Reason: "is damaged UTF-16 text; save it as UTF-8"}
-		}
-		data = decoded
-	}
-	data = bytes.TrimLeft(data, "\ufeff")
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+const notText = "is not UTF-8 text, nor UTF-16 with a byte order mark; save the file as UTF-8"
 
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, &Error{Line: number, Reason: "is not UTF-8 or UTF-16 text; save the file as UTF-8"}
-		}
+// Decode returns data as UTF-8 with LF line ends. A byte order mark chooses between UTF-8 and UTF-16, and is removed.
+// Data with no mark must be UTF-8, or the error wraps [encoding.ErrInvalidUTF8].
+func Decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	text = bytes.TrimLeft(text, "\ufeff") // some tools add a mark to a file that already has one
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	if err != nil { // text ends where the bad byte is
+		return nil, &Error{Line: findLineEnds(text).line(len(text)), Reason: notText, cause: err}
 	}
-	return data, nil
-}
-
-// utf16Order recognises UTF-16 by its mark, or by the zero half of a first character that is ASCII.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0:
-		return unicode.BigEndian, true
+	// The library reports no error for damage after a mark: it gives U+FFFD, which would silently change a secret.
+	// Nor does it for UTF-16 with no mark, which reads as UTF-8 that is full of zero bytes.
+	forbidden := "\x00\ufffd"
+	if utf8.Valid(data) {
+		forbidden = "\x00" // any U+FFFD was typed
 	}
-	return unicode.BigEndian, false
+	if offset := bytes.IndexAny(text, forbidden); offset >= 0 {
+		return nil, &Error{Line: findLineEnds(text).line(offset), Reason: notText}
+	}
+	return text, nil
 }
 
 // lineEnds holds the offset of every line feed in a text.

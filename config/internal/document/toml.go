@@ -49,7 +49,7 @@ func tomlError(err error) *Error {
 		line, _ = located.Position()
 	}
 	reason := tomlQuotation.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")
-	return &Error{line, "is not valid TOML: " + strings.Join(strings.Fields(reason), " ") +
+	return &Error{Line: line, Reason: "is not valid TOML: " + strings.Join(strings.Fields(reason), " ") +
 		"; give each key once, and put text, durations and sizes in quotes"}
 }
 

@@ -30,7 +30,7 @@ func parseYAML(data []byte, maxNodes int) (*Node, error) {
 		case root.Kind == Null:
 			root = node
 		case node.Kind != Null:
-			return nil, &Error{document.Line, "a second YAML document starts here; join the two and remove the ---"}
+			return nil, &Error{Line: document.Line, Reason: "a second YAML document starts here; join the two and remove the ---"}
 		}
 	}
 }
@@ -45,9 +45,9 @@ func yamlError(err error) *Error {
 	}
 	// Of the errors in building nodes, only this one quotes the file.
 	if strings.HasPrefix(reason, "unknown anchor") {
-		return &Error{line, "is not valid YAML: a value starts with * but names no anchor; put it in quotes"}
+		return &Error{Line: line, Reason: "is not valid YAML: a value starts with * but names no anchor; put it in quotes"}
 	}
-	return &Error{line, "is not valid YAML: " + reason +
+	return &Error{Line: line, Reason: "is not valid YAML: " + reason +
 		"; check the indentation (spaces, not tabs), and quote values that start with a symbol or contain \": \""}
 }
 
@@ -62,11 +62,11 @@ func (r *yamlReader) value(n *yaml.Node) (*Node, error) {
 	r.nodes++
 	switch {
 	case r.nodes > r.maxNodes:
-		return nil, &Error{n.Line, "holds too many values once aliases are expanded; use fewer aliases"}
+		return nil, &Error{Line: n.Line, Reason: "holds too many values once aliases are expanded; use fewer aliases"}
 	case r.open[n]:
-		return nil, &Error{n.Line, "this anchor contains an alias of itself; remove the alias"}
+		return nil, &Error{Line: n.Line, Reason: "this anchor contains an alias of itself; remove the alias"}
 	case !slices.Contains(yamlTags, n.ShortTag()):
-		return nil, &Error{n.Line, "YAML tags are not supported; put a value that starts with ! in quotes"}
+		return nil, &Error{Line: n.Line, Reason: "YAML tags are not supported; put a value that starts with ! in quotes"}
 	}
 	r.open[n] = true
 	defer delete(r.open, n)
@@ -102,7 +102,7 @@ func (r *yamlReader) mapping(n *yaml.Node) (*Node, error) {
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := pair[0]
 		if key.Kind != yaml.ScalarNode {
-			return nil, &Error{key.Line, "a key must be plain text; put a value that starts with { or [ in quotes"}
+			return nil, &Error{Line: key.Line, Reason: "a key must be plain text; put a value that starts with { or [ in quotes"}
 		}
 		value, err := r.value(pair[1])
 		switch {
@@ -115,7 +115,7 @@ func (r *yamlReader) mapping(n *yaml.Node) (*Node, error) {
 		case value.Kind == List && !slices.ContainsFunc(value.Items, func(item *Node) bool { return item.Kind != Map }):
 			merged = append(merged, value.Items...)
 		default:
-			return nil, &Error{key.Line, "<< merges maps only; give it an alias of a map, or a list of them"}
+			return nil, &Error{Line: key.Line, Reason: "<< merges maps only; give it an alias of a map, or a list of them"}
 		}
 	}
 	inherit(node, merged)

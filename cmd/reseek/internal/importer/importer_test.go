@@ -152,14 +152,26 @@ func TestHoweverItWasSaved(t *testing.T) {
 		windows := strings.ReplaceAll(input, "\n", "\r\n")
 		for form, text := range map[string]string{
 			"BOM and CRLF": "\ufeff" + windows, "no last line end": strings.TrimSpace(input), "blank lines": "\n\n" + input + "\n\n",
-			"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM, windows), "UTF-16BE, unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM, input),
-			"Latin-1": strings.ReplaceAll(input, "ü", "\xfc"),
+			"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM, windows), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM, input),
 		} {
 			if got := mustImport(t, text); got != want {
 				t.Errorf("%s gives another result:\n%s", form, got.Config)
 			}
 		}
 	})
+}
+
+func TestPropertiesMayBeInJavasEncoding(t *testing.T) {
+	const input = aivenBase + "http.headers.\\\n  additional=X-City:München\n"
+	want := mustImport(t, input)
+	if !strings.Contains(want.Config, "X-City: München") {
+		t.Fatalf("got:\n%s", want.Config)
+	}
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		if got := mustImport(t, strings.NewReplacer("ü", "\xfc", "\n", lineEnd).Replace(input)); got != want {
+			t.Errorf("ISO-8859-1 with %q gives another result:\n%s", lineEnd, got.Config)
+		}
+	}
 }
 
 const (
@@ -347,7 +359,13 @@ func TestRefusals(t *testing.T) {
 		{"kind: KafkaConnector\nspec: \"hush\n", "not valid YAML near line"},
 		{"kind: KafkaConnector\nspec:\n  config:\n    a.b: {hush: 1}", "map as the value of a.b"},
 		{aivenBase + `a=hush\u12`, "nor valid as .properties"},
-		{"\x89PNG\x00\x00", "is not text"},
+		{"\x89PNG\x00\x00", "is not UTF-8 text"},
+		{"{\x00}\x00", "nor UTF-16 with a byte order mark"},
+		{"{\"connector.class\": \"HttpSink\", \"a\": \"hush\xfc\"}", "save the file as UTF-8"},
+		{"connector.class: HttpSink\na: 'hush\xfc'", "save the file as UTF-8"},
+		{"\ufeff" + aivenBase + "a=hush\xfc", "save the file as UTF-8"},
+		{aivenBase + "a=hush\xfc\\ud83d\\ude00", "save the file as UTF-8"},
+		{aivenBase + `a=hush\ud83d`, "half of a character"},
 		{strings.Repeat("#", maxBytes+1), "larger than 4 MiB"},
 		{"#!/bin/sh\ncat <<END | http PUT hush\n{\"connector.class\": \"HttpSink\"}\nEND", "is a shell script"},
 		{"curl \\\n -d @- hush <<END\n{\"connector.class\": \"HttpSink\"}\nEND", "is a shell script or a curl command"},

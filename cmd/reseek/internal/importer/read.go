@@ -11,12 +11,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/magiconair/properties"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+
+	"reseek/config"
 )
 
 const (
 	classKey = "connector.class"
 
+	maxBytes      = 4 << 20
 	maxConnectors = 1000
 	maxSettings   = 2000 // of one connector, and the keys of any map
 )
@@ -32,7 +37,18 @@ var (
 
 // read finds the connectors in r, and tells the format by the content.
 func read(r io.Reader) ([]source, error) {
-	text, err := readText(r)
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", err)
+	}
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("is larger than %d MiB; give the config of one connector", maxBytes>>20)
+	}
+	text, err := config.DecodeText(data)
+	// Of the formats, only .properties may be in ISO-8859-1, which is Java's own encoding for it.
+	if errors.Is(err, encoding.ErrInvalidUTF8) && classProperty.Match(data) {
+		return parseProperties(string(data), properties.ISO_8859_1)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,18 +78,7 @@ func parse(text string) ([]source, error) {
 	case innerJSON.MatchString(text):
 		return nil, errors.New("has other text before its JSON, such as a comment or HTTP headers; remove all before the first {")
 	}
-	settings, err := parseProperties(text)
-	switch {
-	case err != nil:
-		return nil, err
-	case settings[classKey] == "":
-		return nil, errNoConnector
-	case strings.IndexAny(settings[classKey], `"'`) == 0:
-		return nil, errors.New("has quotes around its values, which in .properties are part of them; remove the quotes")
-	case len(settings) > maxSettings:
-		return nil, errTooMany
-	}
-	return []source{newSource("", settings)}, nil
+	return parseProperties(text, properties.UTF8)
 }
 
 func parseYAML(text string) (documents []*yaml.Node, err error) {
