@@ -22,11 +22,12 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch reseek work, with nothing to set up",
-		Long: `Run reseek between an embedded Kafka broker and a flaky endpoint, send sample
-orders, and tell what happens to each. It also serves the console, with failed
-payments to find, edit and redrive.
+		Long: `Run reseek between an embedded Kafka broker and a flaky endpoint. It shows a
+tenant that is down beside two that go on, and then tells what happens to each
+of some sample orders. It also serves the console, with failed payments to
+find, edit and redrive.
 
-Everything stays in memory and on 127.0.0.1. RESEEK_ variables are ignored.`,
+The records stay in memory and on 127.0.0.1. RESEEK_ variables are ignored.`,
 		Example: `  reseek demo
   reseek demo --for 20s
   reseek demo --port 29092`,

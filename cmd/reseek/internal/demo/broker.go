@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	sourceTopic = "orders"
-	// The broker keeps its log in memory, so it must forget, but not before anyone can look.
+	// The broker keeps its records in memory, so it has to delete old ones. This leaves ample time to look at them.
 	retention  = 6 * time.Hour
 	cleanEvery = 10 * time.Minute
 )
@@ -37,24 +36,27 @@ func startBroker(port uint16) (*broker, error) {
 		return nil, fmt.Errorf("cannot start the demo's broker: %w; stop the other demo if one is running, or choose another port with --port", err)
 	}
 	b := &broker{address: cluster.ListenAddrs()[0], cluster: cluster}
-	// With one partition, the orders that pass a failure plainly share its partition.
-	err = cluster.CreateTopic(sourceTopic, 1, map[string]string{"retention.ms": milliseconds(retention)})
-	if err == nil {
-		err = cluster.CreateTopic(paymentTopic, paymentPartitions, map[string]string{"retention.ms": milliseconds(retention)})
-	}
-	if err == nil {
-		b.producer, err = kgo.NewClient(kgo.SeedBrokers(b.address), kgo.DefaultProduceTopic(sourceTopic))
-	}
-	if err != nil {
+	if err := b.setUp(); err != nil {
 		cluster.Close()
 		return nil, fmt.Errorf("set up the demo's broker: %w", err)
 	}
 	return b, nil
 }
 
+func (b *broker) setUp() (err error) {
+	// With one partition, the records that pass a failure plainly share its partition.
+	for topic, partitions := range map[string]int32{orderTopic: 1, webhookTopic: 1, paymentTopic: paymentPartitions} {
+		if err := b.cluster.CreateTopic(topic, partitions, map[string]string{"retention.ms": milliseconds(retention)}); err != nil {
+			return err
+		}
+	}
+	b.producer, err = kgo.NewClient(kgo.SeedBrokers(b.address))
+	return err
+}
+
 // produce takes no context, so that stopping the demo leaves no order in doubt.
 func (b *broker) produce(records ...*kgo.Record) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), localTimeout)
 	defer cancel()
 	return b.producer.ProduceSync(ctx, records...).FirstErr()
 }

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"sync"
@@ -12,42 +13,42 @@ import (
 	"reseek/dlq"
 )
 
-// narrator puts into words what the endpoint answered and what the connector
-// stored. It knows nothing of the story, so a user's own records are told alike.
+// narrator puts into words what the shop answered and what the connector
+// stored. It knows nothing of the script, so a user's own records are told alike.
 type narrator struct {
 	screen *screen
 
 	mu     sync.Mutex
-	source *follower
-	orders map[dlq.ID]*progress // until each is finished and has no reference
+	source *topicReader
+	orders map[dlq.ID]*orderState // until each is finished and has no reference
 	tally  tally
 	err    error // the first failure to read the source topic
 }
 
-// progress is how far one order has come.
-type progress struct {
-	key        string
-	referenced bool
-	finished   bool // delivered or dead-lettered
+// orderState is how far one order has come.
+type orderState struct {
+	key          string
+	hasReference bool
+	finished     bool // delivered or dead-lettered
 }
 
 type tally struct{ orders, delivered, retried, deadLettered int }
 
-func newNarrator(screen *screen, source *follower) *narrator {
-	return &narrator{screen: screen, source: source, orders: map[dlq.ID]*progress{}}
+func newNarrator(screen *screen, source *topicReader) *narrator {
+	return &narrator{screen: screen, source: source, orders: map[dlq.ID]*orderState{}}
 }
 
 // readSource learns of the orders produced so far. The caller holds mu.
 func (n *narrator) readSource() {
 	n.err = cmp.Or(n.err, n.source.catchUp(func(r *kgo.Record) {
-		n.orders[dlq.Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset)] = &progress{key: string(r.Key)}
+		n.orders[dlq.Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset)] = &orderState{key: string(r.Key)}
 		n.tally.orders++
 	}))
 }
 
-// about calls tell with the order that id names. An order that is over has no
-// more to tell, so a repeated delivery is not counted twice.
-func (n *narrator) about(id dlq.ID, tell func(o *progress, say func(verdict, string))) {
+// withOrder calls tell with the order that id names. An order is forgotten once it is finished
+// and has no reference, so a repeated delivery is not counted twice.
+func (n *narrator) withOrder(id dlq.ID, tell func(o *orderState, say func(label, string))) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.readSource()
@@ -55,21 +56,21 @@ func (n *narrator) about(id dlq.ID, tell func(o *progress, say func(verdict, str
 	if o == nil {
 		return
 	}
-	tell(o, func(v verdict, detail string) { n.screen.event(id, o.key, v, detail) })
-	if o.finished && !o.referenced {
+	tell(o, func(l label, detail string) { n.screen.orderRow(id, o.key, l, detail) })
+	if o.finished && !o.hasReference {
 		delete(n.orders, id)
 	}
 }
 
-// answered tells of one of the endpoint's answers.
-func (n *narrator) answered(a answer) {
-	n.about(a.id, func(o *progress, say func(verdict, string)) {
+// narrateAnswer tells of one of the shop's answers.
+func (n *narrator) narrateAnswer(a answer) {
+	n.withOrder(a.id, func(o *orderState, say func(label, string)) {
 		switch {
 		case o.finished:
 		case a.status >= http.StatusInternalServerError:
-			say(failed, fmt.Sprintf("%d %s", a.status, a.complaint))
+			say(failed, fmt.Sprintf("%d %s", a.status, a.body))
 		case a.status != http.StatusOK:
-			say(rejected, fmt.Sprintf("%d %s", a.status, a.complaint))
+			say(rejected, fmt.Sprintf("%d %s", a.status, a.body))
 		default:
 			say(delivered, n.howDelivered(a, o))
 			o.finished = true
@@ -81,49 +82,50 @@ func (n *narrator) answered(a answer) {
 	})
 }
 
-func (n *narrator) howDelivered(a answer, o *progress) string {
+func (n *narrator) howDelivered(a answer, o *orderState) string {
 	if a.attempt > 1 {
 		return fmt.Sprintf("200 the retry succeeded, on attempt %d", a.attempt)
 	}
-	if o.referenced {
+	if o.hasReference {
 		return "200 in its turn: the key keeps order"
 	}
-	if stuck, ok := n.firstStuck(a.id, func(other *progress) bool { return other.key != o.key }); ok {
-		return fmt.Sprintf("200 another key: it passes %s", stuck)
+	if passed, ok := n.firstWithReference(a.id, func(other *orderState) bool { return other.key != o.key }); ok {
+		return fmt.Sprintf("200 another key: it passes %s", passed)
 	}
 	return "200"
 }
 
-// firstStuck finds the earliest order before id that has an open reference and fits.
-func (n *narrator) firstStuck(id dlq.ID, fits func(*progress) bool) (dlq.ID, bool) {
+// firstWithReference finds the earliest order before id that has an open reference and that matches.
+func (n *narrator) firstWithReference(id dlq.ID, matches func(*orderState) bool) (dlq.ID, bool) {
 	first := id
 	for other, o := range n.orders {
-		if o.referenced && !o.finished && other.Offset < first.Offset && fits(o) {
+		if o.hasReference && !o.finished && other.Offset < first.Offset && matches(o) {
 			first = other
 		}
 	}
 	return first, first != id
 }
 
-// stored returns a function that tells of a record in the reference or the dead-letter topic.
-func (n *narrator) stored(referenceTopic string) func(*kgo.Record) {
+// storageNarrator returns a function that tells of a record in the reference or the dead-letter topic.
+func (n *narrator) storageNarrator(referenceTopic string) func(*kgo.Record) {
 	return func(r *kgo.Record) {
 		if r.Topic == referenceTopic {
-			n.reference(r)
+			n.narrateReference(r)
 		} else {
-			n.deadLetter(r)
+			n.narrateDeadLetter(r)
 		}
 	}
 }
 
-func (n *narrator) reference(r *kgo.Record) {
+func (n *narrator) narrateReference(r *kgo.Record) {
 	id, err := dlq.ParseID(string(r.Key))
 	if err != nil {
 		return // a control record
 	}
-	n.about(id, func(o *progress, say func(verdict, string)) {
-		known := o.referenced
-		if o.referenced = r.Value != nil; !o.referenced {
+	n.withOrder(id, func(o *orderState, say func(label, string)) {
+		hadReference := o.hasReference
+		o.hasReference = r.Value != nil
+		if !o.hasReference {
 			say(cleared, "a tombstone ends its reference")
 			return
 		}
@@ -135,15 +137,15 @@ func (n *narrator) reference(r *kgo.Record) {
 		case ref.State == dlq.Retrying && ref.Attempts > 0:
 			wait := max(ref.Next.Std().Sub(r.Timestamp), 0).Round(100 * time.Millisecond)
 			say(retrying, fmt.Sprintf("in %s, from a reference, not a copy", wait))
-		case ref.State == dlq.Waiting && !known:
-			if ahead, ok := n.firstStuck(id, func(other *progress) bool { return other.key == o.key }); ok {
+		case ref.State == dlq.Waiting && !hadReference:
+			if ahead, ok := n.firstWithReference(id, func(other *orderState) bool { return other.key == o.key }); ok {
 				say(waiting, fmt.Sprintf("behind %s, which has its key", ahead))
 			}
 		}
 	})
 }
 
-func (n *narrator) deadLetter(r *kgo.Record) {
+func (n *narrator) narrateDeadLetter(r *kgo.Record) {
 	headers := map[string]string{} // reseek's come last, so they win over the record's own
 	for _, h := range r.Headers {
 		headers[h.Key] = string(h.Value)
@@ -152,7 +154,7 @@ func (n *narrator) deadLetter(r *kgo.Record) {
 	if err != nil {
 		return // not written by reseek
 	}
-	n.about(id, func(o *progress, say func(verdict, string)) {
+	n.withOrder(id, func(o *orderState, say func(label, string)) {
 		if !o.finished {
 			say(deadLettered, "kept whole in "+r.Topic)
 			o.finished = true
@@ -161,12 +163,14 @@ func (n *narrator) deadLetter(r *kgo.Record) {
 	})
 }
 
-// settled reports whether every order so far is finished and has no reference.
-func (n *narrator) settled() bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.readSource()
-	return len(n.orders) == 0
+// awaitAllFinished waits until every order so far is finished and has no reference, or until ctx ends.
+func (n *narrator) awaitAllFinished(ctx context.Context) {
+	await(ctx, func() bool {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.readSource()
+		return len(n.orders) == 0
+	})
 }
 
 func (n *narrator) finalTally() (tally, error) {

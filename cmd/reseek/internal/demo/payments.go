@@ -12,11 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// The payments are the console's share of the demo. They are not narrated, and are many enough to search and to group.
+// The payments give the console failures to search, group and repair. They are not narrated.
 const (
 	paymentTopic      = "payments"
 	paymentPartitions = 3
-	backlog           = 900
+	initialPayments   = 900
 	paymentInterval   = 200 * time.Millisecond
 )
 
@@ -35,25 +35,25 @@ const (
 	markupNote     = `<b>urgent</b> <script>alert("thanks")</script>`
 )
 
-// samplePayment returns the nth. Only the backlog has faults that keep a reference open, so those stay few.
+// samplePayment returns the nth payment. Only the initial payments have faults that keep a reference open, so the references stay few.
 func samplePayment(n int) *kgo.Record {
 	random := rand.New(rand.NewPCG(1, uint64(n)))
 	p := payment{
 		ID: firstPaymentID + int64(n), Account: fmt.Sprint("account-", 1000+random.IntN(400)),
 		Amount: 100 + random.IntN(20_000), Currency: "EUR", Method: "card",
 	}
-	switch fate := random.IntN(100); {
-	case n < backlog && n%60 == 30:
+	switch percentile := random.IntN(100); {
+	case n < initialPayments && n%60 == 30:
 		p.Account, p.Method = fmt.Sprint("account-", 7+n/60%3), "voucher"
-	case n < backlog && n%200 == 100:
+	case n < initialPayments && n%200 == 100:
 		p.Account, p.Method = fmt.Sprint("account-", 20+n/200), "transfer"
-	case n < backlog && fate < 6:
+	case n < initialPayments && percentile < 6:
 		p.Method = "invoice"
-	case fate == 6, fate == 7 && n < backlog:
+	case percentile == 6, percentile == 7 && n < initialPayments:
 		p.Currency = "EURO"
-	case fate == 8:
+	case percentile == 8:
 		p.Amount = -p.Amount
-	case fate == 9 && n < backlog:
+	case percentile == 9 && n < initialPayments:
 		p.Note = markupNote
 	}
 	value, _ := json.Marshal(p) // which cannot fail on numbers and text
@@ -63,9 +63,9 @@ func samplePayment(n int) *kgo.Record {
 	}}
 }
 
-// pay produces a backlog, and then a trickle until ctx ends.
-func (b *broker) pay(ctx context.Context) error {
-	for n, due := 0, backlog; ; due += rand.IntN(3) {
+// producePayments produces the initial payments at once, and then a trickle until ctx ends.
+func (b *broker) producePayments(ctx context.Context) error {
+	for n, due := 0, initialPayments; ; due += rand.IntN(3) {
 		var records []*kgo.Record
 		for ; n < due; n++ {
 			records = append(records, samplePayment(n))
@@ -73,24 +73,25 @@ func (b *broker) pay(ctx context.Context) error {
 		if err := b.produce(records...); err != nil {
 			return fmt.Errorf("produce sample payments: %w", err)
 		}
-		if !pause(ctx, paymentInterval) {
+		if !sleep(ctx, paymentInterval) {
 			return nil
 		}
 	}
 }
 
-// ledger is the target of the payments. Each of its faults has another cure.
-type ledger struct {
+// paymentTarget is the target of the payments. Each of its faults calls for a different repair, which is named beside it.
+type paymentTarget struct {
 	refused sync.Map // the IDs of the invoices that it has turned down once
 }
 
-func (l *ledger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (t *paymentTarget) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var p payment
 	answer := func(status int, format string, args ...any) {
 		w.WriteHeader(status)
 		fmt.Fprintf(w, format, args...)
 	}
-	switch err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&p); {
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&p)
+	switch {
 	case err != nil:
 		answer(http.StatusBadRequest, "not a payment in JSON")
 	case p.Currency != "EUR": // an edit
@@ -99,13 +100,13 @@ func (l *ledger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer(http.StatusUnprocessableEntity, `{"error":"amount_cents must be positive, and is %d"}`, p.Amount)
 	case p.Note == markupNote:
 		answer(http.StatusBadRequest, "<html><h1>Request blocked</h1>The note %s has markup.</html>", p.Note)
-	case p.Method == "voucher": // an edit, which frees those behind it
+	case p.Method == "voucher": // an edit, after which the payments behind it are sent
 		answer(http.StatusInternalServerError, `cannot book method "voucher", only "card"`)
-	case p.Method == "transfer": // patience, or a hold
+	case p.Method == "transfer": // waiting, or a hold
 		w.Header().Set("Retry-After", "600")
 		answer(http.StatusConflict, "the transfer of %s has not cleared yet", p.Account)
 	case p.Method == "invoice": // a redrive
-		if _, again := l.refused.LoadOrStore(p.ID, true); !again {
+		if _, again := t.refused.LoadOrStore(p.ID, true); !again {
 			answer(http.StatusLocked, "the ledger was closed for %s; send it again", p.Account)
 		}
 	}
