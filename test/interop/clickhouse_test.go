@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 )
 
@@ -79,7 +80,7 @@ func TestTheClickHouseRecipeInsertsEachGoodRowOnce(t *testing.T) {
 
 	s.StartRecipe(examples+"clickhouse.yaml", "clicks", url)
 	s.AwaitFinished()
-	expect(t, "rows", rows("clicks"), want)
+	expect.Equal(t, "rows", rows("clicks"), want)
 	s.ExpectDeadLetters(bad)
 
 	// Another group sends every record again, as a crash does with some.
@@ -90,6 +91,6 @@ func TestTheClickHouseRecipeInsertsEachGoodRowOnce(t *testing.T) {
 	s.Settings["storage.copy_topic"] = s.Unique("again.copies")
 	s.StartRecipe(examples+"clickhouse.yaml", "clicks", url)
 	s.AwaitFinished()
-	expect(t, "rows with the repeats", len(rows("clicks")), 2*len(want))
-	expect(t, "final rows", rows("clicks FINAL"), want)
+	expect.Equal(t, "rows with the repeats", len(rows("clicks")), 2*len(want))
+	expect.Equal(t, "final rows", rows("clicks FINAL"), want)
 }

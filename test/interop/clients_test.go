@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reseek/test/internal/child"
+	"reseek/test/internal/expect"
 	"reseek/test/internal/maven"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/venv"
@@ -41,7 +42,7 @@ func TestConnectsJavaClientWorks(t *testing.T) {
 	s.Must(err)
 	metadata, err := s.Admin.BrokerMetadata(s.Context())
 	s.Must(err)
-	expect(t, "what it learned", runConnectClient(t, s, "java", "-cp", classpath, "testdata/clients/Client.java"), []string{
+	expect.Equal(t, "what it learned", runConnectClient(t, s, "java", "-cp", classpath, "testdata/clients/Client.java"), []string{
 		"version 3.9.0 " + metadata.Cluster, "connectors " + s.Name, "expanded RUNNING sink", "plugins reseek", "type sink", "class reseek",
 		"tasks 1 RUNNING", "topics " + s.Topic, "PAUSED", "RUNNING", "RUNNING", "create 405",
 	})
@@ -51,7 +52,7 @@ func TestConnectsPythonClientWorks(t *testing.T) {
 	s := scenario.New(t)
 	python, err := venv.Python("testdata/clients/requirements.txt")
 	s.Must(err)
-	expect(t, "what it learned", runConnectClient(t, s, python, "testdata/clients/client.py"), []string{
+	expect.Equal(t, "what it learned", runConnectClient(t, s, python, "testdata/clients/client.py"), []string{
 		"connectors " + s.Name, "running " + s.Name, "plugins reseek", "type sink", "class reseek",
 		"tasks 1 RUNNING", "topics " + s.Topic, "PAUSED", "STOPPED", "RUNNING", "RUNNING", "delete 405",
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 )
 
@@ -91,7 +92,7 @@ func TestTheInfluxDBRecipeWritesEachGoodPoint(t *testing.T) {
 
 	s.StartRecipe(examples+"influxdb.yaml", "readings", server)
 	s.AwaitFinished()
-	expect(t, "points", storedTemperatures(t, server), want)
+	expect.Equal(t, "points", storedTemperatures(t, server), want)
 	s.ExpectDeadLetters(bad)
 }
 
@@ -120,6 +121,6 @@ func TestInfluxDBTakesValuesThatAreLinesAlready(t *testing.T) {
 
 	s.Sidecar.Start()
 	s.AwaitFinished()
-	expect(t, "points", storedTemperatures(t, server), want)
+	expect.Equal(t, "points", storedTemperatures(t, server), want)
 	s.ExpectDeadLetters(bad)
 }

@@ -9,8 +9,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"reseek/test/internal/scenario"
 )
 
@@ -20,11 +18,4 @@ func TestMain(m *testing.M) {
 		return
 	}
 	scenario.Main(m)
-}
-
-func expect[T any](tb testing.TB, what string, got, want T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/kafka"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
@@ -42,7 +43,7 @@ func doMainJob(t *testing.T, s *scenario.Scenario, age func()) {
 	s.AwaitReference(ann[0], stored.Retrying)
 	s.AwaitReference(ann[1], stored.Waiting)
 	s.AwaitBacklog(ann[len(ann)-1])
-	expect(t, "why bad is a dead letter", s.AwaitDeadLetter("bad").Reason, stored.Rejected)
+	expect.Equal(t, "why bad is a dead letter", s.AwaitDeadLetter("bad").Reason, stored.Rejected)
 	for _, name := range append(others, "bad") {
 		s.AwaitCommitPast(name)
 	}
@@ -51,8 +52,8 @@ func doMainJob(t *testing.T, s *scenario.Scenario, age func()) {
 	s.Sidecar.Kill()
 	age()
 	left := statusOf(s)
-	expect(t, "retrying references, backlogs and dead letters", []int{left.References["retrying"], left.Backlogs, left.DeadLetters}, []int{1, 1, 1})
-	expect(t, "the value that refs show finds", s.Operate(0, "refs", "show", s.ID(ann[0]).String(), "--raw").Stdout, ann[0])
+	expect.Equal(t, "retrying references, backlogs and dead letters", []int{left.References["retrying"], left.Backlogs, left.DeadLetters}, []int{1, 1, 1})
+	expect.Equal(t, "the value that refs show finds", s.Operate(0, "refs", "show", s.ID(ann[0]).String(), "--raw").Stdout, ann[0])
 
 	s.Target.AnswerKey("ann", http.StatusOK)
 	s.Sidecar.Start()
@@ -64,7 +65,7 @@ func doMainJob(t *testing.T, s *scenario.Scenario, age func()) {
 			accepted = append(accepted, string(request.Body))
 		}
 	}
-	expect(t, "the order of ann's records", accepted, ann)
+	expect.Equal(t, "the order of ann's records", accepted, ann)
 
 	s.ExpectReopened([]string{"bad"})
 	s.Operate(0, "dlq", "redrive", "--all", "--yes")

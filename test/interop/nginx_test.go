@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/nginx"
 	"reseek/test/internal/pki"
 	"reseek/test/internal/scenario"
@@ -143,7 +144,7 @@ func TestNginxRefusesALargeKeyAlone(t *testing.T) {
 		if route.protocol == "HTTP/2.0" { // nginx closes the connection without an answer
 			reason, hint = stored.Exhausted, "the key and headers take 19 KiB"
 		}
-		expect(t, "the reason", letter.Reason, reason)
+		expect.Equal(t, "the reason", letter.Reason, reason)
 		if why := letter.Header("__connect.errors.exception.message"); !strings.Contains(why, hint) {
 			t.Errorf("the dead letter says %q", why)
 		}
@@ -159,7 +160,7 @@ func TestNginxRefusesALargeBodyAlone(t *testing.T) {
 		s.Sidecar.Start()
 
 		s.AwaitAccepted(append(others, fits)...)
-		expect(t, "the status", s.AwaitDeadLetter(large).Status, http.StatusRequestEntityTooLarge)
+		expect.Equal(t, "the status", s.AwaitDeadLetter(large).Status, http.StatusRequestEntityTooLarge)
 		expectSentOnce(t, s, others)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/maven"
 	"reseek/test/internal/scenario"
 )
@@ -115,7 +116,7 @@ func TestTheOpenSearchRecipeIndexesAndDeletes(t *testing.T) {
 
 			s.StartRecipe(examples+"opensearch.yaml", "products", url, env...)
 			s.AwaitFinished()
-			expect(t, "the index", indexedProducts(t, url), want)
+			expect.Equal(t, "the index", indexedProducts(t, url), want)
 			s.ExpectDeadLetters(map[string]string{
 				badPrice:  `^rejected: .*failed to parse field \[price\]`,
 				longKey:   "^rejected: .*action_request_validation_exception",

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"reseek/test/internal/child"
+	"reseek/test/internal/expect"
 	"reseek/test/internal/pki"
 	"reseek/test/internal/port"
 	"reseek/test/internal/scenario"
@@ -79,7 +80,7 @@ func TestRenegotiationIsDeclinedWithTheRemedy(t *testing.T) {
 	s.Await("the log to name the setting", func() bool {
 		return len(s.Sidecar.Log().Containing("set http.tls.renegotiation to true")) > 0
 	})
-	expect(t, "dead letters", len(s.DeadLetters()), 0)
+	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
 	s.Sidecar.Kill() // a stop would wait for the next request, which nothing answers
 }
 
@@ -89,5 +90,5 @@ func TestRenegotiationPresentsTheClientCertificate(t *testing.T) {
 	server.await("the-client")
 	server.tell("HTTP/1.1 204 No Content\r\n\r\n")
 	s.AwaitFinished()
-	expect(t, "references and dead letters", len(s.References())+len(s.DeadLetters()), 0)
+	expect.Equal(t, "references and dead letters", len(s.References())+len(s.DeadLetters()), 0)
 }

@@ -3,6 +3,7 @@ package interop
 import (
 	"testing"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/kafka"
 	"reseek/test/internal/scenario"
 )
@@ -26,12 +27,12 @@ func TestStaticMemberObeysChangedTopicsOnOlderKafka(t *testing.T) {
 	s.Sidecar.Start()
 	s.AwaitAccepted("new")
 	s.AwaitCommitPast("new")
-	expect(t, "requests for the removed topic's record", len(s.Requests("unwanted")), 0)
+	expect.Equal(t, "requests for the removed topic's record", len(s.Requests("unwanted")), 0)
 
 	// The removed topic kept its place.
 	s.Sidecar.Stop()
 	s.Settings["topics"] = "[" + removed + ", " + added + "]"
 	s.Sidecar.Start()
 	s.AwaitAccepted("unwanted")
-	expect(t, "requests for the first record", len(s.Requests("before")), 1)
+	expect.Equal(t, "requests for the first record", len(s.Requests("before")), 1)
 }

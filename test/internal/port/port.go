@@ -8,6 +8,7 @@ import (
 	"net"
 	"strconv"
 	"syscall"
+	"testing"
 	"time"
 )
 
@@ -58,3 +59,14 @@ func (p *Port) Listen() (net.Listener, error) {
 
 // Release gives the port up.
 func (p *Port) Release() { p.lock.Close() }
+
+// Unused reserves a port until the test ends. Nothing listens on it unless the test does.
+func Unused(tb testing.TB) *Port {
+	tb.Helper()
+	p, err := Reserve()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(p.Release)
+	return p
+}

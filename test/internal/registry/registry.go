@@ -116,3 +116,9 @@ func (r *Registry) Requests() int {
 	defer r.mu.Unlock()
 	return r.requests
 }
+
+// PaymentSchema is an Avro record of a long, a decimal and an optional string.
+var PaymentSchema = Schema{Text: `{"type":"record","name":"Payment","fields":[
+	{"name":"id","type":"long"},
+	{"name":"sum","type":{"type":"bytes","logicalType":"decimal","precision":9,"scale":2}},
+	{"name":"note","type":["null","string"]}]}`}

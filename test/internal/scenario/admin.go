@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"testing"
 )
 
 // AdminServer is the client of one run of an instance, whose admin.listen must be "127.0.0.1:0".
@@ -82,4 +84,42 @@ func (a *AdminServer) AwaitMetrics(c *Connector, want map[string]float64) (got m
 		return matches
 	})
 	return got
+}
+
+// NewWithAdmin is [New] for instances that serve the admin routes.
+func NewWithAdmin(tb testing.TB, opts ...Option) *Scenario {
+	tb.Helper()
+	s := New(tb, opts...)
+	s.Global["admin.listen"] = "127.0.0.1:0"
+	return s
+}
+
+// ProcessMetric returns the value of a series that is not about a connector.
+func (a *AdminServer) ProcessMetric(series string) float64 {
+	a.s.tb.Helper()
+	for line := range strings.Lines(a.Expect(http.StatusOK, http.MethodGet, "/metrics")) {
+		if value, found := strings.CutPrefix(line, series+" "); found {
+			number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+			a.s.Must(err)
+			return number
+		}
+	}
+	a.s.tb.Fatalf("there is no %s", series)
+	return 0
+}
+
+// AwaitConnectState waits until Kafka Connect's status route gives a state for the connector and its task. It returns the task's trace.
+func (a *AdminServer) AwaitConnectState(c *Connector, want string) string {
+	a.s.tb.Helper()
+	type state struct{ State, Trace string }
+	var status struct {
+		Connector state
+		Tasks     []state
+	}
+	a.s.Await(c.Name+" to be "+want, func() bool {
+		body := a.Expect(http.StatusOK, http.MethodGet, "/connectors/"+c.Name+"/status")
+		a.s.Must(json.Unmarshal([]byte(body), &status))
+		return status.Connector.State == want && status.Tasks[0].State == want
+	})
+	return status.Tasks[0].Trace
 }

@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"reseek/test/internal/record"
@@ -127,4 +129,86 @@ func (c *Connector) AwaitFinished() {
 	}
 	c.AwaitNoBacklog() // first, since its records become references
 	c.s.Await("every reference to end", func() bool { return len(c.References().Open()) == 0 })
+}
+
+// AwaitOpenReferences waits until at least n references are open.
+func (c *Connector) AwaitOpenReferences(n int) {
+	c.s.tb.Helper()
+	c.s.Await(fmt.Sprintf("%d open references", n), func() bool { return len(c.References().Open()) >= n })
+}
+
+// AwaitCopied waits until the reference of each named record points to a copy.
+func (c *Connector) AwaitCopied(names ...string) {
+	c.s.tb.Helper()
+	for _, name := range names {
+		c.AwaitReferenceThat(name, "points to a copy", func(ref stored.Reference) bool {
+			return strings.Contains(string(ref.Raw.Value), `"copy":`)
+		})
+	}
+}
+
+// AwaitCopiesRemoved waits until no copy is left.
+func (c *Connector) AwaitCopiesRemoved() {
+	c.s.tb.Helper()
+	c.s.Await("every copy to be removed", func() bool { return len(c.Copies()) == 0 })
+}
+
+// AwaitShare waits until an instance owns exactly n of the connector's partitions.
+func (c *Connector) AwaitShare(in *Instance, n int) {
+	c.s.tb.Helper()
+	c.s.Await(fmt.Sprintf("%s to own %d partitions", in.Name, n), func() bool { return len(in.Owned(c)) == n })
+}
+
+// AwaitProbing waits until the first instance has recognised an outage, and a probe has failed at least so much later.
+func (s *Scenario) AwaitProbing(lasted time.Duration) {
+	s.tb.Helper()
+	s.Sidecar.AwaitLog("target down")
+	since := time.Now()
+	s.Await("probes of the target", func() bool {
+		return slices.ContainsFunc(s.Sidecar.Log().With("msg", "delivery failed"), func(l Line) bool {
+			at, err := time.Parse(time.RFC3339, l.Attrs["time"])
+			return err == nil && at.Sub(since) > lasted
+		})
+	})
+}
+
+// Commit is the committed offset of one partition.
+type Commit struct {
+	Offset   int64
+	Metadata string
+}
+
+// AwaitCommitsWith waits until exactly n of the group's commits have text in their metadata, and returns the last of them.
+func (c *Connector) AwaitCommitsWith(n int, text string) (last Commit) {
+	c.s.tb.Helper()
+	c.s.Await(fmt.Sprintf("%d commits with %s", n, text), func() bool {
+		offsets, err := c.s.Admin.FetchOffsets(c.s.Context(), c.Group())
+		found := 0
+		for _, o := range offsets.Sorted() {
+			if strings.Contains(o.Metadata, text) {
+				found++
+				last = Commit{Offset: o.At, Metadata: o.Metadata}
+			}
+		}
+		return err == nil && found == n
+	})
+	return last
+}
+
+// AwaitReport waits until the first partition's report has exactly these destinations, each written "name state".
+func (c *Connector) AwaitReport(want ...string) {
+	c.s.tb.Helper()
+	c.s.Await(fmt.Sprintf("a report of %q", want), func() bool {
+		var report struct {
+			Destinations []struct{ Name, State string }
+		}
+		if r := stored.Live(c.s.Read(c.ReferenceTopic()))["!report/"+c.Topic+"/0"]; r != nil {
+			c.s.Must(json.Unmarshal(r.Value, &report))
+		}
+		var got []string
+		for _, d := range report.Destinations {
+			got = append(got, d.Name+" "+d.State)
+		}
+		return slices.Equal(got, want)
+	})
 }

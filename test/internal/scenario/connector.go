@@ -132,3 +132,6 @@ func (c *Connector) follow(topic string) []*kgo.Record {
 	c.s.Must(err)
 	return records
 }
+
+// OutcomeTopic returns the name of the connector's outcomes topic.
+func (c *Connector) OutcomeTopic() string { return "reseek." + c.Name + ".outcomes" }

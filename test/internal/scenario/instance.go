@@ -215,3 +215,16 @@ func (in *Instance) PeakMemory() (bytes int64, ok bool) {
 	_, err := fmt.Sscan(rest, &kib)
 	return kib << 10, err == nil
 }
+
+// AwaitFailure waits for the instance to exit with status 1, and requires its log to mention each of the texts.
+func (in *Instance) AwaitFailure(texts ...string) {
+	in.s.tb.Helper()
+	if status := in.AwaitExit(); status != 1 {
+		in.s.tb.Fatalf("%s exited with %d, want 1", in.Name, status)
+	}
+	for _, text := range texts {
+		if len(in.Log().Containing(text)) == 0 {
+			in.s.tb.Errorf("the log does not mention %q", text)
+		}
+	}
+}

@@ -1,25 +1,24 @@
 package scenario
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
-	"reseek/test/internal/kafka"
+	"reseek/test/internal/slot"
 )
 
-// What all scenarios share. Each part is made when the first one needs it.
+// What the scenarios of a package share. Each part is made when the first scenario needs it.
 var (
-	binaryDir     string
-	binary        = sync.OnceValues(build)
-	sharedCluster *kafka.Cluster
-	sharedBrokers = sync.OnceValues(findBrokers)
+	binaryDir string
+	binary    = sync.OnceValues(findOrBuildBinary)
+	slots     = sync.OnceValue(newSlots)
 )
 
 // Main runs a package's scenarios and cleans up after them. Call it from TestMain.
@@ -29,6 +28,18 @@ func Main(m *testing.M) {
 		sharedCluster.Close()
 	}
 	os.RemoveAll(binaryDir)
+}
+
+// Parallel is t.Parallel, except that -parallel limits the scenarios of all packages together.
+// [New] calls it. A test calls it itself only if its scenarios are [Alone].
+func Parallel(t *testing.T) {
+	t.Helper()
+	t.Parallel()
+	slots().Take(t)
+}
+
+func newSlots() *slot.Pool {
+	return slot.NewPool("scenario", flag.Lookup("test.parallel").Value.(flag.Getter).Get().(int))
 }
 
 // Binary returns the path of the reseek that the scenarios run.
@@ -41,33 +52,23 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
-// OnRealKafka reports whether the scenarios run against Apache Kafka and not an in-process broker.
-func OnRealKafka() bool {
-	return os.Getenv("RESEEK_TEST_KAFKA") != "" || os.Getenv("RESEEK_TEST_BROKERS") != ""
-}
-
-func findBrokers() (addrs []string, err error) {
-	if named := os.Getenv("RESEEK_TEST_BROKERS"); named != "" {
-		return strings.Split(named, ","), nil
-	}
-	if sharedCluster, err = kafka.Start(kafka.Options{}); err != nil {
-		return nil, err
-	}
-	return sharedCluster.Addrs(), nil
-}
-
 // RaceDetector reports whether the test, and so the binary that it runs, has the race detector.
 func RaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// build compiles reseek, with the race detector if the test has it. Leaving out what only a debugger reads shortens the link.
-func build() (path string, err error) {
-	if binaryDir, err = os.MkdirTemp("", "reseek-binary-"); err != nil {
+// findOrBuildBinary builds reseek, unless make has built it once for all packages.
+func findOrBuildBinary() (path string, err error) {
+	if built := os.Getenv("RESEEK_TEST_BINARY"); built != "" {
+		return built, nil
+	}
+	binaryDir, err = os.MkdirTemp("", "reseek-binary-")
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(binaryDir, "reseek")
+	// Leaving out what only a debugger reads shortens the link.
 	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}
 	if RaceDetector() {
 		args = append(args, "-race")

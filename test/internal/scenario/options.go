@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strconv"
 	"time"
 
 	"reseek/test/internal/kafka"
@@ -70,3 +71,19 @@ func Alone() Option { return func(o *options) { o.alone = true } }
 
 // Patience sets how long each wait may take, which is otherwise a minute.
 func Patience(d time.Duration) Option { return func(o *options) { o.patience = d } }
+
+// NoRetries puts the retry of a failed record beyond the end of the test.
+func NoRetries() Option {
+	return func(o *options) {
+		o.settings["retry.backoff"] = "1h"
+		o.settings["retry.max_backoff"] = "1h"
+	}
+}
+
+// Batches sends up to n records in a request, as envelopes, from which the target can tell each record.
+func Batches(n int) Option {
+	return func(o *options) {
+		o.settings["http.batch.max_records"] = strconv.Itoa(n)
+		o.settings["http.batch.envelope"] = "true"
+	}
+}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -101,3 +103,66 @@ func (c *Connector) ID(name string) record.ID { return c.Record(name).ID }
 
 // Requests returns the requests for the named record so far.
 func (c *Connector) Requests(name string) []target.Request { return c.Target.RequestsFor(c.ID(name)) }
+
+// IDs returns the places of the named records, as commands print them.
+func (c *Connector) IDs(names ...string) (ids []string) {
+	for _, name := range names {
+		ids = append(ids, c.ID(name).String())
+	}
+	return ids
+}
+
+// OddName is a destination that must stay text in a key, a URL, a terminal and a page.
+const OddName = "../<b>100%,\u202e?#"
+
+// NamesOverKeys returns n names that take turns among some keys.
+func NamesOverKeys(prefix string, n, keys int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprintf("%s-%d:%d", prefix, i%keys, i/keys)
+	}
+	return names
+}
+
+// Header returns a record's header.
+func Header(name, value string) kgo.RecordHeader {
+	return kgo.RecordHeader{Key: name, Value: []byte(value)}
+}
+
+// EveryByte returns each of the 256 bytes once.
+func EveryByte() []byte {
+	all := make([]byte, 256)
+	for i := range all {
+		all[i] = byte(i)
+	}
+	return all
+}
+
+// ProduceStamped writes the named records as if they had been produced at another time.
+func (c *Connector) ProduceStamped(at time.Time, names ...string) {
+	c.s.tb.Helper()
+	records := make([]*kgo.Record, len(names))
+	for i, name := range names {
+		records[i] = c.Named(name)
+		records[i].Timestamp = at
+	}
+	c.ProduceRecords(records...)
+}
+
+// ProducePayload writes a record with any key and value, and returns the name by which the scenario knows it.
+func (c *Connector) ProducePayload(key, value []byte) string {
+	c.s.tb.Helper()
+	c.ProduceRecords(&kgo.Record{Key: key, Value: value})
+	return string(value)
+}
+
+// RejectOnce produces the named records and waits until they are dead letters. The target
+// answers the first request for each with status, and accepts any later one.
+func (c *Connector) RejectOnce(status int, names ...string) {
+	c.s.tb.Helper()
+	for _, name := range names {
+		c.Target.Answer(name, status, http.StatusOK)
+	}
+	c.Produce(names...)
+	c.AwaitFinished()
+}

@@ -48,7 +48,7 @@ func New(tb testing.TB, opts ...Option) *Scenario {
 		tb.Skip("needs Apache Kafka; run make test-kafka")
 	}
 	if t, ok := tb.(*testing.T); ok && !o.alone {
-		t.Parallel()
+		Parallel(t)
 	}
 	s := &Scenario{tb: tb, prefix: "s" + strings.ToLower(rand.Text()[:8]), patience: o.patience, Brokers: o.brokers}
 	s.connect(o.cluster)

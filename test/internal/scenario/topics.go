@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -134,4 +135,11 @@ func (s *Scenario) deleteTopics() {
 	_, err = s.Admin.DeleteTopics(s.Context(), own...)
 	s.Must(err)
 	_, _ = s.Admin.DeleteGroups(s.Context(), groups...) // One that still lists a killed member expires by itself.
+}
+
+// TopicID returns a topic's ID, spelt as reseek stores it.
+func (s *Scenario) TopicID(topic string) string {
+	s.tb.Helper()
+	meta, _ := s.Describe(topic)
+	return base64.RawURLEncoding.EncodeToString(meta.TopicID[:])
 }

@@ -68,3 +68,19 @@ func newRequest(req *http.Request, body []byte) Request {
 	}
 	return r
 }
+
+// Attempts returns the attempt that each request named.
+func Attempts(requests []Request) (numbers []int) {
+	for _, r := range requests {
+		numbers = append(numbers, r.Attempt)
+	}
+	return numbers
+}
+
+// BatchSizes returns the size of the batch that each request came in.
+func BatchSizes(requests []Request) (sizes []int) {
+	for _, r := range requests {
+		sizes = append(sizes, r.Batch)
+	}
+	return sizes
+}

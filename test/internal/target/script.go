@@ -105,3 +105,11 @@ func hanging() (Script, func()) {
 	gate := make(chan struct{})
 	return InTurn(Reply{Until: gate}), sync.OnceFunc(func() { close(gate) })
 }
+
+// Echo answers as a careless target does: with the payload, in its body and in a header.
+func Echo(status int) Script {
+	return func(r Request) Reply {
+		echo := "echo of " + string(r.Body)
+		return Reply{Status: status, Body: echo, Header: http.Header{"X-Echo": {echo}}}
+	}
+}

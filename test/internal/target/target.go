@@ -215,3 +215,13 @@ func (t *Target) leave(index, records, status int) {
 		}
 	}
 }
+
+// AcceptedBodies returns the body of each accepted request, in order of arrival.
+func (t *Target) AcceptedBodies() (bodies []string) {
+	for _, r := range t.Requests() {
+		if r.Accepted() {
+			bodies = append(bodies, string(r.Body))
+		}
+	}
+	return bodies
+}

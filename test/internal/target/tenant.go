@@ -35,3 +35,13 @@ func (t *Target) ThrottleTenant(tenant string, seconds int) {
 	header := http.Header{"Retry-After": {strconv.Itoa(seconds)}}
 	t.ScriptTenant(tenant, InTurn(Reply{Status: http.StatusTooManyRequests, Header: header}))
 }
+
+// AcceptedOfTenant counts the accepted requests of a tenant.
+func (t *Target) AcceptedOfTenant(tenant string) (n int) {
+	for _, r := range t.Requests() {
+		if r.Tenant() == tenant && r.Accepted() {
+			n++
+		}
+	}
+	return n
+}
