@@ -215,6 +215,7 @@ func TestTranslation(t *testing.T) {
 	for _, tc := range []struct{ input, want string }{
 		{aivenBase, "POST https://h/ timeout=30s attempts=2 wait=3s-3s exhausted=hold rejected=hold null=send batch=1,"},
 		{aivenBase, "rules=[{retried [{400 599}]   retry []}] "},
+		{"connector.class: HttpSink\ntopics: t\nhttp.url: https://h/\nhttp.headers.additional: A: b", "headers=map[A:b] "},
 		{aivenBase + "http.timeout=5\nmax.retries=0\nretry.backoff.ms=0", "timeout=5s attempts=1 wait=1ms-1ms "},
 		{aivenBase + "errors.tolerance=ALL", "exhausted=hold rejected=dead_letter "},
 		{aivenBase + "errors.tolerance=all\nerrors.deadletterqueue.topic.name=d", "exhausted=dead_letter rejected=dead_letter "},
@@ -356,6 +357,9 @@ func TestRefusals(t *testing.T) {
 		{"// hush\n{\"connector.class\": \"HttpSink\"}", "other text before its JSON"},
 		{`connector.class="HttpSink"`, "quotes around its values"},
 		{"{\n\"a\": hush}", "not valid JSON at line 2"},
+		{"connector.class: HttpSink\ntopics: t\ntopics: u\nhttp.url: \"http://hush\"", "no key is repeated"},
+		{"```\nconnector.class: HttpSink\ntopics: t\nhttp.url: http://h # hush\n```", "not valid YAML"},
+		{"kind: KafkaConnector\nspec:\u00a0hush\na: b", "line 2 has a no-break space"},
 		{"kind: KafkaConnector\nspec: \"hush\n", "not valid YAML near line"},
 		{"kind: KafkaConnector\nspec:\n  config:\n    a.b: {hush: 1}", "map as the value of a.b"},
 		{aivenBase + `a=hush\u12`, "nor valid as .properties"},

@@ -33,6 +33,8 @@ var (
 	onlyYAML  = regexp.MustCompile(`(?m)^(apiVersion|kind|spec|config):`)
 	innerJSON = regexp.MustCompile(`(?ms)^\s*\{.*"connector\.class"\s*:`)
 	yamlLine  = regexp.MustCompile(`line (\d+)`)
+	// yamlValue matches a value with quotes, brackets, a block or a comment. As .properties, those would become part of the value.
+	yamlValue = regexp.MustCompile(`(?m)^[ \t]*[\w.-]+: +(["'\[|>]|.* #)`)
 )
 
 // read finds the connectors in r, and tells the format by the content.
@@ -53,10 +55,14 @@ func read(r io.Reader) ([]source, error) {
 		return nil, err
 	}
 	sources, err := parse(text)
-	if err != nil {
-		return nil, explainForm(text, err)
+	if err == nil {
+		return sources, nil
 	}
-	return sources, nil
+	// The parsers' own messages do not point at this invisible cause.
+	if before, _, found := strings.Cut(text, "\u00a0"); found {
+		err = fmt.Errorf("%w; line %d has a no-break space, which may be the cause", err, 1+strings.Count(before, "\n"))
+	}
+	return nil, explainForm(text, err)
 }
 
 func parse(text string) ([]source, error) {
@@ -77,6 +83,8 @@ func parse(text string) ([]source, error) {
 		return nil, cmp.Or(err, errNoConnector)
 	case innerJSON.MatchString(text):
 		return nil, errors.New("has other text before its JSON, such as a comment or HTTP headers; remove all before the first {")
+	case err != nil && yamlValue.MatchString(text) && !classProperty.MatchString(text):
+		return nil, err
 	}
 	return parseProperties(text, properties.UTF8)
 }
