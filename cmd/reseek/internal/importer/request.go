@@ -137,7 +137,7 @@ func (d *draft) header(typed, value, key string) {
 	case reservedHeader.MatchString(name):
 		d.note(lost, fmt.Sprintf("reseek reserves the name %s, so this header is not sent.", name), key)
 		return
-	case d.has(e.path), name == "Authorization" && d.has(d.at("http.auth")):
+	case d.has(e.path), name == d.loginHeader():
 		d.note(lost, fmt.Sprintf("%s is set more than once, and only the first is kept.", name), key)
 		return
 	case isProvided(value):
@@ -162,6 +162,17 @@ func (d *draft) header(typed, value, key string) {
 		d.note(differs, fmt.Sprintf("Header names do not keep their case: %s is sent as %s, or in lower case over HTTP/2.", typed, name), key)
 	}
 	d.add(e)
+}
+
+// loginHeader returns the canonical name of the header that the draft's login sets, or "" if it has no login.
+func (d *draft) loginHeader() string {
+	switch {
+	case d.has(d.at("http.auth.api_key")):
+		return textproto.CanonicalMIMEHeaderKey(d.text("api.key.name"))
+	case d.has(d.at("http.auth")):
+		return "Authorization"
+	}
+	return ""
 }
 
 // isSecretHeader knows that a value made only of placeholders holds no credential, whatever its name.

@@ -41,3 +41,11 @@ func TestV2GivesAConnectorForEachAPI(t *testing.T) {
 		t.Errorf("got the brokers %v and the mechanism %q", k.Brokers, k.SASL.Mechanism)
 	}
 }
+
+func TestAuthorizationHeaderIsKeptBesideAnAPIKey(t *testing.T) {
+	result := mustImport(t, v2Base+"auth.type=API_KEY\napi.key.value=hush\napi1.http.request.headers=Authorization:hush|X-API-KEY:hush")
+	target := mustLoad(t, result).Connectors[0].HTTP
+	if len(target.Headers) != 1 || !target.Headers["Authorization"].IsSet() || !target.Access.APIKey.IsSet() {
+		t.Errorf("got:\n%s", result.Config)
+	}
+}
