@@ -28,12 +28,16 @@ var confluent = kind{
 func (d *draft) fromConfluent() {
 	method := d.confluentMethod()
 	url := d.text(d.kind.urlKey)
-	if method == http.MethodDelete && !namesKeyOrTopic(url) {
+	addsKey := method == http.MethodDelete && !namesKeyOrTopic(url)
+	if addsKey {
 		url = withKeyInPath(url)
 	}
 	deletes := strings.EqualFold(d.text(nullsKey), "delete")
 	d.converters(strings.Contains(url, "${key}") || deletes && !namesKeyOrTopic(url) || d.kind.v2 && strings.Contains(d.text("headers"), "${key}"))
 	d.target(url, true)
+	if e := d.url(); addsKey && e != nil && e.needs != "" {
+		e.needs += "; unless it names the key or the topic, end its path with /{key}, or a DELETE could remove all that is at the URL"
+	}
 	d.set("http.method", method, "request.method")
 	d.carryNumber("http.timeout", "http.request.timeout.ms", "ms", 1, math.MaxInt32)
 	d.noteAny(differs, "http.timeout includes the time to connect.", "http.connect.timeout.ms")

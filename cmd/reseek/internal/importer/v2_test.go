@@ -49,3 +49,12 @@ func TestAuthorizationHeaderIsKeptBesideAnAPIKey(t *testing.T) {
 		t.Errorf("got:\n%s", result.Config)
 	}
 }
+
+func TestWithheldDeleteURLAsksForTheKey(t *testing.T) {
+	for _, url := range []string{"${file:secrets:url}", "https://ann:hush@h/rows"} {
+		result := mustImport(t, v2Base+"api1.http.request.method=DELETE\nhttp.api.base.url="+url)
+		if !strings.Contains(result.Config, "end its path with /{key}") {
+			t.Errorf("%s gives:\n%s", url, result.Config)
+		}
+	}
+}
