@@ -82,13 +82,26 @@ func topicsByAPI(s source, count int) (map[int][]string, error) {
 			listed = read
 		}
 		for _, topic := range listed {
-			if !taken[topic] && (read == nil || slices.Contains(read, topic)) {
+			if !taken[topic] && s.subscribesTo(topic) {
 				taken[topic] = true
 				topics[api] = append(topics[api], topic)
 			}
 		}
 	}
 	return topics, nil
+}
+
+// subscribesTo reports whether Connect gave the connector a topic's records. It reports true if the input cannot tell.
+func (s source) subscribesTo(topic string) bool {
+	if names := splitList(s.settings["topics"], ","); names != nil {
+		return slices.Contains(names, topic)
+	}
+	pattern := s.settings["topics.regex"]
+	whole, err := regexp.Compile("^(?:" + pattern + ")$")
+	if pattern == "" || err != nil || isProvided(pattern) || readOtherwise.MatchString(pattern) {
+		return true
+	}
+	return whole.MatchString(topic)
 }
 
 // onlyAPI returns s without the keys of the other APIs that are imported.

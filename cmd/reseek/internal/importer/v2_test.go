@@ -58,3 +58,10 @@ func TestWithheldDeleteURLAsksForTheKey(t *testing.T) {
 		}
 	}
 }
+
+func TestV2ReadsOnlyTopicsThatMatchItsRegex(t *testing.T) {
+	result := mustImport(t, v2Base+"topics=\ntopics.regex=orders-.*\napi1.topics=orders-eu,old-orders-eu")
+	if got := describe(&mustLoad(t, result).Connectors[0]); !strings.Contains(got, "topics=[orders-eu] ") {
+		t.Errorf("got %s", got)
+	}
+}
