@@ -396,3 +396,15 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestProvidedTokenFieldCanBeSupplied(t *testing.T) {
+	result := mustImport(t, aivenBase+"http.authorization.type=oauth2\noauth2.access.token.url=https://h/token\n"+
+		"oauth2.client.authorization.mode=url\noauth2.request.client.id.property=${env:FIELD}")
+	if got := mustLoad(t, result).Connectors[0].HTTP.Access.OAuth2.Fields.ClientID; got != "supplied" {
+		t.Errorf("got %q:\n%s", got, result.Config)
+	}
+	others := slices.DeleteFunc(variablesFor(t, result), func(pair string) bool { return strings.Contains(pair, "__FIELDS__") })
+	if _, err := load(t, result, others); err == nil {
+		t.Error("it loads without the field's name")
+	}
+}

@@ -158,7 +158,7 @@ func tree(entries []entry) *yaml.Node {
 		case e.needs == "" && e.isProgram() && strings.Contains(e.value, "\n") && display.Lines(e.value) == e.value:
 			value.Style = yaml.LiteralStyle
 		case e.needs == "":
-		case e.isHeader(), e.variable() == "RESEEK_KAFKA__CLIENT_ID": // these have no twin
+		case e.isHeader(), e.isTokenField(), e.variable() == "RESEEK_KAFKA__CLIENT_ID": // these have no twin
 			value = &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
 		case slices.Contains(fileKeys, key):
 			key, value = key+"_file", scalar("/unset/"+e.variable())

@@ -19,6 +19,8 @@ func (e entry) key() string { return e.path[len(e.path)-1] }
 
 func (e entry) isHeader() bool { return len(e.path) == 5 && e.path[3] == "headers" }
 
+func (e entry) isTokenField() bool { return len(e.path) > 3 && e.path[len(e.path)-2] == "fields" }
+
 func (e entry) isProgram() bool { return len(e.path) == 4 && e.path[2] == "mapping" }
 
 // isCertificate reports whether e is a certificate, a key, a store or the password of one.
