@@ -14,11 +14,11 @@ func (d *draft) usesIAM(mechanism string) bool {
 
 // jaasOption returns the value of an option in a JAAS line, or "".
 func jaasOption(line, name string) string {
-	match := regexp.MustCompile(`\s` + name + `\s*=\s*["']?([^"';\s]+)`).FindStringSubmatch(line)
+	match := regexp.MustCompile(`\s` + name + `\s*=\s*("[^"]*"|'[^']*'|[^"';\s]+)`).FindStringSubmatch(line)
 	if match == nil {
 		return ""
 	}
-	return match[1]
+	return strings.Trim(match[1], `"'`)
 }
 
 // iamLogin carries over the options of Amazon's login module.

@@ -408,3 +408,16 @@ func TestProvidedTokenFieldCanBeSupplied(t *testing.T) {
 		t.Error("it loads without the field's name")
 	}
 }
+
+func TestJAASOption(t *testing.T) {
+	for _, tc := range []struct{ option, want string }{
+		{`awsProfileName="team a";`, "team a"},
+		{`awsProfileName='team a' awsDebugCreds=true;`, "team a"},
+		{`awsProfileName = team;`, "team"},
+		{`awsDebugCreds=true;`, ""},
+	} {
+		if got := jaasOption("IAMLoginModule required "+tc.option, "awsProfileName"); got != tc.want {
+			t.Errorf("%s gives %q, want %q", tc.option, got, tc.want)
+		}
+	}
+}
