@@ -1,4 +1,4 @@
-# Try each record once, and skip it if it fails. An outage or a quota is not a
+# Give each record one attempt, and discard it if that fails. An outage or a quota is not a
 # record's failure and spends no attempt, so ttl says how long to wait one out.
 kafka:
   brokers: [localhost:9092]
@@ -6,7 +6,7 @@ connectors:
   clicks:
     topics: [clicks]
     ordering: none
-    ttl: 10m # what is older by its turn goes to the dead-letter topic
+    ttl: 10m # an older record becomes a dead letter, unsent
     http:
       url: http://localhost:8080/clicks
     retry:

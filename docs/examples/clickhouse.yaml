@@ -6,7 +6,7 @@ connectors:
     topics: [clicks]
     on_null: skip
     mapping:
-      value: '. + {kafka_partition: $partition, kafka_offset: $offset}' # by which the table drops repeats
+      value: '. + {kafka_partition: $partition, kafka_offset: $offset}' # the table drops repeats by these
     http:
       url: http://localhost:8123/?query=INSERT%20INTO%20clicks%20FORMAT%20JSONEachRow
       batch:

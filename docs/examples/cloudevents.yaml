@@ -1,4 +1,4 @@
-# Records that are CloudEvents keep their attributes. The others get these.
+# Records that are CloudEvents keep their attributes. Other records get the attributes below.
 kafka:
   brokers: [localhost:9092]
 connectors:

@@ -7,7 +7,7 @@ connectors:
     on_null: delete
     mapping:
       value: |
-        if $key == null or ($key | test("\ufffd")) # which is how jq sees a byte that is not UTF-8
+        if $key == null or ($key | test("\ufffd")) # jq sees a byte that is not UTF-8 as U+FFFD
         then error("the key is missing, or is not text")
         elif .deleted == true then {delete: {_id: $key}}
         else {index: {_id: $key}}, . end

@@ -8,7 +8,7 @@ connectors:
     http:
       url: http://localhost:8081/orders
     retry:
-      on_exhausted: hold # an order is never passed over
+      on_exhausted: hold # an order that keeps failing waits for an operator
   search:
     topics: [orders]
     http:
