@@ -51,6 +51,13 @@ func (h *entryHeap) first() *entry {
 
 func (h *entryHeap) add(e *entry) { heap.Push(h, e) }
 
+// takeFirst is for a heap that is not empty.
+func (h *entryHeap) takeFirst() *entry {
+	e := h.first()
+	heap.Pop(h)
+	return e
+}
+
 func (h *entryHeap) remove(e *entry) {
 	if h.unindexed {
 		e.index = int32(h.find(e, 0))
@@ -106,7 +113,10 @@ func (h *entryHeap) Push(x any) {
 	if h.byTime {
 		s.rank = int64(e.Next)
 	}
-	e.index, h.slots = int32(len(h.slots)), append(h.slots, s)
+	if !h.unindexed {
+		e.index = int32(len(h.slots))
+	}
+	h.slots = append(h.slots, s)
 }
 
 func (h *entryHeap) Pop() any {

@@ -50,7 +50,9 @@ func (p *Partition) parkFollowers(e *entry) {
 		return
 	}
 	p.parkBlocked(q)
-	for behind, n := e.behind, 0; behind != nil && (n < maxAhead || behind.parked && behind.record != nil); behind, n = behind.behind, n+1 {
+	// A long queue is not walked to its end: past the first few, payloads lie in one unbroken run.
+	const firstFew = 256
+	for behind, n := e.behind, 0; behind != nil && (n < firstFew || behind.parked && behind.record != nil); behind, n = behind.behind, n+1 {
 		p.unloadPayload(behind)
 	}
 }

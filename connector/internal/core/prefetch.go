@@ -92,14 +92,8 @@ func (p *Partition) undefer(e *entry) {
 	}
 }
 
-// takeReadAhead reports whether one more of the stream's records may be sought before its turn, and counts it.
-func (s *Stream) takeReadAhead() bool {
-	if !s.partition.in.hasDestinations {
-		return true
-	}
-	s.prefetch.ahead--
-	return s.prefetch.ahead >= 0
-}
+// mayReadAhead reports whether one more of the stream's records may be sought before its turn.
+func (s *Stream) mayReadAhead() bool { return !s.partition.in.hasDestinations || s.prefetch.ahead > 0 }
 
 // unloadDelayed frees what was sought for destinations that have since fallen behind, once others need the room.
 func (p *Partition) unloadDelayed() {

@@ -36,7 +36,8 @@ func (p *Partition) askToSeek() {
 		entries = p.entriesToSave()
 		heads = len(entries)
 	case toSend:
-		entries, heads = p.entriesToSend()
+		ofSweep, ahead := p.takeEntriesToSend()
+		entries, heads = append(ofSweep, ahead...), len(ofSweep)
 		toSave = false
 	default:
 		return
@@ -48,7 +49,8 @@ func (p *Partition) askToSeek() {
 	}
 
 	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), heads: heads, toSave: toSave, maxBytes: p.seekBytes(toSave)}
-	seek := &Seek{TopicID: p.topicID, MaxBytes: p.sought.maxBytes}
+	p.sought.order = make([]*entry, 0, len(entries))
+	seek := &Seek{TopicID: p.topicID, MaxBytes: p.sought.maxBytes, Wants: make([]dlq.Want, 0, len(entries))}
 	if p.successor != nil {
 		seek.TopicID = p.successor.TopicID
 	}
@@ -92,12 +94,15 @@ func (p *Partition) Sought(found []dlq.Found) {
 	sought := p.sought
 	p.sought, p.changed = nil, true
 	if !sought.toSave && len(found) > 0 {
-		p.sweep.found, p.sweep.end = len(found), found[len(found)-1].Offset+1
+		p.sweep.found = len(found)
 	}
 	for _, f := range found {
 		e := sought.entries[f.Offset]
 		delete(sought.entries, f.Offset)
 		p.takeFound(e, f, sought.toSave)
+	}
+	if !sought.toSave {
+		p.noteUpcoming(sought.order)
 	}
 
 	for i, e := range sought.order {

@@ -1,17 +1,26 @@
 package core
 
-import "reseek/dlq"
+import (
+	"slices"
 
-const (
-	maxWants = 4096 // the records that one seek looks for, whether they are needed now or soon
-	maxAhead = 256  // how far one key is followed ahead
+	"reseek/dlq"
 )
 
-// sweep is when the last seek for records to send began, where it ended, and how many it brought.
+// This file chooses the records that the next seek looks for.
+//
+// A sweep is one pass up the log, through the records that were due when it began. One that comes due
+// meanwhile waits for the next sweep, so that low offsets cannot starve high ones. Along the way a seek also
+// reads ahead: it takes the records that wait behind those being sent, so that each batch of the log is read once.
+
+// maxWants bounds the records that one seek looks for, whether they are needed now or soon.
+const maxWants = 4096
+
+// sweep is what the last seeks leave for the next.
 type sweep struct {
-	at    dlq.Time
-	end   int64
-	found int
+	at    dlq.Time // when the last one began
+	found int      // how many records it brought
+	// upcoming has, for each key of which a seek has brought a record, the first record that is not in memory.
+	upcoming []*entry
 }
 
 func (p *Partition) hasDue() bool { return p.first(sweeping) != nil || p.first(due) != nil }
@@ -23,67 +32,85 @@ func (p *Partition) maySweep() bool {
 	return p.hasRoom(sendPool) && (p.hasRoom(aheadPool) || since >= TickInterval || since < 0)
 }
 
-// entriesToSend works through the due entries in sweeps. Within one the lowest offset goes first, and an
-// entry that comes due again must wait for the next. The first heads of the result are this sweep's.
-func (p *Partition) entriesToSend() (entries []*entry, heads int) {
+// takeEntriesToSend returns the lowest offsets that will be needed soon: those of the present sweep, and those that are read ahead.
+// It leaves out no key that is on the move. Such a key would fall behind the rest, and its batches be read again for it alone.
+func (p *Partition) takeEntriesToSend() (ofSweep, ahead []*entry) {
 	if p.first(sweeping) == nil {
 		for e := p.first(due); e != nil; e = p.first(due) {
 			p.move(e, sweeping)
 		}
 	}
-	entries, p.sweep.at = p.takeToSeek(sweeping), p.in.now
-	heads = len(entries)
+	p.sweep.at = p.in.now
 	if !p.in.hasDestinations && p.streams[0].target.DownSince() != 0 {
-		return entries, heads
+		return p.takeToSeek(sweeping), nil
 	}
-	from := entries[0].offset
-	if gap := from - p.sweep.end; gap > 0 && gap < maxWants { // go on from the last seek, and leave nothing between
-		from = p.sweep.end
-	}
-	span := min(2*p.sweep.found+maxAhead, maxWants)
-	if entries = p.appendNeighbours(entries, from, span); len(entries)-heads < span/4 && p.hasRoom(aheadPool) {
-		entries = appendFollowers(entries, heads)
-	}
-	return entries, heads
-}
 
-// appendNeighbours adds what will soon be needed from a stretch of the log, so that a backlog of references
-// is read once and in order. Following each key instead fetches the same batches again for the other keys.
-func (p *Partition) appendNeighbours(entries []*entry, from int64, span int) []*entry {
-	ahead := p.hasRoom(aheadPool)
-	for offset := from; offset < from+int64(span); offset++ {
-		switch e := p.references[offset]; {
+	candidates := p.upcomingNear(p.first(sweeping).offset)
+	limit := min(max(p.sweep.found*3/2, maxHeads), maxWants)
+	for len(ofSweep)+len(ahead) < limit {
+		e, candidate := p.first(sweeping), candidates.first()
+		if candidate != nil && (e == nil || candidate.offset < e.offset) {
+			e = candidates.takeFirst()
+		}
+		switch {
 		case e == nil:
-		case e.phase == due || e.phase == sweeping:
+			return ofSweep, ahead
+		case e.phase == sweeping:
 			p.move(e, seeking)
-			entries = append(entries, e)
-		case ahead && e.awaitsItsTurn():
-			head := p.headOf(e)
-			moving := head.State == dlq.Waiting && (head.phase == seeking || head.phase == readyFirst || head.phase == sending)
-			if moving && e.stream.takeReadAhead() {
-				entries = append(entries, e)
-			}
+			ofSweep = append(ofSweep, e)
+		case e.phase == due:
+			p.move(e, seeking)
+			ahead = append(ahead, e)
+		case e.awaitsItsTurn() && p.hasRoom(aheadPool) && e.stream.mayReadAhead():
+			e.stream.prefetch.ahead--
+			ahead = append(ahead, e)
+		default:
+			continue
+		}
+		if next := e.followerToSeek(); next != nil {
+			candidates.add(next)
 		}
 	}
-	return entries
+	return ofSweep, ahead
 }
 
-// appendFollowers adds the records that wait behind the heads, wherever they lie.
-func appendFollowers(entries []*entry, heads int) []*entry {
-	depth := min(maxWants/heads-1, maxAhead)
-	for _, head := range entries[:heads] {
-		if head.State != dlq.Waiting {
-			continue // it will probably fail again
-		}
-		for e, n := head.behind, 0; e != nil && n < depth; e, n = e.behind, n+1 {
-			if e.awaitsItsTurn() && e.stream.takeReadAhead() {
-				entries = append(entries, e)
-			}
+// upcomingNear returns the upcoming records that are still worth reading ahead, and forgets the others. Those that lie
+// far below the sweep are left for the next one, or a retry at a high offset would wait for all of them.
+func (p *Partition) upcomingNear(sweepAt int64) *entryHeap {
+	p.sweep.upcoming = slices.DeleteFunc(p.sweep.upcoming, func(e *entry) bool {
+		needed := e.phase == due || e.awaitsItsTurn() && p.headOf(e).isOnFirstTry()
+		return !needed || e.offset < sweepAt-maxWants
+	})
+	near := &entryHeap{unindexed: true, slots: make([]slot, 0, len(p.sweep.upcoming))}
+	for _, e := range p.sweep.upcoming {
+		near.add(e)
+	}
+	return near
+}
+
+// noteUpcoming takes the entries that a seek has looked for.
+func (p *Partition) noteUpcoming(sought []*entry) {
+	for _, e := range sought {
+		if next := e.followerToSeek(); next != nil && e.record != nil {
+			p.sweep.upcoming = append(p.sweep.upcoming, next)
 		}
 	}
-	return entries
+}
+
+// followerToSeek returns the next record of e's key if that needs a seek. It returns nil if e has failed, since it will probably fail again.
+func (e *entry) followerToSeek() *entry {
+	next := e.next()
+	if next == nil || e.State != dlq.Waiting || !next.awaitsItsTurn() {
+		return nil
+	}
+	return next
 }
 
 func (e *entry) awaitsItsTurn() bool {
 	return e.phase == queued && e.record == nil && e.missing == 0 && e.State == dlq.Waiting
+}
+
+// isOnFirstTry reports whether e is ready for its first try, or in it.
+func (e *entry) isOnFirstTry() bool {
+	return e.State == dlq.Waiting && (e.phase == readyFirst || e.phase == sending)
 }
