@@ -46,8 +46,13 @@ func most(connectors []*config.Connector) int64 {
 
 // limit gives way to what is live, since large records can need more than any
 // budget, and a limit below that would have the collector running without a pause.
+//
+// What lies far beyond the budget is mostly references, and each collection walks them all.
+// So the room to grow into rises with the excess, up to as much again as is live.
 func limit(budget, live, container int64) int64 {
-	return min(max(budget, live+live/4+runtimeBytes, 2*live-budget), max(container-container/10-codeBytes, container/2))
+	room := max(live/4, min(2*(live-budget), live))
+	wanted := max(budget, runtimeBytes+live+room)
+	return min(wanted, max(container-container/10-codeBytes, container/2))
 }
 
 // growth is the percentage by which the heap may grow between collections: by what the process allocates in a few seconds.

@@ -12,7 +12,8 @@ func TestLimit(t *testing.T) {
 	for name, tc := range map[string]struct{ budget, live, container, want int64 }{
 		"the budget, while it is enough":        {90, 40, none, 90},
 		"room above what is live":               {90, 80, none, 112},
-		"the usual room, far beyond the budget": {90, 300, none, 510},
+		"the usual room, far beyond the budget": {90, 300, none, 612},
+		"more room, as the budget is left":      {90, 120, none, 192},
 		"a container leaves room for code":      {900, 40, 200, 148},
 		"a container is not outgrown":           {90, 200, 200, 148},
 		"a tiny container keeps half":           {90, 10, 40, 20},
