@@ -11,10 +11,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// fastHead is the memory in which fasthttp writes a request's head and reads an answer's.
+// fastHead is the memory in which a request's head is written, and in which fasthttp reads the answer's.
 type fastHead struct {
-	request fasthttp.RequestHeader
-	bytes   []byte // of the request
+	bytes []byte // of the request
 
 	answer fasthttp.ResponseHeader
 	source bytes.Reader
@@ -23,27 +22,29 @@ type fastHead struct {
 
 // writeHead writes a request's head as net/http would. It reports false for one that net/http treats in some special way.
 func (b *buffer) writeHead(request *http.Request, bodyBytes int) bool {
-	h, host := &b.head.request, cmp.Or(request.Host, request.URL.Host)
-	h.Reset()
-	h.DisableSpecialHeader()
-	h.DisableNormalizing()
-	h.SetMethod(request.Method)
-	h.SetRequestURI(request.URL.RequestURI())
-	h.Add("Host", host)
+	host := cmp.Or(request.Host, request.URL.Host)
+	head := appendLine(b.head.bytes[:0], request.Method, " ", request.URL.RequestURI(), " HTTP/1.1")
+	head = appendLine(head, "Host: ", host)
 	for name, values := range request.Header {
 		for _, value := range values {
 			if !isPlainHeader(name, value) || name == "User-Agent" && len(values) > 1 {
 				return false
 			}
-			h.Add(name, value)
+			head = appendLine(head, name, ": ", value)
 		}
 	}
 	if bodyBytes > 0 || request.Method == http.MethodPost || request.Method == http.MethodPut || request.Method == http.MethodPatch {
-		var digits [20]byte
-		h.AddBytesV("Content-Length", strconv.AppendInt(digits[:0], int64(bodyBytes), 10))
+		head = appendLine(head, "Content-Length: ", strconv.Itoa(bodyBytes))
 	}
-	b.head.bytes = h.AppendBytes(b.head.bytes[:0])
+	b.head.bytes = appendLine(head)
 	return isPlainHost(host)
+}
+
+func appendLine(to []byte, parts ...string) []byte {
+	for _, part := range parts {
+		to = append(to, part...)
+	}
+	return append(to, "\r\n"...)
 }
 
 func isPlainHeader(name, value string) bool {
@@ -53,7 +54,7 @@ func isPlainHeader(name, value string) bool {
 	case "User-Agent":
 		return value != "" && httpguts.ValidHeaderFieldValue(value)
 	}
-	return httpguts.ValidHeaderFieldValue(value)
+	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
 }
 
 // readPlain takes the head of an answer from reader, if it has all arrived and is of the usual kind: HTTP/1.1, final, and with
