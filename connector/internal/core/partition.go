@@ -41,6 +41,7 @@ type Partition struct {
 
 	window        window
 	references    map[int64]*entry // the parked entries, by offset
+	mostOpen      int              // the most references that the present map has held at a beat
 	streams       []*Stream
 	streamsByName map[string]*Stream
 	backlogs      backlogs
@@ -217,6 +218,7 @@ func (p *Partition) tick() {
 	if p.startBeat() {
 		p.keepCommitClose()
 		p.beatStreams()
+		p.shrinkReferences()
 	}
 	p.repair()
 	p.endLoan()
@@ -239,5 +241,15 @@ func (p *Partition) beatStreams() {
 		}
 		p.expireDeferred()
 		p.closeIdleStreams()
+	}
+}
+
+// shrinkReferences gives back the room of references that have closed, which a map keeps for ever.
+func (p *Partition) shrinkReferences() {
+	const worthwhile = 4096
+	p.mostOpen = max(p.mostOpen, len(p.references))
+	if p.mostOpen > 2*len(p.references)+worthwhile {
+		p.references = maps.Collect(maps.All(p.references))
+		p.mostOpen = len(p.references)
 	}
 }
