@@ -74,16 +74,16 @@ func (c *classic) leave(ctx context.Context) error { return c.client.LeaveGroupC
 // keepLease tells the core how long membership is certain. The client does not say when its own
 // heartbeats were answered, and after a stall it learns too late that its partitions have moved.
 func (c *classic) keepLease() {
-	ticker := time.NewTicker(c.heartbeatInterval)
-	defer ticker.Stop()
 	heartbeats := c.opts.Stalls.Call(c.ctx, stall.Heartbeat, dlq.Partition{})
+	lastSent := time.Now()
 	for {
 		select {
-		case <-ticker.C:
+		case <-time.After(time.Until(wait.NextTick(lastSent, c.heartbeatInterval))):
 		case <-c.justAssigned:
 		case <-c.ctx.Done():
 			return
 		}
+		lastSent = time.Now()
 		c.sendHeartbeat(heartbeats)
 	}
 }

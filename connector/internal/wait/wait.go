@@ -18,8 +18,10 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Tick waits for the next multiple of interval on the clock, and reports false if ctx ends first.
-// The regular checks of all connectors then share one waking of the process, which costs more than they do.
+var processStart = time.Now()
+
+// Tick waits until the process's age is a multiple of interval, and reports false if ctx ends first. The regular work of all
+// connectors then shares one waking of the process, which costs more than that work does. Other processes tick at other times.
 func Tick(ctx context.Context, interval time.Duration) bool {
 	now := time.Now()
 	return Sleep(ctx, NextTick(now, interval).Sub(now))
@@ -27,8 +29,7 @@ func Tick(ctx context.Context, interval time.Duration) bool {
 
 // NextTick returns when a Tick that began at t would end.
 func NextTick(t time.Time, interval time.Duration) time.Time {
-	left := interval - t.Sub(t.Truncate(interval))
-	return t.Add(left) // which keeps t's monotonic reading, so a clock that is set back does not put it off
+	return t.Add(interval - t.Sub(processStart)%interval)
 }
 
 // Signal wakes the goroutine that receives from it. Raising it again before that has no effect.
