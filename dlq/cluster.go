@@ -37,7 +37,7 @@ type Cluster struct {
 // Connect prepares clients for the cluster. Nothing is dialled until it is needed.
 func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 	c := &Cluster{settings: settings, hooks: hooks, link: link.New(settings.Connection), connections: &connectionCount{}}
-	if err := c.prepare((*fetchClients).all); err != nil {
+	if err := c.prepare(); err != nil {
 		return nil, err
 	}
 	c.client, c.admin = c.fetcher.clients.main, kadm.NewClient(c.fetcher.clients.main)
@@ -48,15 +48,15 @@ func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 // connections. It has its own, which the hooks observe, for reading what is there. Close it before c.
 func (c *Cluster) Share(hooks ...kgo.Hook) (*Cluster, error) {
 	shared := &Cluster{settings: c.settings, hooks: hooks, link: c.link, client: c.client, admin: c.admin, connections: &connectionCount{also: c.connections}}
-	if err := shared.prepare((*fetchClients).readers); err != nil {
+	if err := shared.prepare(); err != nil {
 		return nil, err
 	}
 	shared.fetcher.poller, shared.fetcher.leaders.client = c.fetcher, c.client
 	return shared, nil
 }
 
-// prepare makes the fetcher, with some of its clients.
-func (c *Cluster) prepare(wanted func(*fetchClients) []**kgo.Client) error {
+// prepare makes the fetcher.
+func (c *Cluster) prepare() error {
 	if c.settings.NoTopicIDs {
 		c.topicIDs.kind.Store(standInIDs)
 	}
@@ -68,14 +68,9 @@ func (c *Cluster) prepare(wanted func(*fetchClients) []**kgo.Client) error {
 		kgo.MaxDecompressBatchBytes(int(batchLimit)),
 		kgo.BrokerMaxReadBytes(int32(min(max(batchLimit, maxBatchBytes)+maxResponseBytes, 1<<30))), // the client allows no more
 	}
-	var clients fetchClients
-	for _, place := range wanted(&clients) {
-		client, err := c.NewClient(opts...)
-		if err != nil {
-			clients.close()
-			return err
-		}
-		*place = client
+	clients, err := newFetchClients(func() (*kgo.Client, error) { return c.NewClient(opts...) })
+	if err != nil {
+		return err
 	}
 	c.fetcher = newFetcher(c.settings, clients)
 	return nil

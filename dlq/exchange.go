@@ -107,7 +107,7 @@ func (f *fetcher) takeAnswer(l lane, w *fetch, resp *response, crowded bool) {
 	}
 
 	decompressor, _ := f.clients.main.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
-	page := newPage(w.at, answer, decompressor)
+	page := newPage(w.at, answer, resp.bytes, decompressor)
 	switch {
 	case page.lacksRecords() && crowded: // it comes earlier in the next request
 		w.maxBytes = max(w.maxBytes, min(4*w.maxBytes, MaxPageBytes))
@@ -148,11 +148,15 @@ func (f *fetcher) request(l lane, session *fetchSession, fetches []*fetch, wait 
 
 	ctx, cancel := context.WithTimeout(f.ctx, 3*requestTimeout)
 	defer cancel()
+	client, err := f.clients.get(policy.client)
+	if err != nil {
+		return nil, err
+	}
 	began := time.Now()
-	raw, err := sendFetch(ctx, policy.client.Broker(int(l.broker)), req, l.byName)
+	raw, err := sendFetch(ctx, client.Broker(int(l.broker)), req, l.byName)
 	if err != nil {
 		// A client that only fetches would never learn that a broker has moved.
-		policy.client.ForceMetadataRefresh()
+		client.ForceMetadataRefresh()
 		return nil, err
 	}
 	resp := &response{

@@ -50,7 +50,7 @@ func (c *Cluster) poll(ctx context.Context, at Position, maxBytes int32) (*Page,
 // fetcher merges its callers' fetches into one request per lane.
 type fetcher struct {
 	settings   config.Kafka
-	clients    fetchClients
+	clients    *fetchClients
 	waits      [fetchModes]waitPolicy
 	sourcePoll fetchMode
 	commitWait time.Duration // how long a scan waits for records that exist to be committed
@@ -110,7 +110,7 @@ func failAll(fetches []*fetch, err error) {
 }
 
 // newFetcher takes over the clients.
-func newFetcher(settings config.Kafka, clients fetchClients) *fetcher {
+func newFetcher(settings config.Kafka, clients *fetchClients) *fetcher {
 	f := &fetcher{
 		settings: settings, clients: clients, sourcePoll: polling, commitWait: requestTimeout,
 		lanes: map[lane][]*fetch{}, served: map[reading]service{}, sessions: map[lane]*fetchSession{},
@@ -119,12 +119,12 @@ func newFetcher(settings config.Kafka, clients fetchClients) *fetcher {
 	// With no minimum, a broker waits for nothing but a remote read. That must be given time: Kafka 3.7 ends
 	// a late one with an interrupt, which can close the segment's transaction index and so fail every later read of it.
 	f.waits = [fetchModes]waitPolicy{
-		atOnce:       {clients.main, 0, remoteWait},
-		seeking:      {clients.seeker, 0, remoteWait},
-		polling:      {clients.poller, 1, maxPollWait},
-		gathering:    {clients.gatherer, int32(max(settings.Fetch.MinBytes, 1)), cmp.Or(settings.Fetch.MaxWait, maxPollWait)},
-		alone:        {clients.alone, 0, remoteWait},
-		pollingAlone: {clients.alone, 1, maxPollWait},
+		atOnce:       {forReads, 0, remoteWait},
+		seeking:      {forSeeks, 0, remoteWait},
+		polling:      {forPolls, 1, maxPollWait},
+		gathering:    {forGathering, int32(max(settings.Fetch.MinBytes, 1)), cmp.Or(settings.Fetch.MaxWait, maxPollWait)},
+		alone:        {forOnePartition, 0, remoteWait},
+		pollingAlone: {forOnePartition, 1, maxPollWait},
 	}
 	if tuned := f.waits[gathering]; tuned.minBytes > 1 || tuned.max != maxPollWait {
 		f.sourcePoll = gathering
@@ -142,7 +142,7 @@ func (f *fetcher) close() {
 func (f *fetcher) policy(l lane) waitPolicy {
 	policy := f.waits[l.mode]
 	if l.namesRack && l.mode.polls() {
-		policy.client = f.clients.followerPoller
+		policy.client = forFollowerPolls
 	}
 	return policy
 }

@@ -1,10 +1,6 @@
 package dlq
 
-import (
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
-)
+import "time"
 
 // lane holds the fetches that go to a broker in the same kind of request, one request at a time.
 type lane struct {
@@ -40,27 +36,7 @@ func (m fetchMode) isBulk() bool { return m == atOnce || m == alone }
 
 // waitPolicy says how the requests of one mode wait, and on which client.
 type waitPolicy struct {
-	client   *kgo.Client
+	client   clientUse
 	minBytes int32
 	max      time.Duration
-}
-
-// fetchClients keep apart the requests that could hold one another up. A connection answers in
-// order, and a broker that throttles one reads nothing more from it for a while.
-type fetchClients struct {
-	main, seeker, poller, gatherer, followerPoller, alone *kgo.Client
-}
-
-func (c *fetchClients) readers() []**kgo.Client { return []**kgo.Client{&c.main, &c.seeker, &c.alone} }
-
-func (c *fetchClients) all() []**kgo.Client {
-	return append(c.readers(), &c.poller, &c.gatherer, &c.followerPoller)
-}
-
-func (c *fetchClients) close() {
-	for _, client := range c.all() {
-		if *client != nil {
-			(*client).Close()
-		}
-	}
 }

@@ -23,7 +23,8 @@ type Page struct {
 
 	gapEnd       int64 // the offsets from Next up to it hold nothing, and are passed like an empty batch
 	batches      []byte
-	shared       bool                                                 // batches is part of the whole answer
+	bufferBytes  int64                                                // the size of the memory that batches is a part of
+	shared       bool                                                 // that memory is the broker's whole answer
 	aborted      []kmsg.FetchResponseTopicPartitionAbortedTransaction // those whose marker is still ahead
 	decompressor kgo.Decompressor
 }
@@ -36,15 +37,18 @@ const (
 	batchAttributesAt  = 21
 	batchLastDeltaAt   = 23
 	batchProducerAt    = 43
+	batchCountAt       = 57
 	batchHeaderBytes   = 61
+	compressedBatch    = 0x07
 	transactionalBatch = 0x10
 	controlBatch       = 0x20
 )
 
-func newPage(at Position, answer *kmsg.FetchResponseTopicPartition, decompressor kgo.Decompressor) *Page {
+// newPage takes one partition's part of a response, which has responseBytes of batches in all.
+func newPage(at Position, answer *kmsg.FetchResponseTopicPartition, responseBytes int64, decompressor kgo.Decompressor) *Page {
 	p := &Page{
 		Next: at, LeaderEpoch: -1, End: answer.HighWatermark, Stable: answer.LastStableOffset,
-		batches: answer.RecordBatches, shared: true,
+		batches: answer.RecordBatches, bufferBytes: responseBytes, shared: true,
 		aborted: slices.Clone(answer.AbortedTransactions), decompressor: decompressor,
 	}
 	slices.SortFunc(p.aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
@@ -90,7 +94,8 @@ func (p *Page) Keep() {
 	if !p.More() {
 		p.batches = nil
 	} else if p.shared {
-		p.batches, p.shared = bytes.Clone(p.batches), false
+		p.batches = bytes.Clone(p.batches)
+		p.bufferBytes, p.shared = int64(len(p.batches)), false
 	}
 }
 
@@ -117,14 +122,29 @@ func (p *Page) batchSize() int {
 	return size
 }
 
-// Records passes one batch and returns its committed records, which share no memory with it.
+// Records passes one batch and returns its committed records. None of them keeps much more memory alive than its own size.
 func (p *Page) Records() ([]*Record, error) {
+	convert := detach
+	if p.nextRecordFillsItsBuffer() {
+		convert = withoutCopying
+	}
 	raw, err := p.batch(p.Next.Offset)
 	records := make([]*Record, len(raw))
 	for i, r := range raw {
-		records[i] = detach(r, p.Next.TopicID)
+		records[i] = convert(r, p.Next.TopicID)
 	}
 	return records, err
+}
+
+// nextRecordFillsItsBuffer reports whether the next batch holds one record, and copying that would free next to nothing.
+// A compressed batch is decoded into a buffer of its own.
+func (p *Page) nextRecordFillsItsBuffer() bool {
+	raw := p.batches[:p.batchSize()]
+	if len(raw) < batchHeaderBytes || raw[batchMagicAt] != 2 || binary.BigEndian.Uint32(raw[batchCountAt:]) != 1 {
+		return false
+	}
+	compressed := binary.BigEndian.Uint16(raw[batchAttributesAt:])&compressedBatch != 0
+	return compressed || int64(len(raw)) >= p.bufferBytes*7/8
 }
 
 // batch passes one batch and returns its committed records from an offset on.
@@ -195,6 +215,14 @@ func (p *Page) endAborted(markers []*kgo.Record) {
 	}
 }
 
+// withoutCopying returns r as a Record that uses the same memory.
+func withoutCopying(r *kgo.Record, topicID TopicID) *Record {
+	return &Record{
+		ID: Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset), TopicID: topicID,
+		LeaderEpoch: r.LeaderEpoch, Timestamp: TimeOf(r.Timestamp), Key: r.Key, Value: r.Value, Headers: r.Headers,
+	}
+}
+
 // detach copies r out of its batch, which a record that waits would otherwise keep alive.
 func detach(r *kgo.Record, topicID TopicID) *Record {
 	parts := append(make([][]byte, 0, 8), r.Key, r.Value)
@@ -210,10 +238,8 @@ func detach(r *kgo.Record, topicID TopicID) *Record {
 		buffer = buffer[len(b):]
 		return part
 	}
-	record := &Record{
-		ID: Partition{Topic: r.Topic, Number: r.Partition}.At(r.Offset), TopicID: topicID,
-		LeaderEpoch: r.LeaderEpoch, Timestamp: TimeOf(r.Timestamp), Key: clone(r.Key), Value: clone(r.Value),
-	}
+	record := withoutCopying(r, topicID)
+	record.Key, record.Value, record.Headers = clone(r.Key), clone(r.Value), nil
 	if len(r.Headers) > 0 {
 		record.Headers = make([]Header, len(r.Headers))
 		for i, h := range r.Headers {
