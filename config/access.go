@@ -26,7 +26,8 @@ type Access struct {
 	Version HTTPVersion
 }
 
-// HTTPVersion is the only version of HTTP to speak, or empty for HTTP/2 where TLS negotiates it and else HTTP/1.1.
+// HTTPVersion is the only version of HTTP to speak. If it is empty, HTTP/2 is used where TLS negotiates it, and HTTP/1.1
+// elsewhere.
 type HTTPVersion string
 
 // The values of http.version, besides auto.
@@ -72,24 +73,25 @@ func (a *Access) settings() []setting {
 	}, a.HMAC.settings(), under("auth.oauth2", a.OAuth2.httpSettings()...), under("auth.aws", a.SigV4.settings()...), a.TLS.httpSettings())...)
 }
 
-// The canonical names of the headers of a Standard Webhooks signature.
+// This group has the canonical names of the headers of a Standard Webhooks signature.
+// It is for reseek's own use.
 const (
 	WebhookID        = "Webhook-Id"
 	WebhookTimestamp = "Webhook-Timestamp"
 	WebhookSignature = "Webhook-Signature"
 )
 
-// checkAccess takes the path of the http section.
+// checkAccess checks the login, signature, proxy and TLS settings of the http section at path.
 func (l *loader) checkAccess(h *HTTP, path []string) {
 	a := &h.Access
 	l.checkOAuth2(&a.OAuth2, extend(path, "auth", "oauth2"))
 	l.checkSigV4(&a.SigV4, extend(path, "auth", "aws"))
 	l.checkHMAC(&a.HMAC, extend(path, "signature", "hmac"))
-	l.checkRoute(path, h.URL, a.Proxy, &a.TLS)
+	l.checkTLSAndProxy(path, h.URL, a.Proxy, &a.TLS)
 	for _, pair := range [][2]string{{"auth.basic.password", "auth.basic.username"}, {"auth.api_key.header", "auth.api_key.value"}} {
 		at, given := l.firstGiven(path, pair[0])
 		if _, complete := l.firstGiven(path, pair[1]); given && !complete {
-			l.lackSecret(path, at, "has no effect without http.%s; set that, or remove this", pair[1])
+			l.reportMissingSecret(path, at, "has no effect without http.%s; set that, or remove this", pair[1])
 		}
 	}
 	for _, key := range []string{"auth.basic.username", "auth.bearer.token", "auth.api_key.value", "auth.aws.service", "signature.secret", "signature.hmac.secret"} {
@@ -104,6 +106,7 @@ func (l *loader) checkAccess(h *HTTP, path []string) {
 	l.checkHeaderSources(h, path)
 }
 
+// hasUser reports whether a URL has a user before its host.
 func hasUser(url Secret) bool {
 	_, rest, _ := strings.Cut(url.Reveal(), "://")
 	end := strings.IndexAny(rest, "/?@")
@@ -112,7 +115,8 @@ func hasUser(url Secret) bool {
 
 // checkHeaderSources refuses two settings for one header, since one of them would be ignored.
 func (l *loader) checkHeaderSources(h *HTTP, path []string) {
-	a, sources := &h.Access, map[string]origin{}
+	a := &h.Access
+	sources := map[string]origin{} // the setting that sets each header
 	if hasUser(h.URL) {
 		sources["Authorization"], _ = l.firstGiven(path, "url")
 	}

@@ -77,7 +77,8 @@ func TestAccessProblems(t *testing.T) {
 			environ = append(environ, orders+"HTTP__"+strings.Replace(pair, "secret.txt", f.path("secret.txt"), 1))
 		}
 		lines := refusal(t, "c.yaml", minimal, environ...)
-		if expectOnly(t, lines, want); strings.Contains(lines[0], "hush") {
+		expectOnly(t, lines, want)
+		if strings.Contains(lines[0], "hush") {
 			t.Errorf("a secret is shown: %s", lines[0])
 		}
 	}

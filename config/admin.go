@@ -8,9 +8,9 @@ import (
 type Admin struct {
 	Listen     string // empty when the server is off
 	Token      Secret // empty when there is none
-	ReadToken  Secret // the same, for those who may look and change nothing
+	ReadToken  Secret // like Token, but allows no changes
 	TLS        TLS    // only Cert and Key, which are empty for plain HTTP
-	NoPayloads bool   // keeps what records and targets said off every route
+	NoPayloads bool   // no route shows the content of records or of the target's answers
 	Profiling  bool
 }
 

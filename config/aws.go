@@ -6,7 +6,7 @@ import (
 
 // AWS says where AWS credentials come from. With no keys, they come from the SDK's own chain.
 type AWS struct {
-	Region  string // empty for that in the peer's name, or else the SDK's
+	Region  string // if empty, it comes from the host's name, or else from the SDK
 	Profile string
 
 	AccessKeyID, SecretAccessKey, SessionToken Secret
@@ -25,14 +25,15 @@ type SigV4 struct {
 // IsSet reports whether requests are signed.
 func (s SigV4) IsSet() bool { return s.Service != "" }
 
-// The canonical names of the headers of a SigV4 signature, besides Authorization.
+// This group has the canonical names of the headers of a SigV4 signature, besides Authorization.
+// It is for reseek's own use.
 const (
 	AmzDate          = "X-Amz-Date"
 	AmzContentSHA256 = "X-Amz-Content-Sha256"
 	AmzSecurityToken = "X-Amz-Security-Token"
 )
 
-// Headers returns the names of those that the signature takes.
+// Headers returns the names of the headers that the signature sets. It is for reseek's own use.
 func (s SigV4) Headers() []string {
 	if !s.IsSet() {
 		return nil
@@ -40,7 +41,7 @@ func (s SigV4) Headers() []string {
 	return []string{"Authorization", AmzDate, AmzContentSHA256, AmzSecurityToken}
 }
 
-// settings lists the keys of an aws section, without the section's own.
+// settings lists the keys of an aws section, relative to that section.
 func (a *AWS) settings() []setting {
 	return []setting{
 		scalar("region", "", &a.Region, parse.AWSRegion).means("Region to sign for. Without it, the region comes from the host's name, or else from the SDK's settings such as `AWS_REGION`."),
@@ -74,7 +75,8 @@ func (l *loader) checkSigV4(s *SigV4, path []string) {
 
 // checkAWS checks an aws section that is in use.
 func (l *loader) checkAWS(path []string) {
-	// Left alone, a variable that lacks its value would have reseek act as whoever the chain finds.
+	// A blank value usually means a missing variable. Without this check, reseek would act with whatever credentials the
+	// SDK finds.
 	for _, key := range []string{"access_key_id", "role_arn", "profile"} {
 		l.checkNotBlank(path, key)
 	}

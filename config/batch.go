@@ -19,7 +19,7 @@ type Batch struct {
 	Envelope   bool   // each item carries its record's metadata
 	Results    string // a jq expression that finds each item's result in the answer
 
-	// If any of these is set, they replace the format's own framing. An empty Separator is still the format's.
+	// If any of these is set, they replace the framing that Format gives. An empty Separator still means the format's separator.
 	Prefix, Separator, Suffix string
 
 	InOrder       bool // a batch may hold several records of one key
@@ -50,14 +50,14 @@ func (b *Batch) settings() []setting {
 			means("Largest total size of a batch's values, as Kafka holds them. A larger record is sent alone."),
 		scalar("wait", "50ms", &b.Wait, parse.Duration(time.Millisecond, time.Hour)).
 			means("How long a record waits for its batch to fill."),
-	}, b.fillSettings(), []setting{
+	}, b.sharedSettings(), []setting{
 		scalar("format", "json_array", &b.Format, parse.OneOf(JSONArray, NDJSON, Lines)).
 			means("[Format](batches.md#formats) of a batch: `json_array`, `ndjson` or `lines`."),
-		scalar("prefix", "", &b.Prefix, frameText).untrimmed().
+		scalar("prefix", "", &b.Prefix, parseFrameText).untrimmed().
 			means("Text before the first item, for [a frame of your own](batches.md#a-frame-of-your-own)."),
-		scalar("separator", "", &b.Separator, frameText).untrimmed().
+		scalar("separator", "", &b.Separator, parseFrameText).untrimmed().
 			means("Text between two items."),
-		scalar("suffix", "", &b.Suffix, frameText).untrimmed().
+		scalar("suffix", "", &b.Suffix, parseFrameText).untrimmed().
 			means("Text after the last item."),
 		scalar("envelope", "false", &b.Envelope, parse.On).
 			means("Wraps each value in an object that also has the record's ID, key, headers and idempotency key."),
@@ -66,8 +66,8 @@ func (b *Batch) settings() []setting {
 	})
 }
 
-// fillSettings are those that both kinds of target have.
-func (b *Batch) fillSettings() []setting {
+// sharedSettings lists the batch settings that both HTTP and Kafka targets have.
+func (b *Batch) sharedSettings() []setting {
 	return []setting{
 		scalar("in_order", "false", &b.InOrder, parse.On).
 			means("Lets a batch hold [several records of one key](batches.md#filling-batches), in order."),
@@ -81,8 +81,9 @@ var (
 	unescaper   = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t")
 )
 
-// frameText reads text that is only \n, \r and \t as those characters, since a file of variables cannot hold a line break.
-func frameText(text string) (string, error) {
+// parseFrameText turns text that consists only of \n, \r and \t into those characters, since a file of variables cannot
+// hold a line break. It returns any other text unchanged.
+func parseFrameText(text string) (string, error) {
 	if onlyEscapes.MatchString(text) {
 		return unescaper.Replace(text), nil
 	}
@@ -100,13 +101,18 @@ func (l *loader) checkBatch(c *Connector) {
 	h := &c.HTTP
 	l.checkNeedsBatches(&h.Batch, connectorPath(c.Name, "http.batch"), "http.batch")
 	l.checkNeeds(connectorPath(c.Name, "http.batch"), "results_status", "results")
+}
+
+// defaultContentType gives a batch the media type of its format, unless the user chose one.
+func (l *loader) defaultContentType(c *Connector) {
+	h := &c.HTTP
 	contentType, differs := contentTypes[h.Batch.Format]
 	if h.Batch.On() && differs && !l.isGiven(connectorPath(c.Name, "http.content_type")) {
 		h.ContentType = contentType
 	}
 }
 
-// checkNeedsBatches refuses the settings at path that are in use while there are no batches.
+// checkNeedsBatches refuses the settings at path that need batches, if batches are off. shown names the section in the error.
 func (l *loader) checkNeedsBatches(b *Batch, path []string, shown string) {
 	if b.MaxRecords != 1 {
 		return

@@ -12,10 +12,10 @@ import (
 type setting struct {
 	key      string   // levels joined by dots
 	fallback string   // the default as a user would type it, or required
-	unless   []string // keys of the same section, any of which makes a required one optional
-	meaning  string   // its row in docs/configuration.md
+	unless   []string // other keys of the same section; if one of them is given, this setting is not required
+	meaning  string   // its description in docs/configuration.md
 	shape    shape
-	names    *naming // of a map or of sections
+	names    *naming // the rules for the names, if the shape is mapShape or sectionsShape
 	secret   bool    // its value must stay out of errors
 	verbatim bool    // the space around its value is part of it
 	// store takes a value, one item of a list, or the value of the given name in a map.
@@ -32,13 +32,14 @@ type setting struct {
 type fileBinding struct {
 	parse func(name, text string) (string, error)
 	store func(name string, secret Secret)
-	// binary is set if the file may be a key store, which parse is then given in base64.
+	// binary is set if the file may be a key store. parse is then given the store in base64.
 	binary bool
 }
 
 // required takes the place of a default.
 const required = "required"
 
+// shape says what kind of value a setting takes.
 type shape int
 
 const (
@@ -65,8 +66,9 @@ func (s setting) requiredUnless(keys ...string) setting {
 	return s
 }
 
-// fileTwin is the key that names the file of a secret. It is read along with the secret's own.
-func (s setting) fileTwin() setting {
+// fileVariant returns the setting, ending in _file, that names a file holding this secret. It stores nothing itself:
+// applyFile reads it along with the secret's own key.
+func (s setting) fileVariant() setting {
 	return setting{key: s.key + "_file", meaning: "File that holds `" + s.path()[len(s.path())-1] + "`."}
 }
 
@@ -78,6 +80,7 @@ func under(key string, settings ...setting) []setting {
 	return settings
 }
 
+// scalar binds a single value.
 func scalar[T any](key, fallback string, field *T, parser parse.Func[T]) setting {
 	return setting{
 		key: key, fallback: fallback,
@@ -93,7 +96,7 @@ func scalar[T any](key, fallback string, field *T, parser parse.Func[T]) setting
 	}
 }
 
-// secret also gives the key a twin, ending in _file.
+// secret binds a credential. The schema also gives it a key that ends in _file.
 func secret(key, fallback string, field *Secret, parser parse.Func[string]) setting {
 	return setting{
 		key: key, fallback: fallback, secret: true,
@@ -109,7 +112,7 @@ func secret(key, fallback string, field *Secret, parser parse.Func[string]) sett
 	}
 }
 
-// list keeps the first of repeated items.
+// list binds a list, and keeps only the first of repeated items.
 func list[T comparable](key, fallback string, field *[]T, parser parse.Func[T]) setting {
 	return setting{key: key, fallback: fallback, shape: listShape, store: func(_, text string) error {
 		item, err := parser(text)
@@ -144,11 +147,12 @@ func put[T any](field *map[string]T, name string, value T) {
 	(*field)[name] = value
 }
 
-// sections is a map of sections, kept in the order of the file. The function
-// bind names a new item and lists its settings, with keys that start below the name.
+// sections binds a map of sections, kept in the order of the file. bind gives a new item its name and returns its
+// settings, with keys relative to the item.
 func sections[T any](key string, field *[]T, bind func(item *T, name string) []setting) setting {
 	return setting{key: key, shape: sectionsShape, names: &sectionNames, section: func(name string) []setting {
-		*field = append(*field, *new(T))
+		var item T
+		*field = append(*field, item)
 		return bind(&(*field)[len(*field)-1], name)
 	}}
 }

@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 )
 
-// Changes is how a newly loaded config differs from the one that a process runs.
+// Changes is how a newly loaded config differs from the one that a process runs. It is for reseek's own use.
 type Changes struct {
-	// Config is what is in force afterwards. It shares with the old one whatever is unchanged or
-	// needs a restart, secrets and tables included, and takes over [Config.ReloadSecrets] from it.
+	// Config is in force after the changes. Whatever is unchanged or needs a restart is shared with the old config,
+	// including secrets and tables. From then on, call [Config.ReloadSecrets] on this config and not on the old one.
 	Config *Config
 
 	Added, Removed []string            // connectors
@@ -21,17 +21,21 @@ type Changes struct {
 
 var errOtherCluster = errors.New("kafka.brokers has none of the addresses in use, so these settings may be meant for another cluster; restart reseek to apply them")
 
-// ChangesTo compares two configs that were loaded. Values are compared, and not how or where they
-// were written. A secret's file and a table are followed anyway, so only their paths count.
+// ChangesTo compares two loaded configs by their values, ignoring how and where those were written. For a secret's file
+// and for a table, only the path counts, since their content is reread anyway. It is for reseek's own use.
 func (c *Config) ChangesTo(next *Config) (*Changes, error) {
 	if !slices.ContainsFunc(next.Kafka.Brokers, func(broker string) bool { return slices.Contains(c.Kafka.Brokers, broker) }) {
 		return nil, errOtherCluster
 	}
 	merged := &Config{
-		Kafka: c.Kafka, Admin: c.Admin, Log: Log{Level: next.Log.Level, Format: c.Log.Format}, files: c.filesOf(""),
+		Kafka:  c.Kafka,
+		Admin:  c.Admin,
+		Log:    Log{Level: next.Log.Level, Format: c.Log.Format},
+		files:  c.filesOf(""),
 		loaded: new(*next.loaded),
 	}
-	merged.loaded.values, merged.loaded.claimed = tree{connectorsKey: next.loaded.values[connectorsKey]}, c.loaded.claimed
+	merged.loaded.values = tree{connectorsKey: next.loaded.values[connectorsKey]}
+	merged.loaded.claimed = c.loaded.claimed
 	for _, section := range []string{"kafka", "admin", "log"} {
 		merged.loaded.values[section] = c.loaded.values[section]
 	}
@@ -75,21 +79,27 @@ func (c *Config) connectorDifferences(before *Connector, next *Config, after *Co
 	keys := differences(c.values(before), next.values(after))
 	sameName := func(a, b Rule) bool { return a.Name == b.Name }
 	if len(keys) == 0 && !slices.EqualFunc(before.HTTP.Rules, after.HTTP.Rules, sameName) {
-		keys = append(keys, "http.rules") // their order
+		keys = append(keys, "http.rules") // the same rules are in another order
 	}
-	// Its sink decides which topics would lead back to it by the connectors that it was started among.
-	if len(keys) == 0 && after.Kafka.recordChooses() && (c.lacksRouteOf(next) || next.lacksRouteOf(c)) {
+	// A sink whose topic depends on the record checks for loops against the connectors that existed when it started. It
+	// must restart when their topics change.
+	if len(keys) == 0 && after.Kafka.topicDependsOnRecord() && (c.lacksRouteOf(next) || next.lacksRouteOf(c)) {
 		keys = append(keys, "another connector's topics or kafka.topic")
 	}
 	return keys
 }
 
-// lacksRouteOf reports whether next carries records from topic to topic in a way that c does not.
+// lacksRouteOf reports whether next has a Kafka target that c lacks, or one with other source topics, target topics or brokers.
 func (c *Config) lacksRouteOf(next *Config) bool {
 	return slices.ContainsFunc(next.Connectors, func(after Connector) bool {
 		before := c.connector(after.Name)
-		return after.Kafka.IsSet() && (before == nil || !slices.Equal(before.Topics, after.Topics) ||
-			before.Kafka.TopicFor("{}") != after.Kafka.TopicFor("{}") || !slices.Equal(before.Kafka.Connection.Brokers, after.Kafka.Connection.Brokers))
+		if !after.Kafka.IsSet() {
+			return false
+		}
+		return before == nil ||
+			!slices.Equal(before.Topics, after.Topics) ||
+			before.Kafka.TopicFor("{}") != after.Kafka.TopicFor("{}") ||
+			!slices.Equal(before.Kafka.Connection.Brokers, after.Kafka.Connection.Brokers)
 	})
 }
 
@@ -103,7 +113,7 @@ func differences(before, after []value) []string {
 	for _, v := range after {
 		was := old[v.key()]
 		delete(old, v.key())
-		if was == nil || was.text != v.text && (v.setting.same == nil || !v.setting.same(was.text, v.text)) {
+		if was == nil || !v.equals(was.text) {
 			keys = append(keys, v.key())
 		}
 	}
@@ -114,9 +124,9 @@ func differences(before, after []value) []string {
 	return keys
 }
 
-// Commit is called once the changes are certain to be applied, and before any connector starts with them.
-// From then on no topic pattern matches the new connectors' own topics, not even in a connector that runs on
-// with an earlier config. Those of a removed connector stay out of reach too.
+// Commit reserves the storage topics of the old and the new connectors. From then on no topic pattern matches them, even
+// in a connector that still runs with an earlier config. Call it once the changes are certain to be applied, and before
+// any connector starts with them.
 func (c *Changes) Commit() {
 	claimed := c.Config.loaded.claimed
 	topics := slices.Clone(claimed.all())
@@ -131,7 +141,8 @@ func (c *Changes) Commit() {
 	claimed.topics.Store(&topics)
 }
 
-// claimedTopics holds the storage topics, with names of the user's choice, of a config and those that have replaced it.
+// claimedTopics holds the storage topics that the user named, in a config and in every config that has replaced it.
+// Topics with default names need no entry, since defaultOwnTopics matches them.
 type claimedTopics struct{ topics atomic.Pointer[[]string] }
 
 func (c *claimedTopics) all() []string {

@@ -10,7 +10,7 @@ import (
 	"reseek/config/internal/parse"
 )
 
-// CloudEvents says how records are sent as CloudEvents. The templates are for those that are not yet one.
+// CloudEvents says how records are sent as CloudEvents. The templates apply to records that are not already events.
 type CloudEvents struct {
 	Mode                                  EventMode
 	ID, Type, Source, Subject, DataSchema Template
@@ -19,7 +19,7 @@ type CloudEvents struct {
 
 	DataContentType Template
 	InlineJSON      bool // data of a +json type is written as JSON, and not in base64
-	Detect          bool // a JSON value with an event's attributes is one, whatever its record's content-type
+	Detect          bool // a JSON value with an event's attributes counts as an event, whatever its record's content-type
 }
 
 // On reports whether requests are CloudEvents.
@@ -46,13 +46,13 @@ func (e *CloudEvents) settings() []setting {
 			means("`off`, `binary` or `structured`. The last two send each record as a [CloudEvent](requests.md#cloudevents)."),
 		scalar("type", "reseek.record", &e.Type, ParseTemplate).
 			means("Template for the event's `type`. This and the templates below apply only to a record that is not already an event."),
-		scalar("source", "/topics/{topic}", &e.Source, uriTemplate).
+		scalar("source", "/topics/{topic}", &e.Source, parseURITemplate).
 			means("Template for the event's `source`."),
 		scalar("subject", "", &e.Subject, ParseTemplate).
 			means("Template for the event's `subject`."),
 		scalar("id", "", &e.ID, ParseTemplate).
 			means("Template for the event's `id`, in place of the idempotency key."),
-		scalar("dataschema", "", &e.DataSchema, uriTemplate).
+		scalar("dataschema", "", &e.DataSchema, parseURITemplate).
 			means("Template for the event's `dataschema`."),
 		scalar("datacontenttype", "", &e.DataContentType, ParseTemplate).
 			means("Template for the event's `datacontenttype`, in place of `http.content_type`."),
@@ -67,11 +67,11 @@ func (e *CloudEvents) settings() []setting {
 }
 
 var (
-	extensionNames = naming{extensionName, strings.ToLower}
+	extensionNames = naming{parseExtensionName, strings.ToLower}
 	attributeName  = regexp.MustCompile(`^[a-z0-9]+$`)
 )
 
-func extensionName(text string) (string, error) {
+func parseExtensionName(text string) (string, error) {
 	if !attributeName.MatchString(text) {
 		return "", errors.New("is not an attribute's name; use lower-case letters and digits")
 	}
@@ -81,7 +81,7 @@ func extensionName(text string) (string, error) {
 	return text, nil
 }
 
-func uriTemplate(text string) (Template, error) {
+func parseURITemplate(text string) (Template, error) {
 	template, err := ParseTemplate(text)
 	if err != nil {
 		return Template{}, err

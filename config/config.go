@@ -1,4 +1,3 @@
-// Package config defines reseek's settings and loads them from files and the environment.
 package config
 
 import "time"
@@ -41,12 +40,12 @@ type Connector struct {
 	Kafka             KafkaTarget // takes the place of HTTP if it has a topic
 	Retry             Retry
 	Storage           Storage
-	NoPacing          bool // always run at Concurrency and RateLimit
+	NoPacing          bool // always run at Concurrency and RateLimit, and never slow down for the target
 	SharedRateLimit   bool // RateLimit is for all instances together
 	Destinations      Destinations
 	Outcomes          Outcomes
 	TopicSettings     TopicSettings
-	Uncompressed      bool // its own topics are written without compression
+	Uncompressed      bool // the connector's own topics are written without compression
 	ConsumerProtocol  bool // the group uses the protocol of KIP-848
 }
 
@@ -62,11 +61,11 @@ type Retry struct {
 	Backoff        time.Duration
 	MaxBackoff     time.Duration
 	MaxRetryAfter  time.Duration // the longest Retry-After that is honoured
-	MaxAge         time.Duration // from the first failure, or the opening of the reference if earlier; 0 is unlimited
+	MaxAge         time.Duration // from the first failure, or from when the record got a reference if earlier; 0 is unlimited
 	OnExhausted    FailureAction
 	OnRejected     FailureAction
 	MaxReferences  int
-	MaxRescueBytes int64 // copies of unread records that an outage may make
+	MaxRescueBytes int64 // the most that is copied of unread records during an outage
 }
 
 // Storage names the connector's own topics and says how to create them.

@@ -31,8 +31,7 @@ func (c *Connection) settings(brokersDefault string) []setting {
 	}, c.TLS.clientSettings(), under("sasl", c.SASL.settings()...))
 }
 
-// checkConnection applies the rules that involve more than one setting of the connection
-// whose section is at path, and settles whether it uses TLS.
+// checkConnection applies the rules that involve several settings of the connection at path. It also decides c.UseTLS.
 func (l *loader) checkConnection(c *Connection, path []string) {
 	l.checkTLS(&c.TLS, extend(path, "tls"))
 	l.checkSASL(&c.SASL, extend(path, "sasl"))
@@ -66,7 +65,8 @@ func sharedProtocol(brokers entry) (shared parse.Protocol, mixed bool) {
 	texts, _ := brokers.texts(listShape)
 	for _, text := range texts {
 		if protocol, _ := parse.CutProtocol(text); protocol != "" {
-			shared, mixed = protocol, mixed || shared != "" && shared != protocol
+			mixed = mixed || shared != "" && shared != protocol
+			shared = protocol
 		}
 	}
 	return shared, mixed

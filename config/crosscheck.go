@@ -2,8 +2,8 @@ package config
 
 import "strings"
 
-// crossCheck applies the rules that involve more than one setting. It passes over zero
-// fields, whose problems are already reported.
+// crossCheck applies the rules that involve more than one setting, and fills in the defaults that depend on other
+// settings. It skips fields that are zero because their value was refused, since those problems are already reported.
 func (l *loader) crossCheck(config *Config) {
 	groups, topics := map[string]claim{}, map[string]claim{}
 	l.checkKafka(config)
@@ -15,7 +15,7 @@ func (l *loader) crossCheck(config *Config) {
 		l.checkAccess(&c.HTTP, connectorPath(c.Name, "http"))
 		l.checkKafkaTarget(config, c)
 		l.checkDestinations(c)
-		l.settleBackoff(c)
+		l.reconcileBackoff(c)
 		l.claim(groups, c.Group, claim{c.Name, "group", c.Group},
 			"connectors in one group would divide the records between them; give each its own group")
 		for _, own := range []claim{
@@ -33,7 +33,7 @@ func (l *loader) crossCheck(config *Config) {
 	}
 }
 
-// These name the topics that another connector may read.
+// These settings create the topics that another connector may read.
 const (
 	deadLetterKey = "storage.dead_letter_topic"
 	outcomesKey   = "outcomes.enabled"
@@ -47,6 +47,7 @@ type claim struct{ connector, key, value string }
 
 func (c claim) path() []string { return connectorPath(c.connector, c.key) }
 
+// claim adds c to claims under identity, or reports a collision with the claim that is already there.
 func (l *loader) claim(claims map[string]claim, identity string, c claim, remedy string) {
 	if c.value == "" {
 		return
@@ -63,6 +64,7 @@ func (l *loader) claim(claims map[string]claim, identity string, c claim, remedy
 	l.problems.add(l.origin(c.path()), "%q collides with %s; %s", c.value, shownPath(other.path()), remedy)
 }
 
+// checkSources refuses a source topic that is the connector's own, or that holds another connector's state.
 func (l *loader) checkSources(c *Connector, owned map[string]claim) {
 	for _, topic := range c.Topics {
 		owner, ok := owned[topicIdentity(topic)]
@@ -83,8 +85,9 @@ func (l *loader) checkSources(c *Connector, owned map[string]claim) {
 	}
 }
 
-// settleBackoff lets a default, built in or from defaults, give way to the bound that the user chose.
-func (l *loader) settleBackoff(c *Connector) {
+// reconcileBackoff handles a retry.backoff that is above retry.max_backoff. If the connector chose only one of them, the
+// other is adjusted to match. If both were set in the same place, it is a problem.
+func (l *loader) reconcileBackoff(c *Connector) {
 	retry := &c.Retry
 	if retry.MaxBackoff == 0 || retry.Backoff <= retry.MaxBackoff {
 		return

@@ -38,7 +38,8 @@ func connectorPath(name, key string) []string {
 
 // apply stores the setting s of the section at the given path.
 func (l *loader) apply(s setting, section []string) {
-	switch path := extend(section, s.path()...); {
+	path := extend(section, s.path()...)
+	switch {
 	case s.shape == mapShape:
 		l.applyMap(s, path)
 	case s.shape == sectionsShape:
@@ -47,30 +48,33 @@ func (l *loader) apply(s setting, section []string) {
 				l.apply(inner, extend(path, name))
 			}
 		}
-	case s.fromFile != nil && l.applyFile(s, section):
+	case s.fromFile != nil && l.usesFile(s, section):
+		l.applyFile(s, section)
 	default:
-		if s.unless != nil && l.opts.OwnSinks {
+		if l.isReplaced(s, section) {
 			s.fallback = ""
-		}
-		for _, key := range s.unless {
-			if l.isGiven(extend(section, strings.Split(key, ".")...)) {
-				s.fallback = ""
-			}
 		}
 		l.applyValue(s, path)
 	}
 }
 
-// namesInOrder returns a map's names as the file has them, then those that only variables give, sorted,
-// and then those from defaults, so that a connector's own rules are tried first.
+// isReplaced reports whether a required setting may be left out, because another setting or the program's own sink takes its place.
+func (l *loader) isReplaced(s setting, section []string) bool {
+	return slices.ContainsFunc(s.unless, func(key string) bool {
+		return l.opts.OwnSinks || l.isGiven(extend(section, strings.Split(key, ".")...))
+	})
+}
+
+// namesInOrder returns a map's names in three groups: those in the file, in the file's order; those that only variables
+// give, sorted; and those from defaults. So a connector's own rules are tried before the default rules.
 func (l *loader) namesInOrder(path []string) []string {
 	const last = math.MaxInt / 2
 	place := func(name string) int {
 		own := extend(path, name)
 		if inherited := l.inheritedFrom(own); inherited != nil {
-			return last + cmp.Or(l.places[flat(inherited)], last)
+			return last + cmp.Or(l.sectionOrder[flat(inherited)], last)
 		}
-		return cmp.Or(l.places[flat(own)], last)
+		return cmp.Or(l.sectionOrder[flat(own)], last)
 	}
 	names := l.values.names(path)
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(place(a), place(b)) })
@@ -81,7 +85,7 @@ func (l *loader) applyMap(s setting, path []string) {
 	for _, name := range l.values.names(path) {
 		switch e, _ := l.entry(extend(path, name)); {
 		case len(e.Texts) == 0 && s.secret:
-			l.lackSecret(path, e.Origin, "has no value; give one or remove the key")
+			l.reportMissingSecret(path, e.Origin, "has no value; give one or remove the key")
 		case len(e.Texts) == 0:
 			l.problems.add(e.Origin, "has no value; give one or remove the key")
 		case s.fromFile != nil:
@@ -92,24 +96,28 @@ func (l *loader) applyMap(s setting, path []string) {
 	}
 }
 
-// applyFile reads a secret from its file, and returns false if the secret's own key applies instead.
-func (l *loader) applyFile(s setting, section []string) bool {
-	inlinePath, filePath := extend(section, s.path()...), extend(section, s.fileTwin().path()...)
+// usesFile reports whether a secret's _file key applies instead of its own key. If both are given, a variable wins over a file.
+func (l *loader) usesFile(s setting, section []string) bool {
+	inlinePath, filePath := extend(section, s.path()...), extend(section, s.fileVariant().path()...)
 	if !l.isGiven(filePath) {
 		return l.isRefused(filePath)
 	}
+	inlineWins := l.isGiven(inlinePath) && l.origin(inlinePath).isVariable() && !l.origin(filePath).isVariable()
+	return !inlineWins
+}
+
+// applyFile reads a secret from the file that its _file key names.
+func (l *loader) applyFile(s setting, section []string) {
+	inlinePath, filePath := extend(section, s.path()...), extend(section, s.fileVariant().path()...)
 	inline, _ := l.entry(inlinePath)
 	file, _ := l.entry(filePath)
 	switch {
-	case !l.isGiven(inlinePath):
-	case inline.Origin.isVariable() == file.Origin.isVariable():
+	case !l.isGiven(filePath): // its value was refused, which has been reported
+	case l.isGiven(inlinePath) && inline.Origin.isVariable() == file.Origin.isVariable():
 		l.problems.add(file.Origin, "is set as well as %s; remove one of them", inline.Origin.Name)
-		return true
-	case inline.Origin.isVariable():
-		return false
+	default:
+		l.openFile(s, inlinePath, "", file)
 	}
-	l.openFile(s, inlinePath, "", file)
-	return true
 }
 
 func (l *loader) applyValue(s setting, path []string) {
@@ -119,7 +127,7 @@ func (l *loader) applyValue(s setting, path []string) {
 	case l.isRefused(path):
 		return
 	case s.fallback == required && s.secret:
-		l.lackSecret(path, l.origin(path), "is required; %s", l.howToSet(path))
+		l.reportMissingSecret(path, l.origin(path), "is required; %s", l.howToSet(path))
 		return
 	case s.fallback == required:
 		l.problems.add(l.origin(path), "is required; %s", l.howToSet(path))
@@ -128,7 +136,7 @@ func (l *loader) applyValue(s setting, path []string) {
 		e = entry{[]string{s.fallback}, l.origin(path)}
 	}
 
-	texts, none := e.texts(s.shape)
+	texts, isEmptyList := e.texts(s.shape)
 	if s.verbatim {
 		texts = e.Texts
 	}
@@ -138,10 +146,10 @@ func (l *loader) applyValue(s setting, path []string) {
 			l.store(s, "", text, e.Origin)
 		}
 	case s.fallback == required && s.secret:
-		l.lackSecret(path, e.Origin, "is empty, but required; give a value")
+		l.reportMissingSecret(path, e.Origin, "is empty, but required; give a value")
 	case s.fallback == required:
 		l.problems.add(e.Origin, "is empty, but required; give a value")
-	case none, s.fallback == "":
+	case isEmptyList, s.fallback == "":
 	case s.shape == listShape:
 		l.problems.add(e.Origin, "is empty; write [] for none, or remove it to get the default, %s", s.fallback)
 	default:
@@ -149,9 +157,9 @@ func (l *loader) applyValue(s setting, path []string) {
 	}
 }
 
-// texts returns the entry's value or its items, trimmed, without blanks. If there are
-// none, it also says whether that was spelled out as an empty list.
-func (e entry) texts(shape shape) (texts []string, none bool) {
+// texts returns the entry's value or its items, trimmed, and without the blank ones. isEmptyList reports that the user
+// wrote an empty list, and did not just leave the value blank.
+func (e entry) texts(shape shape) (texts []string, isEmptyList bool) {
 	parts := e.Texts
 	if shape == listShape {
 		joined := strings.Join(e.Texts, ",")
@@ -161,7 +169,7 @@ func (e entry) texts(shape shape) (texts []string, none bool) {
 		parts = strings.Split(joined, ",")
 	}
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); part != "" {
+		if part := strings.TrimSpace(part); part != "" {
 			texts = append(texts, part)
 		}
 	}

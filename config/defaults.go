@@ -8,8 +8,10 @@ import (
 var defaultsPath = []string{defaultsKey}
 
 // decodeWithDefaults gives each connector the defaults that it does not override, and decodes and checks the result.
-// A setting that has no effect is a mistake in a connector, but a default is meant only for those that it suits:
-// http.timeout must not keep a Kafka target from loading. So such copies are taken back, and the rest decoded again.
+//
+// A setting that has no effect is a mistake when a connector sets it. A default, though, is meant only for the
+// connectors that it suits: a default http.timeout must not keep a Kafka target from loading. So each copy of a default
+// that has no effect is removed, and the rest is decoded again.
 func (l *loader) decodeWithDefaults() *Config {
 	l.checkDefaults()
 	for _, name := range l.values.names([]string{connectorsKey}) {
@@ -17,20 +19,24 @@ func (l *loader) decodeWithDefaults() *Config {
 	}
 	problems, unchecked := slices.Clip(l.problems), slices.Clip(l.unchecked)
 	for {
-		l.problems, l.unchecked, l.files = problems, unchecked, nil
+		l.problems, l.unchecked = problems, unchecked // forget what the last round found
+		l.files = nil
 		config := l.decode()
 		l.crossCheck(config)
-		if !l.removeIdleDefaults() {
+		removed := l.removeIneffectiveDefaults()
+		if !removed {
 			l.reportUnusedDefaults()
 			return config
 		}
 	}
 }
 
-// checkDefaults finds a bad value also where every connector overrides it.
+// checkDefaults decodes the defaults by themselves, so that a bad value is found even if every connector overrides it.
 func (l *loader) checkDefaults() {
 	trial := newLoader(l.file, l.schema)
-	trial.opts.Secrets, trial.values, trial.places = NoSecrets, l.values, l.places
+	trial.opts.Secrets = NoSecrets
+	trial.values = l.values
+	trial.sectionOrder = l.sectionOrder
 	trial.refused[flat(defaultsPath)] = true // so that nothing is required: a connector may complete a rule
 	for _, s := range (&Connector{Name: "name"}).settings() {
 		s.fromFile = nil // files are opened for the connectors that use them
@@ -41,6 +47,7 @@ func (l *loader) checkDefaults() {
 	l.problems = append(l.problems, trial.problems...)
 }
 
+// copyDefaults copies into the named connector each default that it does not override or contradict.
 func (l *loader) copyDefaults(name string) {
 	connector := []string{connectorsKey, name}
 	var own []string
@@ -53,19 +60,21 @@ func (l *loader) copyDefaults(name string) {
 	for _, path := range l.values.leaves(defaultsPath) {
 		key := path[1:]
 		isOwn := func(key []string) bool { return l.values.at(extend(connector, key...)) != nil }
-		twin, _ := l.entry(extend(connector, twinOf(key)...))
-		hasOwnTwin := isOwn(twinOf(key)) && !twin.Origin.isDefault()
-		if isOwn(key) || hasOwnTwin || hasRival(strings.Join(key, "."), own) || l.isAnothersLogin(name, strings.Join(key, ".")) {
+		otherForm, _ := l.entry(extend(connector, otherSecretPath(key)...))
+		hasOtherForm := isOwn(otherSecretPath(key)) && !otherForm.Origin.isDefault()
+		if isOwn(key) || hasOtherForm || choosesOtherWay(strings.Join(key, "."), own) || l.isForOtherAccount(name, strings.Join(key, ".")) {
 			continue
 		}
 		e, _ := l.entry(path)
-		e.Origin.Connector, e.Origin.Key = name, flat(key)
+		e.Origin.Connector = name
+		e.Origin.Key = flat(key)
 		l.values.set(extend(connector, key...), e)
 	}
 }
 
-// rivals lists the ways of doing one thing, of which a connector can have only one. Each way is the keys that belong to it.
-var rivals = func() [][][]string {
+// alternatives lists the choices in which a connector can take only one way, such as its kind of login. Each choice is a
+// list of ways, and each way is the list of its keys.
+var alternatives = func() [][][]string {
 	all := [][][]string{
 		{{"http.url"}, {"kafka.topic"}},
 		{{"http.auth.basic"}, {"http.auth.bearer"}, {"http.auth.oauth2"}, {"http.auth.aws"}, {"http.headers.Authorization", "http.header_files.Authorization"}},
@@ -80,22 +89,22 @@ var rivals = func() [][][]string {
 	return all
 }()
 
-// hasRival reports whether one of a connector's own keys does in another way what the default with this key does.
-func hasRival(key string, own []string) bool {
+// choosesOtherWay reports whether a connector's own keys take another of the alternatives than the default with this key does.
+func choosesOtherWay(key string, own []string) bool {
 	wayOf := func(ways [][]string, key string) int {
 		return slices.IndexFunc(ways, func(way []string) bool { return isAmong(key, way) })
 	}
-	for _, ways := range rivals {
+	for _, ways := range alternatives {
 		way := wayOf(ways, key)
-		isRival := func(ownKey string) bool { return wayOf(ways, ownKey) >= 0 && wayOf(ways, ownKey) != way }
-		if way >= 0 && slices.ContainsFunc(own, isRival) {
+		isOtherWay := func(ownKey string) bool { return wayOf(ways, ownKey) >= 0 && wayOf(ways, ownKey) != way }
+		if way >= 0 && slices.ContainsFunc(own, isOtherWay) {
 			return true
 		}
 	}
 	return false
 }
 
-// logins lists what proves an identity, and the keys that say whose it is or which server checks it.
+// logins lists the credentials that must not be copied to a connector that has another account or server than the defaults.
 var logins = func() (all []login) {
 	for _, oauth := range []string{"http.auth.oauth2.", "schema_registry.oauth2.", "kafka.sasl.oauth2."} {
 		all = append(all, login{proof: []string{oauth + "client_secret", oauth + "params", oauth + "param_files"}, belongsTo: []string{oauth + "token_url", oauth + "client_id"}})
@@ -110,10 +119,13 @@ var logins = func() (all []login) {
 	)
 }()
 
-type login struct{ proof, belongsTo []string }
+type login struct {
+	proof     []string // the keys that prove an identity
+	belongsTo []string // the keys that say whose identity it is, or which server checks it
+}
 
-// isAnothersLogin reports whether the default with this key is for an account or a server that the connector has replaced.
-func (l *loader) isAnothersLogin(name, key string) bool {
+// isForOtherAccount reports whether the default with this key is for an account or a server that the connector has replaced.
+func (l *loader) isForOtherAccount(name, key string) bool {
 	isReplaced := func(key string) bool {
 		shared, own := l.textsOrFile(defaultsPath, key), l.textsOrFile([]string{connectorsKey, name}, key)
 		return len(shared) > 0 && len(own) > 0 && !slices.Equal(shared, own)
@@ -121,45 +133,47 @@ func (l *loader) isAnothersLogin(name, key string) bool {
 	return slices.ContainsFunc(logins, func(of login) bool { return isAmong(key, of.proof) && slices.ContainsFunc(of.belongsTo, isReplaced) })
 }
 
-// textsOrFile returns what a setting is given as, be that its value or the name of its file.
+// textsOrFile returns a setting's value, or the name of the file that holds it.
 func (l *loader) textsOrFile(section []string, key string) []string {
 	value, _ := l.entry(extend(section, strings.Split(key, ".")...))
 	file, _ := l.entry(extend(section, strings.Split(key+"_file", ".")...))
 	return slices.Concat(value.Texts, file.Texts)
 }
 
-// isAmong reports whether key is one of keys, the file of one, or in a section that one names.
+// isAmong reports whether key is in keys, is the _file form of a key in keys, or lies in a section that keys names.
 func isAmong(key string, keys []string) bool {
 	return slices.ContainsFunc(keys, func(k string) bool { return key == k || key == k+"_file" || strings.HasPrefix(key, k+".") })
 }
 
-// idleWords begin each problem which says that a setting does nothing where it is.
-var idleWords = []string{"has no effect", "has an effect only", "is never reached"}
+// noEffectPrefixes are how a problem begins if it says that a setting does nothing where it is. A check that words such
+// a problem differently makes the default an error for every connector that it does not suit.
+var noEffectPrefixes = []string{"has no effect", "has an effect only", "is never reached"}
 
-// removeIdleDefaults takes back the copies of defaults that were found to do nothing, and reports whether there were any.
-func (l *loader) removeIdleDefaults() (removed bool) {
+// removeIneffectiveDefaults removes the copies of defaults that were found to have no effect, and reports whether it removed any.
+func (l *loader) removeIneffectiveDefaults() (removed bool) {
 	isFirstRound := len(l.unused) == 0
 	for _, p := range l.problems {
-		isIdle := slices.ContainsFunc(idleWords, func(words string) bool { return strings.HasPrefix(p.text, p.at.Name+": "+words) })
-		if !p.at.isDefault() || !isIdle {
+		hasNoEffect := slices.ContainsFunc(noEffectPrefixes, func(words string) bool { return strings.HasPrefix(p.text, p.at.Name+": "+words) })
+		if !p.at.isDefault() || !hasNoEffect {
 			continue
 		}
 		path := extend([]string{connectorsKey, p.at.Connector}, strings.Split(p.at.Key, delimiter)...)
-		for _, idle := range l.withDependents(path) {
-			if e, _ := l.entry(idle); e.Origin.isDefault() {
-				l.values.remove(idle)
+		for _, copied := range l.withDependents(path) {
+			if e, _ := l.entry(copied); e.Origin.isDefault() {
+				l.values.remove(copied)
 				removed = true
 			}
 		}
 		if isRule(path) && len(l.values.leaves(path[:len(path)-1])) == 0 {
 			l.values.remove(path[:len(path)-1])
 		}
-		p.lacksSecret = p.lacksSecret && isFirstRound // later, it may lack only what was taken back
+		p.lacksSecret = p.lacksSecret && isFirstRound // in later rounds, the missing secret may be a default that was removed
 		l.unused = append(l.unused, p)
 	}
 	return removed
 }
 
+// isRule reports whether path has the form connectors.<name>.http.rules.<name>.<key>.
 func isRule(path []string) bool { return len(path) == 6 && path[2] == "http" && path[3] == "rules" }
 
 // withDependents returns path and the settings that would be incomplete without it: the rest of a rule, or a certificate's key.
@@ -174,8 +188,8 @@ func (l *loader) withDependents(path []string) [][]string {
 	return [][]string{path}
 }
 
-// reportUnusedDefaults names those that no connector has kept. One that lacks its secret is refused:
-// left alone, a variable that is missing would send every record unsigned, or with no login.
+// reportUnusedDefaults warns of the defaults that no connector has kept. If such a default lacks its secret, that is an
+// error: otherwise a missing variable would have every record sent unsigned, or with no login.
 func (l *loader) reportUnusedDefaults() {
 	names := l.values.names([]string{connectorsKey})
 	for _, p := range l.unused {
@@ -197,7 +211,8 @@ func (l *loader) reportUnusedDefaults() {
 	}
 }
 
-// inheritedFrom returns the path in defaults of a connector's section that has nothing of its own, and otherwise nil.
+// inheritedFrom returns the path under defaults from which a connector's section was copied whole. It returns nil if the
+// connector set anything in that section.
 func (l *loader) inheritedFrom(path []string) []string {
 	isOwn := func(leaf []string) bool { return !l.origin(leaf).isDefault() }
 	if connectorOf(path) == "" || slices.ContainsFunc(l.values.leaves(path), isOwn) {

@@ -27,7 +27,7 @@ const (
 	UnknownReject  UnknownAction = "reject"
 )
 
-// Table returns the last good table, or nil if there is no file. Each edit that is taken gives a new one.
+// Table returns the last valid table, or nil if there is no file. Each accepted edit of the file gives a new Table.
 func (d *Destinations) Table() *Table {
 	if d.source == nil {
 		return nil
@@ -73,13 +73,13 @@ func (l *loader) checkDestinations(c *Connector) {
 	l.checkNameIsReadable(c, extend(path, "by"))
 	file, typed := l.entry(extend(path, "file"))
 	if d.File == "" {
-		// Left alone, a variable that is missing would send every destination's records to http.url.
+		// A blank path usually means a missing variable. Without this check, every destination's records would go to http.url.
 		if typed {
 			l.problems.add(file.Origin, "is empty; give a path, or remove it")
 		}
 		return
 	}
-	d.File = file.locate()
+	d.File = file.filePath()
 	if base := l.rowBase(c); !base.hasURL && !base.toKafka && !l.opts.OwnSinks {
 		l.checkWithoutURL(c)
 	}
@@ -95,8 +95,8 @@ func (l *loader) rowBase(c *Connector) rowBase {
 	return base
 }
 
-// openTable loads the connector's table, so it must follow whatever changes its HTTP settings.
-// A table can hold secrets, so one that cannot be read is an obstacle only where those are needed.
+// openTable loads the connector's table. Rows inherit the connector's HTTP settings, so those must be final by now. A
+// table can hold secrets, so an unreadable table is a problem only if the connector's secrets are needed.
 func (l *loader) openTable(c *Connector) {
 	d, path := &c.Destinations, connectorPath(c.Name, "destinations.file")
 	if d.File == "" || !l.opts.uses(c.Name) {
@@ -116,6 +116,7 @@ func (l *loader) openTable(c *Connector) {
 	}
 }
 
+// checkNameIsReadable refuses a destinations.by that reads a key or value which only the Schema Registry can decode.
 func (l *loader) checkNameIsReadable(c *Connector, by []string) {
 	template, _ := ParseTemplate(c.Destinations.By) // it is empty if it was refused
 	for _, part := range template.Parts {
@@ -130,11 +131,11 @@ func (l *loader) checkNameIsReadable(c *Connector, by []string) {
 func (l *loader) checkWithoutURL(c *Connector) {
 	url := connectorPath(c.Name, "http.url")
 	if c.Destinations.OnUnknown == UnknownDefault {
-		l.lackSecret(url, l.origin(connectorPath(c.Name, "destinations.on_unknown")), "is default, but the connector has no http.url to send to; set one, or choose wait or reject")
+		l.reportMissingSecret(url, l.origin(connectorPath(c.Name, "destinations.on_unknown")), "is default, but the connector has no http.url to send to; set one, or choose wait or reject")
 	}
 	for _, key := range []string{"headers", "header_files", "auth", "signature", "tls.cert", "tls.server_name", "tls.insecure_skip_verify"} {
 		if at, given := l.firstGiven(connectorPath(c.Name, "http"), key); given {
-			l.lackSecret(url, at, "has no effect without http.url, since a row with a URL of its own does not inherit it; move it to the rows")
+			l.reportMissingSecret(url, at, "has no effect without http.url, since a row with a URL of its own does not inherit it; move it to the rows")
 		}
 	}
 }

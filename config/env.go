@@ -15,7 +15,7 @@ const (
 	envSeparator = "__"
 )
 
-// envSpelling spells a key as a shell allows.
+// envSpelling returns key as it is written in a variable's name.
 func envSpelling(key string) string { return notInShell.Replace(strings.ToUpper(key)) }
 
 var notInShell = strings.NewReplacer("-", "_", ".", "_")
@@ -59,24 +59,25 @@ func latestSorted(environ []string) []string {
 	return slices.Sorted(maps.Values(latest))
 }
 
-// read returns koanf's key and entry for a variable, or no key to leave it out.
+// read returns koanf's key and entry for a variable. An empty key tells koanf to skip the variable.
 func (r envReader) read(name, text string) (string, any) {
 	if r.isForeign(name) {
 		return "", nil
 	}
 	at := origin{Name: shownVariable(name)}
 	target, path, problem := r.resolve(strings.TrimPrefix(name, envPrefix))
-	switch key := flat(path); {
+	key := flat(path)
+	switch {
 	case problem != "":
 		r.problems.add(at, "%s", problem)
 	case r.setBy[key] != "":
 		r.problems.add(at, "sets the same key as %s; unset one of them", r.setBy[key])
 	case target.setting.shape == mapShape && strings.TrimSpace(text) == "":
 		// This is how a credential looks when the variable that should supply it is missing.
-		r.lackSecret(path, at, "is empty; give a value or unset it")
+		r.reportMissingSecret(path, at, "is empty; give a value or unset it")
 	default:
 		r.setBy[key] = at.Name
-		r.remember(target, path)
+		r.rememberNames(target, path)
 		return key, entry{[]string{text}, at}
 	}
 	return "", nil
@@ -111,24 +112,26 @@ func (r envReader) resolve(name string) (at *level, path []string, problem strin
 		child := at.child(key)
 		if at.names != nil {
 			child = at.child(anyName)
-			if typed, key, problem = r.resolveName(at, path, rest); problem != "" {
+			typed, key, problem = r.resolveName(at, path, rest)
+			if problem != "" {
 				return nil, nil, problem
 			}
 		}
 		if child == nil {
-			return nil, nil, r.unknown(name, at, path, strings.Split(rest, envSeparator))
+			return nil, nil, r.explainUnknown(name, at, path, strings.Split(rest, envSeparator))
 		}
-		at, path = child, extend(path, key)
+		at = child
+		path = extend(path, key)
 		rest, more = strings.CutPrefix(rest[len(typed):], envSeparator)
 	}
 	if at.setting == nil {
-		return nil, nil, r.unknown(name, at, path, nil)
+		return nil, nil, r.explainUnknown(name, at, path, nil)
 	}
 	return at, path, ""
 }
 
-// resolveName returns the start of rest that spells a name in the map at path, and that name.
-// Known names come first, longest first, because their spelling may itself contain __.
+// resolveName reads a name in the map at path from the start of rest. It returns the name as typed and as it is stored.
+// It tries known names first, from the longest, because a name may itself contain __.
 func (r envReader) resolveName(at *level, path []string, rest string) (typed, name, problem string) {
 	known := slices.Concat(r.layers.MapKeys(flat(path)), r.added[flat(path)])
 	for end := len(rest); end > 0; end-- {
@@ -152,8 +155,8 @@ func (r envReader) resolveName(at *level, path []string, rest string) (typed, na
 	return typed, name, ""
 }
 
-// remember records the new names in path, so that other spellings of them mean the same thing.
-func (r envReader) remember(target *level, path []string) {
+// rememberNames records the new names in path, so that another spelling of one of them means the same connector or header.
+func (r envReader) rememberNames(target *level, path []string) {
 	for i, key := range target.path {
 		parent := flat(path[:i])
 		if key == anyName && !r.layers.Exists(flat(path[:i+1])) && !slices.Contains(r.added[parent], path[i]) {
@@ -162,9 +165,10 @@ func (r envReader) remember(target *level, path []string) {
 	}
 }
 
-// unknown explains a variable that follows the schema as far as at, and then has rest left over.
-func (r envReader) unknown(name string, at *level, path, rest []string) string {
-	if meant := r.schema.regrouped(name); meant != nil {
+// explainUnknown says what is wrong with a variable that matches the schema as far as at. rest holds the levels that are
+// left over.
+func (r envReader) explainUnknown(name string, at *level, path, rest []string) string {
+	if meant := r.schema.withUnderscoresFixed(name); meant != nil {
 		return fmt.Sprintf("unknown variable; did you mean %s? Two underscores separate levels", variable(meant))
 	}
 	switch {
@@ -173,7 +177,7 @@ func (r envReader) unknown(name string, at *level, path, rest []string) string {
 	case len(rest) == 0:
 		return fmt.Sprintf("names a section, not a setting; add __ and one of %s", envSpelling(strings.Join(at.childKeys(), ", ")))
 	}
-	if meant := r.schema.meant(at, path, rest[0]); meant != nil {
+	if meant := r.schema.suggestPath(at, path, rest[0]); meant != nil {
 		return fmt.Sprintf("unknown variable; did you mean %s?", variable(extend(meant, rest[1:]...)))
 	}
 	return fmt.Sprintf("unknown variable; unset it, or replace %s with one of %s",

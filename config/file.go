@@ -28,7 +28,7 @@ func (l *loader) loadFiles() error {
 			continue
 		}
 		values := tree(l.readSection(l.schema, s.root, nil, l.inFile(0, nil)))
-		l.dropEarlierTwins(values)
+		l.removeReplacedSecrets(values)
 		if err := l.layers.Load(confmap.Provider(values, ""), nil); err != nil {
 			return err
 		}
@@ -37,11 +37,12 @@ func (l *loader) loadFiles() error {
 	return nil
 }
 
-// dropEarlierTwins lets a file's secret replace an earlier file's, also where only one of them uses the _file key.
-func (l *loader) dropEarlierTwins(later tree) {
+// removeReplacedSecrets lets a secret in a later file replace that of an earlier file, even if only one of them uses the
+// _file key.
+func (l *loader) removeReplacedSecrets(later tree) {
 	for _, path := range later.leaves(nil) {
-		if twin := twinOf(path); path[0] != connectorsKey && l.layers.Exists(flat(twin)) {
-			l.layers.Delete(flat(twin))
+		if other := otherSecretPath(path); path[0] != connectorsKey && l.layers.Exists(flat(other)) {
+			l.layers.Delete(flat(other))
 		}
 	}
 }
@@ -49,8 +50,9 @@ func (l *loader) dropEarlierTwins(later tree) {
 // fileMaps pairs the maps of secrets with those of their files.
 var fileMaps = map[string]string{"headers": "header_files", "header_files": "headers", "params": "param_files", "param_files": "params"}
 
-// twinOf returns the path that would give the same secret in the other way: inline, or from a file.
-func twinOf(path []string) []string {
+// otherSecretPath returns the path that gives the same secret in the other form: from a file if path is inline, and inline if
+// path names a file.
+func otherSecretPath(path []string) []string {
 	last := len(path) - 1
 	if last > 0 && fileMaps[path[last-1]] != "" {
 		return extend(path[:last-1], fileMaps[path[last-1]], path[last])
@@ -69,8 +71,8 @@ func lineOf(err error) int {
 	return 0
 }
 
-// locate returns the path of the file that e names. One that a file gives is relative to that file.
-func (e entry) locate() string {
+// filePath returns the path of the file that e names. A relative path in a config file starts at that config file's folder.
+func (e entry) filePath() string {
 	path := strings.TrimSpace(e.Texts[0])
 	if e.Origin.isVariable() || filepath.IsAbs(path) {
 		return path
@@ -78,9 +80,11 @@ func (e entry) locate() string {
 	return filepath.Join(filepath.Dir(e.Origin.File), path)
 }
 
+// inFile returns the origin of the key at path, in the file that is being read.
 func (l *loader) inFile(line int, path []string) origin {
 	if l.row != nil {
-		line, path = cmp.Or(line, l.row.Line), extend([]string{l.row.Key}, path...)
+		line = cmp.Or(line, l.row.Line)
+		path = extend([]string{l.row.Key}, path...)
 	}
 	return fileOrigin(l.file, line, path)
 }
@@ -110,7 +114,7 @@ const schemaKey = "$schema"
 func (l *loader) readSection(section *level, node *document.Node, path []string, at origin) map[string]any {
 	values := map[string]any{}
 	l.sections[flat(path)] = at
-	l.places[flat(path)] = cmp.Or(l.places[flat(path)], len(l.places)+1)
+	l.sectionOrder[flat(path)] = cmp.Or(l.sectionOrder[flat(path)], len(l.sectionOrder)+1)
 	if node.Kind != document.Map && node.Kind != document.Null {
 		l.refuse(path, at, "%s", notASection(section, path))
 		return values
@@ -163,7 +167,7 @@ func (l *loader) readKey(section *level, path []string, typed string, at origin)
 	if l.quiet {
 		return nil, ""
 	}
-	switch meant := l.schema.meant(section, path, typed); {
+	switch meant := l.schema.suggestPath(section, path, typed); {
 	case meant == nil:
 		l.problems.add(at, "unknown key; remove it or use one of %s", strings.Join(section.childKeys(), ", "))
 	case flat(meant[:len(meant)-1]) == flat(path):
@@ -193,7 +197,7 @@ func readTexts(s *setting, node *document.Node) ([]string, error) {
 		return []string{node.Text}, nil
 	case node.Kind == document.Null && s.shape == mapShape:
 		return nil, nil // unlike "", which is a valid header value
-	case node.Kind == document.Null: // judged later, since a variable may supply the value
+	case node.Kind == document.Null: // checked later, since a variable may supply the value
 		return []string{""}, nil
 	case s.shape != listShape:
 		return nil, errors.New("must be a single value, not a list or a map; put text that starts with [ or { in quotes")

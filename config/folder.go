@@ -62,11 +62,11 @@ func (l *loader) checkFolderFile(s *source) {
 		return
 	}
 	if isBlank(s) {
-		l.noteBlank(s.path)
+		l.reportBlankFile(s.path)
 		return
 	}
-	l.filled = append(l.filled, s.path)
-	// One or two unknown keys may be slips, which deserve their hints.
+	l.nonBlankFiles = append(l.nonBlankFiles, s.path)
+	// One or two unknown keys may be typing mistakes, which get a hint each.
 	isKnown := func(f document.Field) bool { return l.schema.child(f.Key) != nil }
 	if len(s.root.Fields) > 2 && !slices.ContainsFunc(s.root.Fields, isKnown) {
 		s.err = fmt.Errorf("has none of the keys %s; if it is a table or a secret that no connector names, move it out of the folder",
@@ -104,7 +104,8 @@ func listFolder(folder string) ([]string, error) {
 	return files, nil
 }
 
-// isConfigName passes over hidden entries such as Kubernetes' ..data, editors' lock and backup files, and a saved schema.
+// isConfigName reports whether a file in the folder may hold settings. It excludes hidden entries such as Kubernetes'
+// ..data, editors' lock and backup files, and a saved schema.
 func isConfigName(name string) bool {
 	return document.HasFormat(name) && !strings.ContainsAny(name[:1], ".#~") && !strings.HasSuffix(name, ".schema.json")
 }
@@ -117,14 +118,15 @@ func readFolderFile(path string) source {
 	return source{path: path, root: root, err: err}
 }
 
-// namedFiles returns the tables and secrets that settings name. They often lie among the config files, and are not such.
+// namedFiles returns the tables and secrets that the settings name. They are often in the same folder as the config
+// files, and must not be read as config.
 func (l *loader) namedFiles(sources []source) []os.FileInfo {
 	var named []os.FileInfo
 	note := func(path []string, e entry) {
 		if !l.schema.find(path).namesFile() || len(e.Texts) == 0 {
 			return
 		}
-		if info, err := os.Stat(e.locate()); err == nil {
+		if info, err := os.Stat(e.filePath()); err == nil {
 			named = append(named, info)
 		}
 	}
@@ -161,8 +163,8 @@ func (l *level) namesFile() bool {
 	return strings.HasSuffix(key, "_file") || strings.HasSuffix(key, "_files") || key == "destinations.file"
 }
 
-// Digest returns a value that changes when the content of the config file at path does, or the names or
-// content of the folder's. It follows symbolic links, so it sees Kubernetes swap them.
+// Digest returns a value that changes when the config at path does: the content of a file, or the names or content of a
+// folder's files. It follows symbolic links, so it notices when Kubernetes swaps them. It is for reseek's own use.
 func Digest(path string) [sha256.Size]byte {
 	files := []string{path}
 	if isFolder(path) {

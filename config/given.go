@@ -12,8 +12,9 @@ func (l *loader) isGiven(path []string) bool {
 	return len(texts) > 0
 }
 
-// firstGiven returns where the first of the keys below path, its _file twin or anything
-// below it was given a value. With no keys, it looks at everything below path.
+// firstGiven looks for a value under each of keys, which are relative to path, and returns the origin of the first that
+// it finds. A key's _file form counts, and so does anything below the key. With no keys, it looks at everything below
+// path.
 func (l *loader) firstGiven(path []string, keys ...string) (origin, bool) {
 	if l.values.at(path) == nil {
 		return origin{}, false
@@ -38,22 +39,22 @@ func (l *loader) firstGiven(path []string, keys ...string) (origin, bool) {
 	return origin{}, false
 }
 
-// checkNeeds refuses a key of the section at path that is given without any of the keys that it serves.
-func (l *loader) checkNeeds(path []string, key string, served ...string) {
+// checkNeeds refuses a key of the section at path if it is given and none of the needed keys is.
+func (l *loader) checkNeeds(path []string, key string, needed ...string) {
 	at, given := l.firstGiven(path, key)
-	_, serves := l.firstGiven(path, served...)
-	if given && !serves && !slices.ContainsFunc(served, func(key string) bool { return l.isRefused(extend(path, key)) }) {
+	_, hasNeeded := l.firstGiven(path, needed...)
+	if given && !hasNeeded && !slices.ContainsFunc(needed, func(key string) bool { return l.isRefused(extend(path, key)) }) {
 		const problem = "has no effect without %s beside it; set that, or remove this"
-		if l.isSecret(extend(path, served[0])) {
-			l.lackSecret(path, at, problem, strings.Join(served, " or "))
+		if l.isSecret(extend(path, needed[0])) {
+			l.reportMissingSecret(path, at, problem, strings.Join(needed, " or "))
 		} else {
-			l.problems.add(at, problem, strings.Join(served, " or "))
+			l.problems.add(at, problem, strings.Join(needed, " or "))
 		}
 	}
 }
 
-// checkNotBlank refuses what a variable looks like when the secret that should
-// fill it is missing. Left alone, it would send every record with no credential.
+// checkNotBlank refuses a key that is present but blank. That is how a variable looks when the secret that should fill
+// it is missing, and without this check every record would be sent with no credential.
 func (l *loader) checkNotBlank(path []string, key string) {
 	if _, given := l.firstGiven(path, key); given {
 		return
@@ -63,7 +64,7 @@ func (l *loader) checkNotBlank(path []string, key string) {
 		switch e, typed := l.entry(at); {
 		case !typed:
 		case l.isSecret(at):
-			l.lackSecret(at, e.Origin, "is empty; give a value, or remove it")
+			l.reportMissingSecret(at, e.Origin, "is empty; give a value, or remove it")
 		default:
 			l.problems.add(e.Origin, "is empty; give a value, or remove it")
 		}

@@ -8,25 +8,26 @@ import (
 	"reseek/config/internal/suggest"
 )
 
-// meant returns the path that was probably intended by the unknown key typed in section,
-// whose own path, with the user's names, is at. It returns nil if nothing is near.
-func (l *level) meant(section *level, at []string, typed string) []string {
+// suggestPath returns the path that the user probably meant by an unknown key, or nil if no key is close. The key was
+// typed in section, whose path with the user's names in it is at.
+func (l *level) suggestPath(section *level, at []string, typed string) []string {
 	var best *level
 	var bestRank []int
 	for _, candidate := range l.descendants() {
 		shared := sharedLevels(candidate.path, section.path)
 		if candidate.path[0] == defaultsKey && len(candidate.path) > 1 && shared == 0 {
-			continue // a connector's setting that has strayed is more likely one connector's
+			continue // a misplaced connector's setting more likely belongs to one connector than to defaults
 		}
 		below := strings.Join(candidate.path[shared:], ".")
 		// The second spelling catches levels run together, as in http_url.
 		for _, spelling := range []string{candidate.key(), below} {
 			distance, near := suggest.Distance(typed, spelling)
 			sibling := shared == len(section.path) && len(candidate.path) == shared+1
-			// A loose likeness says little about a key that belongs somewhere else.
+			// A weak resemblance is enough only for a key of the same section.
 			if !near || candidate.key() == anyName || distance > 2 && !sibling {
 				continue
 			}
+			// The lowest rank wins: the closest spelling, then a sibling or a required key, then the nearest section.
 			rank := []int{distance, 1, -shared, len(candidate.path)}
 			if sibling || candidate.setting != nil && candidate.setting.fallback == required {
 				rank[1] = 0
@@ -51,9 +52,9 @@ func sharedLevels(a, b []string) int {
 	return n
 }
 
-// regrouped returns the path that a variable would name if it had _ and __ in the right
-// places, or nil. The name comes without its prefix.
-func (l *level) regrouped(name string) []string {
+// withUnderscoresFixed returns the path that a variable would name if it had _ and __ in the right places, or nil. The
+// name comes without its prefix.
+func (l *level) withUnderscoresFixed(name string) []string {
 	var best []string
 	bestLength := 0
 	for _, candidate := range l.descendants() {

@@ -41,7 +41,7 @@ func (h *HMAC) settings() []setting {
 	)
 }
 
-// checkHMAC takes the path of the hmac section.
+// checkHMAC checks the hmac section at path, which may be absent.
 func (l *loader) checkHMAC(h *HMAC, path []string) {
 	at, hasSecret := l.firstGiven(path, "secret")
 	if !hasSecret {
@@ -66,6 +66,6 @@ func (l *loader) checkUnusedHMAC(path []string) {
 		}
 	}
 	if at, given := l.firstGiven(path); given {
-		l.lackSecret(path, at, "has no effect without a secret; set secret or secret_file beside it, or remove the hmac section")
+		l.reportMissingSecret(path, at, "has no effect without a secret; set secret or secret_file beside it, or remove the hmac section")
 	}
 }

@@ -38,10 +38,10 @@ const (
 
 func (h *HTTP) settings() []setting {
 	return slices.Concat([]setting{
-		secret("http.url", required, &h.URL, urlText).
+		secret("http.url", required, &h.URL, parseURLText).
 			requiredUnless("kafka.topic", "destinations.file").
 			means("The target's URL, starting with `http://` or `https://`. Its path and query are [templates](requests.md#templates)."),
-		scalar("http.method", "POST", &h.Method, methodText).
+		scalar("http.method", "POST", &h.Method, parseMethodText).
 			means("`POST`, `PUT`, `PATCH`, `DELETE` or `GET`, or a template that gives one."),
 		scalar("http.content_type", "application/json", &h.ContentType, parse.ContentType).
 			means("Media type of the body. For batches the default follows their [format](batches.md#formats)."),
@@ -49,9 +49,9 @@ func (h *HTTP) settings() []setting {
 			means("Time limit for a request."),
 		scalar("http.max_connection_age", "5m", &h.MaxConnectionAge, parse.Unlimited(parse.Duration(time.Second, parse.Forever))).
 			means("Age after which a [connection](requests.md#connections) gets no more requests, or `unlimited`."),
-		scalar("http.client", "auto", &h.StandardClient, isStandardClient).
+		scalar("http.client", "auto", &h.StandardClient, parse.Either("auto", "standard")).
 			means("`auto` takes the [fast path](requests.md#connections) where it can. `standard` sends every request with Go's own client."),
-		secrets("http.headers", &headerNames, &h.Headers, headerText).
+		secrets("http.headers", &headerNames, &h.Headers, parseHeaderText).
 			means("Map of headers for every request; the values are templates. `Kafka-*`, `Reseek-*`, `Idempotency-Key`, `Content-Length` and `Transfer-Encoding` are reserved."),
 		list("http.forward_headers", "traceparent, tracestate", &h.ForwardHeaders, parse.HeaderPattern).
 			means("Names or patterns of the record's headers to send as HTTP headers."),
@@ -66,15 +66,11 @@ func (h *HTTP) settings() []setting {
 	}, h.CloudEvents.settings(), h.Access.settings())
 }
 
-func isStandardClient(text string) (bool, error) {
-	client, err := parse.OneOf("auto", "standard")(text)
-	return client == "standard", err
-}
-
 // checkHTTP applies the rules that involve more than one of the request's settings.
 func (l *loader) checkHTTP(c *Connector) {
 	h := &c.HTTP
 	l.checkBatch(c)
+	l.defaultContentType(c)
 	if h.Compression == Gzip {
 		l.refuseHTTP(c, "headers.Content-Encoding", "is set by http.compression; remove one of them")
 	}
@@ -82,7 +78,7 @@ func (l *loader) checkHTTP(c *Connector) {
 	l.checkRules(c)
 }
 
-// refuseHTTP reports a problem with the given key under http, if that was typed.
+// refuseHTTP reports a problem with the given key under http, if the user gave that key a value.
 func (l *loader) refuseHTTP(c *Connector, key, problem string) {
 	path := connectorPath(c.Name, "http."+key)
 	if l.isGiven(path) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Setting is a key and the value that is in force for it.
+// Setting is a key and the value that is in force for it. It is for reseek's own use.
 type Setting struct {
 	Connector string `json:"connector,omitzero"` // empty outside connectors
 	Key       string `json:"key"`                // relative to the connector, if there is one
@@ -30,7 +30,13 @@ type value struct {
 
 func (v *value) key() string { return strings.Join(v.path, ".") }
 
-// values returns the settings of a connector that have a value, or with nil those outside connectors, in the order of the manual.
+// equals reports whether text gives the same value, as 60s and 1m do.
+func (v *value) equals(text string) bool {
+	return v.text == text || v.setting.same != nil && v.setting.same(text, v.text)
+}
+
+// values returns those settings of a connector that have a value, in the order in which they are declared. If connector
+// is nil, it returns the settings outside connectors.
 func (c *Config) values(connector *Connector) []value {
 	if c.loaded == nil {
 		return nil
@@ -71,15 +77,15 @@ func (r valueReader) read(settings []setting, section []string) (values []value)
 
 func (r valueReader) typed(s *setting, path []string, isFile bool) value {
 	e, _ := r.entry(extend(r.root, path...))
-	texts, none := e.texts(s.shape)
+	texts, isEmptyList := e.texts(s.shape)
 	v := value{path: path, setting: s, text: strings.Join(texts, ", "), origin: e.Origin, isFile: isFile}
 	switch {
 	case s.verbatim:
 		v.text = strings.Join(e.Texts, "")
-	case none:
+	case isEmptyList:
 		v.text = "[]"
 	case v.text != "" && (isFile || s.key == "destinations.file"):
-		v.text = e.locate()
+		v.text = e.filePath()
 	}
 	return v
 }
@@ -88,7 +94,7 @@ func (r valueReader) typed(s *setting, path []string, isFile bool) value {
 func (r valueReader) single(s *setting, path []string) value {
 	v := r.typed(s, path, false)
 	if s.fromFile != nil {
-		file := r.typed(s, twinOf(path), true)
+		file := r.typed(s, otherSecretPath(path), true)
 		if file.text != "" && (v.text == "" || file.origin.isVariable()) {
 			return file
 		}
@@ -96,14 +102,15 @@ func (r valueReader) single(s *setting, path []string) value {
 	if v.origin.Name == "" {
 		v.text = strings.TrimPrefix(s.fallback, required)
 	}
-	if settled := r.settled(s.key); settled != "" && !s.same(v.text, settled) {
-		v.text, v.origin = settled, origin{}
+	if derived := r.derivedValue(s.key); derived != "" && !s.same(v.text, derived) {
+		v.text = derived
+		v.origin = origin{}
 	}
 	return v
 }
 
-// settled returns the value of a setting whose default follows other settings, and "" for any other.
-func (r valueReader) settled(key string) string {
+// derivedValue returns the value of a setting whose default depends on other settings, and "" for any other setting.
+func (r valueReader) derivedValue(key string) string {
 	switch key {
 	case "http.content_type":
 		return r.connector.HTTP.ContentType
@@ -118,11 +125,12 @@ func (r valueReader) settled(key string) string {
 // optionalSections do nothing until one of their settings is given.
 var optionalSections = []string{"sasl", "oauth2", "aws", "hmac", "api_key", "cloudevents", "tls", "batch", "mapping", "schema_registry", "destinations"}
 
-// mayHoldCredential begins the keys that are no secrets, but whose text goes into requests and can have a constant that is one.
+// mayHoldCredential lists keys that are not secrets, but are hidden too: their text goes into requests, and may contain
+// a credential.
 var mayHoldCredential = []string{"mapping.filter", "mapping.key", "mapping.value", "kafka.headers", "http.batch.prefix", "http.batch.suffix"}
 
-// Settings returns what is in force for a connector, or with nil outside connectors. It leaves out
-// the settings that have no value, and the built-in defaults of features that are not in use.
+// Settings returns what is in force for a connector, or outside connectors if connector is nil. It leaves out settings
+// that have no value, and the built-in defaults of features that are not in use. It is for reseek's own use.
 func (c *Config) Settings(connector *Connector) []Setting {
 	values := c.values(connector)
 	inUse := map[string]bool{}
@@ -134,16 +142,16 @@ func (c *Config) Settings(connector *Connector) []Setting {
 	var settings []Setting
 	for _, v := range values {
 		shown := Setting{Key: v.key(), Value: v.shown(), Source: cmp.Or(v.origin.place(), builtIn), FromDefaults: v.origin.isDefault()}
-		idle := false
+		isUnused := false
 		for depth, key := range v.path[:len(v.path)-1] {
-			idle = idle || slices.Contains(optionalSections, key) && !inUse[flat(v.path[:depth+1])]
+			isUnused = isUnused || slices.Contains(optionalSections, key) && !inUse[flat(v.path[:depth+1])]
 		}
 		if connector != nil {
 			shown.Connector = connector.Name
 			isForOtherTarget := v.path[0] == "http" && connector.Kafka.IsSet() || v.path[0] == "kafka" && !connector.Kafka.IsSet()
-			idle = isForOtherTarget || idle && !strings.HasPrefix(shown.Key, "kafka.batch.")
+			isUnused = isForOtherTarget || isUnused && !strings.HasPrefix(shown.Key, "kafka.batch.")
 		}
-		if !idle {
+		if !isUnused {
 			settings = append(settings, shown)
 		}
 	}
@@ -158,7 +166,7 @@ func (v *value) shown() string {
 		}
 		return v.text
 	case v.setting.secret, slices.Contains(mayHoldCredential, v.setting.key):
-		return placeholder
+		return redacted
 	}
 	return v.text
 }

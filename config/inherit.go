@@ -11,18 +11,23 @@ func (l *loader) inherit(own, base *HTTP) *RowHTTP {
 	row := &RowHTTP{HTTP: *base, OwnURL: own.URL.IsSet(), OwnTLS: l.rowSets("tls")}
 	row.Timeout = cmp.Or(own.Timeout, base.Timeout)
 	if row.OwnURL {
-		row.URL, row.Headers, row.Access, row.OwnLogin = own.URL, own.Headers, accessForOwnURL(&own.Access, &base.Access), true
+		row.URL = own.URL
+		row.Headers = own.Headers
+		row.Access = accessForOwnURL(&own.Access, &base.Access)
+		row.OwnLogin = true
 	} else {
 		l.replaceOnConnectorURL(row, own)
 	}
-	// A proxy is often what keeps tenants' URLs off the inner network, and a token server's is one of them.
+	// A proxy often keeps tenants' URLs away from the internal network. A row's token URL is a tenant's URL too, so it
+	// uses the proxy.
 	if o := &row.Access.OAuth2; row.OwnLogin && o.IsSet() && !o.Proxy.IsSet() {
 		o.Proxy = base.Access.Proxy
 	}
 	return row
 }
 
-// accessForOwnURL names the little that is inherited, so that a setting added to Access is not inherited by mistake.
+// accessForOwnURL returns the Access of a row that has its own URL. It lists the few fields that are inherited, so that
+// a new field of Access is not inherited by mistake.
 func accessForOwnURL(own, base *Access) Access {
 	access := *own
 	access.Proxy, access.Version = base.Proxy, base.Version
@@ -32,7 +37,8 @@ func accessForOwnURL(own, base *Access) Access {
 	return access
 }
 
-// replaceOnConnectorURL replaces headers by name, but a login, a signature and a key pair each as a whole.
+// replaceOnConnectorURL applies a row that uses the connector's URL. Headers are replaced one by one. A login, a
+// signature and a key pair are each replaced as a whole.
 func (l *loader) replaceOnConnectorURL(row *RowHTTP, own *HTTP) {
 	a, mine := &row.Access, &own.Access
 	claimed := slices.Concat(slices.Collect(maps.Keys(own.Headers)), slices.Collect(maps.Keys(mine.HeaderFiles)), mine.loginHeaders(), mine.signatureHeaders())
@@ -40,8 +46,11 @@ func (l *loader) replaceOnConnectorURL(row *RowHTTP, own *HTTP) {
 
 	row.OwnLogin = l.rowSets("auth") || slices.ContainsFunc(a.loginHeaders(), isClaimed)
 	if row.OwnLogin {
-		a.Username, a.Password, a.BearerToken, a.OAuth2 = mine.Username, mine.Password, mine.BearerToken, mine.OAuth2
-		a.APIKeyHeader, a.APIKey, a.SigV4 = mine.APIKeyHeader, mine.APIKey, mine.SigV4
+		a.Username, a.Password = mine.Username, mine.Password
+		a.BearerToken = mine.BearerToken
+		a.OAuth2 = mine.OAuth2
+		a.APIKeyHeader, a.APIKey = mine.APIKeyHeader, mine.APIKey
+		a.SigV4 = mine.SigV4
 		claimed = append(claimed, "Authorization")
 	}
 	if l.rowSets("signature") || slices.ContainsFunc(a.signatureHeaders(), isClaimed) {
@@ -57,11 +66,13 @@ func (l *loader) replaceOnConnectorURL(row *RowHTTP, own *HTTP) {
 		a.TLS.Renegotiation = mine.TLS.Renegotiation
 	}
 	if l.rowSets("tls.ca", "tls.truststore", "tls.insecure_skip_verify") {
-		a.TLS.CA, a.TLS.InsecureSkipVerify = cmp.Or(mine.TLS.CA, a.TLS.CA), mine.TLS.InsecureSkipVerify
+		a.TLS.CA = cmp.Or(mine.TLS.CA, a.TLS.CA)
+		a.TLS.InsecureSkipVerify = mine.TLS.InsecureSkipVerify
 	}
 }
 
-// replaceHeaders returns a new map, since inherited is the connector's.
+// replaceHeaders returns own, plus the inherited headers that are not dropped. It makes a new map, since inherited
+// belongs to the connector.
 func replaceHeaders(inherited map[string]Secret, dropped []string, own map[string]Secret) map[string]Secret {
 	headers := maps.Clone(own)
 	for name, value := range inherited {
@@ -72,7 +83,7 @@ func replaceHeaders(inherited map[string]Secret, dropped []string, own map[strin
 	return headers
 }
 
-// loginHeaders returns the names of those that the auth section sets.
+// loginHeaders returns the names of the headers that the auth section sets.
 func (a *Access) loginHeaders() (names []string) {
 	if a.Username.IsSet() || a.BearerToken.IsSet() || a.OAuth2.IsSet() {
 		names = append(names, "Authorization")
@@ -83,7 +94,7 @@ func (a *Access) loginHeaders() (names []string) {
 	return append(names, a.SigV4.Headers()...)
 }
 
-// signatureHeaders returns the names of those that the signature section sets.
+// signatureHeaders returns the names of the headers that the signature section sets.
 func (a *Access) signatureHeaders() (names []string) {
 	if a.SigningKeys.IsSet() {
 		names = append(names, WebhookID, WebhookTimestamp, WebhookSignature)

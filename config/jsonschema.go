@@ -30,13 +30,14 @@ type jsonSchema struct {
 	Definitions map[string]*jsonSchema `json:"definitions,omitzero"`
 }
 
-// JSONSchema returns a schema of a config file. It requires no key, since another file or
-// a variable may give it, and knows nothing of the rules that involve several settings.
+// JSONSchema returns a schema of a config file. The schema requires no key, since another file or a variable may give
+// it, and has none of the rules that involve several settings. It is for reseek's own use.
 func JSONSchema() ([]byte, error) {
 	levels := newSchema()
 	connector := &jsonSchema{Ref: "#/definitions/connector"}
 	root := sectionSchema()
-	root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", "reseek's settings"
+	root.Schema = "http://json-schema.org/draft-07/schema#"
+	root.Title = "reseek's settings"
 	root.Definitions = map[string]*jsonSchema{"connector": levels.child(defaultsKey).jsonSchema()}
 	root.Properties[schemaKey] = &jsonSchema{Type: []string{"string"}}
 	for _, child := range levels.children {
@@ -83,7 +84,7 @@ func (s *setting) jsonSchema() *jsonSchema {
 	// Values are taken as typed, so 1.10 or true can be text. A variable may supply one that is left blank.
 	plain := []string{"string", "number", "boolean", "null"}
 	schema := &jsonSchema{Type: plain}
-	if form, known := s.form(); known {
+	if form, known := s.probeForm(); known {
 		schema = formSchema(form)
 	}
 	if s.shape == listShape {
@@ -96,8 +97,9 @@ func (s *setting) jsonSchema() *jsonSchema {
 	return schema
 }
 
-// form asks the setting's parser what it takes, by giving it text that none does.
-func (s *setting) form() (parse.Form, bool) {
+// probeForm finds out what text the setting accepts. It stores "?", which the parser refuses with an error that
+// describes its form. Storing changes the setting's field, so the setting must belong to a schema and not to a config.
+func (s *setting) probeForm() (parse.Form, bool) {
 	if s.store == nil || s.secret || s.shape == mapShape {
 		return parse.Form{}, false
 	}

@@ -38,7 +38,7 @@ func (k *Kafka) settings() []setting {
 			means("`auto` uses topic IDs if the brokers give them. `off` tells topics apart by name, for connectors that [first ran without IDs](kafka.md#without-topic-ids)."),
 		scalar("fetch.max_bytes", "4MiB", &k.Fetch.MaxBytes, fetchSize(1)).
 			means("Most data to ask a broker for in one fetch, `1KiB` to `64MiB`. A record batch that is larger is still fetched, alone."),
-		scalar("fetch.max_batch_bytes", "96MiB", &k.Fetch.MaxBatchBytes, batchSize).
+		scalar("fetch.max_batch_bytes", "96MiB", &k.Fetch.MaxBatchBytes, parseMaxBatchBytes).
 			means("Largest size of a record batch after decompression, `96MiB` to `1GiB`. A larger batch [blocks its partition](kafka.md#reads-that-cannot-go-on)."),
 		scalar("fetch.min_bytes", "1", &k.Fetch.MinBytes, fetchSize(0)).
 			means("How much new data a broker waits for before it answers a fetch. It applies once reseek has caught up with the source."),
@@ -47,7 +47,8 @@ func (k *Kafka) settings() []setting {
 	})...)
 }
 
-// fetchSize stays well below the 100 MiB at which the client refuses an answer.
+// fetchSize returns the parser of a fetch's size. The maximum is well below the 100 MiB at which the Kafka client
+// refuses an answer.
 func fetchSize(leastKiB int64) parse.Func[int64] {
 	return func(text string) (int64, error) {
 		switch size, err := parse.Size(leastKiB)(text); {
@@ -63,8 +64,8 @@ func fetchSize(leastKiB int64) parse.Func[int64] {
 	}
 }
 
-// batchSize is never below that of the batches that reseek itself may write.
-func batchSize(text string) (int64, error) {
+// parseMaxBatchBytes has a minimum of 96MiB, because reseek itself may write batches of that size.
+func parseMaxBatchBytes(text string) (int64, error) {
 	size, err := parse.Size(0)(text)
 	if err == nil && (size < 96<<20 || size > 1<<30) {
 		return 0, errors.New("is out of range; use 96MiB to 1GiB")

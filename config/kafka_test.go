@@ -86,7 +86,8 @@ func TestKafkaSettingsThatDoNotFitAreRefused(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			lines := refusal(t, "c.yaml", minimal, kafkaVariables(settings)...)
-			if expectOnly(t, lines, want); strings.Contains(lines[0], "hunter2") {
+			expectOnly(t, lines, want)
+			if strings.Contains(lines[0], "hunter2") {
 				t.Errorf("a secret shows: %s", lines[0])
 			}
 		})

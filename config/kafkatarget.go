@@ -59,7 +59,7 @@ func (k *KafkaTarget) IsSet() bool { return k.Topic.IsSet() }
 // HasBrokers reports whether the target has a connection of its own.
 func (k *KafkaTarget) HasBrokers() bool { return len(k.Connection.Brokers) > 0 }
 
-// TargetConnection returns the way to the cluster of a connector's Kafka target.
+// TargetConnection returns the connection to the cluster of a connector's Kafka target. It is for reseek's own use.
 func (c *Config) TargetConnection(connector *Connector) Connection {
 	if connector.Kafka.HasBrokers() {
 		return connector.Kafka.Connection
@@ -86,11 +86,11 @@ func (k *KafkaTarget) settings() []setting {
 	return under("kafka", slices.Concat([]setting{
 		scalar("topic", "", &k.Topic, parseTargetTopic).
 			means("Name or template of the [target topic](kafka-target.md). Setting it makes Kafka the connector's target, in place of `http`."),
-		scalar("key", "keep", &k.Key, parseField(fixedKey, FieldKeep, FieldNone)).
+		scalar("key", "keep", &k.Key, parseField(checkFixedKey, FieldKeep, FieldNone)).
 			means("Key of the written record: `keep` the source's, `none`, or a template."),
-		scalar("partition", "hash", &k.Partition, parseField(fixedPartition, FieldHash, FieldKeep)).
+		scalar("partition", "hash", &k.Partition, parseField(checkFixedPartition, FieldHash, FieldKeep)).
 			means("Partition to write to. `hash` chooses it from the key, as Java's producer does, and `keep` uses the source's partition. A number or a template also works."),
-		scalar("timestamp", "keep", &k.Timestamp, parseField(fixedTimestamp, FieldKeep, FieldNow)).
+		scalar("timestamp", "keep", &k.Timestamp, parseField(checkFixedTimestamp, FieldKeep, FieldNow)).
 			means("Timestamp of the written record: `keep` the source's, `now`, or a template that gives epoch milliseconds or an RFC 3339 time."),
 		list("keep_headers", "*", &k.KeepHeaders, parse.RecordHeaderName).
 			means("Names or patterns of the record headers that are kept; `[]` for none."),
@@ -106,7 +106,7 @@ func (k *KafkaTarget) settings() []setting {
 			means("Most records in one batch."),
 		scalar("batch.max_bytes", "512KiB", &k.Batch.MaxBytes, parse.Size(1)).
 			means("Largest size of a batch before compression. A larger record is written alone."),
-	}, under("batch", k.Batch.fillSettings()...), []setting{
+	}, under("batch", k.Batch.sharedSettings()...), []setting{
 		scalar("max_record_bytes", "unlimited", &k.MaxRecordBytes, parse.Unlimited(parse.PositiveSize)).
 			means("A record is rejected if its key, value and headers together are larger than this, before compression. The topic's own limit applies too."),
 		scalar("timeout", "30s", &k.Timeout, parse.Duration(time.Millisecond, parse.Forever)).
@@ -140,25 +140,25 @@ func parseTargetTopic(text string) (Template, error) {
 	return t, nil
 }
 
-// IsTopicName reports whether Kafka allows a topic to have this name.
+// IsTopicName reports whether Kafka allows a topic to have this name. It is for reseek's own use.
 func IsTopicName(text string) bool {
 	_, err := parse.Topic(text)
 	return err == nil
 }
 
-// parseField accepts one of rules, a template with a placeholder, or text that fixed allows.
-func parseField(fixed func(string) error, rules ...FieldRule) parse.Func[Field] {
+// parseField returns a parser that accepts one of rules, a template with a placeholder, or constant text that checkFixed allows.
+func parseField(checkFixed func(string) error, rules ...FieldRule) parse.Func[Field] {
 	return func(text string) (Field, error) {
 		if rule, err := parse.OneOf(rules...)(text); err == nil {
 			return Field{Rule: rule}, nil
 		}
 		t, err := ParseTemplate(text)
 		if text, isFixed := t.Fixed(); err == nil && isFixed {
-			// A slip must not become the key of every record.
+			// A misspelled rule must not become the key of every record.
 			if rule, near := suggest.Closest(text, rules); near {
 				return Field{}, fmt.Errorf("is not understood; did you mean %q?", rule)
 			}
-			err = fixed(text)
+			err = checkFixed(text)
 		}
 		if err != nil {
 			return Field{}, err
@@ -167,25 +167,25 @@ func parseField(fixed func(string) error, rules ...FieldRule) parse.Func[Field] 
 	}
 }
 
-func fixedKey(text string) error {
+func checkFixedKey(text string) error {
 	if strings.EqualFold(text, "null") {
 		return errors.New(`would be the key of every record; write "none" for no key`)
 	}
 	return nil
 }
 
-func fixedPartition(text string) error {
+func checkFixedPartition(text string) error {
 	if _, err := parse.Int(0, math.MaxInt32)(text); err != nil || strings.Contains(text, "_") {
 		return errors.New("is not hash, keep, a partition's number or a template such as {header.shard}")
 	}
 	return nil
 }
 
-func fixedTimestamp(string) error {
+func checkFixedTimestamp(string) error {
 	return errors.New("is not keep, now or a template such as {value.created_at}")
 }
 
-// checkKafkaTarget refuses the settings that the choice of target leaves without effect, and loops.
+// checkKafkaTarget refuses settings that have no effect with the connector's kind of target, and a Kafka target that would loop.
 func (l *loader) checkKafkaTarget(config *Config, c *Connector) {
 	path := connectorPath(c.Name, "kafka")
 	refuse := func(section []string, problem string) {

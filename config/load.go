@@ -38,7 +38,8 @@ type Options struct {
 // LoadWith is [Load] with more choices.
 func LoadWith(opts Options) (*Config, error) {
 	l := newLoader(opts.Path, newSchema())
-	l.opts, l.layers = opts, koanf.New(delimiter)
+	l.opts = opts
+	l.layers = koanf.New(delimiter)
 	if err := l.loadFiles(); err != nil {
 		return nil, fmt.Errorf("%s: %w", l.file, err)
 	}
@@ -46,7 +47,7 @@ func LoadWith(opts Options) (*Config, error) {
 		return nil, fmt.Errorf("environment: %w", err)
 	}
 	l.values = l.layers.Raw()
-	l.dropRemovedConnectors()
+	l.ignoreRemovedConnectors()
 	config := l.decodeWithDefaults()
 	for i := range config.Connectors {
 		l.openTable(&config.Connectors[i])
@@ -57,7 +58,7 @@ func LoadWith(opts Options) (*Config, error) {
 	config.files = l.files
 	config.loaded = &loaded{
 		values: l.values, unchecked: l.unchecked.lines(), warnings: l.warnings.lines(), claimed: &claimedTopics{},
-		filled: l.filled, everInFiles: l.everInFiles(),
+		nonBlankFiles: l.nonBlankFiles, everInFiles: l.everInFiles(),
 	}
 	return config, nil
 }
@@ -66,8 +67,8 @@ func LoadWith(opts Options) (*Config, error) {
 type loaded struct {
 	values              tree
 	unchecked, warnings []string
-	filled              []string        // the folder's files that are not blank
-	everInFiles         map[string]bool // the connectors that files define, or did before a reload, as variables spell them
+	nonBlankFiles       []string        // the folder's files that are not blank
+	everInFiles         map[string]bool // the connectors that files define or defined before a reload, spelled as in a variable
 	claimed             *claimedTopics
 }
 
@@ -82,31 +83,32 @@ func (c *Config) Warnings() []string {
 // loader holds the state of one Load, or of one row of a table. Each source is checked against
 // the schema before koanf layers it, so values holds only valid paths, with an entry at each leaf.
 type loader struct {
-	opts     Options
-	file     string // the one being read, and afterwards the file or folder that was named
-	schema   *level
-	quiet    bool            // it only looks for valid keys, and spends no time on hints
-	row      *document.Field // if set, paths start below it
-	layers   *koanf.Koanf    // the files and the variables; nil for a row
-	values   tree
-	sections map[string]origin // where a file last opens each section
-	places   map[string]int    // the order in which they are first opened, from 1
-	refused  map[string]bool   // paths already reported, below which nothing counts as missing
-	files    []*secretFile
-	badFiles []string // those of secrets that were refused
-	problems problems
+	opts         Options
+	file         string // the file being read; afterwards, the file or folder of Options.Path
+	schema       *level
+	quiet        bool            // only collect valid keys, and spend no time on hints for the others
+	row          *document.Field // the table's row that is being read, if any; paths are then relative to it
+	layers       *koanf.Koanf    // the files and the variables; nil for a row
+	values       tree
+	sections     map[string]origin // where a file last opens each section
+	sectionOrder map[string]int    // the order in which sections are first opened, from 1
+	refused      map[string]bool   // paths already reported, below which nothing counts as missing
+	files        []*secretFile
+	badFiles     []string // the files of secrets that were refused
+	problems     problems
 
-	unchecked problems // secrets that are missing and not needed
-	unused    problems // copies of defaults that were taken back
-	warnings  problems
-	filled    []string // see loaded
+	unchecked     problems // secrets that are missing and not needed
+	unused        problems // why copies of defaults were removed
+	warnings      problems
+	nonBlankFiles []string // the folder's files that are not blank
 }
 
 func newLoader(file string, schema *level) *loader {
-	return &loader{file: file, schema: schema, sections: map[string]origin{}, places: map[string]int{}, refused: map[string]bool{}}
+	return &loader{file: file, schema: schema, sections: map[string]origin{}, sectionOrder: map[string]int{}, refused: map[string]bool{}}
 }
 
-// tree holds sections and entries by key. Unlike koanf it copies nothing on a look-up, which a large table needs.
+// tree holds sections and entries by key, in koanf's form: each value is an entry or a map[string]any. Unlike koanf it
+// copies nothing on a look-up, which matters for a large table.
 type tree map[string]any
 
 func (t tree) at(path []string) any {
@@ -158,13 +160,14 @@ func (t tree) remove(path []string) {
 
 // entry is a value as it was typed. Its fields are exported because koanf copies no others.
 type entry struct {
-	Texts  []string // one, unless a file gave a list or a header with no value
+	Texts  []string // one text; or a list's items; or none, for a map's key with no value
 	Origin origin
 }
 
 // delimiter joins levels for koanf. A dot would split the names of connectors and headers.
 const delimiter = "\x00"
 
+// flat joins a path into one key, for koanf and for maps.
 func flat(path []string) string { return strings.Join(path, delimiter) }
 
 func (l *loader) entry(path []string) (entry, bool) {

@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// OnSource reports whether a connector's Kafka target is on the source's cluster.
+// OnSource reports whether a connector's Kafka target is on the source's cluster. It is for reseek's own use.
 type OnSource func(*Connector) bool
 
-// sharesBrokers is the OnSource of what the settings alone can show.
+// sharesBrokers is an OnSource that asks no broker: it only compares the addresses in the settings.
 func (c *Config) sharesBrokers(connector *Connector) bool {
 	source, target := &c.Kafka.Connection, &connector.Kafka.Connection
 	shared := func(address string) bool {
@@ -19,39 +19,41 @@ func (c *Config) sharesBrokers(connector *Connector) bool {
 	return !connector.Kafka.HasBrokers() || source.Proxy.Reveal() == target.Proxy.Reveal() && slices.ContainsFunc(target.Brokers, shared)
 }
 
-// CertainLoop returns an error if every record of one of the connector's source topics would be in a [Config.Loop].
-// The error continues a sentence whose subject is kafka.topic.
+// CertainLoop returns an error if every record of one of the connector's source topics would be in a [Config.Loop]. The
+// error continues a sentence whose subject is kafka.topic. It is for reseek's own use.
 func (c *Config) CertainLoop(connector *Connector, onSource OnSource) error {
 	if !connector.Kafka.IsSet() {
 		return nil
 	}
 	for _, source := range connector.Topics {
 		topic := connector.Kafka.TopicFor(source)
-		if err := c.loop(connector, topic, false, onSource); err != nil {
+		if err := c.findLoop(connector, topic, false, onSource); err != nil {
 			return fmt.Errorf("sends %q to %q, which %w; choose another topic, or change what is read", source, topic, err)
 		}
 	}
 	return nil
 }
 
-// Loop returns an error if a connector must not write to topic: the record could come back to it, or
-// the topic is reseek's or Kafka's own. The error continues a sentence about the topic, and does not name it.
+// Loop returns an error if a connector must not write to topic: the record could come back to the connector, or the
+// topic is reseek's or Kafka's own. The error continues a sentence about the topic, and does not name it. It is for
+// reseek's own use.
 func (c *Config) Loop(connector *Connector, topic string, onSource OnSource) error {
-	return c.loop(connector, topic, connector.Kafka.recordChooses(), onSource)
+	return c.findLoop(connector, topic, connector.Kafka.topicDependsOnRecord(), onSource)
 }
 
-// loop takes a * in topic for text that is not known, and finds only what holds whatever it is. Where a
-// record chooses a later topic too, nobody could be certain; with wary, it is enough that it may lead back.
-func (c *Config) loop(connector *Connector, topic string, wary bool, onSource OnSource) error {
+// findLoop implements Loop and CertainLoop. A * in topic stands for text that only a record can tell. Normally a loop is
+// reported only if it exists whatever that text is. With includePossible, a loop that exists for some text is reported
+// too.
+func (c *Config) findLoop(connector *Connector, topic string, includePossible bool, onSource OnSource) error {
 	if strings.HasPrefix(topic, "__") {
 		return errors.New("has the name of one of Kafka's internal topics")
 	}
 	var problem error
-	if c.isOwn(topic) {
+	if c.isOwnTopic(topic) {
 		problem = errors.New("is one of reseek's own topics")
 	} else if c.Reads(connector, topic) {
 		problem = errors.New("this connector reads, so records would loop for ever")
-	} else if via := c.wayBack(connector, topic, wary, onSource, map[hop]bool{}, nil); via != nil {
+	} else if via := c.findWayBack(connector, topic, includePossible, onSource, map[hop]bool{}, nil); via != nil {
 		problem = fmt.Errorf("leads back to this connector through connector %s, so records would loop for ever", strings.Join(via, " and then "))
 	}
 	if problem == nil || !onSource(connector) {
@@ -60,7 +62,7 @@ func (c *Config) loop(connector *Connector, topic string, wary bool, onSource On
 	return problem
 }
 
-func (c *Config) isOwn(topic string) bool {
+func (c *Config) isOwnTopic(topic string) bool {
 	for i := range c.Connectors {
 		for _, own := range c.Connectors[i].OwnTopics() {
 			if topicIdentity(own) == topicIdentity(topic) {
@@ -77,11 +79,12 @@ func (c *Config) isOwn(topic string) bool {
 // hop is a connector's write to a topic.
 type hop struct{ connector, topic string }
 
-// wayBack returns the other connectors that carry a record of topic back to home, or nil. It got there by those in via.
-func (c *Config) wayBack(home *Connector, topic string, wary bool, onSource OnSource, seen map[hop]bool, via []string) []string {
+// findWayBack returns the chain of other connectors that carries a record from topic back to home, or nil if there is none.
+// via lists the connectors that have carried the record as far as topic.
+func (c *Config) findWayBack(home *Connector, topic string, includePossible bool, onSource OnSource, seen map[hop]bool, via []string) []string {
 	reads := func(connector *Connector, topic string) bool {
 		return c.Reads(connector, topic) ||
-			wary && IsPattern(topic) && slices.ContainsFunc(connector.Topics, func(entry string) bool { return overlap(entry, topic) })
+			includePossible && IsPattern(topic) && slices.ContainsFunc(connector.Topics, func(entry string) bool { return overlap(entry, topic) })
 	}
 	for i := range c.Connectors {
 		next := &c.Connectors[i]
@@ -97,7 +100,7 @@ func (c *Config) wayBack(home *Connector, topic string, wary bool, onSource OnSo
 		if reads(home, to.topic) {
 			return way
 		}
-		if way = c.wayBack(home, to.topic, wary, onSource, seen, way); way != nil {
+		if way := c.findWayBack(home, to.topic, includePossible, onSource, seen, way); way != nil {
 			return way
 		}
 	}
@@ -115,7 +118,8 @@ func overlap(entry, pattern string) bool {
 	return (strings.HasPrefix(a[0], b[0]) || strings.HasPrefix(b[0], a[0])) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }
 
-// TopicFor returns the target of a source topic, with a * for what only a record can tell.
+// TopicFor returns the target topic for a source topic, with a * for any part that only a record can tell. It is for
+// reseek's own use.
 func (k *KafkaTarget) TopicFor(source string) string {
 	var topic strings.Builder
 	for _, part := range k.Topic.Parts {
@@ -131,4 +135,4 @@ func (k *KafkaTarget) TopicFor(source string) string {
 	return topic.String()
 }
 
-func (k *KafkaTarget) recordChooses() bool { return IsPattern(k.TopicFor("")) }
+func (k *KafkaTarget) topicDependsOnRecord() bool { return IsPattern(k.TopicFor("")) }

@@ -11,8 +11,8 @@ import (
 type Mapping struct {
 	Filter, Value, Key    string // jq expressions, or empty
 	FilterNulls           bool   // tombstones go through Filter too
-	ValueNulls            bool   // tombstones go through Value too, and its null makes one
-	TextInput, TextOutput bool   // and not JSON
+	ValueNulls            bool   // tombstones go through Value too, and a null result makes a tombstone
+	TextInput, TextOutput bool   // expressions read, or write, text instead of JSON
 	Converter             Converter
 	Timeout               time.Duration
 	MaxBytes              int64
@@ -31,17 +31,14 @@ const (
 // HasExpressions reports whether there is any jq to run.
 func (m *Mapping) HasExpressions() bool { return m.Filter != "" || m.Value != "" || m.Key != "" }
 
-// MappingVariables returns the variables that a mapping's expressions may use.
+// MappingVariables returns the variables that a mapping's expressions may use. It is for reseek's own use.
 func MappingVariables() []string {
 	return []string{"$key", "$headers", "$topic", "$partition", "$offset", "$timestamp"}
 }
 
 func (m *Mapping) settings() []setting {
 	expression := parse.JQ(MappingVariables()...)
-	isText := func(text string) (bool, error) {
-		format, err := parse.OneOf("json", "text")(text)
-		return format == "text", err
-	}
+	isText := parse.Either("json", "text")
 	converter := func(text string) (Converter, error) {
 		name, err := parse.OneOf("none", JSONConverter, JSONWithSchemaConverter)(text)
 		if name == "none" {

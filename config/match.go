@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// IsPattern reports whether an entry of topics or forward_headers is a pattern and not a name.
+// IsPattern reports whether an entry of topics or forward_headers is a pattern and not a name. It is for reseek's own use.
 func IsPattern(entry string) bool { return strings.Contains(entry, "*") }
 
-// Match reports whether the whole of name fits pattern, in which * stands for any text.
+// Match reports whether the whole of name fits pattern, in which * stands for any text. It is for reseek's own use.
 func Match(pattern, name string) bool {
 	literal, rest, starred := strings.Cut(pattern, "*")
 	if !starred {
@@ -16,7 +16,8 @@ func Match(pattern, name string) bool {
 	}
 	name, ok := strings.CutPrefix(name, literal)
 	for ok {
-		if literal, rest, starred = strings.Cut(rest, "*"); !starred {
+		literal, rest, starred = strings.Cut(rest, "*")
+		if !starred {
 			return strings.HasSuffix(name, literal)
 		}
 		_, name, ok = strings.Cut(name, literal)

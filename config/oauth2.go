@@ -12,7 +12,7 @@ type OAuth2 struct {
 	TokenURL     Secret
 	ClientID     Secret
 	ClientSecret Secret // empty if a certificate or an assertion proves the client
-	SecretInBody bool   // and not in an Authorization header
+	SecretInBody bool   // the ID and secret go in the form, and not in an Authorization header
 	Scopes       []string
 	Params       map[string]Secret
 	TLS          TLS
@@ -45,7 +45,7 @@ func (f *TokenFields) settings() []setting {
 	)
 }
 
-// emptyFor stores a default as "", so that the zero value of a field means the same.
+// emptyFor wraps parser so that the default is stored as "". A field's zero value then means the default too.
 func emptyFor(fallback string, parser parse.Func[string]) parse.Func[string] {
 	return func(text string) (string, error) {
 		if text == fallback {
@@ -60,12 +60,13 @@ func (o OAuth2) IsSet() bool { return o.TokenURL.IsSet() }
 
 var paramNames = naming{parse.TokenParam, strings.ToLower}
 
-// settings lists the keys of an oauth2 section, without the section's own.
+// settings lists the keys of an oauth2 section, relative to that section.
 func (o *OAuth2) settings() []setting {
 	anyText := func(_, text string) (string, error) { return text, nil }
 	clientAuth := setting{key: "client_auth", fallback: "basic", store: func(_, text string) error {
 		place, err := parse.OneOf("basic", "basic_unencoded", "body")(text)
-		o.SecretInBody, o.BasicUnencoded = place == "body", place == "basic_unencoded"
+		o.SecretInBody = place == "body"
+		o.BasicUnencoded = place == "basic_unencoded"
 		return err
 	}}
 	return slices.Concat([]setting{
@@ -80,7 +81,7 @@ func (o *OAuth2) settings() []setting {
 	}, o.Fields.settings(), o.TLS.clientSettings())
 }
 
-// httpSettings is settings for tokens that go in an Authorization header.
+// httpSettings adds token_type to settings, for tokens that go in an Authorization header.
 func (o *OAuth2) httpSettings() []setting {
 	tokenType := scalar("token_type", "Bearer", &o.TokenType, emptyFor("Bearer", parse.TokenType)).
 		means("Word before the token in the `Authorization` header. `auto` uses the `token_type` that the token server gives.")
@@ -92,16 +93,16 @@ func (l *loader) checkOAuth2(o *OAuth2, path []string) {
 	tokenURL, on := l.firstGiven(path, "token_url")
 	if !on {
 		if at, ok := l.firstGiven(path); ok && !l.isRefused(extend(path, "token_url")) {
-			l.lackSecret(path, at, "has no effect without a token server; set token_url beside it, or remove it")
+			l.reportMissingSecret(path, at, "has no effect without a token server; set token_url beside it, or remove it")
 		}
 		return
 	}
 	if _, ok := l.firstGiven(path, "client_id"); !ok {
-		l.lackSecret(path, tokenURL, "has no client; set client_id beside it")
+		l.reportMissingSecret(path, tokenURL, "has no client; set client_id beside it")
 	}
 	if _, ok := l.firstGiven(path, "client_secret"); !ok {
 		if _, ok := l.firstGiven(path, "tls.cert", "params.client_assertion", "param_files.client_assertion"); !ok {
-			l.lackSecret(path, tokenURL, "has nothing to prove the client with; set client_secret or client_secret_file beside it")
+			l.reportMissingSecret(path, tokenURL, "has nothing to prove the client with; set client_secret or client_secret_file beside it")
 		} else if at, ok := l.firstGiven(path, "client_auth"); ok && !o.SecretInBody {
 			l.problems.add(at, "has no effect without client_secret; remove it")
 		}
@@ -112,7 +113,7 @@ func (l *loader) checkOAuth2(o *OAuth2, path []string) {
 		}
 	}
 	l.checkTokenFields(o, path)
-	l.checkRoute(path, o.TokenURL, o.Proxy, &o.TLS)
+	l.checkTLSAndProxy(path, o.TokenURL, o.Proxy, &o.TLS)
 }
 
 // checkTokenFields refuses a name that would not be sent, and two sources for one parameter.

@@ -17,16 +17,11 @@ const maxResponseBytes = 64 << 10
 
 func (o *Outcomes) settings() []setting {
 	return []setting{
-		scalar("outcomes.enabled", "false", &o.Enabled, parseOn).
+		scalar("outcomes.enabled", "false", &o.Enabled, parse.On).
 			means("Writes [what became of each record](outcomes.md) to the topic `reseek.<name>.outcomes`."),
 		scalar("outcomes.response_bytes", "0", &o.ResponseBytes, parseResponseBytes).
 			means("How much of the target's response an outcome keeps, up to `64KiB`. None is kept if `storage.response_text` is `false`."),
 	}
-}
-
-func parseOn(text string) (bool, error) {
-	off, err := parse.Off(text)
-	return err == nil && !off, err
 }
 
 func parseResponseBytes(text string) (int64, error) {
@@ -53,7 +48,7 @@ func (c *Connector) OwnTopics() []string {
 	return append(c.Storage.Topics(), c.OutcomeTopic())
 }
 
-// ResponseBytes returns how much of a response is kept, once the other settings have had their say.
+// ResponseBytes returns how much of a response an outcome keeps. It is 0 if outcomes or storage.response_text are off.
 func (c *Connector) ResponseBytes() int {
 	if !c.Outcomes.Enabled || c.Storage.NoResponseText {
 		return 0

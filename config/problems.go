@@ -47,8 +47,8 @@ func (p *problems) add(at origin, format string, args ...any) {
 	*p = append(*p, problem{at: at, text: at.Name + ": " + fmt.Sprintf(format, args...)})
 }
 
-// lines returns one line per problem, by file and line, and then those that have no line.
-// A problem that several connectors have from defaults is given once.
+// lines sorts the problems by file and line, with those that have no line last, and returns a line for each. A problem
+// that several connectors got from defaults is given once.
 func (p *problems) lines() []string {
 	slices.SortStableFunc(*p, func(a, b problem) int {
 		if a.at.Line == 0 || b.at.Line == 0 {
@@ -87,8 +87,9 @@ func (p *problems) err() error {
 
 const maxShown = 80 // characters of a key or value
 
-// subject begins a sentence about a value. Besides secrets it hides what may be one in the
-// wrong place: a URL's password or query, or a following line that YAML folded in.
+// subject returns how an error refers to a value: quoted, or as "the value" if it must be hidden. It hides secrets, and
+// text that may contain a misplaced secret, such as a URL with a password or a query, or a following line that YAML
+// joined to the value.
 func subject(text string, secret bool) string {
 	if secret || mayHoldSecret.MatchString(text) {
 		return "the value"
@@ -98,7 +99,8 @@ func subject(text string, secret bool) string {
 
 var mayHoldSecret = regexp.MustCompile(`@|://.*[/?]|\s\S*[:=]`)
 
-// shownKey cuts a key where a value may have run into it, as in {Authorization:Bearer abc}.
+// shownKey returns a key as an error may show it. It cuts the key where a value may have run into it, as in
+// {Authorization:Bearer abc}.
 func shownKey(key string) string {
 	if key == "" {
 		return `""`

@@ -37,13 +37,14 @@ const (
 	ValuePart RecordPart = "value"
 )
 
-// WireFormat says whose ID a key or value starts with. The zero value takes 4 bytes for Confluent's, and 8 for Apicurio's global ID.
+// WireFormat says which kind of schema ID a key or value starts with. The zero value reads a 4-byte ID as Confluent's,
+// and an 8-byte ID as Apicurio's global ID.
 type WireFormat string
 
 // The values of schema_registry.wire_format, besides auto.
 const (
 	Confluent           WireFormat = "confluent"
-	ConfluentWithLength WireFormat = "confluent_with_length" // before top-level Avro bytes, where Confluent's serializers write none
+	ConfluentWithLength WireFormat = "confluent_with_length" // top-level Avro bytes have a length before them, which Confluent's serializers leave out
 	ApicurioGlobalID    WireFormat = "apicurio_global_id"
 	ApicurioContentID   WireFormat = "apicurio_content_id"
 )
@@ -98,7 +99,7 @@ func parseTypeField(text string) (string, error) {
 	return text, nil
 }
 
-// apicurioURL matches the URL of Apicurio Registry's compatible API, beside which its own is found.
+// apicurioURL matches the URL of Apicurio Registry's Confluent-compatible API. The URL of its native API is derived from that.
 var apicurioURL = regexp.MustCompile(`/apis/ccompat/v\d+/*$`)
 
 // checkRegistry checks the schema_registry section at path, which may be absent.
@@ -108,15 +109,15 @@ func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
 		if l.isRefused(extend(path, "url")) {
 			return
 		}
-		if e, typed := l.entry(extend(path, "url")); typed { // left alone, it would send every record undecoded
-			l.lackSecret(path, e.Origin, "is empty; give a value, or remove it")
+		if e, typed := l.entry(extend(path, "url")); typed { // without this check, a missing variable would send every record undecoded
+			l.reportMissingSecret(path, e.Origin, "is empty; give a value, or remove it")
 		} else if at, ok := l.firstGiven(path); ok {
-			l.lackSecret(path, at, "has no effect without a registry; set schema_registry.url, or remove it")
+			l.reportMissingSecret(path, at, "has no effect without a registry; set schema_registry.url, or remove it")
 		}
 		return
 	}
 	if e, typed := l.entry(extend(path, "decode")); typed {
-		if _, none := e.texts(listShape); none {
+		if _, isEmptyList := e.texts(listShape); isEmptyList {
 			l.problems.add(e.Origin, "leaves nothing to decode; list value, key or both, or remove schema_registry")
 		}
 	}
@@ -129,7 +130,7 @@ func (l *loader) checkRegistry(r *SchemaRegistry, path []string) {
 	}
 	l.checkNeeds(path, "password", "username")
 	l.checkOAuth2(&r.OAuth2, extend(path, "oauth2"))
-	l.checkRoute(path, r.URL, r.Proxy, &r.TLS)
+	l.checkTLSAndProxy(path, r.URL, r.Proxy, &r.TLS)
 
 	var logins []origin
 	if u, err := url.Parse(r.URL.Reveal()); err == nil && u.User != nil {

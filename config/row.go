@@ -15,7 +15,7 @@ type rowBase struct {
 	hasURL    bool
 	toKafka   bool
 	onUnknown UnknownAction
-	opts      Options // only what says how much is needed
+	opts      Options // only the fields that say which secrets and targets are needed
 }
 
 // rowKeys are the connector's settings, or sections of them, that a row may have too.
@@ -23,7 +23,8 @@ var rowKeys = []string{
 	"concurrency", "rate_limit", "http.url", "http.headers", "http.header_files", "http.auth", "http.signature", "http.tls", "http.timeout",
 }
 
-// rowSettings lists the keys of a row. One that is left out stays zero, unless it belongs to a login or a signature.
+// rowSettings lists the keys of a row. A key that is in rowKeys itself has no default, so that it stays zero and the
+// connector's value applies. Keys inside the login, signature and tls sections keep their defaults.
 func (c *Connector) rowSettings() []setting {
 	var settings []setting
 	for _, s := range c.settings() {
@@ -43,7 +44,7 @@ type rowReader struct {
 	file     string
 	base     *rowBase
 	schema   *level
-	typed    Connector // what settings fills
+	typed    Connector // the settings store each row's values here
 	settings []setting
 	sections [][]string // the path of each setting's section
 }
@@ -59,10 +60,11 @@ func newRowReader(file string, base *rowBase) *rowReader {
 	return r
 }
 
-// read returns a row with no revision yet. It is of no use if the loader has problems.
+// read decodes one row, and leaves its revision unset. The row is valid only if the returned loader has no problems.
 func (r *rowReader) read(field *document.Field) (*row, *loader) {
 	l := newLoader(r.file, r.schema)
-	l.row, l.opts = field, r.base.opts
+	l.row = field
+	l.opts = r.base.opts
 	l.values = l.readSection(r.schema, field.Value, nil, l.inFile(0, nil))
 	l.refuseBlanks(r.schema, field.Value, nil)
 	if len(l.problems) > 0 {
@@ -88,8 +90,8 @@ func (r *rowReader) read(field *document.Field) (*row, *loader) {
 
 var rowHTTPPath = []string{"http"}
 
-// refuseBlanks refuses a key with nothing after it, which is how a row looks when it was cut short or a
-// script lacked its value. Left alone, a blank URL would send the row's records to the connector's.
+// refuseBlanks refuses a key with nothing after it, which is how a row looks when it was cut short or a script lacked
+// the value. Without this check, a blank URL would send the row's records to the connector's URL.
 func (l *loader) refuseBlanks(section *level, node *document.Node, path []string) {
 	for _, field := range node.Fields {
 		child, value := section.child(field.Key), field.Value
@@ -131,7 +133,7 @@ func (l *loader) checkRow(own *HTTP, base *rowBase) {
 	case base.hasURL:
 		l.checkRowOnConnectorURL(&base.http)
 	case !l.opts.OwnSinks:
-		l.lackSecret(rowHTTPPath, l.inFile(0, nil), "has no http.url, and neither has the connector; give one to either")
+		l.reportMissingSecret(rowHTTPPath, l.inFile(0, nil), "has no http.url, and neither has the connector; give one to either")
 	}
 }
 

@@ -72,7 +72,7 @@ func (l *loader) checkRules(c *Connector) {
 		switch {
 		case !conditional && !given(key+".status"):
 			l.refuseHTTP(c, key+".action", "would apply to every answer; give the rule a status, body or when")
-		case len(rule.Statuses) > 0 && l.shadowed(c, i):
+		case len(rule.Statuses) > 0 && l.isUnreachable(c, i):
 			l.refuseHTTP(c, key+".status", "is never reached, since earlier rules take all such answers; move this rule up, or remove it")
 		}
 	}
@@ -81,15 +81,17 @@ func (l *loader) checkRules(c *Connector) {
 	}
 }
 
-// shadowed reports whether each status of rule i is taken by an earlier rule that asks for nothing more.
-func (l *loader) shadowed(c *Connector, i int) bool {
-	for _, statuses := range c.HTTP.Rules[i].Statuses {
+// isUnreachable reports whether earlier rules, with no condition on the body, already take every status of rule i.
+func (l *loader) isUnreachable(c *Connector, i int) bool {
+	rule := &c.HTTP.Rules[i]
+	unconditional := slices.DeleteFunc(slices.Clone(c.HTTP.Rules[:i]), func(r Rule) bool {
+		key := "http.rules." + r.Name
+		readsBody := l.isGiven(connectorPath(c.Name, key+".body")) || l.isGiven(connectorPath(c.Name, key+".when"))
+		return readsBody || len(r.Statuses) == 0 || !r.takesMethodsOf(rule)
+	})
+	for _, statuses := range rule.Statuses {
 		for status := statuses.First; status <= statuses.Last; status++ {
-			if !slices.ContainsFunc(c.HTTP.Rules[:i], func(r Rule) bool {
-				key := "http.rules." + r.Name
-				return len(r.Statuses) > 0 && r.Covers(status) && r.takesMethodsOf(&c.HTTP.Rules[i]) &&
-					!l.isGiven(connectorPath(c.Name, key+".body")) && !l.isGiven(connectorPath(c.Name, key+".when"))
-			}) {
+			if !slices.ContainsFunc(unconditional, func(r Rule) bool { return r.Covers(status) }) {
 				return false
 			}
 		}

@@ -75,7 +75,7 @@ func (l *loader) checkSASL(s *SASL, path []string) {
 		if has("oauth2") {
 			refuse("is set as well as oauth2, which fetches tokens; remove one of them", "token")
 		} else if !has("token") {
-			l.lackSecret(path, mechanism, "OAUTHBEARER needs a token; set oauth2, token or token_file beside it")
+			l.reportMissingSecret(path, mechanism, "OAUTHBEARER needs a token; set oauth2, token or token_file beside it")
 		}
 	case SASLAWSIAM:
 		refuse(fmt.Sprintf(unused, s.Mechanism), "username", "password", "token", "extensions", "oauth2")
@@ -84,7 +84,7 @@ func (l *loader) checkSASL(s *SASL, path []string) {
 		refuse(fmt.Sprintf(unused, s.Mechanism), "token", "extensions", "oauth2", "aws")
 		for _, key := range []string{"username", "password"} {
 			if !has(key) {
-				l.lackSecret(path, mechanism, "%s needs a %s; set %[2]s or %[2]s_file beside it", s.Mechanism, key)
+				l.reportMissingSecret(path, mechanism, "%s needs a %s; set %[2]s or %[2]s_file beside it", s.Mechanism, key)
 			}
 		}
 	}

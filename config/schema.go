@@ -17,8 +17,8 @@ const (
 // user chooses, or a setting.
 type level struct {
 	path     []string
-	children []*level // of a section, or the one anyName of a map
-	names    *naming  // of a map
+	children []*level // a section's keys, or a map's single child anyName
+	names    *naming  // set if the level is a map
 	setting  *setting
 }
 
@@ -50,7 +50,8 @@ func (l *level) add(settings []setting) {
 		for _, key := range s.path() {
 			at = at.ensure(key)
 		}
-		if at.names = s.names; s.names != nil {
+		at.names = s.names
+		if s.names != nil {
 			at = at.ensure(anyName)
 		}
 		if s.shape == sectionsShape {
@@ -59,11 +60,12 @@ func (l *level) add(settings []setting) {
 		}
 		at.setting = &s
 		if s.fromFile != nil && s.shape == scalarShape {
-			l.add([]setting{s.fileTwin()})
+			l.add([]setting{s.fileVariant()})
 		}
 	}
 }
 
+// ensure returns the child with the given key, and adds it if it is missing.
 func (l *level) ensure(key string) *level {
 	child := l.child(key)
 	if child == nil {
@@ -96,7 +98,8 @@ func (l *level) childKeys() []string {
 func (l *level) descendants() []*level {
 	var all []*level
 	for _, child := range l.children {
-		all = append(append(all, child), child.descendants()...)
+		all = append(all, child)
+		all = append(all, child.descendants()...)
 	}
 	return all
 }
@@ -118,13 +121,13 @@ func (l *level) find(path []string) *level {
 	return l
 }
 
-// Key describes a setting, as its row in the manual does.
+// Key describes a setting, as its row in the manual does. It is for reseek's own use.
 type Key struct {
 	Name, Default, Meaning string
 	Required, Secret       bool
 }
 
-// ConnectorKeys describes the settings that a connector can have.
+// ConnectorKeys describes the settings that a connector can have. It is for reseek's own use.
 func ConnectorKeys() []Key {
 	connector := &level{}
 	connector.add((&Connector{Name: anyName}).settings())

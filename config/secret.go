@@ -12,7 +12,7 @@ type Secret struct {
 	text *atomic.Pointer[string] // behind pointers, so that printing an enclosing struct by reflection shows an address
 }
 
-const placeholder = "[redacted]"
+const redacted = "[redacted]"
 
 // NewSecret wraps text.
 func NewSecret(text string) Secret {
@@ -21,8 +21,8 @@ func NewSecret(text string) Secret {
 	return s
 }
 
-// Reveal returns the text, which is empty for the zero Secret. That of a secret from
-// a file changes with [Config.ReloadSecrets], so call Reveal at each use.
+// Reveal returns the text, which is empty for the zero Secret. [Config.ReloadSecrets] can change the text of a secret
+// that comes from a file, so call Reveal at each use.
 func (s Secret) Reveal() string {
 	if s.text == nil {
 		return ""
@@ -34,7 +34,7 @@ func (s Secret) Reveal() string {
 func (s Secret) IsSet() bool { return s.Reveal() != "" }
 
 // Format prints the placeholder for every verb.
-func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, placeholder) }
+func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
 
 // MarshalText returns the placeholder.
-func (Secret) MarshalText() ([]byte, error) { return []byte(placeholder), nil }
+func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }

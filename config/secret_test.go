@@ -15,7 +15,7 @@ func TestOnlyRevealShowsASecret(t *testing.T) {
 	if s.Reveal() != text || (Secret{}).Reveal() != "" {
 		t.Errorf("Reveal gave %q, and %q for the zero Secret", s.Reveal(), Secret{}.Reveal())
 	}
-	if got := fmt.Sprint(s); got != placeholder {
+	if got := fmt.Sprint(s); got != redacted {
 		t.Errorf("printed as %q", got)
 	}
 	for _, holder := range []any{s, &s, HTTP{URL: s, Headers: map[string]Secret{"A": s}}, struct{ unexported Secret }{s}} {

@@ -19,11 +19,11 @@ type secretFile struct {
 	connector string // empty outside connectors
 	parse     func(text string) (string, error)
 	secret    Secret
-	problem   string       // the last one reported, while it lasts
-	binary    bool         // it may be a key store
+	problem   string       // the problem that was last reported; empty once the file is good again
+	binary    bool         // the file may be a key store
 	group     *secretGroup // set if the secret changes only together with others
 
-	// parsed is what parse made of the content with this digest. Parsing a key costs far more than reading it.
+	// parsed caches the result of parse for the content with this digest. Parsing a key costs far more than reading it.
 	digest [sha256.Size]byte
 	parsed Secret
 }
@@ -31,7 +31,7 @@ type secretFile struct {
 // openFile fills the setting s at path, or its entry of the given name, from the file that e names.
 func (l *loader) openFile(s setting, path []string, name string, e entry) {
 	f := &secretFile{
-		path:      e.locate(),
+		path:      e.filePath(),
 		connector: connectorOf(path),
 		binary:    s.fromFile.binary,
 		parse:     func(text string) (string, error) { return s.fromFile.parse(name, text) },
@@ -100,25 +100,28 @@ func (f *secretFile) read() (string, error) {
 	if digest == f.digest {
 		return f.parsed.Reveal(), nil
 	}
-	if text, err = f.parse(text); err != nil {
+	text, err = f.parse(text)
+	if err != nil {
 		return "", fmt.Errorf("holds a value that %w", err)
 	}
-	f.digest, f.parsed = digest, NewSecret(text)
+	f.digest = digest
+	f.parsed = NewSecret(text)
 	return text, nil
 }
 
-// Reload is news of a secret's file.
+// Reload reports that a secret's file has changed, has a problem, or is good again.
 type Reload struct {
 	Path string
-	Err  error // why the secret keeps its last value; nil if it follows the file
+	Err  error // why the secret keeps its last value; nil if it has the file's content
 }
 
-// ReloadSecrets reads every secret's file again. It returns those that have changed or recovered,
-// and each problem once. Only one goroutine may call it, while any may use the secrets.
-// Those of a table's rows are left to [Destinations.ReloadTable].
+// ReloadSecrets reads every secret's file again. It reports the files that have changed or recovered, and reports each
+// problem once. Only one goroutine may call it, while any may use the secrets. The secrets of a table's rows are
+// reloaded by [Destinations.ReloadTable].
 func (c *Config) ReloadSecrets() []Reload { return reloadFiles(c.files) }
 
 func reloadFiles(files []*secretFile) []Reload {
+	// All files are read before any secret changes, so that a group sees the new content of all its members.
 	texts, errs := map[Secret]string{}, map[Secret]error{}
 	for _, f := range files {
 		if text, err := f.read(); err != nil {
@@ -128,22 +131,24 @@ func reloadFiles(files []*secretFile) []Reload {
 		}
 	}
 	next := func(s Secret) string { return cmp.Or(texts[s], s.Reveal()) }
-	var news []Reload
+	var reloads []Reload
 	for _, f := range files {
 		text, changed := texts[f.secret]
 		err := errs[f.secret]
 		if changed && f.group != nil {
-			err = f.group.follow(next)
+			err = f.group.reopen(next)
 		}
 		switch {
 		case err != nil && err.Error() != f.problem:
-			f.problem, news = err.Error(), append(news, Reload{f.path, fmt.Errorf("the file %w", err)})
+			f.problem = err.Error()
+			reloads = append(reloads, Reload{f.path, fmt.Errorf("the file %w", err)})
 		case err == nil && (changed || f.problem != ""):
 			if changed {
 				f.secret.text.Store(&text)
 			}
-			f.problem, news = "", append(news, Reload{Path: f.path})
+			f.problem = ""
+			reloads = append(reloads, Reload{Path: f.path})
 		}
 	}
-	return news
+	return reloads
 }

@@ -118,7 +118,8 @@ func TestReloadKeepsTheLastGoodValueAndSaysEachThingOnce(t *testing.T) {
 		{"remove", "no such file", "two"},
 		{"three", "", "three"},
 	} {
-		if f.write("token.txt", step.content); step.content == "remove" {
+		f.write("token.txt", step.content)
+		if step.content == "remove" {
 			f.must(os.Remove(f.path("token.txt")))
 		}
 		expectNews(t, config, step.problem)

@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-// secretGroup is secrets that are of use only together, such as a key store and its password.
-// Their files are seldom replaced at the same moment, so a new one is taken only once it fits the others.
+// secretGroup holds secrets that work only together, such as a key store and its password. Their files are seldom
+// replaced at the same moment, so a new file is used only once it fits the others.
 type secretGroup struct {
-	subject string // of open's errors
+	subject string // what open's errors are about, such as "the key store"
 	given   []Secret
-	// open makes the text of each of opened from those of given.
+	// open reads each secret in given through text, and returns a text for each secret in opened.
 	open   func(text func(Secret) string) ([]string, error)
 	opened []Secret
 
-	// What open was last given, and its error. Opening a store costs far more than reading it.
+	// These cache the last call of open: a digest of its input, and its error. Opening a store costs far more than reading it.
 	digest [sha256.Size]byte
 	err    error
 }
@@ -30,7 +30,7 @@ func (l *loader) openGroup(path []string, at origin, g *secretGroup, fields ...*
 	}
 	texts, err := g.open(Secret.Reveal)
 	if err != nil {
-		l.lackSecret(path, at, "%v", err)
+		l.reportMissingSecret(path, at, "%v", err)
 		return
 	}
 	for i, field := range fields {
@@ -44,9 +44,9 @@ func (l *loader) openGroup(path []string, at origin, g *secretGroup, fields ...*
 	}
 }
 
-// follow updates what was opened, if the texts that the secrets are about to have fit together.
-// Its error continues a sentence about a file that has changed.
-func (g *secretGroup) follow(next func(Secret) string) error {
+// reopen updates the opened secrets, if the new texts of the given secrets fit together. next returns a secret's new
+// text. An error continues a sentence about the file that has changed.
+func (g *secretGroup) reopen(next func(Secret) string) error {
 	var all []byte
 	for _, secret := range g.given {
 		all = appendText(all, next(secret))
@@ -56,7 +56,8 @@ func (g *secretGroup) follow(next func(Secret) string) error {
 		return g.err
 	}
 	texts, err := g.open(next)
-	g.digest, g.err = digest, nil
+	g.digest = digest
+	g.err = nil
 	if err != nil {
 		g.err = fmt.Errorf("cannot be used yet: %s %w", g.subject, err)
 		return g.err

@@ -15,19 +15,20 @@ type Table struct {
 	hasDefault bool // on_unknown is default
 }
 
-// row never changes, though its secrets follow their files. Tables share the rows that an edit left alone.
+// row is one destination's entry. It never changes, except that its secrets are reloaded from their files. A new Table
+// shares the unedited rows of the one before.
 type row struct {
 	route       Route
 	http        *RowHTTP // nil if it sets only limits
 	files       []*secretFile
-	fingerprint [sha256.Size]byte // of what was typed
+	fingerprint [sha256.Size]byte // a digest of what was typed, to notice an edit
 }
 
-// Route is what a connector needs to know of a destination, whatever its sink.
+// Route is what a connector needs to know about a destination, whatever its sink. It is for reseek's own use.
 type Route struct {
 	Unknown bool // the table lacks it, and on_unknown is wait or reject
-	// Host is equal for destinations that one failed connection says the same of. It is
-	// empty for those that use the connector's URL, and otherwise a scheme, host and port.
+	// Host is the scheme, host and port of the row's URL, or empty if the destination uses the connector's URL. A failed
+	// connection to a Host concerns every destination that has it.
 	Host        string
 	Concurrency int           // its row's, or 0
 	RateLimit   float64       // its row's, or 0
@@ -35,11 +36,12 @@ type Route struct {
 	Revision    uint64        // changes whenever its row does, or a file that the row names; 0 if it has none
 }
 
-// RowHTTP is what a row makes of the connector's HTTP settings. Nobody may change it.
+// RowHTTP is the connector's HTTP settings with a row's settings laid over them. It must not be changed. It is for
+// reseek's own use.
 type RowHTTP struct {
 	HTTP
 	OwnURL   bool
-	OwnLogin bool // so Access.OAuth2 is not the connector's
+	OwnLogin bool // the login, including Access.OAuth2, is the row's and not the connector's
 	OwnTLS   bool // the row has a tls section
 }
 
@@ -52,11 +54,12 @@ func newTable(rows map[string]*row, onUnknown UnknownAction) *Table {
 	for _, r := range rows {
 		hosts[r.route.Host] = true
 	}
-	t.hosts, t.usesOwn = max(len(hosts), 1), hosts[""]
+	t.hosts = max(len(hosts), 1)
+	t.usesOwn = hosts[""]
 	return t
 }
 
-// Route looks a destination up. Without a table, each has the zero Route.
+// Route looks a destination up. On a nil Table, every destination has the zero Route. It is for reseek's own use.
 func (t *Table) Route(name string) Route {
 	if t == nil {
 		return Route{}
@@ -67,8 +70,8 @@ func (t *Table) Route(name string) Route {
 	return Route{Unknown: !t.hasDefault}
 }
 
-// HTTP returns a destination's settings, or nil if it has none of its own.
-// Later tables return the same pointer until its row is edited.
+// HTTP returns a destination's settings, or nil if it has none of its own. Later tables return the same pointer until
+// its row is edited. It is for reseek's own use.
 func (t *Table) HTTP(name string) *RowHTTP {
 	if t == nil || t.rows[name] == nil {
 		return nil
@@ -76,7 +79,7 @@ func (t *Table) HTTP(name string) *RowHTTP {
 	return t.rows[name].http
 }
 
-// Hosts returns how many distinct Hosts the routes can have, and at least 1.
+// Hosts returns how many distinct Hosts the routes can have, and at least 1. It is for reseek's own use.
 func (t *Table) Hosts() int {
 	if t == nil {
 		return 1
@@ -84,7 +87,7 @@ func (t *Table) Hosts() int {
 	return t.hosts
 }
 
-// UsesConnectorTarget reports whether any record could go to the connector's own URL or topic.
+// UsesConnectorTarget reports whether any record could go to the connector's own URL or topic. It is for reseek's own use.
 func (t *Table) UsesConnectorTarget() bool { return t == nil || t.usesOwn }
 
 // Len returns the number of rows.
@@ -95,7 +98,7 @@ func (t *Table) Len() int {
 	return len(t.rows)
 }
 
-// Names returns those of the rows, sorted.
+// Names returns the names of the rows, sorted.
 func (t *Table) Names() []string {
 	if t == nil {
 		return nil

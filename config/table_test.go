@@ -213,7 +213,8 @@ func BenchmarkTenThousandRows(b *testing.B) {
 		b.Run("load "+extension, func(b *testing.B) {
 			for b.Loop() {
 				var found problems
-				if d.source, found = openTable("t."+extension, rowBase{}); len(found) > 0 {
+				d.source, found = openTable("t."+extension, rowBase{})
+				if len(found) > 0 {
 					b.Fatal(found)
 				}
 			}

@@ -15,20 +15,21 @@ import (
 const (
 	// settleTime is how long a file must stay the same before its writer is taken to have finished.
 	settleTime = 500 * time.Millisecond
-	// rereadEvery is for a write that keeps the size and time, as cp -p or a coarse clock can.
+	// rereadEvery is how often the file is read even if it looks unchanged. cp -p or a coarse clock can keep its size and time.
 	rereadEvery = 5 * time.Second
-	// filesPerReload bounds what following the rows' secrets costs, however many there are.
+	// filesPerReload bounds how many of the rows' secret files one reload reads.
 	filesPerReload = 250
 )
 
-// tableFile keeps a table equal to the last good content of a file. All but current belongs to the goroutine that reloads.
+// tableFile keeps a table equal to the last valid content of a file. Any goroutine may read current. The other fields
+// belong to the goroutine that reloads.
 type tableFile struct {
 	path    string
 	base    rowBase
 	current atomic.Pointer[Table]
 
 	revision    uint64
-	endsInBreak bool // the last good content did
+	endsInBreak bool // the last valid content ended with a line break
 
 	// These describe the last reading, good or bad.
 	info      fs.FileInfo // nil if the file was missing
@@ -41,9 +42,9 @@ type tableFile struct {
 	unpolled []string // the rows whose files have yet to be read in this round
 }
 
-// TableNews is what one [Destinations.ReloadTable] found.
+// TableNews is what one call of [Destinations.ReloadTable] found.
 type TableNews struct {
-	Loaded                  bool // an edit was taken
+	Loaded                  bool // an edit was accepted
 	Added, Changed, Removed int  // rows, by that edit
 	// Refused says why the last good table stays in use, with a line for each problem and no secrets.
 	// It is given once, and again only if it changes.
@@ -51,8 +52,9 @@ type TableNews struct {
 	Secrets []Reload // of the files that rows name
 }
 
-// ReloadTable takes an edit of the table, and reads some of the files that its rows name, the others at later calls.
-// It may wait half a second for a writer to finish. Only one goroutine may call it, while any may use the table.
+// ReloadTable applies an edit of the table, if there is one. It also rereads some of the secret files that the rows
+// name, and later calls read the others. It may wait half a second for a writer to finish. Only one goroutine may call
+// it, while any may use the table.
 func (d *Destinations) ReloadTable() TableNews {
 	if d.source == nil {
 		return TableNews{}
@@ -65,14 +67,17 @@ func (d *Destinations) ReloadTable() TableNews {
 func openTable(path string, base rowBase) (*tableFile, problems) {
 	f := &tableFile{path: path, base: base}
 	f.current.Store(newTable(nil, base.onUnknown))
-	f.info, f.readAt = f.stat(), time.Now()
+	f.info = f.stat()
+	f.readAt = time.Now()
 	text, err := f.read()
-	return f, f.take(text, err)
+	found := f.replaceTable(text, err)
+	return f, found
 }
 
 func (f *tableFile) reload() TableNews {
 	info := f.stat()
-	edited, filesChanged := !isSameVersion(info, f.info), digestFiles(f.badFiles) != f.badDigest
+	edited := !isSameVersion(info, f.info)
+	filesChanged := digestFiles(f.badFiles) != f.badDigest
 	if !edited && !filesChanged && time.Since(f.readAt) < rereadEvery {
 		return TableNews{}
 	}
@@ -83,13 +88,15 @@ func (f *tableFile) reload() TableNews {
 	if !isSameVersion(info, f.stat()) {
 		return TableNews{} // it is still being written
 	}
-	f.info, f.readAt = info, time.Now()
+	f.info = info
+	f.readAt = time.Now()
 	if err == nil && !filesChanged && sha256.Sum256(text) == f.digest {
 		return TableNews{}
 	}
 
-	before, reported := f.current.Load(), f.refusal
-	found := f.take(text, err)
+	before := f.current.Load()
+	reported := f.refusal
+	found := f.replaceTable(text, err)
 	f.refusal = found.err()
 	switch {
 	case f.refusal == nil:
@@ -126,8 +133,8 @@ func (f *tableFile) read() ([]byte, error) {
 
 var errCutShort = errors.New("no longer ends with a line break, so it may have been cut short; end it with one")
 
-// take makes what read returned the table, unless it has problems.
-func (f *tableFile) take(text []byte, err error) problems {
+// replaceTable takes the results of read, and makes text the current table unless it has problems.
+func (f *tableFile) replaceTable(text []byte, err error) problems {
 	f.digest = sha256.Sum256(text)
 	trimmed := bytes.TrimRight(text, " \t")
 	endsInBreak := bytes.HasSuffix(trimmed, []byte("\n"))
@@ -142,7 +149,7 @@ func (f *tableFile) take(text []byte, err error) problems {
 		f.revision++
 		edit = readRows(f.path, text, &f.base, f.current.Load().rows, f.revision)
 	}
-	f.noteBadFiles(edit.badFiles)
+	f.watchBadFiles(edit.badFiles)
 	if len(edit.problems) == 0 {
 		f.endsInBreak = endsInBreak
 		f.current.Store(newTable(edit.rows, f.base.onUnknown))
@@ -150,10 +157,13 @@ func (f *tableFile) take(text []byte, err error) problems {
 	return edit.problems
 }
 
-// noteBadFiles has the content read once more when the files are first found bad, since one may have been mended since it was tried.
-func (f *tableFile) noteBadFiles(paths []string) {
+// watchBadFiles remembers the secret files that made the table invalid, so that a change to one of them triggers a
+// reload. For a new list it forces one more reload, because a file may have been mended between being tried and being
+// digested here.
+func (f *tableFile) watchBadFiles(paths []string) {
 	isNew := len(paths) > 0 && !slices.Equal(paths, f.badFiles)
-	f.badFiles, f.badDigest = paths, digestFiles(paths)
+	f.badFiles = paths
+	f.badDigest = digestFiles(paths)
 	if isNew {
 		f.badDigest = [sha256.Size]byte{}
 	}
@@ -191,7 +201,7 @@ func (f *tableFile) reloadSecrets() []Reload {
 				f.unpolled = append(f.unpolled, name)
 			}
 		}
-		slices.Sort(f.unpolled) // so that each waits one round, and never two
+		slices.Sort(f.unpolled) // with a fixed order, each row is read again after exactly one round
 	}
 	var news []Reload
 	revised := map[string]*row{}
@@ -216,6 +226,7 @@ func (f *tableFile) reloadSecrets() []Reload {
 	return news
 }
 
+// revise returns a copy of r with a new revision.
 func (f *tableFile) revise(r *row) *row {
 	f.revision++
 	next := *r

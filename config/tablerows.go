@@ -9,7 +9,7 @@ import (
 
 const (
 	maxRows      = 50_000
-	maxNameBytes = 200 // a record that gives a longer one is invalid
+	maxNameBytes = 200 // a record that gives a longer name is invalid
 	// maxTableProblems keeps a mistake that a script made in every row from filling the screen.
 	maxTableProblems = 20
 )
@@ -43,9 +43,11 @@ func readRows(file string, text []byte, base *rowBase, last map[string]*row, rev
 	}
 
 	edit.rows = make(map[string]*row, len(root.Fields))
-	reader, firstLines := newRowReader(file, base), make(map[string]int, len(root.Fields))
+	reader := newRowReader(file, base)
+	firstLines := make(map[string]int, len(root.Fields))
 	for _, field := range root.Fields {
-		name, fingerprint := field.Key, sha256.Sum256(appendNode(nil, field.Value))
+		name := field.Key
+		fingerprint := sha256.Sum256(appendNode(nil, field.Value))
 		firstLine, repeated := firstLines[name]
 		switch {
 		case len(edit.problems) >= maxTableProblems:
@@ -62,7 +64,8 @@ func readRows(file string, text []byte, base *rowBase, last map[string]*row, rev
 			decoded, l := reader.read(&field)
 			edit.add(name, decoded, l)
 			if decoded != nil {
-				decoded.fingerprint, decoded.route.Revision = fingerprint, revision
+				decoded.fingerprint = fingerprint
+				decoded.route.Revision = revision
 			}
 		}
 		firstLines[name] = field.Line
@@ -77,12 +80,12 @@ func (e *tableEdit) add(name string, decoded *row, l *loader) {
 	}
 	e.problems = append(e.problems, l.problems...)
 	e.badFiles = append(e.badFiles, l.badFiles...)
-	for _, f := range l.files { // each may be good, and the two of a key pair not match
+	for _, f := range l.files { // a certificate and a key can each be valid, and still not match
 		e.badFiles = append(e.badFiles, f.path)
 	}
 }
 
-// appendNode spells a value without its lines, so that a row stays the same when it moves.
+// appendNode serializes a value without its line numbers, so that a row keeps its fingerprint when it moves in the file.
 func appendNode(to []byte, node *document.Node) []byte {
 	to = appendText(append(to, byte(node.Kind)), node.Text)
 	to = binary.AppendUvarint(to, uint64(len(node.Items)+len(node.Fields)))
@@ -95,6 +98,7 @@ func appendNode(to []byte, node *document.Node) []byte {
 	return to
 }
 
+// appendText appends text with its length before it, so that different lists of texts never give the same bytes.
 func appendText(to []byte, text string) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
 }

@@ -81,9 +81,9 @@ func (p TemplatePart) Name() string {
 // braced matches what may be meant as a placeholder. Its groups are the first word, the rest and the closing brace.
 var braced = regexp.MustCompile(`^\{(\s*[A-Za-z_]+\s*)([.|:\[][^{}]*)?(\}?)`)
 
-// ParseTemplate reads a template. A brace that does not look like a placeholder's, as in JSON or
-// a GUID, is text, and so is one written \{. An error continues a sentence whose subject is
-// the text, and quotes none of it, since it may be a secret.
+// ParseTemplate reads a template. A brace is plain text if it does not look like the start of a placeholder, as in JSON
+// or a GUID, or if it is written \{. An error continues a sentence whose subject is the text, and quotes none of it,
+// since it may be a secret. It is for reseek's own use.
 func ParseTemplate(text string) (Template, error) {
 	t := Template{JSON: strings.IndexAny(text, "{[") == 0 && json.Valid([]byte(text))}
 	for at := 0; at < len(text); {
@@ -121,7 +121,7 @@ func ParseTemplate(text string) (Template, error) {
 	return t, nil
 }
 
-// readPlaceholder reads the one at the start of text. Its length is 0 if there is none.
+// readPlaceholder reads the placeholder at the start of text. length is 0 if there is none.
 func (t *Template) readPlaceholder(text string) (part TemplatePart, length int, problem string) {
 	if strings.HasPrefix(text, jqOpening) {
 		return readExpression(text)

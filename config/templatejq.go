@@ -8,8 +8,8 @@ import (
 
 const jqOpening = "{jq:"
 
-// readExpression reads the placeholder {jq: …} at the start of text. An expression
-// can have braces of its own, so it ends at the first one before which it is complete.
+// readExpression reads the placeholder {jq: …} at the start of text. An expression can have braces of its own, so the
+// placeholder ends at the first } that follows a complete expression.
 func readExpression(text string) (part TemplatePart, length int, problem string) {
 	const mostBraces = 100
 	for end, tried := 0, 0; tried < mostBraces; tried++ {
@@ -30,7 +30,8 @@ func readExpression(text string) (part TemplatePart, length int, problem string)
 	return TemplatePart{}, len(text), "is not a jq expression followed by }; try the expression with the jq command"
 }
 
-// withoutExpressions returns a template's text with a letter for each jq expression, whose characters are not sent.
+// withoutExpressions replaces each jq placeholder in text with a letter. An expression's own characters are never sent,
+// so they need not be valid in a URL or a header.
 func withoutExpressions(text string, t Template) string {
 	for _, part := range t.Parts {
 		if part.Source != FromJQ {

@@ -35,7 +35,7 @@ func (t *TLS) clientSettings() []setting {
 	})...)
 }
 
-// httpSettings is clientSettings for a client that speaks HTTP.
+// httpSettings adds to clientSettings the key that only HTTP clients have.
 func (t *TLS) httpSettings() []setting {
 	return append(t.clientSettings(), scalar("tls.renegotiation", "false", &t.Renegotiation, parse.On).
 		means("Lets the server [renegotiate](authentication.md#tls-and-http2) TLS 1.2, as IIS does to ask for a client certificate."))
@@ -49,9 +49,9 @@ func (l *loader) checkTLS(t *TLS, path []string) {
 	switch {
 	case hasStore: // openStores refuses PEM beside it
 	case hasCert && !hasKey:
-		l.lackSecret(path, cert, "has no private key; set key or key_file beside it")
+		l.reportMissingSecret(path, cert, "has no private key; set key or key_file beside it")
 	case hasKey && !hasCert:
-		l.lackSecret(path, key, "has no certificate; set cert or cert_file beside it")
+		l.reportMissingSecret(path, key, "has no certificate; set cert or cert_file beside it")
 	}
 	if ca, ok := l.firstGiven(path, "ca", "truststore"); ok && t.InsecureSkipVerify {
 		l.problems.add(ca, "has no effect, since insecure_skip_verify accepts any certificate; remove that")
@@ -59,8 +59,8 @@ func (l *loader) checkTLS(t *TLS, path []string) {
 	l.openStores(t, path)
 }
 
-// checkRoute checks the tls and proxy settings of the section at path against the URL that they serve.
-func (l *loader) checkRoute(path []string, url, proxy Secret, t *TLS) {
+// checkTLSAndProxy checks the tls and proxy settings of the section at path against the section's URL.
+func (l *loader) checkTLSAndProxy(path []string, url, proxy Secret, t *TLS) {
 	l.checkTLS(t, extend(path, "tls"))
 	secureProxy := hasScheme(proxy, "https")
 	if at, ok := l.firstGiven(path, "tls"); ok && t.IsSet() && hasScheme(url, "http") && !secureProxy {

@@ -31,7 +31,7 @@ func (s *stores) settings() []setting {
 	}
 }
 
-// storeSetting takes base64, and its _file twin takes the store itself too.
+// storeSetting binds a store in base64. The file that its _file key names may also hold the store as it is.
 func storeSetting(key string, field *Secret) setting {
 	s := secret(key, "", field, parseStore)
 	s.fromFile.binary = true
@@ -57,20 +57,21 @@ func decodeStore(encoded string) []byte {
 	return data
 }
 
-// openStores checks the stores of the tls section at path against its PEM, and fills that from them.
+// openStores fills t's CA, Cert and Key from the stores of the tls section at path. It refuses a store that is given as
+// well as PEM.
 func (l *loader) openStores(t *TLS, path []string) {
 	l.checkNeeds(path, "truststore_password", "truststore")
 	l.checkNeeds(path, "keystore_password", "keystore")
 	l.checkNeeds(path, "key_password", "key", "keystore")
-	for _, rivals := range [][]string{{"truststore", "ca"}, {"keystore", "cert", "key"}} {
-		at, hasStore := l.firstGiven(path, rivals[0])
-		if other, hasPEM := l.firstGiven(path, rivals[1:]...); hasStore && hasPEM {
+	for _, keys := range [][]string{{"truststore", "ca"}, {"keystore", "cert", "key"}} {
+		at, hasStore := l.firstGiven(path, keys[0])
+		if other, hasPEM := l.firstGiven(path, keys[1:]...); hasStore && hasPEM {
 			l.problems.add(at, "is set as well as %s; remove one of them", other.Name)
 			return
 		}
 	}
 	if l.opts.need(path) == notNeeded {
-		// Their passwords may be missing, so they stay shut.
+		// The stores are not opened, since their passwords may be missing. The fields are only marked as set.
 		t.CA = cmp.Or(t.CA, t.stores.trustStore)
 		t.Cert = cmp.Or(t.Cert, t.stores.keyStore)
 		return
@@ -83,7 +84,7 @@ func (l *loader) openStores(t *TLS, path []string) {
 func (l *loader) openTrust(t *TLS, path []string) {
 	s := t.stores
 	at, _ := l.firstGiven(path, "truststore")
-	if !s.trustStore.IsSet() || l.isUnread(path, "truststore_password", s.trustStorePassword) {
+	if !s.trustStore.IsSet() || l.wasRefused(path, "truststore_password", s.trustStorePassword) {
 		return
 	}
 	l.openGroup(path, at, &secretGroup{
@@ -95,12 +96,12 @@ func (l *loader) openTrust(t *TLS, path []string) {
 	}, &t.CA)
 }
 
-// openIdentity leaves a certificate and its unencrypted key in t, which stay a pair as their files are replaced.
+// openIdentity puts the certificate and its decrypted key in t. When their files are replaced, the two change together.
 func (l *loader) openIdentity(t *TLS, path []string) {
 	s, cert, key := t.stores, t.Cert, t.Key
 	at, _ := l.firstGiven(path, "keystore", "key")
 	switch {
-	case l.isUnread(path, "keystore_password", s.keyStorePassword), l.isUnread(path, "key_password", s.keyPassword):
+	case l.wasRefused(path, "keystore_password", s.keyStorePassword), l.wasRefused(path, "key_password", s.keyPassword):
 	case s.keyStore.IsSet():
 		l.openGroup(path, at, &secretGroup{
 			subject: "the key store", given: []Secret{s.keyStore, s.keyStorePassword, s.keyPassword}, open: s.openKeyStore,
@@ -120,8 +121,8 @@ func (l *loader) openIdentity(t *TLS, path []string) {
 	}
 }
 
-// isUnread reports whether a password was given and refused, which has been reported.
-func (l *loader) isUnread(path []string, key string, password Secret) bool {
+// wasRefused reports whether a password was given but could not be used. That problem has already been reported.
+func (l *loader) wasRefused(path []string, key string, password Secret) bool {
 	_, given := l.firstGiven(path, key)
 	return given && !password.IsSet()
 }

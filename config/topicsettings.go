@@ -49,7 +49,7 @@ func parseTopicSettingName(text string) (string, error) {
 	return text, nil
 }
 
-// SettingsOfTopic returns what storage.topic_settings says of one of the connector's own topics.
+// SettingsOfTopic returns what storage.topic_settings says about one of the connector's own topics. It is for reseek's own use.
 func (c *Connector) SettingsOfTopic(topic string) map[string]string {
 	own := map[string]map[string]string{
 		c.Storage.ReferenceTopic:  c.TopicSettings.References,

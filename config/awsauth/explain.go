@@ -18,17 +18,18 @@ import (
 
 var (
 	errBadKeys = errors.New("the keys are empty, or have characters that a header cannot carry; correct them where they come from")
-	// errorCode fits a code such as AccessDenied, and no key.
+	// errorCode matches a code such as AccessDenied. It cannot match a key, so a match is safe to log.
 	errorCode = regexp.MustCompile(`^([A-Z]+[a-z]+)+$`)
 )
 
-// answerError is a failure of any of the SDK's clients, with its status or 0.
+// answerError is an error from any of the SDK's clients. Its status is 0 if there was no answer.
 type answerError interface {
 	error
 	HTTPStatusCode() int
 }
 
-// explain never gives the SDK's own text, which can quote what a credential_process printed, or what a server sent.
+// explain says why no credentials were found. It never uses the SDK's message, which can quote what a credential_process
+// printed or what a server sent.
 func explain(err error) string {
 	if errors.Is(err, errNoRegion) || errors.Is(err, errBadKeys) {
 		return err.Error()
@@ -49,19 +50,19 @@ func explain(err error) string {
 		return "the web identity's token cannot be read; correct AWS_WEB_IDENTITY_TOKEN_FILE, or the profile's web_identity_token_file"
 	}
 	switch call := innermostCall(err); {
-	case call != nil && call.ServiceID == imds.ServiceID: // the end of the chain
+	case call != nil && call.ServiceID == imds.ServiceID: // the instance's metadata service is the last place that the SDK tries
 		return "none in the environment, in ~/.aws, or from a container's or an instance's role; give reseek a role, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 	case call != nil:
 		return call.ServiceID + " " + call.OperationName + ": " + explainCall(call.Err)
 	case reach.TimedOut(err):
 		return "timed out; see that reseek can reach STS, or the endpoint that gives it credentials"
-	case errors.As(err, new(answerError)), errors.As(err, new(*url.Error)): // its client alone names no call
+	case errors.As(err, new(answerError)), errors.As(err, new(*url.Error)): // only the container's client gives errors that name no call
 		return "the container's endpoint: " + explainCall(err)
 	}
 	return "the SDK cannot use the AWS_ variables or ~/.aws; aws sts get-caller-identity says why"
 }
 
-// innermostCall is the one that failed: a call to STS fails too when its caller has no credentials.
+// innermostCall returns the call that failed first. A call to STS also fails when fetching its own credentials does.
 func innermostCall(err error) *smithy.OperationError {
 	call, ok := errors.AsType[*smithy.OperationError](err)
 	if !ok {

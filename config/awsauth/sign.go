@@ -20,8 +20,8 @@ import (
 // unambiguousQuery escapes the two characters that readers of a query disagree on.
 var unambiguousQuery = strings.NewReplacer("+", "%20", ";", "%3B")
 
-// newSigner is called for each signature. A signer caches its key by the access key's ID,
-// so one that once saw a new ID with the old secret would sign wrongly until midnight.
+// newSigner is called for each signature. A signer caches its derived key by the access key's ID. If it saw a new ID
+// with the old secret during a rotation, it would sign wrongly until midnight.
 func newSigner() *v4.Signer { return v4.NewSigner() }
 
 // Sign adds a SigV4 signature to request, whose header and URL it changes. An error holds nothing of the request.
@@ -52,7 +52,8 @@ func (c Credentials) Sign(request *http.Request, body []byte, service string, no
 
 // canonicalURL returns a copy whose path has no empty or dot segments. AWS removes those before it verifies, and the signer does not.
 func canonicalURL(sent *url.URL) *url.URL {
-	canonical, escaped := *sent, sent.EscapedPath()
+	canonical := *sent
+	escaped := sent.EscapedPath()
 	canonical.RawPath = path.Clean("/" + escaped)
 	if strings.HasSuffix(escaped, "/") && canonical.RawPath != "/" {
 		canonical.RawPath += "/"

@@ -1,4 +1,4 @@
-// Package awsauth keeps AWS credentials ready, and signs requests and MSK logins with them.
+// Package awsauth keeps AWS credentials ready, and signs requests and MSK logins with them. It is for reseek's own use.
 package awsauth
 
 import (
@@ -26,13 +26,13 @@ import (
 
 const (
 	issuer  = "AWS credentials"
-	timeout = 10 * time.Second // for the whole chain, and the role
+	timeout = 10 * time.Second // for finding credentials and assuming the role, together
 )
 
 // Credentials are one set of keys, and the region that they sign for. They print as a placeholder.
 type Credentials struct {
 	Region string
-	Origin string // where the keys came from, in the SDK's word
+	Origin string // where the keys came from, as the SDK names it
 	keys   keys
 }
 
@@ -41,15 +41,15 @@ type keys struct{ id, secret, token string }
 // String keeps the keys out of logs.
 func (Credentials) String() string { return "[redacted]" }
 
-// SessionToken is the one secret that a peer is sent. It is empty for keys that do not expire.
+// SessionToken returns the only secret that is sent to a peer. It is empty for keys that do not expire.
 func (c Credentials) SessionToken() string { return c.keys.token }
 
 func (c Credentials) forSDK() aws.Credentials {
 	return aws.Credentials{AccessKeyID: c.keys.id, SecretAccessKey: c.keys.secret, SessionToken: c.keys.token}
 }
 
-// Source shares one set of credentials among its callers, and renews it as an OAuth2 token is renewed.
-// It asks only when it is used. Its errors hold no secret.
+// Source shares one set of credentials among its callers, and renews it before it expires. It asks AWS only when it is
+// used. Its errors hold no secret.
 type Source struct{ *renew.Source[Credentials] }
 
 // ForTarget returns the source for a target's signatures.
@@ -74,7 +74,7 @@ func ForBrokers(settings config.Connection) Source {
 	})
 }
 
-// newSource takes a function for the peer's host, since a URL can follow a file.
+// newSource takes the peer's host as a function, since a URL that comes from a file can change.
 func newSource(settings config.AWS, host func() string) Source {
 	fetch := func(ctx context.Context) (renew.Grant[Credentials], error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -104,7 +104,8 @@ func regionIn(host string) string {
 
 var errNoRegion = errors.New("the region is not in the host's name; set region in the aws section, or AWS_REGION")
 
-// retrieve builds the chain anew each time. The SDK reads its files only then, and its cache would give refused keys again.
+// retrieve builds the SDK's credential chain anew each time. The SDK reads its files only when the chain is built, and
+// its cache would return keys that a peer has refused.
 func retrieve(ctx context.Context, settings *config.AWS, region string) (grant renew.Grant[Credentials], err error) {
 	loaded, err := sdk.LoadDefaultConfig(ctx, loadOptions(settings, region)...)
 	if err != nil {

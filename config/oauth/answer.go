@@ -35,7 +35,7 @@ type grant struct {
 	lifetime         time.Duration // 0 if the server named none
 }
 
-// readAnswer returns an error that is safe to log.
+// readAnswer returns the token in the token server's answer. Its error is safe to log.
 func readAnswer(settings *config.OAuth2, status int, body []byte) (grant, error) {
 	field, readable := fieldsOf(body)
 	tokenField := cmp.Or(settings.Fields.AccessToken, "access_token")
@@ -63,7 +63,7 @@ func readAnswer(settings *config.OAuth2, status int, body []byte) (grant, error)
 	return g, nil
 }
 
-// fieldsOf reads JSON or a form, whatever type the server gave it. A field that is missing is "".
+// fieldsOf reads JSON or a form, whatever Content-Type the server gave it. field returns "" for a missing field.
 func fieldsOf(body []byte) (field func(name string) string, readable bool) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if bytes.HasPrefix(body, []byte("{")) {

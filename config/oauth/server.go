@@ -27,13 +27,13 @@ const (
 
 var errTooLarge = errors.New("the answer is larger than 64 KiB; check token_url")
 
-// server asks the token server, with the settings as they are at the time.
+// server asks the token server. It reads the secrets at each request, so rotated ones apply.
 type server struct {
 	settings config.OAuth2
 	tls      *config.TLSSource
 }
 
-// name is for errors.
+// name returns how errors refer to the token server.
 func (s server) name() string {
 	if u, err := url.Parse(s.settings.TokenURL.Reveal()); err == nil {
 		return "token server " + u.Host
@@ -98,7 +98,7 @@ func newRequest(ctx context.Context, o *config.OAuth2) (*http.Request, error) {
 	return request, nil
 }
 
-// transport keeps no connection: requests are rare, and each sees the current certificates.
+// transport returns a transport for one request. Requests are rare, and each must use the current certificates.
 func (s server) transport() *http.Transport {
 	return &http.Transport{
 		Proxy:                  func(r *http.Request) (*url.URL, error) { return reach.Proxy(s.settings.Proxy, r) },
@@ -124,7 +124,7 @@ func (e *exchange) send(ctx context.Context, settings *config.OAuth2) (*http.Res
 	return e.client().Do(request)
 }
 
-// explain never gives err's own text, which can quote the URL.
+// explain says why the request failed. It never uses err's own text, which can quote the URL.
 func (e *exchange) explain(err error) string {
 	switch {
 	case errors.Is(err, errTooLarge):
@@ -139,9 +139,9 @@ func (e *exchange) explain(err error) string {
 
 func (e *exchange) client() *http.Client {
 	// A redirect would take the client's secret to wherever it points.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{CheckRedirect: stay, Transport: &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
-		HTTPClient: &http.Client{CheckRedirect: stay, Transport: e},
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{CheckRedirect: noRedirect, Transport: &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient: &http.Client{CheckRedirect: noRedirect, Transport: e},
 		RetryMax:   1,
 		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
 			if err != nil {

@@ -1,4 +1,4 @@
-// Package oauth gets OAuth2 access tokens with the client credentials grant, and keeps one ready.
+// Package oauth gets OAuth2 access tokens with the client credentials grant, and keeps one ready. It is for reseek's own use.
 package oauth
 
 import (
@@ -9,8 +9,8 @@ import (
 	"reseek/config/internal/renew"
 )
 
-// Source shares one token among its callers, and makes one request for the next however many wait.
-// It asks only when it is used. It is safe for concurrent use.
+// Source shares one token among its callers. It asks the token server only when it is used, and makes one request
+// however many callers are waiting. It is safe for concurrent use.
 //
 // Its errors name the token server, and hold no secret and nothing that the server wrote.
 type Source struct {
@@ -38,22 +38,23 @@ func (s *Source) fetch(ctx context.Context) (renew.Grant[string], error) {
 // Close ends a renewal that is in flight, which otherwise ends within ten seconds.
 func (s *Source) Close() { s.tokens.Close() }
 
-// Token returns an access token. It waits only if there is none that it can trust.
+// Token returns an access token. It waits for the token server only if it has no usable token.
 func (s *Source) Token(ctx context.Context) (string, error) { return s.tokens.Token(ctx) }
 
 // Authorization returns the value of the header that carries one of the source's tokens.
 func (s *Source) Authorization(token string) string { return *s.tokenType.Load() + " " + token }
 
-// Refused says that a peer refused token, so that the next call of Token waits for a new one. It does nothing
-// if token has been replaced. Repeated refusals are heeded after a pause that doubles from a second to a minute.
+// Refused records that a peer refused token, so that the next call of Token waits for a new one. It does nothing if
+// token has already been replaced. If refusals keep coming, renewals are spaced by a pause that doubles from a second to
+// a minute.
 func (s *Source) Refused(token string) { s.tokens.Refused(token) }
 
-// Replace is Refused and then Token, for a caller that means to resend. It returns the refused token
-// if no other is to be had for now, and an error if that is the token server's fault.
+// Replace calls Refused and then Token, for a caller that wants to resend a request. While renewals are paused it
+// returns the refused token. It returns an error if the token server fails.
 func (s *Source) Replace(ctx context.Context, refused string) (string, error) {
 	return s.tokens.Replace(ctx, refused)
 }
 
-// Resent says whether a request that was resent with token got past the refusal. While
-// renewals cure refusals, the tokens really do expire early, and none has to wait out a pause.
+// Resent records whether a request that was resent with a new token was accepted. As long as new tokens are accepted,
+// the old ones really did expire early, so renewals are not paused.
 func (s *Source) Resent(token string, cured bool) { s.tokens.Resent(token, cured) }

@@ -12,8 +12,8 @@ import (
 // decimal leaves out what ParseFloat takes and no server means as a number, such as NaN or 0x10.
 var decimal = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
-// Number reads a number as loosely as servers write one: 5, 5.0, +5, 5e0 or "5", with or without blanks around it.
-// One that is too large is infinite.
+// Number reads a number as loosely as servers write one: 5, 5.0, +5, 5e0 or "5", with or without blanks around it. A
+// number that is too large is returned as infinity.
 func Number(text string) (number float64, ok bool) {
 	text = strings.Trim(text, " \t\r\n\"")
 	if !decimal.MatchString(text) {
@@ -61,7 +61,7 @@ func fromSeconds(seconds float64) time.Duration {
 	if seconds > float64(math.MaxInt64/time.Second) {
 		return math.MaxInt64
 	}
-	// Apart, since a float64 cannot hold every count of nanoseconds.
+	// Whole seconds and the fraction are converted separately, since a float64 cannot hold every count of nanoseconds.
 	whole, fraction := math.Modf(max(seconds, 0))
 	return time.Duration(whole)*time.Second + time.Duration(math.Round(fraction*float64(time.Second)))
 }

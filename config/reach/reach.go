@@ -1,5 +1,5 @@
-// Package reach holds what reseek's clients share: the choice of a proxy, words
-// for a failed connection that are safe to log, and reading a server's numbers.
+// Package reach holds what reseek's network clients share: choosing a proxy, describing a failed connection in words
+// that are safe to log, and reading the numbers that servers write. It is for reseek's own use.
 package reach
 
 import (
@@ -26,7 +26,7 @@ func Proxy(setting config.Secret, request *http.Request) (proxy *url.URL, err er
 	default:
 		proxy, err = url.Parse(text)
 	}
-	if err != nil { // it quotes the URL, password included
+	if err != nil { // err quotes the URL, password included
 		return nil, ProxyError("its address is not a URL")
 	}
 	return proxy, nil
@@ -38,7 +38,7 @@ type ProxyError string
 // Error names the proxy as the one at fault.
 func (e ProxyError) Error() string { return "proxy: " + string(e) }
 
-// CheckTunnel is a transport's OnProxyConnectResponse. Without it, a refusal is an error in the proxy's own words.
+// CheckTunnel is a transport's OnProxyConnectResponse. Without it, the error for a refusal would quote the proxy's own text.
 func CheckTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
 	if response.StatusCode != http.StatusOK {
 		return ProxyError(Status(response.StatusCode))
@@ -57,7 +57,7 @@ type Peer struct {
 	URLKey string // the setting that holds its URL
 }
 
-// Cause says why no connection was made. It is never err's text, which can quote the URL and the peer.
+// Cause says why no connection was made. It never uses err's own text, which can quote the URL and what the peer sent.
 func (p Peer) Cause(err error) string {
 	if refusal, ok := errors.AsType[ProxyError](err); ok {
 		return refusal.Error()
@@ -125,20 +125,20 @@ func (p Peer) tlsCause(err error) string {
 	}
 }
 
-// section is that of the peer's settings, with its dot. It is empty if URLKey names none.
+// section returns the section of the peer's settings, such as "http.". It is empty if URLKey has no section.
 func (p Peer) section() string { return p.URLKey[:strings.LastIndex(p.URLKey, ".")+1] }
 
-// NeedsRenegotiation reports whether the peer would not take a request without a second TLS handshake.
-// HTTP/2 has none, so there a peer can only send the client to HTTP/1.1.
+// NeedsRenegotiation reports whether the peer refused a request until there is a second TLS handshake. HTTP/2 has no
+// such handshake, so over HTTP/2 the peer demands HTTP/1.1 instead.
 func NeedsRenegotiation(err error) bool { return declinedRenegotiation(err) || requiresHTTP1(err) }
 
-// declinedRenegotiation goes by the alert's text, since its type is not exported.
+// declinedRenegotiation matches the alert's text, since its type is not exported.
 func declinedRenegotiation(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "local error" && op.Err.Error() == "tls: no renegotiation"
 }
 
-// requiresHTTP1 goes by the text too. The code comes in the reset of a stream, or of the connection.
+// requiresHTTP1 matches the error's text, since the code can come in the reset of a stream or of the whole connection.
 func requiresHTTP1(err error) bool {
 	if request, ok := errors.AsType[*url.Error](err); ok { // a record can put any text in the URL
 		err = request.Err
@@ -146,8 +146,8 @@ func requiresHTTP1(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "HTTP_1_1_REQUIRED")
 }
 
-// Alert returns the TLS alert with which the peer refused the connection, if it did.
-// In TLS 1.3 one can follow a handshake that the client thinks is complete.
+// Alert returns the TLS alert with which the peer refused the connection, or nil. In TLS 1.3, an alert can come after
+// the client has finished its handshake.
 func Alert(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
 		return op.Err
@@ -155,7 +155,7 @@ func Alert(err error) error {
 	return nil
 }
 
-// TimedOut reports whether err is the end of a wait.
+// TimedOut reports whether err is a timeout.
 func TimedOut(err error) bool {
 	network, ok := errors.AsType[net.Error](err)
 	return errors.Is(err, context.DeadlineExceeded) || ok && network.Timeout()

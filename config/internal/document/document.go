@@ -106,7 +106,7 @@ func ParseText(text string) (*Node, error) {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// Parse takes what Load returned for path.
+// Parse parses data, which Load returned for path, in the format that path's extension names.
 func (l Limits) Parse(path string, data []byte) (root *Node, err error) {
 	switch extension(path) {
 	case ".json":

@@ -16,7 +16,7 @@ func parseJSON(data []byte) (*Node, error) {
 		return &Node{}, nil
 	}
 	ends := findLineEnds(data)
-	// This pass bounds the nesting and finds text after the value, which the tokens would not.
+	// Unmarshal limits the nesting and finds text after the value. Reading tokens does neither.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		return nil, &Error{
 			Line: ends.line(int(syntax.Offset) - 1),
@@ -71,7 +71,8 @@ func (r jsonReader) object() (*Node, error) {
 			return nil, err
 		}
 		field := Field{Key: key.Text, Line: r.ends.line(int(r.tokens.InputOffset()))}
-		if field.Value, err = r.value(); err != nil {
+		field.Value, err = r.value()
+		if err != nil {
 			return nil, err
 		}
 		node.Fields = append(node.Fields, field)

@@ -21,7 +21,8 @@ func parseTOML(data []byte) (*Node, error) {
 	root := &Node{Kind: Map}
 	table := root
 	var parser unstable.Parser
-	for parser.Reset(data); parser.NextExpression(); {
+	parser.Reset(data)
+	for parser.NextExpression() {
 		expression := parser.Expression()
 		if expression.Kind == unstable.KeyValue {
 			r.fill(r.descend(table, expression), expression.Value())
@@ -30,7 +31,8 @@ func parseTOML(data []byte) (*Node, error) {
 		table = r.descend(root, expression)
 		if expression.Kind == unstable.ArrayTable {
 			item := &Node{Kind: Map}
-			table.Kind, table.Items = List, append(table.Items, item)
+			table.Kind = List
+			table.Items = append(table.Items, item)
 			table = item
 		}
 	}

@@ -53,7 +53,7 @@ func yamlError(err error) *Error {
 
 type yamlReader struct {
 	nodes, maxNodes int
-	open            map[*yaml.Node]bool // being read, so that an alias of one is a cycle
+	open            map[*yaml.Node]bool // the nodes being read; an alias of one of them is a cycle
 }
 
 var yamlTags = []string{"!!null", "!!str", "!!int", "!!float", "!!bool", "!!timestamp", "!!seq", "!!map", "!!merge"}

@@ -23,7 +23,8 @@ import (
 	"unicode/utf16"
 )
 
-// No library reads both the PBES2 that openssl writes and the PBE-SHA1-3DES that Kafka's clients need on Java 17 and before.
+// Decryption is written out here because no library reads both the PBES2 that openssl writes and the PBE-SHA1-3DES that
+// Kafka's clients need on Java 17 and before.
 
 // The algorithms of RFC 8018 and RFC 7292.
 const (
@@ -73,7 +74,7 @@ func Decrypt(key, password string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Padding is all that shows a wrong password, and one in 256 passes that.
+	// Only bad padding reveals a wrong password, and one wrong password in 256 gives valid padding. So the result is parsed too.
 	var fields []asn1.RawValue
 	if rest, err := asn1.Unmarshal(der, &fields); err != nil || len(rest) > 0 {
 		return "", ErrKeyPassword
@@ -126,7 +127,7 @@ func decryptPKCS8(block *pem.Block, password string) ([]byte, error) {
 	return der, nil
 }
 
-// derivation holds the parameters of PBKDF2, whose first two are all that the older schemes have.
+// derivation holds the parameters of PBKDF2. The older schemes have only Salt and Iterations.
 type derivation struct {
 	Salt       []byte
 	Iterations int
@@ -200,7 +201,7 @@ func derivePKCS12(d derivation, password string, purpose byte, size int) (derive
 		digest := hashRepeatedly(sha1.New(), slices.Concat(fillBlocks([]byte{purpose}), input), d.Iterations)
 		derived = append(derived, digest...)
 		addend := fillBlocks(digest)
-		for block := range slices.Chunk(input, sha1.BlockSize) { // each is a number, which grows by addend + 1
+		for block := range slices.Chunk(input, sha1.BlockSize) { // each block is a big-endian number, to which addend + 1 is added
 			carry := 1
 			for i := len(block) - 1; i >= 0; i-- {
 				sum := int(block[i]) + int(addend[i]) + carry

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// loadJKS does without the check of integrity if there is no password, as Java does.
+// loadJKS reads a store. Like Java, it skips the integrity check if there is no password.
 func loadJKS(data []byte, password string) (jks.KeyStore, error) {
 	store := jks.New(jks.WithOrderedAliases(), jks.WithCaseExactAliases())
 	secret, err := jksPassword(password)
@@ -21,7 +21,7 @@ func loadJKS(data []byte, password string) (jks.KeyStore, error) {
 	}
 	switch err := store.Load(bytes.NewReader(data), secret); {
 	case err == nil:
-	case err.Error() != "got invalid digest": // it has no type, and comes after every entry has been read
+	case err.Error() != "got invalid digest": // that error has no type, and comes after every entry has been read
 		return store, errDamaged
 	case password != "":
 		return store, ErrStorePassword
@@ -84,7 +84,7 @@ func jksIdentity(data []byte, password, keyPassword string) (crypto.PrivateKey, 
 	return key, parseCertificates(entry.CertificateChain), nil
 }
 
-// parseCertificates passes over old authorities that Go refuses, which are no reason to lose the others.
+// parseCertificates skips old authorities that Go refuses, so that the others can be used.
 func parseCertificates(stored []jks.Certificate) (parsed []*x509.Certificate) {
 	for _, c := range stored {
 		if certificate, err := x509.ParseCertificate(c.Content); err == nil {

@@ -36,7 +36,7 @@ const (
 	PKCS12
 )
 
-// FormatOf goes by the first bytes, as Java does, since a file named .jks is often PKCS#12.
+// FormatOf recognises a store by its first bytes, as Java does, since a file named .jks is often PKCS#12.
 func FormatOf(data []byte) Format {
 	const sequence, longLength = 0x30, 0x80
 	switch {
@@ -96,7 +96,7 @@ func Identity(store []byte, password, keyPassword string) (chain, key string, er
 	return encodeCertificates(certificates), encode("PRIVATE KEY", der), nil
 }
 
-// chainOf returns the key's certificate and then each issuer. A store has them in any order, among others that it trusts.
+// chainOf returns the key's certificate and then each issuer. A store has them in any order, mixed with unrelated certificates.
 func chainOf(key crypto.PublicKey, certificates []*x509.Certificate) (chain []*x509.Certificate) {
 	public, ok := key.(interface{ Equal(crypto.PublicKey) bool })
 	next := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return ok && public.Equal(c.PublicKey) })
@@ -110,7 +110,7 @@ func chainOf(key crypto.PublicKey, certificates []*x509.Certificate) (chain []*x
 	return chain
 }
 
-// isIssuer also compares key IDs, since a renewed authority keeps its name.
+// isIssuer reports whether issuer issued of. It compares key IDs as well as names, since a renewed authority keeps its name.
 func isIssuer(issuer, of *x509.Certificate) bool {
 	unknownKey := len(issuer.SubjectKeyId) == 0 || len(of.AuthorityKeyId) == 0
 	return bytes.Equal(issuer.RawSubject, of.RawIssuer) && (unknownKey || bytes.Equal(issuer.SubjectKeyId, of.AuthorityKeyId))

@@ -15,12 +15,12 @@ func pkcs12Certificates(data []byte, password string) ([]*x509.Certificate, erro
 	switch {
 	case err == nil:
 		return certificates, nil
-	case says(err, "no MAC in data") && password != "": // Java's own cacerts is so, and takes any password
+	case errorContains(err, "no MAC in data") && password != "": // Java's own cacerts has no MAC, and Java opens it with any password
 		return pkcs12Certificates(data, "")
-	case says(err, "not marked as trusted"):
+	case errorContains(err, "not marked as trusted"):
 		return nil, errors.New("has a certificate that is not marked as trusted, which Java would pass over too; " +
 			"make the store with keytool -importcert, or give the certificates as PEM in ca_file")
-	case says(err, "items in the authenticated safe"): // one file often serves as key store and trust store
+	case errorContains(err, "items in the authenticated safe"): // one file often serves as key store and trust store
 		_, certificates, err = pkcs12Identity(data, password)
 		return certificates, err
 	}
@@ -39,17 +39,17 @@ func explainPKCS12(err error) error {
 	switch {
 	case errors.Is(err, pkcs12.ErrIncorrectPassword):
 		return ErrStorePassword
-	case says(err, "private key missing"):
+	case errorContains(err, "private key missing"):
 		return errNoKey
-	case says(err, "exactly one key bag"):
+	case errorContains(err, "exactly one key bag"):
 		return errManyKeys
-	case says(err, "error reading P12 data") && !says(err, "indefinite length"):
+	case errorContains(err, "error reading P12 data") && !errorContains(err, "indefinite length"):
 		return errDamaged
-	case says(err, "x509: negative serial number"):
+	case errorContains(err, "x509: negative serial number"):
 		return errors.New("has a certificate with a negative serial number; remove it with keytool -delete")
 	}
 	return fmt.Errorf("cannot be read (%.100s); write it anew with keytool -importkeystore, with one password for the store and its key", err.Error())
 }
 
-// says is for the library's errors, which have no types. The tests hold each text against a real file.
-func says(err error, text string) bool { return strings.Contains(err.Error(), text) }
+// errorContains recognises the library's errors, which have no types. The tests check each text against a real file.
+func errorContains(err error, text string) bool { return strings.Contains(err.Error(), text) }

@@ -23,7 +23,7 @@ func (p Protocol) SASL() bool { return strings.HasPrefix(string(p), "SASL") }
 // CutProtocol splits the protocol, if there is one, from a broker's address.
 func CutProtocol(text string) (protocol Protocol, address string) {
 	scheme, rest, ok := strings.Cut(text, "://")
-	if protocol = Protocol(strings.ToUpper(scheme)); ok && slices.Contains(protocols, protocol) {
+	if protocol := Protocol(strings.ToUpper(scheme)); ok && slices.Contains(protocols, protocol) {
 		return protocol, rest
 	}
 	return "", text
@@ -31,7 +31,7 @@ func CutProtocol(text string) (protocol Protocol, address string) {
 
 var protocols = []Protocol{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
 
-// Seed is Broker for an address that may start with any protocol.
+// Seed accepts a broker's address that may start with any protocol, and returns host:port.
 func Seed(text string) (string, error) {
 	_, address := CutProtocol(text)
 	return Broker(address)

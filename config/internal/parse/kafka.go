@@ -17,7 +17,7 @@ const (
 
 var nameSyntax = regexp.MustCompile(`^[\w.-]+$`)
 
-func name(text, noun string, limit int) (string, error) {
+func parseName(text, noun string, limit int) (string, error) {
 	switch {
 	case !nameSyntax.MatchString(text) || text == "." || text == "..":
 		return "", fmt.Errorf("is not a valid %s; use the letters a-z and A-Z, digits, '.', '_' and '-'", noun)
@@ -28,15 +28,15 @@ func name(text, noun string, limit int) (string, error) {
 }
 
 // Topic accepts a topic's name.
-func Topic(text string) (string, error) { return name(text, "topic name", maxName) }
+func Topic(text string) (string, error) { return parseName(text, "topic name", maxName) }
 
 // ConnectorName accepts text that can be part of a topic's name.
 func ConnectorName(text string) (string, error) {
-	return name(text, "connector name, which becomes part of topic names", maxConnectorName)
+	return parseName(text, "connector name, which becomes part of topic names", maxConnectorName)
 }
 
 // InstanceID accepts a static member's ID.
-func InstanceID(text string) (string, error) { return name(text, "instance ID", maxName) }
+func InstanceID(text string) (string, error) { return parseName(text, "instance ID", maxName) }
 
 // TopicPattern accepts a topic's name, or a pattern in which * stands for any text.
 func TopicPattern(text string) (string, error) {
@@ -67,7 +67,7 @@ func Label(text string) (string, error) {
 	return text, nil
 }
 
-// SASLText accepts a user's name or password.
+// SASLText accepts a user's name or password for Kafka.
 func SASLText(text string) (string, error) {
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		return "", errors.New("has a line break or control character; put it on one line")

@@ -18,7 +18,7 @@ var (
 	leadingZero   = regexp.MustCompile(`^[+-]?0[\d_]`)
 )
 
-func ungrouped(number string) string { return strings.ReplaceAll(number, "_", "") }
+func withoutUnderscores(number string) string { return strings.ReplaceAll(number, "_", "") }
 
 // Int accepts a decimal whole number from least to most.
 func Int(least, most int) Func[int] {
@@ -30,7 +30,7 @@ func Int(least, most int) Func[int] {
 		if leadingZero.MatchString(text) {
 			return 0, errLeadingZero
 		}
-		n, err := strconv.Atoi(ungrouped(text))
+		n, err := strconv.Atoi(withoutUnderscores(text))
 		if err != nil || n < least || n > most {
 			return 0, fmt.Errorf("is out of range; use a number from %d to %d", least, most)
 		}
@@ -47,7 +47,7 @@ func Rate(text string) (float64, error) {
 	if leadingZero.MatchString(text) {
 		return 0, errLeadingZero
 	}
-	rate, err := strconv.ParseFloat(ungrouped(text), 64)
+	rate, err := strconv.ParseFloat(withoutUnderscores(text), 64)
 	if err != nil || rate < 1e-6 || rate > 1e9 {
 		return 0, errors.New("is out of range; use a number from 0.000001 to 1000000000")
 	}
@@ -72,7 +72,7 @@ func Size(leastKiB int64) Func[int64] {
 			return 0, errSyntax
 		}
 		unit, known := sizeUnits[strings.ToLower(match[2])]
-		size, ok := new(big.Rat).SetString(ungrouped(match[1]))
+		size, ok := new(big.Rat).SetString(withoutUnderscores(match[1]))
 		switch {
 		case leadingZero.MatchString(text):
 			return 0, errLeadingZero

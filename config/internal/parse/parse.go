@@ -21,7 +21,8 @@ func OneOf[T ~string](words ...T) Func[T] {
 	return func(text string) (T, error) {
 		choices := make([]string, len(words))
 		for i, word := range words {
-			if choices[i] = string(word); strings.EqualFold(text, choices[i]) {
+			choices[i] = string(word)
+			if strings.EqualFold(text, choices[i]) {
 				return word, nil
 			}
 		}
@@ -47,7 +48,8 @@ func Unlimited[T comparable](parse Func[T]) Func[T] { return zeroWord("unlimited
 // Auto also accepts "auto", as zero.
 func Auto[T comparable](parse Func[T]) Func[T] { return zeroWord("auto", parse) }
 
-// zeroWord needs a parse that refuses zero, which some would mean as "none" and others as "no limit".
+// zeroWord also accepts word, as the zero value. parse must refuse a typed zero, which some users would mean as "none"
+// and others as "no limit".
 func zeroWord[T comparable](word string, parse Func[T]) Func[T] {
 	return func(text string) (T, error) {
 		var zero T

@@ -16,7 +16,7 @@ var (
 	traditionalHeaders = regexp.MustCompile(`^\s*Proc-Type:\s*4,ENCRYPTED\s+DEK-Info:\s*(\S+)`)
 )
 
-// readPEM also reads PEM whose line breaks a shell or a YAML scalar has turned into spaces or \n.
+// readPEM returns the blocks in text. It also reads PEM whose line breaks a shell or YAML has turned into spaces or \n.
 func readPEM(text string) ([]*pem.Block, error) {
 	text = strings.NewReplacer(`\r`, "", `\n`, "\n").Replace(text)
 	matches := pemBlock.FindAllStringSubmatch(text, -1)
@@ -59,7 +59,7 @@ func Certificates(text string) (string, error) {
 		if rest, err := asn1.Unmarshal(block.Bytes, new(asn1.RawValue)); err != nil || len(rest) > 0 {
 			return "", errDamagedPEM
 		}
-		// Bundles hold old authorities that Go refuses, which are no reason to lose the others.
+		// A bundle may hold old authorities that Go refuses. They are skipped, so that the others can be used.
 		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
 			unusable = fmt.Errorf("has no usable certificate (%w); have it issued again", err)
 			continue

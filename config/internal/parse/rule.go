@@ -24,7 +24,8 @@ func Statuses(text string) (first, last int, err error) {
 	if match[2] == "" {
 		return first, first, nil
 	}
-	if last, _ = strconv.Atoi(match[2]); last < first {
+	last, _ = strconv.Atoi(match[2])
+	if last < first {
 		return 0, 0, errors.New("runs backwards; put the lower status first")
 	}
 	return first, last, nil

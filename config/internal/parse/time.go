@@ -23,27 +23,27 @@ func Duration(least, most time.Duration) Func[time.Duration] {
 		if decimalSyntax.MatchString(text) {
 			return 0, errors.New("has no unit; add ms, s, m, h or d, as in 30s")
 		}
-		d, ok := duration(text)
+		d, ok := parseDuration(text)
 		switch {
 		case !ok:
 			return 0, Form{Pattern: durationPattern}.refuse(errors.New("is not a duration; give a number and ms, s, m, h or d, as in 30s or 1d12h"))
 		case d < least:
 			return 0, fmt.Errorf("is too short; use at least %s", least)
 		case d > most:
-			return 0, fmt.Errorf("is too long; use at most %s", spell(most))
+			return 0, fmt.Errorf("is too long; use at most %s", formatDuration(most))
 		}
 		return d, nil
 	}
 }
 
-func spell(d time.Duration) string {
+func formatDuration(d time.Duration) string {
 	if d%day == 0 {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return d.String()
 }
 
-func duration(text string) (time.Duration, bool) {
+func parseDuration(text string) (time.Duration, bool) {
 	match := leadingDays.FindStringSubmatch(text)
 	if match == nil {
 		d, err := time.ParseDuration(text)
@@ -55,7 +55,7 @@ func duration(text string) (time.Duration, bool) {
 	return 24*min(hours, Forever/24+1) + min(rest, Forever+1), errDays == nil && errRest == nil
 }
 
-// ErrNotTime is Time's error for text that has the form of no time.
+// ErrNotTime is the error that Time returns for text that does not look like a time at all.
 var ErrNotTime = errors.New("is not a time; give a date such as 2026-03-01 or a time such as 2026-03-01T10:00:00Z")
 
 var timeLayouts = []string{

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// assumedLifetime is that of a token whose issuer names none.
+	// assumedLifetime applies to a token whose issuer gives no lifetime.
 	assumedLifetime = 5 * time.Minute
 
 	firstFailurePause, maxFailurePause = 250 * time.Millisecond, 10 * time.Second
 	firstRefusalPause, maxRefusalPause = time.Second, time.Minute
-	// forgetRefusals is how long after the last one a refusal counts as the first again.
+	// forgetRefusals is how long without a refusal it takes for the pause to start from its shortest again.
 	forgetRefusals = 5 * time.Minute
 )
 
@@ -28,7 +28,7 @@ type Grant[T comparable] struct {
 type Failure struct {
 	Issuer, Cause string
 	RetryAfter    time.Duration
-	wrapped       error // a context's
+	wrapped       error // the context's error, if the caller gave up
 }
 
 func (f *Failure) Error() string { return f.Issuer + ": " + f.Cause }
@@ -36,37 +36,40 @@ func (f *Failure) Error() string { return f.Issuer + ": " + f.Cause }
 // Unwrap gives the context's error, if the caller gave up.
 func (f *Failure) Unwrap() error { return f.wrapped }
 
-// Source shares one token among its callers, and makes one request for the next however many wait.
-// It asks only when it is used. It is safe for concurrent use.
+// Source shares one token among its callers. It asks the issuer only when it is used, and makes one request however many
+// callers are waiting. It is safe for concurrent use.
 type Source[T comparable] struct {
 	issuer func() string
 	fetch  func(context.Context) (Grant[T], error)
-	life   context.Context // of requests, so that no caller's cancellation fails the others
+	life   context.Context // requests run under this context, so that one caller's cancellation does not fail the others
 	stop   context.CancelFunc
 
 	mu       sync.Mutex
 	token    token[T]
-	renewal  *renewal[T] // in flight
-	failure  error       // of the last renewal
+	renewal  *renewal[T] // the renewal in flight, or nil
+	failure  error       // the last renewal's error
 	failures backoff     // holds off the next request after a failure
-	refusals backoff     // holds off renewals for a peer that no token satisfies
+	refusals backoff     // holds off renewals while a peer refuses every token
 }
 
 type token[T comparable] struct {
 	value   T
-	renewAt time.Time // from now on, a renewal runs while callers go on
-	staleAt time.Time // from now on, callers wait for it
-	expires time.Time // from now on, it is no use even if the renewal fails; zero if unknown
+	renewAt time.Time // from then on, a renewal starts, and callers still get this token
+	staleAt time.Time // from then on, callers wait for the renewal
+	expires time.Time // from then on, the token is not used even if the renewal fails; zero if unknown
 	// Whether resending a refused request with this token has ever worked, and ever failed.
-	cured, futile bool
+	resendWorked, resendFailed bool
 }
 
 func newToken[T comparable](g Grant[T], asked time.Time) token[T] {
-	t, lifetime := token[T]{value: g.Token}, assumedLifetime
+	t := token[T]{value: g.Token}
+	lifetime := assumedLifetime
 	if g.Lifetime > 0 {
-		t.expires, lifetime = asked.Add(g.Lifetime), g.Lifetime
+		lifetime = g.Lifetime
+		t.expires = asked.Add(lifetime)
 	}
-	t.renewAt, t.staleAt = asked.Add(lifetime/4*3), asked.Add(lifetime-min(lifetime/10, 10*time.Second))
+	t.renewAt = asked.Add(lifetime / 4 * 3)
+	t.staleAt = asked.Add(lifetime - min(lifetime/10, 10*time.Second))
 	return t
 }
 
@@ -92,8 +95,8 @@ func (b *backoff) extend(now time.Time, first, most time.Duration) {
 	b.until = now.Add(b.pause)
 }
 
-// NewSource returns a source of the tokens that fetch gets, in a time that fetch must bound.
-// issuer names where they come from, for errors.
+// NewSource returns a source of the tokens that fetch gets. fetch must have a time limit of its own. issuer returns the
+// name that errors give to the tokens' issuer.
 func NewSource[T comparable](issuer func() string, fetch func(context.Context) (Grant[T], error)) *Source[T] {
 	s := &Source[T]{issuer: issuer, fetch: fetch}
 	s.life, s.stop = context.WithCancel(context.Background())
@@ -103,33 +106,34 @@ func NewSource[T comparable](issuer func() string, fetch func(context.Context) (
 // Close ends a renewal that is in flight.
 func (s *Source[T]) Close() { s.stop() }
 
-// Token returns a token. It waits only if there is none that it can trust.
+// Token returns a token. It waits for the issuer only if it has no usable token.
 func (s *Source[T]) Token(ctx context.Context) (T, error) {
 	s.mu.Lock()
 	now := time.Now()
-	held, failure := s.token, s.failure
+	current, failure := s.token, s.failure
 	var r *renewal[T]
-	if !now.Before(held.renewAt) {
+	if !now.Before(current.renewAt) {
 		r = s.renew(now)
 	}
 	s.mu.Unlock()
 
 	switch {
-	// Once a renewal has failed, waiting for each of the next would stall callers that the old token may serve.
-	case now.Before(held.staleAt), failure != nil && held.valid(now):
-		return held.value, nil
+	// After a renewal has failed, callers get the old token until it expires, instead of waiting for every further try.
+	case now.Before(current.staleAt), failure != nil && current.valid(now):
+		return current.value, nil
 	case r == nil:
 		return *new(T), failure
 	}
 	token, err := s.await(ctx, r)
-	if err != nil && ctx.Err() == nil && held.valid(time.Now()) {
-		return held.value, nil
+	if err != nil && ctx.Err() == nil && current.valid(time.Now()) {
+		return current.value, nil
 	}
 	return token, err
 }
 
-// Refused says that a peer refused token, so that the next call of Token waits for a new one. It does nothing
-// if token has been replaced. Repeated refusals are heeded after a pause that doubles from a second to a minute.
+// Refused records that a peer refused token, so that the next call of Token waits for a new one. It does nothing if
+// token has already been replaced. If refusals keep coming, renewals are spaced by a pause that doubles from a second to
+// a minute.
 func (s *Source[T]) Refused(token T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -141,7 +145,7 @@ func (s *Source[T]) refused(token T, now time.Time) {
 	if token != t.value || !now.Before(t.staleAt) {
 		return
 	}
-	if t.cured && !t.futile || now.Sub(s.refusals.until) > forgetRefusals {
+	if t.resendWorked && !t.resendFailed || now.Sub(s.refusals.until) > forgetRefusals {
 		s.refusals = backoff{}
 	}
 	if !now.Before(s.refusals.until) {
@@ -150,8 +154,8 @@ func (s *Source[T]) refused(token T, now time.Time) {
 	}
 }
 
-// Replace is Refused and then Token, for a caller that means to resend. It returns the refused token
-// if no other is to be had for now, and an error if that is the issuer's fault.
+// Replace calls Refused and then Token, for a caller that wants to resend a request. While renewals are paused it
+// returns the refused token. It returns an error if the issuer fails.
 func (s *Source[T]) Replace(ctx context.Context, refused T) (T, error) {
 	s.mu.Lock()
 	now := time.Now()
@@ -160,7 +164,8 @@ func (s *Source[T]) Replace(ctx context.Context, refused T) (T, error) {
 		s.mu.Unlock()
 		return s.Token(ctx)
 	}
-	r, failure := s.renew(now), s.failure
+	r := s.renew(now)
+	failure := s.failure
 	s.mu.Unlock()
 	if r == nil {
 		return *new(T), failure
@@ -168,13 +173,14 @@ func (s *Source[T]) Replace(ctx context.Context, refused T) (T, error) {
 	return s.await(ctx, r)
 }
 
-// Resent says whether a request that was resent with token got past the refusal. While
-// renewals cure refusals, the tokens really do expire early, and none has to wait out a pause.
-func (s *Source[T]) Resent(token T, cured bool) {
+// Resent records whether a request that was resent with a new token was accepted. As long as new tokens are accepted,
+// the old ones really did expire early, so renewals are not paused.
+func (s *Source[T]) Resent(token T, accepted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t := &s.token; token == t.value {
-		t.cured, t.futile = t.cured || cured, t.futile || !cured
+		t.resendWorked = t.resendWorked || accepted
+		t.resendFailed = t.resendFailed || !accepted
 	}
 }
 
@@ -193,9 +199,11 @@ func (s *Source[T]) run(r *renewal[T], asked time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.token, r.err = g.Token, err
-	s.renewal, s.failure = nil, err
+	s.renewal = nil
+	s.failure = err
 	if err == nil {
-		s.token, s.failures = newToken(g, asked), backoff{}
+		s.token = newToken(g, asked)
+		s.failures = backoff{}
 		return
 	}
 	now := time.Now()

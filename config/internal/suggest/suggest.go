@@ -10,7 +10,7 @@ import (
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
 
 // Distance says how far typed is from word, ignoring case and separators, and whether
-// that is near enough to be a slip.
+// that is near enough to be a typing mistake.
 func Distance(typed, word string) (distance int, near bool) {
 	typed, word = separators.Replace(strings.ToLower(typed)), separators.Replace(strings.ToLower(word))
 	limit := max(1, min(3, len(word)/3))
@@ -18,7 +18,7 @@ func Distance(typed, word string) (distance int, near bool) {
 	case swapped(typed, word):
 		return 1, true
 	case len(typed) <= len(word)+limit:
-		if distance = levenshtein.ComputeDistance(typed, word); distance <= limit {
+		if distance := levenshtein.ComputeDistance(typed, word); distance <= limit {
 			return distance, true
 		}
 	}

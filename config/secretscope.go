@@ -2,14 +2,14 @@ package config
 
 import "strings"
 
-// SecretScope says which secrets a program will use. Any other may be missing, and its file is not read.
-// Such a secret is set, but holds text that is of no use.
+// SecretScope says which secrets a program will use. A secret outside the scope may be missing, and its file is not
+// read. If it names a file, the Secret counts as set, but its text is useless.
 type SecretScope int
 
 // The scopes, from the widest.
 const (
 	AllSecrets   SecretScope = iota
-	KafkaSecrets             // those of the cluster that holds the sources; a Schema Registry's are read if they can be
+	KafkaSecrets             // the source cluster's secrets; a Schema Registry's are also read if they can be
 	NoSecrets
 )
 
@@ -18,13 +18,13 @@ type need int
 
 const (
 	needed need = iota
-	useful      // it is read if it can be
+	useful      // it is read if it can be, and may be missing
 	notNeeded
 )
 
 func (o *Options) uses(connector string) bool { return o.Connector == "" || o.Connector == connector }
 
-// need judges the secret at path, or those of the section there.
+// need says how much the program needs the secret at path, or the secrets in the section at path.
 func (o *Options) need(path []string) need {
 	connector := connectorOf(path)
 	isIn := func(section string) bool { return connector != "" && len(path) > 2 && path[2] == section }
@@ -53,8 +53,9 @@ func connectorOf(path []string) string {
 	return path[1]
 }
 
-// lackSecret reports a problem that a missing secret explains, if the secrets at path are needed.
-func (l *loader) lackSecret(path []string, at origin, format string, args ...any) {
+// reportMissingSecret reports a problem that a missing secret would explain. If the secrets at path are not needed, the
+// problem goes to [Config.Unchecked] and does not stop the load.
+func (l *loader) reportMissingSecret(path []string, at origin, format string, args ...any) {
 	switch {
 	case l.opts.need(path) == needed:
 		l.problems.add(at, format, args...)
@@ -73,13 +74,13 @@ func (l *loader) isSecret(path []string) bool {
 // unreadPrefix begins the text of a secret whose file was not read. No header, URL or login can hold it.
 const unreadPrefix = "\x00unread "
 
-// unreadSecret is equal to another only if their files are the same.
+// unreadSecret stands in for a secret whose file was not read. Two of them have the same text only if they name the same file.
 func unreadSecret(file string) Secret { return NewSecret(unreadPrefix + file) }
 
 func (s Secret) isUnread() bool { return strings.HasPrefix(s.Reveal(), unreadPrefix) }
 
-// Unchecked returns, as lines to print, what would be problems if every secret of the connectors in use were needed.
-// It leaves out the secrets' files, which were not looked at.
+// Unchecked returns the problems that were let through because their secrets are outside [Options.Secrets], as lines to
+// print. It says nothing about the files of those secrets, which were not opened. It is for reseek's own use.
 func (c *Config) Unchecked() []string {
 	if c.loaded == nil {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// replaced returns what the config of the running process kept of its sources, which is nothing unless this is a reload.
+// replaced returns what the running process's config kept of its sources. It is empty unless this load is a reload.
 func (l *loader) replaced() *loaded {
 	if l.opts.Replaces == nil || l.opts.Replaces.loaded == nil {
 		return &loaded{}
@@ -13,19 +13,20 @@ func (l *loader) replaced() *loaded {
 	return l.opts.Replaces.loaded
 }
 
-// noteBlank takes a file of the folder that has no text, as a script that failed leaves it. A reload must not take that for a removal.
-func (l *loader) noteBlank(path string) {
+// reportBlankFile handles a file of the folder that has no text, which is what a failed script leaves behind. If the
+// file had text before this reload, it is refused, so that its connectors are not removed by accident.
+func (l *loader) reportBlankFile(path string) {
 	at := fileOrigin(path, 0, nil)
-	if slices.Contains(l.replaced().filled, path) {
+	if slices.Contains(l.replaced().nonBlankFiles, path) {
 		l.refuse(nil, at, "has become empty, as if writing it had failed; if that is meant, remove the file or put a comment in it")
 	} else {
 		l.warnings.add(at, "is empty; if that is meant, remove the file or put a comment in it")
 	}
 }
 
-// dropRemovedConnectors passes over the variables of a connector that has left the files. A process cannot
-// lose its variables, so a connector whose secret is in one could otherwise never be removed by a reload.
-func (l *loader) dropRemovedConnectors() {
+// ignoreRemovedConnectors ignores the variables of a connector that is no longer in the files. A running process cannot
+// unset its variables, so otherwise a reload could never remove a connector whose secret is in a variable.
+func (l *loader) ignoreRemovedConnectors() {
 	for _, name := range l.values.names([]string{connectorsKey}) {
 		wasInFiles := l.replaced().everInFiles[envSpelling(name)]
 		if wasInFiles && !l.fileHasConnector(name) && !l.isGiven(connectorPath(name, "topics")) {
