@@ -19,29 +19,29 @@ var aiven = kind{
 }
 
 func (d *draft) fromAiven() {
-	d.converters(false)
-	d.target(d.text(d.kind.urlKey), false)
+	d.carryConverters(false)
+	d.carryTarget(d.text(d.kind.urlKey), false)
 	d.carryNumber("http.timeout", "http.timeout", "s", 1, math.MaxInt32)
-	d.aivenAccess()
+	d.carryAivenAccess()
 	if key := "http.headers.content.type"; d.text(key) != "" {
-		d.header("Content-Type", d.text(key), key)
+		d.carryHeader("Content-Type", d.text(key), key)
 	}
-	d.headers("http.headers.additional", ",")
-	d.contentType()
+	d.carryHeaders("http.headers.additional", ",")
+	d.noteDefaultContentType()
 
-	batches := d.choice("batching.enabled", "false", "true") == "true"
+	batches := d.readChoice("batching.enabled", "false", "true") == "true"
 	if batches {
-		d.frame(framing{
+		d.carryFrame(framing{
 			prefix: d.textOrEmpty("batch.prefix"), separator: d.textOrEmpty("batch.separator"), suffix: d.textOrEmpty("batch.suffix"),
 			sizeKey: "batch.max.size", from: []string{"batching.enabled", "batch.prefix", "batch.separator", "batch.suffix"},
 		})
 	} else {
-		d.noteAny(needless, "Batches are off.", "batching.enabled", "batch.max.size", "batch.prefix", "batch.separator", "batch.suffix")
+		d.noteIfGiven(notNeeded, "Batches are off.", "batching.enabled", "batch.max.size", "batch.prefix", "batch.separator", "batch.suffix")
 	}
 	d.body.onNull = entry{value: "send"}
-	d.mapping()
-	d.noteAny(differs, "A decimal from a registry is always a number, and one in JSON stays as it is.", "decimal.format")
-	if d.readingOf(valueConverter).isJSON() {
+	d.carryMapping()
+	d.noteIfGiven(differs, "A decimal from a registry is always a number, and one in JSON stays as it is.", "decimal.format")
+	if d.formatOf(valueConverter).isJSON() {
 		d.note(differs, "The connector refused a value that is a number, a boolean or an array. reseek sends it.")
 	}
 
@@ -49,77 +49,77 @@ func (d *draft) fromAiven() {
 	d.set("http.rules.retried.action", "retry")
 	d.note(differs, "Every status from 400 is retried, as before. Remove the rule to end at once a record that the target rejects. "+
 		"A 3xx counted as delivered, and is now retried.")
-	d.retries()
-	d.aivenEndings(batches)
-	d.noteAny(needless, "retry.backoff is the only wait.", "kafka.retry.backoff.ms")
+	d.carryRetries()
+	d.carryAivenFailureActions(batches)
+	d.noteIfGiven(notNeeded, "retry.backoff is the only wait.", "kafka.retry.backoff.ms")
 }
 
-// aivenEndings knows that the task passes over a failed request only by reporting its record,
-// which it cannot do for a batch, nor unless Connect has somewhere to report to.
-func (d *draft) aivenEndings(batches bool) {
+// carryAivenFailureActions sets what happens to a record that keeps failing. Aiven's task skips a failed request only by reporting
+// its record to Connect. It cannot do that for a batch, or if Connect has neither a dead-letter topic nor an error log.
+func (d *draft) carryAivenFailureActions(batches bool) {
 	const logKey = "errors.log.enable"
-	reports := d.hasAny(deadLetterTopicKey) || d.tolerant() && d.choice(logKey, "false", "true") == "true"
-	passedOver := d.tolerant() && reports && !batches
-	if d.tolerant() && !passedOver {
+	reports := d.hasAny(deadLetterTopicKey) || d.toleratesErrors() && d.readChoice(logKey, "false", "true") == "true"
+	skipsFailures := d.toleratesErrors() && reports && !batches
+	if d.toleratesErrors() && !skipsFailures {
 		d.note(differs, "This did not cover a request that failed, which it does only without batches, and with a dead-letter topic or "+logKey+
 			". The task stopped there, so reseek holds the record; set retry.on_exhausted: dead_letter to go on instead.", toleranceKey)
 	}
-	d.endings(passedOver, toleranceKey)
+	d.carryFailureActions(skipsFailures, toleranceKey)
 }
 
 const aivenModeKey = "oauth2.client.authorization.mode"
 
-// aivenTokenRequest carries over what only this connector lets one change.
-func (d *draft) aivenTokenRequest() {
+// carryAivenTokenRequest carries over the settings of the token request that only Aiven's connector has.
+func (d *draft) carryAivenTokenRequest() {
 	const grantKey, grantFieldKey = "oauth2.grant.type", "oauth2.request.grant.type.property"
 	const idFieldKey, secretFieldKey = "oauth2.request.client.id.property", "oauth2.request.client.secret.property"
 	d.set(oauth2Path+".token_type", "auto")
-	d.tokenField("grant_type", grantFieldKey)
+	d.carryTokenField("grant_type", grantFieldKey)
 	switch grant, field := d.text(grantKey), cmp.Or(d.text(grantFieldKey), "grant_type"); {
 	case grant == "", grant == "client_credentials":
-		d.noteAny(needless, "The same in reseek.", grantKey)
-	case isProvided(grant):
+		d.noteIfGiven(notNeeded, "The same in reseek.", grantKey)
+	case isFromProvider(grant):
 		d.refuse(grantKey, "the grant's name")
-	case isProvided(field):
+	case isFromProvider(field):
 		d.refuse(grantFieldKey, "the parameter's name")
 	default:
-		d.add(entry{path: d.at(oauth2Path+".params", field), value: grant, from: []string{grantKey}})
+		d.add(entry{path: d.fullPath(oauth2Path+".params", field), value: grant, from: []string{grantKey}})
 	}
 	if strings.EqualFold(strings.TrimSpace(d.text(aivenModeKey)), "url") {
-		d.tokenField("client_id", idFieldKey)
-		d.tokenField("client_secret", secretFieldKey)
+		d.carryTokenField("client_id", idFieldKey)
+		d.carryTokenField("client_secret", secretFieldKey)
 	} else {
-		d.noteAny(needless, "The client is named in a header.", idFieldKey, secretFieldKey)
+		d.noteIfGiven(notNeeded, "The client is named in a header.", idFieldKey, secretFieldKey)
 	}
 }
 
-func (d *draft) aivenAccess() {
+func (d *draft) carryAivenAccess() {
 	const typeKey, headerKey, tokenURLKey = "http.authorization.type", "http.headers.authorization", "oauth2.access.token.url"
-	d.aivenTLS("http.tls", d.kind.urlKey)
-	d.proxy("http", "http.proxy.")
-	switch login := d.choice(typeKey, "none", "static", "oauth2"); {
+	d.carryAivenTLS("http.tls", d.kind.urlKey)
+	d.carryProxy("http", "http.proxy.")
+	switch login := d.readChoice(typeKey, "none", "static", "oauth2"); {
 	case login == "oauth2":
-		d.oauth2(tokenURLKey, aivenModeKey, "oauth2.response.token.property")
-		d.aivenTLS(oauth2Path+".tls", tokenURLKey)
-		d.aivenTokenRequest()
+		d.carryOAuth2(tokenURLKey, aivenModeKey, "oauth2.response.token.property")
+		d.carryAivenTLS(oauth2Path+".tls", tokenURLKey)
+		d.carryAivenTokenRequest()
 	case login == "static", d.hasAny(headerKey):
-		d.header("Authorization", d.text(headerKey), headerKey)
+		d.carryHeader("Authorization", d.text(headerKey), headerKey)
 	}
-	d.noteAny(needless, "The settings that are present say how to log in.", typeKey)
-	if !d.has(d.at("http.auth.oauth2")) {
-		d.noteAny(needless, "OAuth2 is off.", d.rest("oauth2.")...)
+	d.noteIfGiven(notNeeded, "The settings that are present say how to log in.", typeKey)
+	if !d.has(d.fullPath("http.auth.oauth2")) {
+		d.noteIfGiven(notNeeded, "OAuth2 is off.", d.unhandledKeys("oauth2.")...)
 	}
-	d.noteAny(needless, "No certificate is checked against these.", d.rest("http.ssl.")...)
+	d.noteIfGiven(notNeeded, "No certificate is checked against these.", d.unhandledKeys("http.ssl.")...)
 }
 
-func (d *draft) aivenTLS(path, urlKey string) {
+func (d *draft) carryAivenTLS(path, urlKey string) {
 	const trustAllKey = "http.ssl.trust.all.certs"
 	switch {
-	case d.isPlain(urlKey):
-	case d.choice(trustAllKey, "false", "true") == "true":
+	case d.isPlainHTTP(urlKey):
+	case d.readChoice(trustAllKey, "false", "true") == "true":
 		d.set(path+".insecure_skip_verify", "true", trustAllKey)
 	default:
-		d.trust(path, "http.ssl.")
-		d.noteAny(needless, "The same in reseek.", d.rest(trustAllKey)...)
+		d.carryTrustStore(path, "http.ssl.")
+		d.noteIfGiven(notNeeded, "The same in reseek.", d.unhandledKeys(trustAllKey)...)
 	}
 }

@@ -8,10 +8,10 @@ var castsByType = map[string]string{
 }
 
 func cast(t *plugin) (change, error) {
-	t.differs("A number that is too large for its type is invalid, where Connect let it wrap around. " +
+	t.addDifference("A number that is too large for its type is invalid, where Connect let it wrap around. " +
 		"A fraction keeps its digits as they are written, also as a string or a float32.")
 	if t.hasSchema() {
-		t.differs("A decimal, date or time is cast from the JSON that it is, whatever its logical type.")
+		t.addDifference("A decimal, date or time is cast from the JSON that it is, whatever its logical type.")
 	}
 	if whole := castsByType[strings.ToLower(t.get("spec"))]; whole != "" {
 		return change{value: "unless_null(" + whole + ")", origin: untraceable}, nil
@@ -22,13 +22,13 @@ func cast(t *plugin) (change, error) {
 		field = strings.TrimSpace(field)
 		expression := castsByType[strings.ToLower(strings.TrimSpace(kind))]
 		if expression == "" {
-			return change{}, lacks("spec")
+			return change{}, invalidOption("spec")
 		}
 		fields = append(fields, field)
 		pipe = append(pipe, t.update(field, "unless_null("+expression+")"))
 	}
 	if pipe == nil {
-		return change{}, lacks("spec")
+		return change{}, invalidOption("spec")
 	}
 	return change{value: "in_object(" + strings.Join(pipe, " | ") + ")", origin: allBut(fields...)}, nil
 }

@@ -10,43 +10,45 @@ import (
 // chain is what Connect's transforms did to a record, in their order.
 type chain struct {
 	steps []step
-	// key and value find, in the record as templates see it, what was at a path after the transforms.
+	// key and value map a field of the transformed record back to the original record, which is what templates read.
 	key, value   locator
 	topicChanged bool
-	topicUnknown bool // no jq gives it
+	topicUnknown bool // a transform changed the topic in a way that jq cannot express
 }
 
-// locator returns the words of a placeholder, such as value, customer and id, or nil if there is none.
+// locator takes the path of a field after the transforms, and returns the parts of the placeholder that reads the same
+// field before them, such as value, customer and id. It returns nil if no placeholder can.
 type locator func(path []string) []string
 
 // step is one transform as jq.
 type step struct {
 	change
 	condition string // true of the records that it applies to; empty for all
-	blocked   bool   // its value is a marker
+	blocked   bool   // the transform is not carried over, and value is a marker that keeps the config from loading
 	from      []string
 }
 
 // change is what a transform does. An expression that is empty changes nothing.
 type change struct {
-	value, topic, headers string // expressions for the new ones
+	value, topic, headers string // expressions for the new value, topic and headers
 	drops                 bool
 	obscuresTopic         bool // it changes the topic, and no expression says how
-	makesNull             bool // of a value that was not null
-	changesNull           bool // into another value, or an error
-	// origin returns the path before the transform of what is at path after it, or false if the transform made or altered that.
+	makesNull             bool // it can turn a value into null
+	changesNull           bool // it turns a null value into another value, or fails on it
+	// origin takes a field's path after the transform, and returns its path before. It returns false if the transform
+	// made or altered the field.
 	origin func(path []string) ([]string, bool)
 }
 
-func (d *draft) transforms() {
+func (d *draft) carryTransforms() {
 	d.chain.value = func(path []string) []string { return append([]string{"value"}, path...) }
 	d.chain.key = func(path []string) []string {
-		if d.readingOf(keyConverter) == envelopedJSON {
+		if d.formatOf(keyConverter) == envelopedJSON {
 			return append([]string{"key", "payload"}, path...)
 		}
 		return append([]string{"key"}, path...)
 	}
-	if isProvided(d.text("transforms")) {
+	if isFromProvider(d.text("transforms")) {
 		d.refuse("transforms", "their names")
 		return
 	}
@@ -57,16 +59,17 @@ func (d *draft) transforms() {
 		return
 	}
 	for _, alias := range aliases {
-		t := d.plugin("transforms." + alias + ".")
+		t := d.newPlugin("transforms." + alias + ".")
 		if err := d.addTransform(t); err != nil {
-			d.block(alias, fmt.Sprintf("%s %v.", t.title(), err), t.sourceKeys())
+			d.addBlockingStep(alias, fmt.Sprintf("%s %v.", t.title(), err), t.sourceKeys())
 		}
 	}
-	d.noteAny(needless, "Not in the list of transforms.", d.rest("transforms", "predicates")...)
+	d.noteIfGiven(notNeeded, "Not in the list of transforms.", d.unhandledKeys("transforms", "predicates")...)
 }
 
-// block puts a marker where the chain lacks a step.
-func (d *draft) block(name, why string, keys []string) {
+// addBlockingStep adds a marker in place of a step that cannot be carried over, so that the config does not load until the user
+// replaces it.
+func (d *draft) addBlockingStep(name, why string, keys []string) {
 	s := step{change: change{value: markerFor(name), makesNull: true}, blocked: true, from: keys}
 	d.chain.steps = append(d.chain.steps, s)
 	d.note(blocking, s.value+". "+why, keys...)
@@ -114,17 +117,17 @@ func (d *draft) addTransform(t *plugin) error {
 		d.note(differs, difference, t.prefix+"type")
 	}
 	if c.value == "" && !c.drops {
-		d.note(needless, "This changes nothing in the request's body.", s.from...)
+		d.note(notNeeded, "This changes nothing in the request's body.", s.from...)
 	} else {
 		d.cite(s.from)
 	}
 	return nil
 }
 
-// checkHasFields refuses a transform of the value unless it is known what that transform saw.
-// With a wrong guess, one that masks a field would look for it in the wrong place.
+// checkHasFields refuses a transform of the value unless the converter is known to give fields. With a wrong guess about
+// the converter, a transform that masks a field would look for it in the wrong place.
 func (d *draft) checkHasFields(name string) error {
-	switch d.readingOf(valueConverter) {
+	switch d.formatOf(valueConverter) {
 	case unknown:
 		return errors.New("depends on how the value was read; put the worker's value.converter and its settings in the input, and import again")
 	case rawBytes:
@@ -137,7 +140,7 @@ func (d *draft) checkHasFields(name string) error {
 	return nil
 }
 
-// addKeyTransform needs no jq for the key, since Connect sent it only where a template names it.
+// addKeyTransform records a transform of the key. It needs no jq, since Connect sent the key only through placeholders.
 func (d *draft) addKeyTransform(name string, s step) {
 	d.chain.key = traceBack(d.chain.key, s)
 	d.chain.steps = append(d.chain.steps, step{change: change{headers: s.headers}, condition: s.condition})
@@ -196,7 +199,7 @@ func stages(steps []step) (pipe []string) {
 	for _, s := range slices.Backward(steps) {
 		later := strings.Join(pipe, "")
 		var own []string
-		// The condition reads the value as it was, so these come first.
+		// The condition must read the value before this step changes it, so the topic and headers are bound first.
 		if s.topic != "" && strings.Contains(later, "$topic") {
 			own = append(own, "("+s.when(s.topic, "$topic")+") as $topic")
 		}
@@ -218,6 +221,7 @@ func stages(steps []step) (pipe []string) {
 	return pipe
 }
 
+// when returns jq that gives expression for the records that the step applies to, and otherwise for the rest.
 func (s step) when(expression, otherwise string) string {
 	if s.condition == "" {
 		return expression

@@ -40,7 +40,7 @@ func withCloudKeysRenamed(s source) source {
 		}
 	}
 	for cloud, own := range map[string]string{
-		"kafka.endpoint":           override + "bootstrap.servers",
+		"kafka.endpoint":           overridePrefix + "bootstrap.servers",
 		"https.ssl.keystorefile":   "https.ssl.keystore.location",
 		"https.ssl.truststorefile": "https.ssl.truststore.location",
 	} {
@@ -51,8 +51,8 @@ func withCloudKeysRenamed(s source) source {
 	return s
 }
 
-// cloudLogin carries over the way to Confluent Cloud's brokers.
-func (d *draft) cloudLogin() {
+// carryCloudLogin carries over the way to Confluent Cloud's brokers.
+func (d *draft) carryCloudLogin() {
 	if !d.hasAny(apiKeyKey) {
 		d.note(differs, "The connector's service account is not reseek's. Add kafka.tls.enabled: true, and kafka.sasl with an API key or OAuth2 (docs/kafka.md).",
 			authModeKey, "kafka.service.account.id")
@@ -60,20 +60,20 @@ func (d *draft) cloudLogin() {
 	}
 	d.set("kafka.tls.enabled", "true")
 	d.set("kafka.sasl.mechanism", "PLAIN", authModeKey)
-	d.need("kafka.sasl.username", "the Kafka API key", apiKeyKey)
-	d.need("kafka.sasl.password", "its secret", "kafka.api.secret")
+	d.askUser("kafka.sasl.username", "the Kafka API key", apiKeyKey)
+	d.askUser("kafka.sasl.password", "its secret", "kafka.api.secret")
 }
 
-// cloudService accounts for what Confluent Cloud does around a connector.
-func (d *draft) cloudService() {
+// noteCloudSettings accounts for what Confluent Cloud does around a connector.
+func (d *draft) noteCloudSettings() {
 	d.note(differs, "The connector's group is named after its ID, such as lcc-abc123, which confluent connect cluster list shows. "+
 		"Put that in place of CONNECTOR_ID below.")
 	if context := d.text("schema.context.name"); context != "" && context != "default" {
 		d.note(differs, "End schema_registry.url in /contexts/ and this context's name.", "schema.context.name")
 	}
 	if strings.EqualFold(d.text("csfle.enabled"), "true") {
-		d.note(lost, "reseek decrypts no fields, so a record with an encrypted one is invalid.", d.rest("csfle.")...)
+		d.note(notCarried, "reseek decrypts no fields, so a record with an encrypted one is invalid.", d.unhandledKeys("csfle.")...)
 	}
-	d.noteAny(needless, "These concern only Confluent Cloud.", d.rest("schema.context.name", "csfle.", "sr.service.account.id", "cloud.",
+	d.noteIfGiven(notNeeded, "These concern only Confluent Cloud.", d.unhandledKeys("schema.context.name", "csfle.", "sr.service.account.id", "cloud.",
 		"kafka.region", "kafka.service.account.id", "auto.restart.on.user.error", "max.poll.")...)
 }

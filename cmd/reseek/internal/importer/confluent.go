@@ -33,31 +33,31 @@ func (d *draft) fromConfluent() {
 		url = withKeyInPath(url)
 	}
 	deletes := strings.EqualFold(d.text(nullsKey), "delete")
-	d.converters(strings.Contains(url, "${key}") || deletes && !namesKeyOrTopic(url) || d.kind.v2 && strings.Contains(d.text("headers"), "${key}"))
-	d.target(url, true)
-	if e := d.url(); addsKey && e != nil && e.needs != "" {
+	d.carryConverters(strings.Contains(url, "${key}") || deletes && !namesKeyOrTopic(url) || d.kind.v2 && strings.Contains(d.text("headers"), "${key}"))
+	d.carryTarget(url, true)
+	if e := d.urlEntry(); addsKey && e != nil && e.needs != "" {
 		e.needs += "; unless it names the key or the topic, end its path with /{key}, or a DELETE could remove all that is at the URL"
 	}
 	d.set("http.method", method, "request.method")
 	d.carryNumber("http.timeout", "http.request.timeout.ms", "ms", 1, math.MaxInt32)
-	d.noteAny(differs, "http.timeout includes the time to connect.", "http.connect.timeout.ms")
-	d.confluentAccess()
-	d.sensitiveHeaders()
-	d.headers("headers", d.text("header.separator"))
+	d.noteIfGiven(differs, "http.timeout includes the time to connect.", "http.connect.timeout.ms")
+	d.carryConfluentAccess()
+	d.carrySensitiveHeaders()
+	d.carryHeaders("headers", d.text("header.separator"))
 	d.note(differs, "If the target needs any of the record's own headers, list them in http.forward_headers.")
-	d.noteAny(needless, "Each header is a setting of its own.", "header.separator")
-	d.contentType()
-	d.confluentBody(method)
-	d.confluentNulls(url)
-	d.mapping()
+	d.noteIfGiven(notNeeded, "Each header is a setting of its own.", "header.separator")
+	d.noteDefaultContentType()
+	d.carryConfluentBody(method)
+	d.carryConfluentNulls(url)
+	d.carryMapping()
 
 	const errorKey = "behavior.on.error"
-	passedOver := d.choice(errorKey, "fail", "ignore", "log") != "fail"
-	d.statusRules(ending(passedOver), errorKey)
-	d.retries()
-	d.endings(passedOver, errorKey)
-	d.note(lost, "reseek writes no topic of results or of errors. Failures are in its references and dead letters.",
-		d.rest("reporter.", "report.errors.as")...)
+	skipsFailures := d.readChoice(errorKey, "fail", "ignore", "log") != "fail"
+	d.carryStatusRules(failureAction(skipsFailures), errorKey)
+	d.carryRetries()
+	d.carryFailureActions(skipsFailures, errorKey)
+	d.note(notCarried, "reseek writes no topic of results or of errors. Failures are in its references and dead letters.",
+		d.unhandledKeys("reporter.", "report.errors.as")...)
 }
 
 func (d *draft) confluentMethod() string {
@@ -65,116 +65,121 @@ func (d *draft) confluentMethod() string {
 	if d.kind.v2 {
 		methods = append(methods, "get", "delete")
 	}
-	return strings.ToUpper(d.choice("request.method", methods...))
+	return strings.ToUpper(d.readChoice("request.method", methods...))
 }
 
-func (d *draft) sensitiveHeaders() {
+func (d *draft) carrySensitiveHeaders() {
 	if hidden.MatchString(d.text(sensitiveHeadersKey)) {
-		d.note(lost, "The input hides these headers, which are likely to be the login. Add them to http.headers.", sensitiveHeadersKey)
+		d.note(notCarried, "The input hides these headers, which are likely to be the login. Add them to http.headers.", sensitiveHeadersKey)
 		return
 	}
-	d.headers(sensitiveHeadersKey, d.text("header.separator"))
+	d.carryHeaders(sensitiveHeadersKey, d.text("header.separator"))
 }
 
-func (d *draft) confluentAccess() {
+func (d *draft) carryConfluentAccess() {
 	const typeKey, tokenURLKey, tls = "auth.type", "oauth2.token.url", "https.ssl."
-	if !d.isPlain(d.kind.urlKey) {
-		d.trust("http.tls", tls)
-		d.identity("http.tls", tls)
+	if !d.isPlainHTTP(d.kind.urlKey) {
+		d.carryTrustStore("http.tls", tls)
+		d.carryKeyStore("http.tls", tls)
 	}
-	d.proxy("http", "http.proxy.")
+	d.carryProxy("http", "http.proxy.")
 	logins := []string{"none", "basic", "oauth2"}
 	if d.kind.v2 {
 		logins = append(logins, "bearer", "api_key")
 	}
-	switch d.choice(typeKey, logins...) {
+	switch d.readChoice(typeKey, logins...) {
 	case "bearer":
-		d.need("http.auth.bearer.token", "the token", "bearer.token", typeKey)
+		d.askUser("http.auth.bearer.token", "the token", "bearer.token", typeKey)
 	case "api_key":
 		if !d.hasKeyInQuery() {
 			d.carry("http.auth.api_key.header", "api.key.name")
-			d.need("http.auth.api_key.value", "the API key", "api.key.value", "api.key.location", typeKey)
+			d.askUser("http.auth.api_key.value", "the API key", "api.key.value", "api.key.location", typeKey)
 		}
 	case "basic":
-		d.need("http.auth.basic.username", "the user", "connection.user", typeKey)
+		d.askUser("http.auth.basic.username", "the user", "connection.user", typeKey)
 		if password, given := d.settings["connection.password"]; password != "" || !given {
-			d.need("http.auth.basic.password", "the password", "connection.password")
+			d.askUser("http.auth.basic.password", "the password", "connection.password")
 		}
 	case "oauth2":
-		d.oauth2(tokenURLKey, "oauth2.client.auth.mode", "oauth2.token.property")
-		if !d.isPlain(tokenURLKey) {
-			d.trust("http.auth.oauth2.tls", tls)
-			d.identity("http.auth.oauth2.tls", tls)
+		d.carryOAuth2(tokenURLKey, "oauth2.client.auth.mode", "oauth2.token.property")
+		if !d.isPlainHTTP(tokenURLKey) {
+			d.carryTrustStore("http.auth.oauth2.tls", tls)
+			d.carryKeyStore("http.auth.oauth2.tls", tls)
 		}
-		if d.choice("oauth2.jwt.enabled", "false", "true") == "true" {
-			d.add(entry{path: d.at("http.auth.oauth2.params", "jwt_token"), needs: "a signed JWT"})
-			d.note(lost, "reseek does not sign a JWT for the token server.", d.rest("oauth2.jwt.")...)
+		if d.readChoice("oauth2.jwt.enabled", "false", "true") == "true" {
+			d.add(entry{path: d.fullPath("http.auth.oauth2.params", "jwt_token"), needs: "a signed JWT"})
+			d.note(notCarried, "reseek does not sign a JWT for the token server.", d.unhandledKeys("oauth2.jwt.")...)
 		}
 		if d.hasAny("oauth2.client.headers") {
-			d.note(lost, "reseek sends no extra headers to the token server.", d.rest("oauth2.client.header")...)
+			d.note(notCarried, "reseek sends no extra headers to the token server.", d.unhandledKeys("oauth2.client.header")...)
 		}
 	}
-	d.noteAny(needless, "Not used by this kind of login.", d.rest("connection.user", "connection.password", "oauth2.", "bearer.token", "api.key.")...)
-	d.noteAny(needless, "The settings that are present say how to log in.", d.rest(typeKey)...)
-	d.noteAny(needless, "The URL says whether to use TLS, and reseek speaks TLS 1.2 and 1.3.", tls+"enabled", tls+"protocol")
+	d.noteIfGiven(notNeeded, "Not used by this kind of login.", d.unhandledKeys("connection.user", "connection.password", "oauth2.", "bearer.token", "api.key.")...)
+	d.noteIfGiven(notNeeded, "The settings that are present say how to log in.", d.unhandledKeys(typeKey)...)
+	d.noteIfGiven(notNeeded, "The URL says whether to use TLS, and reseek speaks TLS 1.2 and 1.3.", tls+"enabled", tls+"protocol")
 	if key := "https.host.verifier.enabled"; strings.EqualFold(d.text(key), "false") {
 		d.note(differs, "The name in the certificate is checked. If it is not the host's, set http.tls.server_name.", key)
 	} else {
-		d.noteAny(needless, "The name in the certificate is always checked.", key)
+		d.noteIfGiven(notNeeded, "The name in the certificate is always checked.", key)
 	}
 }
 
 func (d *draft) hasKeyInQuery() bool {
-	return d.kind.v2 && strings.EqualFold(d.text("auth.type"), "api_key") && d.choice("api.key.location", "header", "query") == "query"
+	return d.kind.v2 && strings.EqualFold(d.text("auth.type"), "api_key") && d.readChoice("api.key.location", "header", "query") == "query"
 }
 
-func (d *draft) confluentBody(method string) {
+func (d *draft) carryConfluentBody(method string) {
 	const formatKey, arrayKey = "request.body.format", "batch.json.as.array"
-	if method == http.MethodDelete || method == http.MethodGet && d.choice(getBodyKey, "false", "true") == "false" {
-		d.body.wrapper, d.body.wrapperFor = `""`, []string{"request.method"}
-		d.noteAny(needless, "The request has no body.", d.rest(formatKey, requestBodyKey, "batch.", "regex.")...)
+	if method == http.MethodDelete || method == http.MethodGet && d.readChoice(getBodyKey, "false", "true") == "false" {
+		d.body.wrapper = `""`
+		d.body.wrapperFor = []string{"request.method"}
+		d.noteIfGiven(notNeeded, "The request has no body.", d.unhandledKeys(formatKey, requestBodyKey, "batch.", "regex.")...)
 		return
 	}
 	if d.hasAny(requestBodyKey) {
-		d.block("request_body", "This text was sent in place of the value.", []string{requestBodyKey})
+		d.addBlockingStep("request_body", "This text was sent in place of the value.", []string{requestBodyKey})
 	}
 	if d.hasAny("regex.patterns") {
-		d.block("regex", "The replacements in the body are not made; jq has gsub for them.", d.rest("regex."))
+		d.addBlockingStep("regex", "The replacements in the body are not made; jq has gsub for them.", d.unhandledKeys("regex."))
 	}
 	f := framing{
 		prefix: d.text("batch.prefix"), separator: d.textOrEmpty("batch.separator"), suffix: d.text("batch.suffix"),
 		sizeKey: "batch.max.size", from: []string{formatKey, "batch.prefix", "batch.suffix", "batch.separator"},
 	}
 	if misspelled, given := d.settings["batch.seperator"]; given { // an old name that the connector still takes
-		f.separator, f.from = misspelled, append(f.from, "batch.seperator")
+		f.separator = misspelled
+		f.from = append(f.from, "batch.seperator")
 	}
-	isJSON := d.choice(formatKey, "string", "json") == "json"
+	isJSON := d.readChoice(formatKey, "string", "json") == "json"
 	// V2 has no array by default, but a batch of JSON is always one.
-	if isJSON && (d.choice(arrayKey, "true", "false") == "true" || d.kind.v2 && d.text(f.sizeKey) != "1") {
-		f.prefix, f.separator, f.suffix, f.from = f.prefix+"[", ",", "]"+f.suffix, append(f.from, arrayKey)
+	if isJSON && (d.readChoice(arrayKey, "true", "false") == "true" || d.kind.v2 && d.text(f.sizeKey) != "1") {
+		f.prefix += "["
+		f.separator = ","
+		f.suffix = "]" + f.suffix
+		f.from = append(f.from, arrayKey)
 	} else {
-		d.noteAny(needless, "This put no array around the values.", arrayKey)
+		d.noteIfGiven(notNeeded, "This put no array around the values.", arrayKey)
 	}
-	switch reading := d.readingOf(valueConverter); {
+	switch reading := d.formatOf(valueConverter); {
 	case isJSON && (reading == plainText || reading == rawBytes) && !d.chain.makesJSON():
 		d.note(differs, "The value is taken to be JSON already, and is not quoted as a JSON string.", formatKey)
 	case !isJSON && (reading.isJSON() || d.chain.makesJSON()):
 		d.note(differs, "Connect sent Java's text for the value, such as Struct{id=1}. reseek sends JSON.", formatKey)
 	}
 	d.body.quoted = isJSON
-	d.frame(f)
-	d.noteAny(differs, "Records share a request if their URL and headers are the same.", "batch.key.pattern")
-	d.noteAny(differs, "A decimal from a registry is always a number, and one in JSON stays as it is.", "json.decimal.format")
+	d.carryFrame(f)
+	d.noteIfGiven(differs, "Records share a request if their URL and headers are the same.", "batch.key.pattern")
+	d.noteIfGiven(differs, "A decimal from a registry is always a number, and one in JSON stays as it is.", "json.decimal.format")
 }
 
 var (
 	statusRange = regexp.MustCompile(`^(\d{3})( *- *(\d{3})?)?$`)
-	// outageStatuses say nothing about the record, so no rule ends one for them.
+	// outageStatuses say nothing about the record itself, so no imported rule ends a record because of them.
 	outageStatuses = []int{401, 429, 502, 503, 504}
 )
 
-// statusRules has the listed failures retried, and gives the others the action at once.
-func (d *draft) statusRules(action, actionKey string) {
+// carryStatusRules adds a rule that retries the statuses in retry.on.status.codes, and one that applies action to the other failures.
+func (d *draft) carryStatusRules(action, actionKey string) {
 	const key, first, last = "retry.on.status.codes", 400, 599
 	listed := map[int]bool{}
 	for _, item := range splitList(d.text(key), ",") {
@@ -225,7 +230,8 @@ func ranges(numbers []int) string {
 		if n > 1 {
 			item = fmt.Sprintf("%s-%d", item, numbers[n-1])
 		}
-		items, numbers = append(items, item), numbers[n:]
+		items = append(items, item)
+		numbers = numbers[n:]
 	}
 	return strings.Join(items, ", ")
 }

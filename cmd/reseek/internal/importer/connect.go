@@ -16,43 +16,43 @@ const (
 	backoffPolicyKey, exponential = "retry.backoff.policy", "exponential_with_jitter"
 )
 
-func (d *draft) tolerant() bool { return d.choice(toleranceKey, "none", "all") == "all" }
+func (d *draft) toleratesErrors() bool { return d.readChoice(toleranceKey, "none", "all") == "all" }
 
-// ending returns what becomes of a record that Connect would have passed over, or stopped at.
-func ending(passedOver bool) string {
-	if passedOver {
+// failureAction returns reseek's action for a failed record: a dead letter where Connect skipped it, and a hold where the task stopped.
+func failureAction(skipsFailures bool) string {
+	if skipsFailures {
 		return "dead_letter"
 	}
 	return "hold"
 }
 
-// endings sets what becomes of a record whose retries run out, and of one that cannot be converted.
-func (d *draft) endings(passedOver bool, key string) {
-	d.set("retry.on_exhausted", ending(passedOver), key)
-	d.set("retry.on_rejected", ending(d.tolerant()), toleranceKey)
-	if passedOver {
+// carryFailureActions sets what becomes of a record whose retries run out, and of one that cannot be converted.
+func (d *draft) carryFailureActions(skipsFailures bool, key string) {
+	d.set("retry.on_exhausted", failureAction(skipsFailures), key)
+	d.set("retry.on_rejected", failureAction(d.toleratesErrors()), toleranceKey)
+	if skipsFailures {
 		d.note(differs, "A record that Connect passed over becomes a dead letter, which reseek dlq redrive can send again.", key)
 	}
-	if !passedOver || !d.tolerant() {
+	if !skipsFailures || !d.toleratesErrors() {
 		d.note(differs, "Where the task failed, the record is held and nothing is skipped. reseek keeps running, "+
 			"so alert on held references, and release them with reseek refs retry.", slices.Compact([]string{key, toleranceKey})...)
 	}
 }
 
-// retries carries over a count of retries after the first try, and the wait between them.
-func (d *draft) retries() {
+// carryRetries carries over a count of retries after the first try, and the wait between them.
+func (d *draft) carryRetries() {
 	const countKey, waitKey = "max.retries", "retry.backoff.ms"
-	if isProvided(d.text(countKey)) {
-		d.need("retry.max_attempts", provided+", plus one", countKey)
+	if isFromProvider(d.text(countKey)) {
+		d.askUser("retry.max_attempts", provided+", plus one", countKey)
 	} else {
-		d.set("retry.max_attempts", fmt.Sprint(min(d.number(countKey, 0)+1, math.MaxInt32)), countKey)
+		d.set("retry.max_attempts", fmt.Sprint(min(d.readNumber(countKey, 0)+1, math.MaxInt32)), countKey)
 	}
 	d.carryNumber("retry.backoff", waitKey, "ms", 1, math.MaxInt32)
-	if d.choice(backoffPolicyKey, "constant_value", exponential) == exponential {
+	if d.readChoice(backoffPolicyKey, "constant_value", exponential) == exponential {
 		d.note(differs, "The wait doubles each time, up to retry.max_backoff.", backoffPolicyKey)
 	} else {
-		limit := d.entries[len(d.entries)-1]
-		limit.path = d.at("retry.max_backoff")
+		limit := d.entries[len(d.entries)-1] // a copy of retry.backoff, since the wait does not grow
+		limit.path = d.fullPath("retry.max_backoff")
 		limit.from = slices.Concat(limit.from, d.cite([]string{backoffPolicyKey}))
 		d.entries = append(d.entries, limit)
 	}
@@ -60,7 +60,7 @@ func (d *draft) retries() {
 		"and Retry-After can lengthen it. Without these settings reseek makes 20 attempts with growing waits.", countKey, waitKey)
 }
 
-func (d *draft) deadLetters(earlier []*draft) {
+func (d *draft) carryDeadLetters(earlier []*draft) {
 	const prefix = "errors.deadletterqueue."
 	const topicKey, replicasKey = deadLetterTopicKey, prefix + "topic.replication.factor"
 	topic := d.text(topicKey)
@@ -82,27 +82,28 @@ func (d *draft) deadLetters(earlier []*draft) {
 		d.carryNumber("storage.replication_factor", replicasKey, "", 1, math.MaxInt16)
 		d.note(differs, "This also applies to the topics of references and copies, which hold the records that are not yet delivered.", replicasKey)
 	}
-	d.noteAny(differs, "Dead letters always have the __connect.errors.* headers.", prefix+"context.headers.enable")
-	d.noteAny(differs, "Failures are always logged, and payloads never.", "errors.log.enable", "errors.log.include.messages")
-	d.noteAny(needless, "These retried converters and transforms. reseek waits for a registry that is down.",
+	d.noteIfGiven(differs, "Dead letters always have the __connect.errors.* headers.", prefix+"context.headers.enable")
+	d.noteIfGiven(differs, "Failures are always logged, and payloads never.", "errors.log.enable", "errors.log.include.messages")
+	d.noteIfGiven(notNeeded, "These retried converters and transforms. reseek waits for a registry that is down.",
 		"errors.retry.timeout", "errors.retry.delay.max.ms")
 }
 
-func (d *draft) worker() {
+// carryWorkerBehaviour carries over how Connect runs every sink, and accounts for the keys that concern only Connect.
+func (d *draft) carryWorkerBehaviour() {
 	d.set("ordering", "partition")
 	d.note(differs, "As in Connect, each partition is sent in order, and a failing record holds up those behind it. All partitions are sent "+
 		"at once, whatever the number of tasks. With ordering: key, a failure holds up only its own key.", "tasks.max", "spec.tasksMax", "spec.taskMax")
 	d.note(differs, "Requests also carry Kafka-* headers, the record's key among them, Reseek-Attempt, Idempotency-Key, "+
 		"and the record's traceparent and tracestate. HTTPS_PROXY and HTTP_PROXY apply unless http.proxy is set.")
-	d.noteAny(differs, "reseek sends as soon as it runs; see reseek pause.", "spec.state", "spec.pause")
-	d.noteAny(needless, "These concern only Connect.", d.rest("confluent.license", "confluent.topic", "config.action.reload", "config.providers",
+	d.noteIfGiven(differs, "reseek sends as soon as it runs; see reseek pause.", "spec.state", "spec.pause")
+	d.noteIfGiven(notNeeded, "These concern only Connect.", d.unhandledKeys("confluent.license", "confluent.topic", "config.action.reload", "config.providers",
 		"header.converter", "tasks.max.enforce", "admin.override.", "producer.override.", "spec.")...)
 }
 
 // splitList returns the items that are not blank.
 func splitList(text, separator string) (items []string) {
 	for item := range strings.SplitSeq(text, separator) {
-		if item = strings.TrimSpace(item); item != "" {
+		if item := strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
 	}

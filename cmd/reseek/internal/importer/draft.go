@@ -16,12 +16,12 @@ import (
 type draft struct {
 	source
 	kind *kind
-	name string // in reseek
+	name string // the connector's name in reseek
 
 	entries  []entry
 	findings []finding
 	problems []error
-	named    map[string]bool // the keys that the output names
+	handled  map[string]bool // the keys that the output names
 	chain    chain
 	body     body
 }
@@ -30,31 +30,32 @@ type draft struct {
 type entry struct {
 	path  []string // from the top of the config
 	value string
-	from  []string // keys of the source
+	from  []string // the input's keys that it comes from
 	needs string   // what the user must supply, if the value is left out
 }
 
-// finding is something to tell about keys of the source.
+// finding is a comment in the output, about some keys of the input.
 type finding struct {
 	grade grade
 	keys  []string
 	text  string
 }
 
+// grade says how much a finding matters.
 type grade int
 
 const (
-	blocking grade = iota
-	lost
-	differs
-	needless
+	blocking   grade = iota // not carried over, and the config does not load until the user acts
+	notCarried              // not carried over
+	differs                 // carried over, but behaves differently
+	notNeeded               // reseek has no need of it
 )
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9.-]+`)
 
 func newDraft(s source, k *kind) *draft {
 	const maxName = 200
-	d := &draft{source: s, kind: k, named: map[string]bool{"name": true, classKey: true}}
+	d := &draft{source: s, kind: k, handled: map[string]bool{"name": true, classKey: true}}
 	d.name = notInName.ReplaceAllStringFunc(norm.NFC.String(s.name), func(run string) string {
 		if strings.Trim(run, "_") == "" {
 			return run
@@ -78,7 +79,7 @@ func newDraft(s source, k *kind) *draft {
 // text returns a setting's value, or else the connector's default.
 func (d *draft) text(key string) string { return cmp.Or(d.settings[key], d.kind.defaults[key]) }
 
-// textOrEmpty is text for a setting that may be empty on purpose.
+// textOrEmpty is like text, but an empty value does not give way to the default.
 func (d *draft) textOrEmpty(key string) string {
 	if text, given := d.settings[key]; given {
 		return text
@@ -86,20 +87,20 @@ func (d *draft) textOrEmpty(key string) string {
 	return d.kind.defaults[key]
 }
 
-// given returns those of keys that the source has, even if empty.
+// given returns the keys that the source has, even with an empty value.
 func (d *draft) given(keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { _, ok := d.settings[key]; return !ok })
 }
 
-// rest returns the keys with one of the prefixes that the output does not yet name.
-func (d *draft) rest(prefixes ...string) []string {
+// unhandledKeys returns the keys with one of the prefixes that the output does not yet name.
+func (d *draft) unhandledKeys(prefixes ...string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.settings)), func(key string) bool {
-		return d.named[key] || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		return d.handled[key] || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
 }
 
-// choice returns a setting that must be one of words, in lower case. The first word is the default.
-func (d *draft) choice(key string, words ...string) string {
+// readChoice returns a setting in lower case, and records a problem unless it is one of words. The first word is the default.
+func (d *draft) readChoice(key string, words ...string) string {
 	word := strings.ToLower(strings.TrimSpace(cmp.Or(d.text(key), words[0])))
 	if !slices.Contains(words, word) {
 		d.refuse(key, "one of "+strings.Join(words, ", "))
@@ -108,8 +109,8 @@ func (d *draft) choice(key string, words ...string) string {
 	return word
 }
 
-// number returns a setting that must be a whole number of at least low.
-func (d *draft) number(key string, low int64) int64 {
+// readNumber returns a setting as a whole number, and records a problem unless it is at least low.
+func (d *draft) readNumber(key string, low int64) int64 {
 	n, err := strconv.ParseInt(strings.TrimSpace(d.text(key)), 10, 32)
 	if err != nil || n < low {
 		d.refuse(key, fmt.Sprintf("a whole number from %d", low))
@@ -118,10 +119,11 @@ func (d *draft) number(key string, low int64) int64 {
 	return n
 }
 
+// refuse records that the setting under key is not what want describes, which makes the import fail.
 func (d *draft) refuse(key, want string) {
 	typed := d.inputKeys(key)[0]
 	problem := fmt.Errorf("%s is not %s; correct it", typed, want)
-	if isProvided(d.text(key)) {
+	if isFromProvider(d.text(key)) {
 		problem = fmt.Errorf("%s comes from a config provider, and the translation depends on it; write %s in its place", typed, want)
 	}
 	// A setting may be read several times.
@@ -130,8 +132,9 @@ func (d *draft) refuse(key, want string) {
 	}
 }
 
-// at spells out a dotted path, which is below the connector unless it starts with kafka. The names may have dots.
-func (d *draft) at(path string, names ...string) []string {
+// fullPath returns the full path of a dotted setting, which is below the connector unless it starts with kafka. names are
+// further levels, and are not split at dots.
+func (d *draft) fullPath(path string, names ...string) []string {
 	levels := append(strings.Split(path, "."), names...)
 	if levels[0] == "kafka" {
 		return levels
@@ -145,35 +148,36 @@ func (d *draft) add(e entry) {
 }
 
 func (d *draft) set(path, value string, from ...string) {
-	d.add(entry{path: d.at(path), value: value, from: from})
+	d.add(entry{path: d.fullPath(path), value: value, from: from})
 }
 
-// need leaves a value for the user to supply. The config does not load without it.
-func (d *draft) need(path, what string, from ...string) {
-	d.add(entry{path: d.at(path), needs: what, from: from})
+// askUser adds a setting whose value the user must supply. The config does not load without it.
+func (d *draft) askUser(path, what string, from ...string) {
+	d.add(entry{path: d.fullPath(path), needs: what, from: from})
 }
 
-// carry copies a setting that is no secret, if it has a value.
+// carry copies a setting that is not a secret, if it has a value.
 func (d *draft) carry(path, key string) {
-	if text := d.text(key); isProvided(text) {
-		d.need(path, provided, key)
+	if text := d.text(key); isFromProvider(text) {
+		d.askUser(path, provided, key)
 	} else if text != "" {
 		d.set(path, text, key)
 	}
 }
 
-// carryNumber is carry for a number, which is brought within reseek's bounds and given its unit.
+// carryNumber is like carry for a number. It limits the number to reseek's bounds, and adds its unit.
 func (d *draft) carryNumber(path, key, unit string, low, high int64) {
 	switch text := d.text(key); {
 	case text == "":
-	case isProvided(text) && unit == "":
-		d.need(path, provided, key)
-	case isProvided(text):
-		d.need(path, provided+", with "+unit+" after it", key)
+	case isFromProvider(text) && unit == "":
+		d.askUser(path, provided, key)
+	case isFromProvider(text):
+		d.askUser(path, provided+", with "+unit+" after it", key)
 	default:
-		n := d.number(key, 0)
+		n := d.readNumber(key, 0)
 		within := min(max(n, low), high)
-		if d.set(path, fmt.Sprint(within, unit), key); within != n {
+		d.set(path, fmt.Sprint(within, unit), key)
+		if within != n {
 			d.note(differs, fmt.Sprintf("%d%s is the nearest that %s allows.", within, unit, path), key)
 		}
 	}
@@ -183,18 +187,19 @@ func (d *draft) note(g grade, text string, keys ...string) {
 	d.findings = append(d.findings, finding{g, d.cite(keys), text})
 }
 
-// noteAny is note for keys that the source may not have, and says nothing if it has none of them.
-func (d *draft) noteAny(g grade, text string, keys ...string) {
-	if keys = d.given(keys...); len(keys) > 0 {
+// noteIfGiven is like note, but adds nothing if the source has none of the keys.
+func (d *draft) noteIfGiven(g grade, text string, keys ...string) {
+	if keys := d.given(keys...); len(keys) > 0 {
 		d.note(g, text, keys...)
 	}
 }
 
-// cite returns keys as the output names them, without those that have neither a value nor a default.
+// cite marks keys as handled, and returns them as the output names them. It leaves out keys that have neither a value
+// nor a default.
 func (d *draft) cite(keys []string) (cited []string) {
 	for _, key := range keys {
 		if value, given := d.settings[key]; given {
-			d.named[key] = true
+			d.handled[key] = true
 			for _, typed := range d.inputKeys(key) {
 				cited = append(cited, shownKey(typed, value))
 			}
@@ -205,10 +210,11 @@ func (d *draft) cite(keys []string) (cited []string) {
 	return cited
 }
 
-func (d *draft) leftovers() {
-	empty := slices.DeleteFunc(d.rest(""), func(key string) bool { return d.settings[key] != "" || shownKey(key, "") != key })
-	d.noteAny(needless, "Empty.", empty...)
-	for _, key := range d.rest("") {
-		d.note(lost, "reseek has no such setting.", key)
+// noteUnhandledKeys adds a finding for every key that no translation has handled.
+func (d *draft) noteUnhandledKeys() {
+	empty := slices.DeleteFunc(d.unhandledKeys(""), func(key string) bool { return d.settings[key] != "" || shownKey(key, "") != key })
+	d.noteIfGiven(notNeeded, "Empty.", empty...)
+	for _, key := range d.unhandledKeys("") {
+		d.note(notCarried, "reseek has no such setting.", key)
 	}
 }

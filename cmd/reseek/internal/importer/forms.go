@@ -7,7 +7,7 @@ import (
 
 const fromConnect = "curl -s localhost:8083/connectors/NAME | reseek import -"
 
-// otherForms hold a connector's config, but only their own tools know what their variables and quoting come to.
+// otherForms are kinds of file that can contain a connector's config, but that only their own tools can evaluate.
 var otherForms = []struct {
 	sign    *regexp.Regexp
 	message string
@@ -22,7 +22,8 @@ var otherForms = []struct {
 		"is a Helm template, which import does not fill in; give it the output of helm template, or the JSON, as in " + fromConnect},
 }
 
-// explainForm returns an error that names the form of a text in which no connector was found, or else cause.
+// explainForm takes a text in which no connector was found. If the text is one of otherForms, it returns an error that
+// says so, and otherwise cause.
 func explainForm(text string, cause error) error {
 	for _, form := range otherForms {
 		if form.sign.MatchString(text) {

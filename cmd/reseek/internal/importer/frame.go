@@ -17,33 +17,38 @@ func (f framing) isArray() bool {
 	return strings.TrimSpace(f.prefix) == "[" && strings.TrimSpace(f.suffix) == "]"
 }
 
-func (d *draft) frame(f framing) {
-	if !isProvided(d.text(f.sizeKey)) && d.number(f.sizeKey, 1) == 1 {
-		d.frameAlone(f)
+func (d *draft) carryFrame(f framing) {
+	if !isFromProvider(d.text(f.sizeKey)) && d.readNumber(f.sizeKey, 1) == 1 {
+		d.carrySingleFrame(f)
 	} else {
-		d.frameBatches(f)
+		d.carryBatchFrame(f)
 	}
 }
 
-// frameAlone has the mapping frame each value, since reseek has no batches of at most one.
-func (d *draft) frameAlone(f framing) {
-	b, from := &d.body, slices.Concat(f.from, []string{f.sizeKey})
+// carrySingleFrame puts the frame around each value in the mapping, since reseek uses batch frames only if max_records is above 1.
+func (d *draft) carrySingleFrame(f framing) {
+	b := &d.body
+	from := slices.Concat(f.from, []string{f.sizeKey})
 	switch {
 	case f.prefix+f.suffix == "":
-		d.noteAny(needless, "Each record goes alone.", from...)
+		d.noteIfGiven(notNeeded, "Each record goes alone.", from...)
 	case f.isArray():
-		b.wrapper, b.wrapsJSON, b.wrapperFor = "[.]", true, from
+		b.wrapper = "[.]"
+		b.wrapsJSON = true
+		b.wrapperFor = from
 		d.note(differs, "Each value still goes as an array of one, but compact and with its keys sorted. One that is not JSON is invalid.", from...)
 	case looksSecret(f.prefix), looksSecret(f.suffix):
-		d.block("prefix_and_suffix", "The text around each value may hold a credential, and is not printed.", from)
-	case b.quoted && d.readingOf(valueConverter).isJSON():
-		b.wrapper, b.wrapperFor = jqString(f.prefix)+" + tojson + "+jqString(f.suffix), from
+		d.addBlockingStep("prefix_and_suffix", "The text around each value may hold a credential, and is not printed.", from)
+	case b.quoted && d.formatOf(valueConverter).isJSON():
+		b.wrapper = jqString(f.prefix) + " + tojson + " + jqString(f.suffix)
+		b.wrapperFor = from
 	default:
-		b.wrapper, b.wrapperFor = jqString(f.prefix)+" + tostring + "+jqString(f.suffix), from
+		b.wrapper = jqString(f.prefix) + " + tostring + " + jqString(f.suffix)
+		b.wrapperFor = from
 	}
 }
 
-func (d *draft) frameBatches(f framing) {
+func (d *draft) carryBatchFrame(f framing) {
 	const maxRecords = 100_000
 	d.carryNumber("http.batch.max_records", f.sizeKey, "", 2, maxRecords)
 	d.set("http.batch.in_order", "true")
@@ -60,7 +65,8 @@ func (d *draft) frameBatches(f framing) {
 		f.separator = "\n"
 		d.note(differs, "There is a line break between two values, where there was nothing.", f.from...)
 	}
-	format, own := "lines", framing{separator: "\n", suffix: "\n"}
+	format := "lines"
+	own := framing{separator: "\n", suffix: "\n"} // the frame that format has by default
 	switch {
 	case !d.body.jsonItems:
 		d.note(differs, "A value that is null, blank, or holds the separator or the suffix is invalid, since it would break the frame. "+
@@ -68,7 +74,8 @@ func (d *draft) frameBatches(f framing) {
 	case f.breaksLines():
 		format = "ndjson"
 	default:
-		format, own = "json_array", framing{prefix: "[", separator: ",", suffix: "]"}
+		format = "json_array"
+		own = framing{prefix: "[", separator: ",", suffix: "]"}
 	}
 	if d.body.jsonItems {
 		d.note(differs, "Each item of a batch must be JSON, and one that is a string has its quotes. Any other value is invalid.", f.from...)
@@ -77,9 +84,9 @@ func (d *draft) frameBatches(f framing) {
 	if f.prefix == own.prefix && f.separator == own.separator && f.suffix == own.suffix {
 		return
 	}
-	d.frameText("prefix", f.prefix)
-	d.frameText("separator", f.separator)
-	d.frameText("suffix", f.suffix)
+	d.carryFrameText("prefix", f.prefix)
+	d.carryFrameText("separator", f.separator)
+	d.carryFrameText("suffix", f.suffix)
 }
 
 var (
@@ -91,9 +98,10 @@ func (f framing) breaksLines() bool {
 	return f.separator != "" && strings.Trim(f.separator, "\r\n") == ""
 }
 
-// hasJSONItems tells by the frame and the Content-Type if the converter does not. As text, JSON with a comma could not go between commas.
+// hasJSONItems reports whether a batch's items are JSON. If the converter does not say, the frame and the Content-Type
+// decide. It matters because an item of plain text may not contain the separator, and most JSON contains a comma.
 func (d *draft) hasJSONItems(f framing) bool {
-	if d.readingOf(valueConverter).isJSON() || d.chain.makesJSON() || d.body.quoted {
+	if d.formatOf(valueConverter).isJSON() || d.chain.makesJSON() || d.body.quoted {
 		return true
 	}
 	saysJSON := slices.ContainsFunc(d.entries, func(e entry) bool {
@@ -102,16 +110,17 @@ func (d *draft) hasJSONItems(f framing) bool {
 	return !f.breaksLines() && (saysJSON || strings.HasSuffix(strings.TrimSpace(f.prefix), "["))
 }
 
-// frameText uses a marker for what it leaves out, since the config would load with the setting empty.
-func (d *draft) frameText(part, text string) {
+// carryFrameText carries over a batch's prefix, separator or suffix. If it cannot, it adds a marker, since the config would
+// load with the setting left empty.
+func (d *draft) carryFrameText(part, text string) {
 	path, keys := "http.batch."+part, []string{"batch." + part}
 	remedy := " Set " + path + ", and then put a dot in place of this name."
 	switch {
 	case looksSecret(text):
-		d.block("batch_"+part, "This may hold a credential, and is not printed."+remedy, keys)
+		d.addBlockingStep("batch_"+part, "This may hold a credential, and is not printed."+remedy, keys)
 	case text != "":
 		d.set(path, text)
 	case part == "separator":
-		d.block("batch_"+part, "reseek cannot join values with nothing between them."+remedy, keys)
+		d.addBlockingStep("batch_"+part, "reseek cannot join values with nothing between them."+remedy, keys)
 	}
 }

@@ -7,9 +7,9 @@ import (
 
 const iamMechanism = "AWS_MSK_IAM"
 
-// usesIAM also knows Amazon's handler for OAUTHBEARER, which logs in with the same credentials.
+// usesIAM reports whether the login is AWS_MSK_IAM, or Amazon's handler for OAUTHBEARER, which uses the same credentials.
 func (d *draft) usesIAM(mechanism string) bool {
-	return mechanism == iamMechanism || strings.Contains(d.text(override+"sasl.login.callback.handler.class"), ".IAMOAuthBearer")
+	return mechanism == iamMechanism || strings.Contains(d.text(overridePrefix+"sasl.login.callback.handler.class"), ".IAMOAuthBearer")
 }
 
 // jaasOption returns the value of an option in a JAAS line, or "".
@@ -21,8 +21,8 @@ func jaasOption(line, name string) string {
 	return strings.Trim(match[1], `"'`)
 }
 
-// iamLogin carries over the options of Amazon's login module.
-func (d *draft) iamLogin(mechanismKey, jaasKey string) {
+// carryIAMLogin carries over the options of Amazon's login module.
+func (d *draft) carryIAMLogin(mechanismKey, jaasKey string) {
 	const section = "kafka.sasl.aws."
 	d.set("kafka.sasl.mechanism", iamMechanism, mechanismKey)
 	for _, option := range []struct {
@@ -35,12 +35,12 @@ func (d *draft) iamLogin(mechanismKey, jaasKey string) {
 	} {
 		switch value := jaasOption(d.text(jaasKey), option.name); {
 		case value == "":
-		case option.secret, isProvided(value):
-			d.need(section+option.key, option.name+" in the JAAS line", jaasKey)
+		case option.secret, isFromProvider(value):
+			d.askUser(section+option.key, option.name+" in the JAAS line", jaasKey)
 		default:
 			d.set(section+option.key, value, jaasKey)
 		}
 	}
 	d.note(differs, "AWS credentials come from where reseek runs, so give it the worker's role, or set kafka.sasl.aws.",
-		jaasKey, override+"sasl.client.callback.handler.class", override+"sasl.login.callback.handler.class")
+		jaasKey, overridePrefix+"sasl.client.callback.handler.class", overridePrefix+"sasl.login.callback.handler.class")
 }

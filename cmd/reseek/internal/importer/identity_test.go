@@ -18,7 +18,7 @@ func TestStoresAreCarriedOver(t *testing.T) {
 	} {
 		input := aivenBase
 		for setting := range strings.FieldsSeq(tc.settings) {
-			input += override + "ssl." + strings.Replace(setting, "DIR", filepath.ToSlash(storeFixtures), 1) + "\n"
+			input += overridePrefix + "ssl." + strings.Replace(setting, "DIR", filepath.ToSlash(storeFixtures), 1) + "\n"
 		}
 		result := mustImport(t, input)
 		current := mustLoad(t, result).Kafka.TLS.Source().Current()
@@ -30,8 +30,8 @@ func TestStoresAreCarriedOver(t *testing.T) {
 }
 
 func TestIAMLoginIsCarriedOver(t *testing.T) {
-	const jaas = override + "sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required"
-	const iam = aivenBase + override + "security.protocol=SASL_SSL\n" + override + "sasl.mechanism="
+	const jaas = overridePrefix + "sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required"
+	const iam = aivenBase + overridePrefix + "security.protocol=SASL_SSL\n" + overridePrefix + "sasl.mechanism="
 	for input, want := range map[string]string{
 		iam + "AWS_MSK_IAM\n" + jaas + ";":                            "AWS_MSK_IAM   ",
 		iam + "AWS_MSK_IAM\n" + jaas + " awsProfileName=\"billing\";": "AWS_MSK_IAM billing  ",
@@ -39,7 +39,7 @@ func TestIAMLoginIsCarriedOver(t *testing.T) {
 		iam + "AWS_MSK_IAM\n" + jaas + ` awsRoleArn="arn:aws:iam::1:role/r" awsRoleExternalId="hush";`: "AWS_MSK_IAM  arn:aws:iam::1:role/r supplied",
 		iam + "AWS_MSK_IAM\n" + jaas + ` awsRoleArn="${env:hush}";`:                                    "AWS_MSK_IAM  " + standIns["role_arn"] + " ",
 
-		iam + "OAUTHBEARER\n" + override + "sasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler": "AWS_MSK_IAM   ",
+		iam + "OAUTHBEARER\n" + overridePrefix + "sasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler": "AWS_MSK_IAM   ",
 	} {
 		result := mustImport(t, input)
 		s := mustLoad(t, result).Kafka.SASL

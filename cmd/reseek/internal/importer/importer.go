@@ -1,8 +1,12 @@
-// Package importer turns the config of a Kafka Connect HTTP sink into one for reseek.
+// Package importer turns the config of a Kafka Connect HTTP sink into a config for reseek.
 //
-// Two rules hold throughout. A value is printed only if a translation asks for it by its key,
-// so an unknown setting cannot leak. And a key counts as dealt with only once the output names
-// it, so whatever no translation knows is listed as not carried over.
+// Start with translate, in importer.go. read.go finds each connector in the input, as a source. The methods of draft
+// (draft.go) turn a source into entries, which are reseek's settings, and findings, which are comments for the user.
+// verify.go runs the entries through reseek's own loader, and render.go prints them.
+//
+// Two rules hold throughout. A value is printed only if a translation asks for it by its key, so an unknown setting
+// cannot leak. And a key counts as handled only once the output names it, so every key that no translation knows is
+// listed as not carried over.
 package importer
 
 import (
@@ -25,7 +29,8 @@ func Import(r io.Reader, only string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if sources, err = choose(sources, only); err != nil {
+	sources, err = choose(sources, only)
+	if err != nil {
 		return Result{}, err
 	}
 	var drafts []*draft
@@ -36,7 +41,8 @@ func Import(r io.Reader, only string) (Result, error) {
 			skipped = append(skipped, fmt.Sprintf("%s %v", s.title(), err))
 			continue
 		}
-		if drafts, err = appendDrafts(drafts, s, kind); err != nil {
+		drafts, err = appendDrafts(drafts, s, kind)
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -75,7 +81,7 @@ func appendDrafts(drafts []*draft, s source, k *kind) ([]*draft, error) {
 		if err := d.verify(); err != nil {
 			return nil, fmt.Errorf("%s cannot be imported:\n%w", part.title(), err)
 		}
-		if err := checkCompany(d, drafts); err != nil {
+		if err := checkCanShareConfig(d, drafts); err != nil {
 			return nil, err
 		}
 		drafts = append(drafts, d)
@@ -85,24 +91,24 @@ func appendDrafts(drafts []*draft, s source, k *kind) ([]*draft, error) {
 
 func translate(s source, k *kind, earlier []*draft) *draft {
 	d := newDraft(s, k)
-	d.topics()
-	d.consumer()
-	d.transforms()
+	d.carryTopics()
+	d.carryConsumer()
+	d.carryTransforms()
 	k.translate(d)
-	d.deadLetters(earlier)
-	d.worker()
+	d.carryDeadLetters(earlier)
+	d.carryWorkerBehaviour()
 	if k.cloud {
-		d.cloudService()
+		d.noteCloudSettings()
 	}
 	if k.v2 {
-		d.v2Leftovers()
+		d.noteV2Keys()
 	}
-	d.leftovers()
+	d.noteUnhandledKeys()
 	return d
 }
 
-// checkCompany refuses a connector that cannot share a config with the earlier ones.
-func checkCompany(d *draft, earlier []*draft) error {
+// checkCanShareConfig refuses a connector that cannot share a config with the earlier ones.
+func checkCanShareConfig(d *draft, earlier []*draft) error {
 	for _, other := range earlier {
 		clash := ""
 		switch {

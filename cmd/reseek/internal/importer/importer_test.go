@@ -301,7 +301,8 @@ func TestCredentialsBecomeVariables(t *testing.T) {
 		{confluentBase + "https.ssl.keystore.key=hush", "HTTP__TLS__KEY"},
 	} {
 		result := mustImport(t, tc.input)
-		if mustLoad(t, result); strings.Contains(result.Config+result.Summary, "hush") || !strings.Contains(result.Summary, "RESEEK_CONNECTORS__C__"+tc.variable+"\n") {
+		mustLoad(t, result)
+		if strings.Contains(result.Config+result.Summary, "hush") || !strings.Contains(result.Summary, "RESEEK_CONNECTORS__C__"+tc.variable+"\n") {
 			t.Errorf("%s gives:\n%s", tc.input, result.Config)
 		}
 	}

@@ -26,7 +26,7 @@ func jqField(name string) string {
 	return "." + jqString(name)
 }
 
-// jqList writes each name with write, with commas between them.
+// jqList formats each name with write, and joins the results with commas.
 func jqList(names []string, write func(string) string) string {
 	items := make([]string, len(names))
 	for i, name := range names {

@@ -14,12 +14,13 @@ type kind struct {
 	translate         func(*draft)
 	cloud             bool // Confluent Cloud runs it
 	v2                bool
-	mayForwardHeaders bool // of the record
+	mayForwardHeaders bool // it may have sent the record's headers to the target
 }
 
 // variant returns k under another title, and with some other defaults.
 func (k kind) variant(title string, defaults map[string]string) kind {
-	k.title, k.defaults = title, maps.Clone(k.defaults)
+	k.title = title
+	k.defaults = maps.Clone(k.defaults)
 	maps.Copy(k.defaults, defaults)
 	return k
 }

@@ -6,17 +6,17 @@ import "slices"
 type body struct {
 	onNull     entry
 	quoted     bool     // a string went as JSON, with quotes
-	jsonItems  bool     // each is an item of a batch of JSON
+	jsonItems  bool     // each value is an item in a batch of JSON
 	wrapper    string   // jq that frames a value that goes alone
 	wrapsJSON  bool     // the wrapper reads JSON, and not text
 	wrapperFor []string // the keys that call for it
 	hidesKey   []string // the keys of transforms that hid parts of the record's key
 }
 
-// mapping writes down the chain and the wrapper, and what becomes of null values, which depends on both.
-func (d *draft) mapping() {
+// carryMapping turns the chain and the wrapper into the mapping settings. It also sets on_null, which depends on both.
+func (d *draft) carryMapping() {
 	b := &d.body
-	steps, nullsEndInJQ := d.nulls(d.chain.steps)
+	steps, nullsEndInJQ := d.carryNulls(d.chain.steps)
 	pipe, from := stages(steps), keysOf(steps)
 	changesValue := slices.ContainsFunc(steps, func(s step) bool { return s.value != "" })
 	hasExpression := pipe != nil || b.wrapper != "" || b.hidesKey != nil
@@ -45,10 +45,10 @@ func (d *draft) mapping() {
 		d.note(differs, "A transformed value has its fields sorted by name. A record on which a transform fails is invalid.")
 	}
 	if b.hidesKey != nil {
-		d.set("mapping.key", `""`, b.hidesKey...) // or Kafka-Key would show what they hid
+		d.set("mapping.key", `""`, b.hidesKey...) // otherwise Kafka-Key would show what the transforms hid
 	}
 
-	reading := d.readingOf(valueConverter)
+	reading := d.formatOf(valueConverter)
 	readsText := !reading.isJSON() && (!b.wrapsJSON || d.chain.makesJSON())
 	if hasExpression && readsText {
 		d.set("mapping.input", "text")
@@ -64,8 +64,9 @@ func (c *chain) makesJSON() bool {
 	return slices.ContainsFunc(c.steps, func(s step) bool { return s.value != "" && !s.blocked })
 }
 
-// nulls sets on_null. It returns the steps that are still needed, and whether they must leave out null values themselves.
-func (d *draft) nulls(steps []step) (_ []step, endInJQ bool) {
+// carryNulls sets on_null, and returns the steps that are still needed. endInJQ is true if the jq program must filter out
+// null values, because on_null cannot.
+func (d *draft) carryNulls(steps []step) (_ []step, endInJQ bool) {
 	e := &d.body.onNull
 	changesNull := func(s step) bool { return s.changesNull }
 	at := slices.IndexFunc(steps, func(s step) bool { return s.drops && s.condition == isNull })
@@ -75,12 +76,13 @@ func (d *draft) nulls(steps []step) (_ []step, endInJQ bool) {
 		steps = slices.Delete(slices.Clone(steps), at, at+1)
 	case e.value == "skip" && slices.ContainsFunc(steps, changesNull):
 		// skip would leave a tombstone out before the transforms saw it.
-		e.value, endInJQ = "send", true
+		e.value = "send"
+		endInJQ = true
 	case e.value == "send" && at < 0:
 		d.note(differs, "A null value stopped the task. reseek sends it, with an empty body or as the item null in a batch of JSON; see on_null.", e.from...)
 	}
 	if e.value != "send" || e.from != nil {
-		e.path = d.at("on_null")
+		e.path = d.fullPath("on_null")
 		d.add(*e)
 	}
 	return steps, endInJQ

@@ -10,20 +10,20 @@ import (
 
 // plugin is the settings of one transform or predicate.
 type plugin struct {
-	d           *draft
-	prefix      string
-	class       string
-	onKey       bool
-	asked       map[string]bool // options
-	predicate   *plugin         // nil if it has none
-	differences []string        // to tell the user, if it is carried over
+	d            *draft
+	prefix       string
+	class        string
+	onKey        bool
+	knownOptions map[string]bool // the options that the translation has read
+	predicate    *plugin         // nil if it has none
+	differences  []string        // to tell the user, if it is carried over
 }
 
-func (d *draft) plugin(prefix string) *plugin {
-	p := &plugin{d: d, prefix: prefix, asked: map[string]bool{"plugin.version": true}}
+func (d *draft) newPlugin(prefix string) *plugin {
+	p := &plugin{d: d, prefix: prefix, knownOptions: map[string]bool{"plugin.version": true}}
 	p.class = p.get("type")
 	if alias := p.get("predicate"); alias != "" && strings.HasPrefix(prefix, "transforms.") {
-		p.predicate = d.plugin("predicates." + alias + ".")
+		p.predicate = d.newPlugin("predicates." + alias + ".")
 	}
 	return p
 }
@@ -35,8 +35,9 @@ func (p *plugin) title() string {
 	return "This class"
 }
 
+// lookUp returns an option's value, and marks the option as known to checkOptions.
 func (p *plugin) lookUp(option string) (value string, given bool) {
-	p.asked[option] = true
+	p.knownOptions[option] = true
 	value, given = p.d.settings[p.prefix+option]
 	return value, given
 }
@@ -66,9 +67,9 @@ func (p *plugin) sourceKeys() []string {
 func (p *plugin) checkOptions() error {
 	for _, key := range p.ownKeys() {
 		switch value := p.d.settings[key]; {
-		case isProvided(value):
+		case isFromProvider(value):
 			return errors.New("has a setting from a config provider")
-		case value != "" && !p.asked[strings.TrimPrefix(key, p.prefix)]:
+		case value != "" && !p.knownOptions[strings.TrimPrefix(key, p.prefix)]:
 			return fmt.Errorf("has the setting %s, which import does not know", shownKey(key, value))
 		}
 	}
@@ -76,8 +77,8 @@ func (p *plugin) checkOptions() error {
 }
 
 // hasSchema reports whether the value came with a schema. Some transforms then treat a missing field differently.
-func (p *plugin) hasSchema() bool { return p.d.readingOf(valueConverter) != bareJSON }
+func (p *plugin) hasSchema() bool { return p.d.formatOf(valueConverter) != bareJSON }
 
-func (p *plugin) differs(text string) { p.differences = append(p.differences, text) }
+func (p *plugin) addDifference(text string) { p.differences = append(p.differences, text) }
 
-func lacks(option string) error { return fmt.Errorf("has no valid %s", option) }
+func invalidOption(option string) error { return fmt.Errorf("has no valid %s", option) }

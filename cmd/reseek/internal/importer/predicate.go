@@ -40,15 +40,15 @@ func (d *draft) condition(t *plugin) (string, error) {
 	return condition, nil
 }
 
-// readOtherwise finds what both Java and Go compile, with different meanings: sets within sets, and the flag U.
-var readOtherwise = regexp.MustCompile(`&&|\[[^\]]*\[|\(\?[a-z-]*U`)
+// differsFromJava matches syntax that Java and Go both compile, with different meanings: sets within sets, and the flag U.
+var differsFromJava = regexp.MustCompile(`&&|\[[^\]]*\[|\(\?[a-z-]*U`)
 
 // topicMatches returns jq that is true if the whole of the topic's name matches a regular expression of Java's.
 func topicMatches(pattern string) (string, error) {
 	whole := "^(?:" + pattern + ")$"
 	_, errAlone := regexp.Compile(pattern)
 	_, errWhole := regexp.Compile(whole)
-	if pattern == "" || errAlone != nil || errWhole != nil || readOtherwise.MatchString(pattern) {
+	if pattern == "" || errAlone != nil || errWhole != nil || differsFromJava.MatchString(pattern) {
 		return "", errors.New("has a regular expression that jq would not read as Java does")
 	}
 	return "$topic | test(" + jqString(whole) + ")", nil

@@ -37,7 +37,7 @@ var (
 	yamlValue = regexp.MustCompile(`(?m)^[ \t]*[\w.-]+: +(["'\[|>]|.* #)`)
 )
 
-// read finds the connectors in r, and tells the format by the content.
+// read finds the connectors in r. It recognises the format by the content.
 func read(r io.Reader) ([]source, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
 	if err != nil {
@@ -76,7 +76,8 @@ func parse(text string) ([]source, error) {
 	for _, document := range documents {
 		f.find(document, "", 0)
 	}
-	switch err = cmp.Or(err, f.err); {
+	err = cmp.Or(err, f.err)
+	switch {
 	case err == nil && len(f.found) > 0:
 		return f.found, nil
 	case isJSON, onlyYAML.MatchString(text):
@@ -90,7 +91,8 @@ func parse(text string) ([]source, error) {
 }
 
 func parseYAML(text string) (documents []*yaml.Node, err error) {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
@@ -101,16 +103,17 @@ func parseYAML(text string) (documents []*yaml.Node, err error) {
 	}
 }
 
-// badYAML keeps only the line, since the parser's text can quote a value.
+// badYAML keeps only the line number of err, since the parser's message can quote a value.
 func badYAML(err error) error {
 	return fmt.Errorf("is not valid YAML near %s; check the indentation and the quotes, and that no key is repeated",
 		cmp.Or(yamlLine.FindString(err.Error()), "its start"))
 }
 
-// parseJSON gives the same tree as parseYAML, whose parser refuses some JSON, such as \/.
+// parseJSON gives the same kind of tree as parseYAML. The YAML parser cannot do the job, since it refuses some JSON, such as \/.
 func parseJSON(text string) (documents []*yaml.Node, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
-	for decoder.UseNumber(); ; {
+	decoder.UseNumber()
+	for {
 		var value any
 		err := decoder.Decode(&value)
 		if errors.Is(err, io.EOF) {
@@ -156,10 +159,11 @@ type finder struct {
 	err    error
 }
 
-// find looks at node, which the enclosing map has under name.
+// find collects the connectors at or below node. name is node's key in the enclosing map.
 func (f *finder) find(node *yaml.Node, name string, depth int) {
 	const maxDepth, maxVisits = 3, 20 * maxConnectors
-	if f.visits++; f.visits > maxVisits || len(f.found) > maxConnectors {
+	f.visits++
+	if f.visits > maxVisits || len(f.found) > maxConnectors {
 		f.err = errTooMany
 	}
 	if f.err != nil || depth > maxDepth {
@@ -193,7 +197,8 @@ func (f *finder) find(node *yaml.Node, name string, depth int) {
 	}
 }
 
-// addResource reads Strimzi's or Confluent's resource. The rest of its spec is kept, to be accounted for.
+// addResource reads Strimzi's or Confluent's resource. The other keys of its spec are kept as spec.*, so that the output
+// names them too.
 func (f *finder) addResource(resource map[string]*yaml.Node, configKey string) {
 	spec := f.fields(resource["spec"])
 	settings := f.settings(f.fields(spec[configKey]))
@@ -231,7 +236,8 @@ func (f *finder) fields(node *yaml.Node) map[string]*yaml.Node {
 func (f *finder) settings(fields map[string]*yaml.Node) map[string]string {
 	settings := map[string]string{}
 	for key, node := range fields {
-		if settings[key] = textOf(node); node.Kind == yaml.MappingNode {
+		settings[key] = textOf(node)
+		if node.Kind == yaml.MappingNode {
 			f.err = fmt.Errorf("has a map as the value of %s; Connect takes only text, so put it in quotes", shownKey(key, ""))
 		}
 	}

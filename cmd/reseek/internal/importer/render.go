@@ -15,12 +15,13 @@ var headings = [...]string{
 	blocking: "!!! TRANSFORMS ARE NOT CARRIED OVER !!! Without those below, the target could get fields that they removed or masked,\n" +
 		"so the config does not load. In mapping.value, replace each " + markerPrefix + " name with jq that does the same\n" +
 		"(docs/mapping.md), or with a dot to do without. Placeholders in the URL and headers do not see that jq's result.",
-	lost:     "NOT CARRIED OVER",
-	differs:  "BEHAVES DIFFERENTLY",
-	needless: "NOT NEEDED",
+	notCarried: "NOT CARRIED OVER",
+	differs:    "BEHAVES DIFFERENTLY",
+	notNeeded:  "NOT NEEDED",
 }
 
-// page is the output. All text but the YAML itself goes through comment, so none can leave its line.
+// page is the output. All text but the YAML itself goes through comment, which escapes line breaks, so no input can end
+// a comment early.
 type page struct{ strings.Builder }
 
 func (p *page) comment(format string, args ...any) {
@@ -45,7 +46,7 @@ func render(drafts []*draft, skipped []string) (string, error) {
 	var p page
 	for _, d := range drafts {
 		p.comment("Imported from %s (name), %s (connector.class).", d.title(), d.kind.title)
-		p.findings(d, blocking, lost)
+		p.writeFindings(d, blocking, notCarried)
 		p.WriteString("\n")
 	}
 	if len(skipped) > 0 {
@@ -56,7 +57,7 @@ func render(drafts []*draft, skipped []string) (string, error) {
 		p.WriteString("\n")
 	}
 	entries := merge(drafts)
-	p.variables(entries)
+	p.writeVariables(entries)
 	encoder := yaml.NewEncoder(&p)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(tree(entries)); err != nil {
@@ -65,9 +66,9 @@ func render(drafts []*draft, skipped []string) (string, error) {
 	for _, d := range drafts {
 		p.WriteString("\n")
 		p.comment("About %s:", d.name)
-		p.findings(d, differs, needless)
+		p.writeFindings(d, differs, notNeeded)
 	}
-	p.steps(drafts)
+	p.writeSteps(drafts)
 	return p.String(), nil
 }
 
@@ -86,9 +87,9 @@ func merge(drafts []*draft) []entry {
 	return append(cluster, connectors...)
 }
 
-func (p *page) findings(d *draft, grades ...grade) {
+func (p *page) writeFindings(d *draft, grades ...grade) {
 	for _, g := range grades {
-		findings := d.graded(g)
+		findings := d.findingsOf(g)
 		if len(findings) == 0 {
 			continue
 		}
@@ -105,15 +106,16 @@ func (p *page) findings(d *draft, grades ...grade) {
 	}
 }
 
-// graded returns the findings of a grade, with those that say the same thing as one.
-func (d *draft) graded(g grade) (findings []finding) {
+// findingsOf returns the findings of one grade, and merges those that have the same text.
+func (d *draft) findingsOf(g grade) (findings []finding) {
 	for _, f := range d.findings {
 		if f.grade != g {
 			continue
 		}
 		same := slices.IndexFunc(findings, func(other finding) bool { return other.text == f.text })
 		if same < 0 {
-			same, findings = len(findings), append(findings, finding{grade: g, text: f.text})
+			same = len(findings)
+			findings = append(findings, finding{grade: g, text: f.text})
 		}
 		for _, key := range f.keys {
 			if !slices.Contains(findings[same].keys, key) {
@@ -128,8 +130,9 @@ func needed(entries []entry) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.needs == "" })
 }
 
-func (p *page) variables(entries []entry) {
-	if entries = needed(entries); len(entries) == 0 {
+func (p *page) writeVariables(entries []entry) {
+	entries = needed(entries)
+	if len(entries) == 0 {
 		return
 	}
 	p.comment("SET THESE VARIABLES. No secret is copied, and the config does not load until each has a value.")
@@ -141,7 +144,8 @@ func (p *page) variables(entries []entry) {
 	p.WriteString("\n")
 }
 
-// fileKeys are the secrets. Some may be empty, as a password may, so their twins name a file that is not there.
+// fileKeys are the secrets. Leaving one blank would not always stop the config from loading, so the output sets its
+// _file key to a file that does not exist.
 var fileKeys = []string{
 	"url", "token_url", "proxy", "username", "password", "token", "client_id", "client_secret", "ca", "cert", "key",
 	"truststore_password", "keystore_password", "key_password", "external_id", "access_key_id", "secret_access_key", "session_token",
@@ -158,7 +162,7 @@ func tree(entries []entry) *yaml.Node {
 		case e.needs == "" && e.isProgram() && strings.Contains(e.value, "\n") && display.Lines(e.value) == e.value:
 			value.Style = yaml.LiteralStyle
 		case e.needs == "":
-		case e.isHeader(), e.isTokenField(), e.variable() == "RESEEK_KAFKA__CLIENT_ID": // these have no twin
+		case e.isHeader(), e.isTokenField(), e.variable() == "RESEEK_KAFKA__CLIENT_ID": // these have no _file key
 			value = &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
 		case slices.Contains(fileKeys, key):
 			key, value = key+"_file", scalar("/unset/"+e.variable())
@@ -205,7 +209,7 @@ func scalar(text string) *yaml.Node {
 	return node
 }
 
-func (p *page) steps(drafts []*draft) {
+func (p *page) writeSteps(drafts []*draft) {
 	p.WriteString("\n")
 	p.comment("NEXT STEPS, with this file saved as reseek.yaml (docs/migrating.md)")
 	p.comment("1. Test the config, and see the request that a record becomes:")
@@ -236,8 +240,8 @@ func summarize(drafts []*draft, skipped []string) string {
 	var lines []string
 	for _, d := range drafts {
 		lines = append(lines, fmt.Sprintf("Imported %s from %s. Not carried over: %d. Behaves differently: %d.",
-			d.name, d.kind.title, len(d.graded(blocking))+len(d.graded(lost)), len(d.graded(differs))))
-		if len(d.graded(blocking)) > 0 {
+			d.name, d.kind.title, len(d.findingsOf(blocking))+len(d.findingsOf(notCarried)), len(d.findingsOf(differs))))
+		if len(d.findingsOf(blocking)) > 0 {
 			lines = append(lines, fmt.Sprintf("WARNING: %s has transforms that are not carried over. The config does not load until you replace each %s name in it.", d.name, markerPrefix))
 		}
 	}

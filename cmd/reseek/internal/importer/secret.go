@@ -25,9 +25,9 @@ var (
 	className   = regexp.MustCompile(`^([a-z]\w*\.)*[A-Z][\w$]*$`)
 )
 
-func isProvided(value string) bool { return providerReference.MatchString(value) }
+func isFromProvider(value string) bool { return providerReference.MatchString(value) }
 
-// These read a name as its words in lower case, with a space between them.
+// These match a name that has been split into lower-case words, with a space between them.
 var (
 	secretWords = regexp.MustCompile(`token|secret|passw|passphrase|passcode|pwd|cookie|credential|jwt|bearer|hmac|signature|session|` +
 		`auth($|[^o]|ori[sz])|(key|pass|sig|licen[sc]e|private)s?\b|(access|api|app|client|security) ?code|` +
@@ -50,7 +50,7 @@ func looksSecret(text string) bool {
 			return true
 		}
 	}
-	return isProvided(text) || hidden.MatchString(text) || secretScheme.MatchString(text) || slices.ContainsFunc(word.FindAllString(text, -1), looksRandom)
+	return isFromProvider(text) || hidden.MatchString(text) || secretScheme.MatchString(text) || slices.ContainsFunc(word.FindAllString(text, -1), looksRandom)
 }
 
 var (
@@ -93,13 +93,13 @@ var (
 	loginInURL = regexp.MustCompile(`^[^/]*@|:.*@`)
 	// A webhook's address is often its only credential, in parts too short to look like one.
 	webhook = regexp.MustCompile(`(?i)^hooks\.slack\.com/|hook[^?]*/\d+/[^/?]`)
-	// flagParameter has no value, and is no token.
+	// flagParameter matches the common parameters that have no value. Any other bare parameter may be a token.
 	flagParameter = regexp.MustCompile(`^(pretty|refresh|async|debug|verbose|raw|upsert|wait|wsdl)?$`)
 )
 
-// secretURL reports whether a URL is likely to hold a credential. A placeholder is none, so ?key=${key} is safe.
-func secretURL(address string) bool {
-	if isProvided(address) || hidden.MatchString(address) {
+// isSecretURL reports whether a URL is likely to hold a credential. A placeholder is not a credential, so ?key=${key} is safe.
+func isSecretURL(address string) bool {
+	if isFromProvider(address) || hidden.MatchString(address) {
 		return true
 	}
 	address = placeholder.ReplaceAllString(address, "")

@@ -52,7 +52,7 @@ func TestGeneratedTokensAreWithheld(t *testing.T) {
 			for i := range token {
 				token[i] = form.alphabet[random.IntN(len(form.alphabet))]
 			}
-			if !secretURL("https://h/in/" + string(token)) {
+			if !isSecretURL("https://h/in/" + string(token)) {
 				missed++
 			}
 		}

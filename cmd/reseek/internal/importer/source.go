@@ -11,7 +11,7 @@ import (
 // source is one connector as Kafka Connect sees it.
 type source struct {
 	name     string // empty if the input has none
-	api      int    // which of several, or else 0
+	api      int    // the number of the V2 API, if the connector has several; otherwise 0
 	settings map[string]string
 	typedAs  map[string][]string // for a key that was renamed, the keys of the input
 }
@@ -23,7 +23,8 @@ func newSource(name string, settings map[string]string) source {
 			settings[key] = value // a line break is a fine separator
 		}
 	}
-	if name = cmp.Or(name, settings["name"]); isProvided(name) {
+	name = cmp.Or(name, settings["name"])
+	if isFromProvider(name) {
 		name = ""
 	}
 	return source{name: name, settings: settings, typedAs: map[string][]string{}}
@@ -63,7 +64,7 @@ func (s source) rename(typed, key string) {
 	}
 }
 
-// combine replaces several settings with one. The first of them stands for it if the input has none.
+// combine replaces the settings in typed with one setting under key. If the input has none of them, the output cites the first.
 func (s source) combine(key, value string, typed ...string) {
 	given := slices.DeleteFunc(slices.Clone(typed), func(key string) bool { _, ok := s.settings[key]; return !ok })
 	if len(given) == 0 {
@@ -73,13 +74,15 @@ func (s source) combine(key, value string, typed ...string) {
 		delete(s.settings, key)
 	}
 	s.setAside(key)
-	s.settings[key], s.typedAs[key] = value, given
+	s.settings[key] = value
+	s.typedAs[key] = given
 }
 
-// setAside keeps translations from reading a key that this connector ignored. It is still accounted for.
+// setAside moves a key that this kind of connector ignored to where no translation reads it. The output still lists it.
 func (s source) setAside(key string) {
 	if value, given := s.settings[key]; given {
-		s.settings["ignored."+key], s.typedAs["ignored."+key] = value, []string{key}
+		s.settings["ignored."+key] = value
+		s.typedAs["ignored."+key] = []string{key}
 		delete(s.settings, key)
 	}
 }

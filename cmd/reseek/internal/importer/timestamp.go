@@ -26,7 +26,7 @@ func timestampConverter(t *plugin) (change, error) {
 	case t.hasSchema():
 		return change{}, errors.New("depends on the field's logical type, unless the value is JSON with no schema")
 	case !known:
-		return change{}, lacks("unix.precision")
+		return change{}, invalidOption("unix.precision")
 	case !formatIsKnown:
 		return change{}, errors.New("has a format with other parts than yyyy, MM, dd, HH, mm, ss, SSS, X and Z")
 	}
@@ -42,7 +42,7 @@ func timestampConverter(t *plugin) (change, error) {
 	default:
 		return change{}, errors.New("gives neither a Unix time nor a string in a format")
 	}
-	t.differs("Text that does not fit the format exactly is invalid, as is a time outside the years 1583 to 9999. Connect took some of those.")
+	t.addDifference("Text that does not fit the format exactly is invalid, as is a time outside the years 1583 to 9999. Connect took some of those.")
 	expression = "unless_null(" + expression + ")"
 	if field == "" {
 		return change{value: expression, origin: untraceable}, nil
@@ -73,7 +73,7 @@ func readTimeFormat(pattern string) (_ timeFormat, ok bool) {
 		return timeFormat{}, false
 	}
 	var matcher strings.Builder
-	layouts := []string{""} // with the milliseconds between them, which strftime lacks
+	layouts := []string{""} // split at each SSS, since strftime cannot write milliseconds
 	for _, token := range tokens {
 		part, isPart := timeParts[token]
 		switch {

@@ -7,27 +7,28 @@ import (
 	"strings"
 )
 
-func (d *draft) topics() {
+func (d *draft) carryTopics() {
 	const regexKey = "topics.regex"
 	expression := d.text(regexKey)
 	switch {
 	case (d.text("topics") == "") == (expression == ""):
 		d.refuse("topics", "given, or topics.regex in its place")
-	case isProvided(d.text("topics")):
-		d.need("topics", provided, "topics")
+	case isFromProvider(d.text("topics")):
+		d.askUser("topics", provided, "topics")
 	case expression == "":
 		d.set("topics", strings.Join(splitList(d.text("topics"), ","), ", "), "topics")
 	default:
 		var e expander
 		var patterns []string
-		if parsed, err := syntax.Parse(expression, syntax.Perl); err == nil && !isProvided(expression) {
+		if parsed, err := syntax.Parse(expression, syntax.Perl); err == nil && !isFromProvider(expression) {
 			patterns = e.expand(parsed)
 		}
 		if patterns == nil || slices.ContainsFunc(patterns, func(p string) bool { return !topicPattern.MatchString(p) }) {
-			d.need("topics", "the topics, as names or patterns with *, since the regular expression has no such form", regexKey)
+			d.askUser("topics", "the topics, as names or patterns with *, since the regular expression has no such form", regexKey)
 			return
 		}
-		if d.set("topics", strings.Join(patterns, ", "), regexKey); e.inexact {
+		d.set("topics", strings.Join(patterns, ", "), regexKey)
+		if e.inexact {
 			d.note(differs, "A lone . was taken for a dot, and .+ for any text, even none. Compare the topics that reseek check lists.", regexKey)
 		}
 	}
@@ -40,7 +41,7 @@ type expander struct{ inexact bool }
 
 const maxPatterns = 64
 
-// expand returns nil if re has no such form, or too long a one.
+// expand returns the patterns that match what re does. It returns nil if there are none, or more than maxPatterns.
 func (e *expander) expand(re *syntax.Regexp) (patterns []string) {
 	switch re.Op {
 	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpEndText:
@@ -60,13 +61,15 @@ func (e *expander) expand(re *syntax.Regexp) (patterns []string) {
 	case syntax.OpCapture:
 		return e.expand(re.Sub[0])
 	case syntax.OpQuest:
-		if patterns = e.expand(re.Sub[0]); patterns != nil {
+		patterns = e.expand(re.Sub[0])
+		if patterns != nil {
 			patterns = append(patterns, "")
 		}
 	case syntax.OpCharClass:
 		for bounds := range slices.Chunk(re.Rune, 2) {
 			for r := bounds[0]; r <= bounds[1]; r++ {
-				if patterns = append(patterns, string(r)); r == '*' || len(patterns) > maxPatterns {
+				patterns = append(patterns, string(r))
+				if r == '*' || len(patterns) > maxPatterns {
 					return nil
 				}
 			}
@@ -74,7 +77,8 @@ func (e *expander) expand(re *syntax.Regexp) (patterns []string) {
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			some := e.expand(sub)
-			if patterns = append(patterns, some...); some == nil || len(patterns) > maxPatterns {
+			patterns = append(patterns, some...)
+			if some == nil || len(patterns) > maxPatterns {
 				return nil
 			}
 		}
@@ -82,9 +86,10 @@ func (e *expander) expand(re *syntax.Regexp) (patterns []string) {
 		patterns = []string{""}
 		for _, sub := range re.Sub {
 			starts, ends := patterns, e.expand(sub)
-			if patterns = nil; len(starts)*len(ends) > maxPatterns {
+			if len(starts)*len(ends) > maxPatterns {
 				return nil
 			}
+			patterns = nil
 			for _, start := range starts {
 				for _, end := range ends {
 					patterns = append(patterns, start+end)

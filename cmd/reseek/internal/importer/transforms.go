@@ -34,7 +34,7 @@ var transformsByName = map[string]func(*plugin) (change, error){
 func setSchemaMetadata(t *plugin) (change, error) {
 	t.get("schema.name")
 	t.get("schema.version")
-	t.differs("A value that is not a struct with a schema is sent too, where this refused it.")
+	t.addDifference("A value that is not a struct with a schema is sent too, where this refused it.")
 	return change{}, nil
 }
 
@@ -44,11 +44,12 @@ func timestampRouter(t *plugin) (change, error) {
 	return change{obscuresTopic: true}, nil
 }
 
-// allBut is the origin of a transform that alters only the given fields.
+// allBut returns the origin function of a transform that alters only the given fields.
 func allBut(fields ...string) func([]string) ([]string, bool) {
 	return func(path []string) ([]string, bool) { return path, len(path) > 0 && !slices.Contains(fields, path[0]) }
 }
 
+// untraceable is the origin function of a transform after which no field can be traced back.
 func untraceable([]string) ([]string, bool) { return nil, false }
 
 // update returns jq that puts a field through expression. Without a schema, Connect adds a missing field as null.
@@ -68,7 +69,7 @@ func extractField(t *plugin) (change, error) {
 		path = strings.Split(path[0], ".")
 	}
 	if slices.Contains(path, "") {
-		return change{}, lacks("field")
+		return change{}, invalidOption("field")
 	}
 	levels := make([]string, len(path))
 	for i, name := range path {
@@ -84,7 +85,7 @@ func extractField(t *plugin) (change, error) {
 func hoistField(t *plugin) (change, error) {
 	field := t.get("field")
 	if field == "" {
-		return change{}, lacks("field")
+		return change{}, invalidOption("field")
 	}
 	origin := func(path []string) ([]string, bool) {
 		if len(path) == 0 || path[0] != field {
@@ -115,7 +116,7 @@ func insertField(t *plugin) (change, error) {
 		}
 	}
 	if names == nil {
-		return change{}, lacks("field")
+		return change{}, invalidOption("field")
 	}
 	return change{value: "in_object(. + {" + strings.Join(members, ", ") + "})", origin: allBut(names...)}, nil
 }
@@ -125,7 +126,7 @@ var decimal = regexp.MustCompile(`^(-?)0*(\d+(\.\d+)?)$`)
 func maskField(t *plugin) (change, error) {
 	fields := t.list("fields")
 	if fields == nil {
-		return change{}, lacks("fields")
+		return change{}, invalidOption("fields")
 	}
 	mask := "blank_value"
 	if replacement := t.get("replacement"); replacement != "" {
@@ -140,7 +141,7 @@ func maskField(t *plugin) (change, error) {
 		pipe = append(pipe, t.update(field, mask))
 	}
 	if t.hasSchema() {
-		t.differs("A field is masked as the JSON that it is, whatever its logical type.")
+		t.addDifference("A field is masked as the JSON that it is, whatever its logical type.")
 	}
 	return change{value: strings.Join(pipe, " | "), changesNull: true, origin: allBut(fields...)}, nil
 }
@@ -169,7 +170,7 @@ func replaceField(t *plugin) (change, error) {
 	for _, pair := range t.list("renames") {
 		names := strings.Split(pair, ":")
 		if len(names) != 2 || names[1] == "" {
-			return change{}, lacks("renames")
+			return change{}, invalidOption("renames")
 		}
 		newNames[names[0]], oldNames[names[1]] = names[1], names[0]
 		members = append(members, jqString(names[0])+": "+jqString(names[1]))
@@ -200,22 +201,22 @@ func flatten(t *plugin) (change, error) {
 		delimiter = "."
 	}
 	if t.hasSchema() {
-		t.differs("A struct that is null stays one null field, where Connect wrote a null for each of its fields. A map is flattened too.")
+		t.addDifference("A struct that is null stays one null field, where Connect wrote a null for each of its fields. A map is flattened too.")
 	}
 	return change{value: `in_object(flatten_fields(""; ` + jqString(delimiter) + "))", origin: untraceable}, nil
 }
 
 func valueToKey(t *plugin) (change, error) {
 	if t.list("fields") == nil {
-		return change{}, lacks("fields")
+		return change{}, invalidOption("fields")
 	}
-	t.differs("Placeholders name the new key's fields. Kafka-Key and the order of records follow the record's own key.")
+	t.addDifference("Placeholders name the new key's fields. Kafka-Key and the order of records follow the record's own key.")
 	return change{value: "require_object", changesNull: true}, nil
 }
 
 var errHeaders = errors.New("adds headers that Confluent's connector may have sent on; put any that the target needs in http.headers")
 
-// withHeaders returns jq for headers that have these names too. Only a predicate reads them, and it reads no value.
+// withHeaders returns jq that adds headers with these names. Their values are null, since only HasHeaderKey reads them.
 func withHeaders(names ...string) string {
 	return "$headers + {" + jqList(names, func(name string) string { return jqString(name) + ": null" }) + "}"
 }
@@ -235,12 +236,12 @@ func headerFrom(t *plugin) (change, error) {
 	case t.d.kind.mayForwardHeaders:
 		return change{}, errHeaders
 	case fields == nil:
-		return change{}, lacks("fields")
+		return change{}, invalidOption("fields")
 	case operation == "move":
 		c.value += " | del(" + jqList(fields, jqField) + ")"
 		c.origin = allBut(fields...)
 	case operation != "copy":
-		return change{}, lacks("operation")
+		return change{}, invalidOption("operation")
 	}
 	return c, nil
 }
@@ -248,12 +249,13 @@ func headerFrom(t *plugin) (change, error) {
 func dropHeaders(t *plugin) (change, error) {
 	names := t.list("headers")
 	if names == nil {
-		return change{}, lacks("headers")
+		return change{}, invalidOption("headers")
 	}
 	return change{headers: "$headers | del(" + jqList(names, jqField) + ")"}, nil
 }
 
-// replacementPart is a group's number or plain text. Java's names of groups and escapes are neither.
+// replacementPart matches a group's number or plain text. It does not match Java's named groups or escapes, which are
+// not carried over.
 var replacementPart = regexp.MustCompile(`\$\d|[^$\\]+`)
 
 func regexRouter(t *plugin) (change, error) {

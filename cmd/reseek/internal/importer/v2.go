@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Confluent's V2 is V1 for several APIs, with other names for many keys.
+// confluentV2 works like V1, but serves several APIs and has other names for many keys.
 var confluentV2 = func() kind {
 	k := confluent.variant("Confluent's HTTP Sink V2", map[string]string{
 		"request.body.format": "json", "batch.json.as.array": "false", backoffPolicyKey: exponential,
@@ -29,7 +29,7 @@ var apiKeys = map[string]string{
 	"headers": "http.request.headers", "sensitive.headers": "http.request.sensitive.headers", "header.separator": "http.request.headers.separator",
 }
 
-// sameAPIKeys only gain the prefix.
+// sameAPIKeys have the same name in V2 as in V1, after the API's prefix.
 var sameAPIKeys = []string{
 	"behavior.on.null.values", "request.body.format", requestBodyKey, getBodyKey,
 	"batch.key.pattern", "batch.prefix", "batch.suffix", "batch.separator", "batch.json.as.array",
@@ -44,7 +44,8 @@ func splitAPIs(s source) (parts []source, err error) {
 	const maxAPIs = 100
 	count := 1
 	if text := s.settings["apis.num"]; text != "" {
-		if count, err = strconv.Atoi(text); err != nil || count < 1 || count > maxAPIs {
+		count, err = strconv.Atoi(text)
+		if err != nil || count < 1 || count > maxAPIs {
 			return nil, fmt.Errorf("apis.num is not a whole number from 1 to %d; correct it", maxAPIs)
 		}
 	}
@@ -70,11 +71,12 @@ func splitAPIs(s source) (parts []source, err error) {
 
 // topicsByAPI gives each topic that the connector reads to the last API that lists it.
 func topicsByAPI(s source, count int) (map[int][]string, error) {
-	read, taken := splitList(s.settings["topics"], ","), map[string]bool{}
+	read := splitList(s.settings["topics"], ",")
+	taken := map[string]bool{}
 	topics := map[int][]string{}
 	for api := count; api >= 1; api-- {
 		key := fmt.Sprintf("api%d.topics", api)
-		if isProvided(s.settings[key] + s.settings["topics"]) {
+		if isFromProvider(s.settings[key] + s.settings["topics"]) {
 			return nil, fmt.Errorf("topics or %s comes from a config provider, and the translation depends on it; write the names in its place", key)
 		}
 		listed := splitList(s.settings[key], ",")
@@ -98,7 +100,7 @@ func (s source) subscribesTo(topic string) bool {
 	}
 	pattern := s.settings["topics.regex"]
 	whole, err := regexp.Compile("^(?:" + pattern + ")$")
-	if pattern == "" || err != nil || isProvided(pattern) || readOtherwise.MatchString(pattern) {
+	if pattern == "" || err != nil || isFromProvider(pattern) || differsFromJava.MatchString(pattern) {
 		return true
 	}
 	return whole.MatchString(topic)
@@ -147,7 +149,7 @@ func joinURL(base, path string) string {
 	return strings.TrimSuffix(base, "/") + "/" + strings.TrimPrefix(path, "/")
 }
 
-// pathParameter matches {name}, and ${name} so that it is not taken for one.
+// pathParameter matches {name}. It also matches the placeholder ${name}, so that its braces are not mistaken for a parameter.
 var pathParameter = regexp.MustCompile(`\$?\{[^{}]*\}`)
 
 func withPathParameters(url string, pairs []string) string {
@@ -157,7 +159,7 @@ func withPathParameters(url string, pairs []string) string {
 		values["{"+strings.TrimSpace(name)+"}"] = strings.TrimSpace(value)
 	}
 	return pathParameter.ReplaceAllStringFunc(url, func(name string) string {
-		if isProvided(strings.Join(pairs, "")) && !strings.HasPrefix(name, "$") {
+		if isFromProvider(strings.Join(pairs, "")) && !strings.HasPrefix(name, "$") {
 			return "${provider:}"
 		}
 		if value, given := values[name]; given {
@@ -180,11 +182,11 @@ func withQuery(url string, pairs []string) string {
 	return url
 }
 
-// v2Leftovers accounts for the keys that only V2 has, and that change no request.
-func (d *draft) v2Leftovers() {
+// noteV2Keys accounts for the keys that only V2 has, and that change no request.
+func (d *draft) noteV2Keys() {
 	own := fmt.Sprintf("api%d.", max(d.api, 1))
-	d.noteAny(needless, "reseek tests a config with reseek check.", d.rest(own+"test.api", "use.open.api.spec", "open.api.spec")...)
-	others := slices.DeleteFunc(d.rest("api"), func(key string) bool { return !apiPrefix.MatchString(key) || strings.HasPrefix(key, own) })
-	d.noteAny(needless, "No topic went to this API.", others...)
-	d.noteAny(needless, "Not used with this method.", d.rest(getBodyKey)...)
+	d.noteIfGiven(notNeeded, "reseek tests a config with reseek check.", d.unhandledKeys(own+"test.api", "use.open.api.spec", "open.api.spec")...)
+	others := slices.DeleteFunc(d.unhandledKeys("api"), func(key string) bool { return !apiPrefix.MatchString(key) || strings.HasPrefix(key, own) })
+	d.noteIfGiven(notNeeded, "No topic went to this API.", others...)
+	d.noteIfGiven(notNeeded, "Not used with this method.", d.unhandledKeys(getBodyKey)...)
 }

@@ -37,7 +37,7 @@ var standIns = map[string]string{
 	"format": "ndjson", "mechanism": "PLAIN", "content_type": "text/plain", "role_arn": "arn:aws:iam::0:role/name",
 }
 
-// verify has reseek's own loader judge the draft, so that no config is printed that it would refuse.
+// verify runs the draft through reseek's own loader, so that import never prints a config that reseek would refuse.
 func (d *draft) verify() error {
 	if len(d.problems) > 0 {
 		return errors.Join(d.problems...)
@@ -46,11 +46,11 @@ func (d *draft) verify() error {
 	for _, e := range d.entries {
 		e.path = slices.Clone(e.path)
 		if e.path[0] == "connectors" {
-			e.path[1] = "name" // without the file, a name's own __ would end it
+			e.path[1] = "name" // with no config file, a __ in the real name would be read as the end of the name
 		}
 		switch standIn, special := standIns[e.key()]; {
 		case e.isCertificate(): // it has no simple stand-in, and its file is on another machine
-		case e.isHeader(): // judged as they were read
+		case e.isHeader(): // headers were checked as they were read
 		case e.needs == "":
 			environ = append(environ, e.variable()+"="+marker.ReplaceAllString(e.value, "."))
 		case special:
@@ -63,7 +63,7 @@ func (d *draft) verify() error {
 	if err == nil {
 		return nil
 	}
-	// The user knows these by the source's keys.
+	// The loader's errors name variables. Replace those with the input's keys, which the user knows.
 	problems := err.Error()
 	for _, e := range d.entries {
 		if len(e.from) > 0 {
