@@ -14,7 +14,8 @@ import (
 
 const backlogsTimeout = time.Minute
 
-// checkBacklogs says nothing to a connector that has neither backlogs nor destinations.
+// checkBacklogs checks that backlogs can be opened, and that the open ones suit the settings. It has no findings for a
+// connector with neither backlogs nor destinations.
 func (s *survey) checkBacklogs(ctx context.Context) []Finding {
 	findings := s.checkCompaction()
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.commits)), func(c dlq.Commit) bool { return c.Backlogs }) {
@@ -35,7 +36,7 @@ func (s *survey) checkBacklogs(ctx context.Context) []Finding {
 		}
 		open = append(open, backlogs...)
 	}
-	return append(findings, judgeBacklogs(s.settings, open)...)
+	return append(findings, assessBacklogs(s.settings, open)...)
 }
 
 func (s *survey) checkCompaction() []Finding {
@@ -43,8 +44,8 @@ func (s *survey) checkCompaction() []Finding {
 	if s.settings.Destinations.By == "" || len(compacted) == 0 {
 		return nil
 	}
-	return one(Warn, "a compacted source (%s) gets no backlogs, so a destination that is down can reach retry.max_references and hold up the others; "+
-		"raise that to cover an outage, or set cleanup.policy=delete", some(compacted))
+	return oneFinding(Warn, "a compacted source (%s) gets no backlogs, so a destination that is down can reach retry.max_references and hold up the others; "+
+		"raise that to cover an outage, or set cleanup.policy=delete", listSome(compacted))
 }
 
 func (s *survey) readLedgers(ctx context.Context) (map[dlq.Partition]*dlq.Ledger, error) {
@@ -62,7 +63,7 @@ func (s *survey) readLedgers(ctx context.Context) (map[dlq.Partition]*dlq.Ledger
 	ledgers := map[dlq.Partition]*dlq.Ledger{}
 	for _, span := range spans {
 		err := store.ScanChanges(ctx, span, func(c dlq.Change, _ int64) bool {
-			if c.Source.Topic == "" { // it is about the whole connector
+			if c.Source.Topic == "" { // the change is about the whole connector
 				return true
 			}
 			if ledgers[c.Source] == nil {
@@ -78,7 +79,7 @@ func (s *survey) readLedgers(ctx context.Context) (map[dlq.Partition]*dlq.Ledger
 	return ledgers, nil
 }
 
-func judgeBacklogs(settings *config.Connector, open []dlq.Backlog) []Finding {
+func assessBacklogs(settings *config.Connector, open []dlq.Backlog) []Finding {
 	madeUnder := map[string]int{}
 	for _, b := range open {
 		if b.DestinationBy != settings.Destinations.By {

@@ -12,7 +12,8 @@ import (
 // checkBatches warns of settings that keep batches small, going by the last records of the first few topics.
 func (s *survey) checkBatches(ctx context.Context) []Finding {
 	const mostTopics = 5
-	batch, section := s.settings.Batch(), "http.batch"
+	batch := s.settings.Batch()
+	section := "http.batch"
 	if s.settings.Kafka.IsSet() {
 		section = "kafka.batch"
 	}
@@ -20,7 +21,7 @@ func (s *survey) checkBatches(ctx context.Context) []Finding {
 		return nil
 	}
 	if s.settings.Ordering == config.OrderPartition && !batch.InOrder {
-		return one(Warn, "with ordering: partition, a batch holds one record of a partition; "+
+		return oneFinding(Warn, "with ordering: partition, a batch holds one record of a partition; "+
 			"set %s.in_order if the target applies a batch's items in order", section)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -34,18 +35,19 @@ func (s *survey) checkBatches(ctx context.Context) []Finding {
 		if err != nil {
 			continue // the checks of sources and permissions say why
 		}
-		findings = append(findings, judgeBatches(s.settings, section, records, int(s.catalog.Topics[topic].Partitions))...)
+		findings = append(findings, assessBatches(s.settings, section, records, int(s.catalog.Topics[topic].Partitions))...)
 	}
 	return findings
 }
 
-// judgeBatches takes the last records of one of a topic's partitions.
-func judgeBatches(settings *config.Connector, section string, records []*dlq.Record, partitions int) (findings []Finding) {
-	const fewestToJudgeBy = 20
-	if len(records) < fewestToJudgeBy {
+// assessBatches warns if batches would stay small, going by the last records of one of a topic's partitions.
+func assessBatches(settings *config.Connector, section string, records []*dlq.Record, partitions int) (findings []Finding) {
+	const minRecords = 20
+	if len(records) < minRecords {
 		return nil
 	}
-	batch, source := settings.Batch(), records[0].ID.Partition
+	batch := settings.Batch()
+	source := records[0].ID.Partition
 	if keys := distinctKeys(records); settings.Ordering == config.OrderKey && !batch.InOrder && 2*keys < min(batch.MaxRecords, len(records)) {
 		findings = append(findings, finding(Warn, "a batch holds one record of a key, and the last %d records of %s have only %s; "+
 			"set %s.in_order if the target applies a batch's items in order", len(records), source, display.Count(keys, "key"), section))
@@ -60,7 +62,7 @@ func judgeBatches(settings *config.Connector, section string, records []*dlq.Rec
 	return findings
 }
 
-// distinctKeys counts each null key as one of its own.
+// distinctKeys counts the different keys. Each null key counts separately, since such records have no order.
 func distinctKeys(records []*dlq.Record) int {
 	keys, nulls := map[string]bool{}, 0
 	for _, r := range records {

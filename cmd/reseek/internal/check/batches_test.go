@@ -31,7 +31,7 @@ func TestSettingsThatKeepBatchesSmall(t *testing.T) {
 		for i := range records {
 			records[i] = &dlq.Record{Key: fmt.Append(nil, i%tc.keys), Timestamp: dlq.Time(i * tc.gapMs)}
 		}
-		got := judgeBatches(settings, "http.batch", records, tc.partitions)
+		got := assessBatches(settings, "http.batch", records, tc.partitions)
 		if tc.want == "" && len(got) > 0 || tc.want != "" && (len(got) != 1 || !strings.Contains(got[0].Text, "set http.batch."+tc.want)) {
 			t.Errorf("%s: got %+v, want advice to set %q", tc.name, got, tc.want)
 		}

@@ -12,11 +12,11 @@ import (
 	"reseek/dlq"
 )
 
-// checkBrokers tries each configured address and then each advertised one.
-// It returns the advertised ones, if reseek can use the cluster.
+// checkBrokers tries each configured address and then each advertised one. usable holds the advertised addresses, and is
+// nil if reseek cannot use the cluster.
 func checkBrokers(ctx context.Context, cluster *dlq.Cluster, settings config.Connection) (findings []Finding, usable []string) {
-	p := prober{cluster, settings}
-	listeners := p.probeAll(ctx, settings.Brokers)
+	in := inspector{cluster, settings}
+	listeners := in.inspectAll(ctx, settings.Brokers)
 	first := slices.IndexFunc(listeners, func(l listener) bool { return l.metadata != nil })
 	level := Warn // one address is enough to start from
 	if first < 0 {
@@ -32,9 +32,11 @@ func checkBrokers(ctx context.Context, cluster *dlq.Cluster, settings config.Con
 		return findings, nil
 	}
 
-	seed, reached := listeners[first], true
+	seed := listeners[first]
+	reached := true
 	fail := func(format string, args ...any) {
-		findings, reached = append(findings, finding(Fail, format, args...)), false
+		findings = append(findings, finding(Fail, format, args...))
+		reached = false
 	}
 	for _, l := range listeners {
 		if l.metadata != nil && l.clusterID() != seed.clusterID() {
@@ -46,7 +48,7 @@ func checkBrokers(ctx context.Context, cluster *dlq.Cluster, settings config.Con
 		advertised = append(advertised, net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))))
 	}
 	const advertise = "set that broker's advertised.listeners to an address by which it can be reached from here"
-	for i, l := range p.probeAll(ctx, advertised) {
+	for i, l := range in.inspectAll(ctx, advertised) {
 		switch id := seed.metadata.Brokers[i].NodeID; {
 		case l.metadata == nil:
 			fail("%s answers, but broker %d advertises %s, which %s; %s", seed.address, id, l.address, l.problem, cmp.Or(l.remedy, advertise))
@@ -60,12 +62,12 @@ func checkBrokers(ctx context.Context, cluster *dlq.Cluster, settings config.Con
 	if !reached {
 		return findings, nil
 	}
-	findings = append(findings, finding(OK, "reached %s%s: %s", display.Count(len(advertised), "broker"), means(settings), some(advertised)))
-	return append(findings, exposures(settings)...), advertised
+	findings = append(findings, finding(OK, "reached %s%s: %s", display.Count(len(advertised), "broker"), describeConnection(settings), listSome(advertised)))
+	return append(findings, assessExposure(settings)...), advertised
 }
 
-// means says how the brokers are reached, if not plainly.
-func means(settings config.Connection) (text string) {
+// describeConnection names the proxy, TLS and login with which the brokers are reached. It is empty if there are none.
+func describeConnection(settings config.Connection) (text string) {
 	if settings.Proxy.IsSet() {
 		text += " through the proxy"
 	}
@@ -78,14 +80,14 @@ func means(settings config.Connection) (text string) {
 	return text
 }
 
-// exposures warns of settings that work, but give a secret or the records away.
-func exposures(settings config.Connection) []Finding {
+// assessExposure warns of settings that work, but give a secret or the records away.
+func assessExposure(settings config.Connection) []Finding {
 	switch mechanism := settings.SASL.Mechanism; {
 	case settings.TLS.InsecureSkipVerify:
-		return one(Warn, "the brokers' certificates are not verified, so anyone on the way can pose as one; "+
+		return oneFinding(Warn, "the brokers' certificates are not verified, so anyone on the way can pose as one; "+
 			"replace kafka.tls.insecure_skip_verify with kafka.tls.ca_file")
 	case !settings.UseTLS && (mechanism == config.SASLPlain || mechanism == config.SASLOAuthBearer):
-		return one(Warn, "%s sends its secret unencrypted; use a SASL_SSL listener, and set kafka.tls.enabled", mechanism)
+		return oneFinding(Warn, "%s sends its secret unencrypted; use a SASL_SSL listener, and set kafka.tls.enabled", mechanism)
 	}
 	return nil
 }

@@ -1,4 +1,8 @@
-// Package check tests what a connector needs of Kafka and its target. It delivers nothing and writes nothing.
+// Package check tests what a connector needs from Kafka and from its target. It delivers nothing and writes nothing.
+//
+// Start with Run, in check.go, which lists the checks in order. Most of them read a survey (survey.go), which holds what
+// Kafka says about one connector. Functions named check… gather facts, and those named assess… only turn facts into
+// findings. sample.go and print.go serve --sample, --print-topics and --print-acls.
 package check
 
 import (
@@ -40,61 +44,79 @@ func Run(ctx context.Context, cfg *config.Config, chosen []*config.Connector, em
 		return err
 	}
 	defer cluster.Close()
-	do := func(connector, check string, findings []Finding) {
-		for _, f := range findings {
-			f.Connector, f.Check = connector, check
-			emit(f)
-		}
-	}
 	findings, usable := checkBrokers(ctx, cluster, cfg.Kafka.Connection)
-	do("", "brokers", findings)
-	if usable != nil { // a client keeps returning to a dead address, and would fail other checks with it
+	reporter{emit: emit}.report("brokers", findings)
+	// Connect again with only the addresses that work. A client keeps retrying a dead one, which would fail other checks.
+	if usable != nil {
 		kafka := cfg.Kafka
 		kafka.Brokers = usable
-		if cluster, err = dlq.Connect(kafka); err != nil {
+		cluster, err = dlq.Connect(kafka)
+		if err != nil {
 			return err
 		}
 		defer cluster.Close()
 	}
 
 	for _, settings := range chosen {
-		var s *survey
+		r := reporter{connector: settings.Name, emit: emit}
+		var source *survey
 		if usable == nil {
-			do(settings.Name, "kafka", one(Warn, "topics and permissions were not checked; cure the brokers first"))
-		} else if s, err = takeSurvey(ctx, cluster, cfg, settings); err != nil {
-			do(settings.Name, "kafka", one(Fail, "%v", err))
+			r.report("kafka", oneFinding(Warn, "topics and permissions were not checked; cure the brokers first"))
 		} else {
-			s.surveyGroup(ctx)
-			do(settings.Name, "sources", s.checkSources())
-			do(settings.Name, "permissions", s.checkPermissions())
-			do(settings.Name, "group", s.checkGroup())
-			do(settings.Name, "topics", s.checkOwnTopics(ctx))
-			do(settings.Name, "sizes", s.checkOwnSizes())
-			do(settings.Name, "retention", s.checkSourceRetention())
-			do(settings.Name, "backlogs", s.checkBacklogs(ctx))
-			do(settings.Name, "batches", s.checkBatches(ctx))
+			source = r.checkSourceCluster(ctx, cluster, cfg, settings)
 		}
-		do(settings.Name, "registry", checkRegistry(ctx, settings))
+		r.report("registry", checkRegistry(ctx, settings))
 		if settings.Kafka.IsSet() {
-			do(settings.Name, "target", checkKafkaTarget(ctx, cfg, settings, s))
+			r.report("target", checkKafkaTarget(ctx, cfg, settings, source))
 		} else if settings.Destinations.Table().UsesConnectorTarget() {
-			do(settings.Name, "target", checkTarget(ctx, settings))
+			r.report("target", checkTarget(ctx, settings))
 		}
-		if d := &settings.Destinations; d.Table() != nil {
-			do(settings.Name, "table", one(OK, "%s has %s, on %s", d.File, display.Count(d.Table().Len(), "row"), display.Count(d.Table().Hosts(), "host")))
-			do(settings.Name, "rows", checkRows(ctx, settings))
+		if table := settings.Destinations.Table(); table != nil {
+			r.report("table", oneFinding(OK, "%s has %s, on %s", settings.Destinations.File, display.Count(table.Len(), "row"), display.Count(table.Hosts(), "host")))
+			r.report("rows", checkRows(ctx, settings))
 		}
 	}
 	return nil
 }
 
+// reporter labels findings with their connector and their check, and passes them on.
+type reporter struct {
+	connector string // empty for findings that concern every connector
+	emit      func(Finding)
+}
+
+func (r reporter) report(check string, findings []Finding) {
+	for _, f := range findings {
+		f.Connector = r.connector
+		f.Check = check
+		r.emit(f)
+	}
+}
+
+// checkSourceCluster checks a connector's topics and group. It returns the survey, or nil if none could be taken.
+func (r reporter) checkSourceCluster(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector) *survey {
+	s, err := takeSurvey(ctx, cluster, cfg, settings)
+	if err != nil {
+		r.report("kafka", oneFinding(Fail, "%v", err))
+		return nil
+	}
+	s.surveyGroup(ctx)
+	r.report("sources", s.checkSources())
+	r.report("permissions", s.checkPermissions())
+	r.report("group", s.checkGroup())
+	r.report("topics", s.checkOwnTopics(ctx))
+	r.report("sizes", s.checkOwnSizes())
+	r.report("retention", s.checkSourceRetention())
+	r.report("backlogs", s.checkBacklogs(ctx))
+	r.report("batches", s.checkBatches(ctx))
+	return s
+}
+
 // RunDestination tests one destination of each chosen connector, and nothing of Kafka.
 func RunDestination(ctx context.Context, chosen []*config.Connector, name string, emit func(Finding)) {
 	for _, settings := range chosen {
-		for _, f := range checkOneDestination(ctx, settings, name) {
-			f.Connector, f.Check = settings.Name, "rows"
-			emit(f)
-		}
+		r := reporter{connector: settings.Name, emit: emit}
+		r.report("rows", checkOneDestination(ctx, settings, name))
 	}
 }
 
@@ -102,20 +124,20 @@ func finding(level Level, format string, args ...any) Finding {
 	return Finding{Level: level, Text: fmt.Sprintf(format, args...)}
 }
 
-func one(level Level, format string, args ...any) []Finding {
+func oneFinding(level Level, format string, args ...any) []Finding {
 	return []Finding{finding(level, format, args...)}
 }
 
-// orOK returns problems or, if there is none, that all is well.
+// orOK returns problems if there are any, and otherwise one OK finding with the given text.
 func orOK(problems []Finding, format string, args ...any) []Finding {
 	if len(problems) > 0 {
 		return problems
 	}
-	return one(OK, format, args...)
+	return oneFinding(OK, format, args...)
 }
 
-// some lists the first few names, since a pattern can match thousands.
-func some(names []string) string {
+// listSome lists the first few names, since a pattern can match thousands.
+func listSome(names []string) string {
 	const shown = 5
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

@@ -16,12 +16,13 @@ import (
 )
 
 const (
-	// clientID is the default kafka.client_id, which reseek's members may still have after that is set.
+	// clientID is the default kafka.client_id. Members that started before that setting was changed still have it.
 	clientID        = "reseek"
 	coordinatorWait = 20 * time.Second
 )
 
-// describeGroup returns a group even with an error.
+// describeGroup asks for the group and reseek's permissions on it. The group's ErrorCode is meaningful even if there is
+// an error.
 func (s *survey) describeGroup(ctx context.Context) (kmsg.DescribeGroupsResponseGroup, error) {
 	// Later versions answer for a group that does not exist yet with an error, and without its permissions.
 	versions := kversion.Stable()
@@ -46,31 +47,31 @@ func (s *survey) checkGroup() []Finding {
 	name := s.settings.Group
 	switch {
 	case errors.Is(s.groupErr, kerr.GroupAuthorizationFailed):
-		return one(Fail, "group %q was not checked, since reseek may not describe it; grant what --print-acls lists", name)
+		return oneFinding(Fail, "group %q was not checked, since reseek may not describe it; grant what --print-acls lists", name)
 	case errors.Is(s.groupErr, kerr.CoordinatorNotAvailable):
-		return one(Fail, "group %q has no coordinator; on a new cluster of fewer than three brokers, "+
+		return oneFinding(Fail, "group %q has no coordinator; on a new cluster of fewer than three brokers, "+
 			"lower the brokers' offsets.topic.replication.factor; otherwise see their logs", name)
 	case errors.As(s.groupErr, new(dlq.NeedsOperator)):
-		return one(Fail, "%v", s.groupErr)
+		return oneFinding(Fail, "%v", s.groupErr)
 	case s.groupErr != nil:
-		return one(Fail, "group %q cannot be described (%s); see the brokers' logs, and check again", name, cause(s.groupErr))
+		return oneFinding(Fail, "group %q cannot be described (%s); see the brokers' logs, and check again", name, kafkaCause(s.groupErr))
 	}
 	members := s.members
 	foreign := func(m dlq.GroupMember) bool {
 		return m.ClientID != s.config.Kafka.ClientID && m.ClientID != clientID
 	}
 	if i := slices.IndexFunc(members, foreign); i >= 0 {
-		return one(Fail, "another program (client %q at %q) is using group %q; stop it, or set another group",
+		return oneFinding(Fail, "another program (client %q at %q) is using group %q; stop it, or set another group",
 			members[i].ClientID, members[i].Host, name)
 	}
 	if s.referencesLost() {
-		return one(Fail, "reference topic %q was deleted or renamed after group %q committed past the records it referred to; restore "+
+		return oneFinding(Fail, "reference topic %q was deleted or renamed after group %q committed past the records it referred to; restore "+
 			"storage.reference_topic, or set the group's offsets far enough back to cover them", s.settings.Storage.ReferenceTopic, name)
 	}
-	return one(OK, "%s has %s", name, display.Count(len(members), "member"))
+	return oneFinding(OK, "%s has %s", name, display.Count(len(members), "member"))
 }
 
-// referencesLost reports whether the group's offsets go with another reference topic than the present one.
+// referencesLost reports whether the group's offsets were committed with a reference topic other than the present one.
 func (s *survey) referencesLost() bool {
 	topic := s.settings.Storage.ReferenceTopic
 	for p, commit := range s.commits {
@@ -82,19 +83,23 @@ func (s *survey) referencesLost() bool {
 	return false
 }
 
-// surveyGroup is apart from the survey of topics, which is all that printing needs.
+// surveyGroup adds the group to the survey. It is separate from takeSurvey, since printing commands and samples needs
+// only the topics.
 func (s *survey) surveyGroup(ctx context.Context) {
 	// A cluster sets up its coordinators when it is first asked for one.
-	for deadline := time.Now().Add(coordinatorWait); ; time.Sleep(250 * time.Millisecond) {
+	deadline := time.Now().Add(coordinatorWait)
+	for {
 		s.groupErr = s.readGroup(ctx)
 		if !kerr.IsRetriable(s.groupErr) || time.Now().After(deadline) {
 			return
 		}
+		time.Sleep(250 * time.Millisecond)
 	}
 }
 
 func (s *survey) readGroup(ctx context.Context) (err error) {
-	if s.group, err = s.describeGroup(ctx); err != nil {
+	s.group, err = s.describeGroup(ctx)
+	if err != nil {
 		return err
 	}
 	group, err := s.cluster.Group(ctx, s.settings.Group)
@@ -102,7 +107,8 @@ func (s *survey) readGroup(ctx context.Context) (err error) {
 		return err
 	}
 	s.members = group.Members
-	if s.commits, err = s.cluster.Commits(ctx, s.settings.Group); err != nil {
+	s.commits, err = s.cluster.Commits(ctx, s.settings.Group)
+	if err != nil {
 		return err
 	}
 	if s.settings.ConsumerProtocol {

@@ -22,12 +22,13 @@ func checkKafkaTarget(ctx context.Context, cfg *config.Config, settings *config.
 	connection := cfg.TargetConnection(settings)
 	cluster, err := dlq.Connect(config.Kafka{Connection: connection})
 	if err != nil {
-		return one(Fail, "%v", err)
+		return oneFinding(Fail, "%v", err)
 	}
 	defer cluster.Close()
 	if settings.Kafka.HasBrokers() {
 		var usable []string
-		if findings, usable = checkBrokers(ctx, cluster, connection); usable == nil {
+		findings, usable = checkBrokers(ctx, cluster, connection)
+		if usable == nil {
 			return findings
 		}
 	}
@@ -45,33 +46,33 @@ func checkKafkaTarget(ctx context.Context, cfg *config.Config, settings *config.
 	return append(findings, source.checkTargetTopics(ctx, cluster, target)...)
 }
 
-// feed is the most that the source topics of one target topic have.
-type feed struct {
+// sourceNeeds holds the largest partition count and message size among the source topics of one target topic.
+type sourceNeeds struct {
 	partitions      int32
 	maxMessageBytes int64
 }
 
 func (s *survey) checkTargetTopics(ctx context.Context, cluster *dlq.Cluster, target *kafkasink.Sink) []Finding {
-	feeds := map[string]feed{}
+	needs := map[string]sourceNeeds{}
 	for _, source := range s.sources {
 		name := s.settings.Kafka.TopicFor(source)
-		feeds[name] = feed{
-			max(feeds[name].partitions, s.catalog.Topics[source].Partitions),
-			max(feeds[name].maxMessageBytes, s.topicSettings[source].MaxMessageBytes),
+		needs[name] = sourceNeeds{
+			max(needs[name].partitions, s.catalog.Topics[source].Partitions),
+			max(needs[name].maxMessageBytes, s.topicSettings[source].MaxMessageBytes),
 		}
 	}
-	if name, fixed := s.settings.Kafka.Topic.Fixed(); fixed && len(feeds) == 0 {
-		feeds[name] = feed{}
+	if name, fixed := s.settings.Kafka.Topic.Fixed(); fixed && len(needs) == 0 {
+		needs[name] = sourceNeeds{}
 	}
-	names := slices.Sorted(maps.Keys(feeds))
+	names := slices.Sorted(maps.Keys(needs))
 	if len(names) == 0 || config.IsPattern(names[0]) {
-		return one(Warn, "only a record can tell the target topic; see that each exists and that reseek has Write on it, and try --sample")
+		return oneFinding(Warn, "only a record can tell the target topic; see that each exists and that reseek has Write on it, and try --sample")
 	}
 	described, err := describeTopics(ctx, cluster, names)
 	if err != nil {
-		return one(Fail, "describe the target topics: %v", err)
+		return oneFinding(Fail, "describe the target topics: %v", err)
 	}
-	limits, _ := cluster.Settings(ctx, names...) // delivering takes no DescribeConfigs, so they may stay unknown
+	limits, _ := cluster.Settings(ctx, names...) // delivery does not need DescribeConfigs, so the limits may stay unknown
 	refused := target.CheckTopics(ctx, names)
 	var problems []Finding
 	for _, topic := range described.Topics {
@@ -79,23 +80,24 @@ func (s *survey) checkTargetTopics(ctx context.Context, cluster *dlq.Cluster, ta
 			continue
 		}
 		name := *topic.Topic
-		found := judgeTargetTopic(&s.settings.Kafka, topic, limits[name], feeds[name])
+		found := assessTargetTopic(&s.settings.Kafka, topic, limits[name], needs[name])
 		if len(found) == 0 && refused[name] != nil {
-			found = one(Fail, "target topic %q: %v", name, refused[name])
+			found = oneFinding(Fail, "target topic %q: %v", name, refused[name])
 		}
 		problems = append(problems, found...)
 	}
-	return orOK(problems, "found %s, and nothing against writing there; no record was written", some(names))
+	return orOK(problems, "found %s, and nothing against writing there; no record was written", listSome(names))
 }
 
-func judgeTargetTopic(target *config.KafkaTarget, topic kmsg.MetadataResponseTopic, limits dlq.TopicSettings, from feed) (problems []Finding) {
+func assessTargetTopic(target *config.KafkaTarget, topic kmsg.MetadataResponseTopic, limits dlq.TopicSettings, from sourceNeeds) (problems []Finding) {
 	add := func(level Level, format string, args ...any) {
 		problems = append(problems, finding(level, "target topic %q %s", *topic.Topic, fmt.Sprintf(format, args...)))
 	}
+	mayNotWrite := topic.AuthorizedOperations != operationsUnknown && topic.AuthorizedOperations&(1<<write.code) == 0
 	switch err := kerr.ErrorForCode(topic.ErrorCode); {
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		add(Fail, "does not exist, and reseek does not create it; create it, or correct kafka.topic")
-	case errors.Is(err, kerr.TopicAuthorizationFailed), err == nil && topic.AuthorizedOperations != untold && topic.AuthorizedOperations&(1<<write.code) == 0:
+	case errors.Is(err, kerr.TopicAuthorizationFailed), err == nil && mayNotWrite:
 		add(Fail, "may not be written; grant reseek Write on it")
 	case err != nil:
 		add(Fail, "cannot be described: %v", err)

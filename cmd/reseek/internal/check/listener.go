@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	parallelProbes = 16
-	dialTimeout    = 3 * time.Second
+	parallelInspections = 16
+	dialTimeout         = 3 * time.Second
 	// fetchWithLeaderEpochs is the first version of Fetch that a deposed leader refuses.
 	fetchWithLeaderEpochs = 9
 )
@@ -32,39 +32,39 @@ type listener struct {
 	address  string
 	metadata *kmsg.MetadataResponse // nil if there is a problem
 	problem  string                 // continues a sentence that starts with the address
-	remedy   string                 // empty if nothing answers, where the remedy depends on who named the address
+	remedy   string                 // empty if nothing answers; the caller then knows whether the config or a broker gave the address
 }
 
-// prober finds out what addresses are, reaching them as run would.
-type prober struct {
+// inspector finds out what listens at an address, connecting as reseek run would.
+type inspector struct {
 	cluster  *dlq.Cluster
 	settings config.Connection
 }
 
-func (p prober) probeAll(ctx context.Context, addresses []string) []listener {
+func (in inspector) inspectAll(ctx context.Context, addresses []string) []listener {
 	listeners := make([]listener, len(addresses))
-	var probing errgroup.Group
-	probing.SetLimit(parallelProbes)
+	var inspecting errgroup.Group
+	inspecting.SetLimit(parallelInspections)
 	for i, address := range addresses {
-		probing.Go(func() error {
-			listeners[i] = p.probe(ctx, address)
+		inspecting.Go(func() error {
+			listeners[i] = in.inspect(ctx, address)
 			listeners[i].address = address
 			return nil
 		})
 	}
-	_ = probing.Wait() // a problem is a result
+	_ = inspecting.Wait() // a problem is a result
 	return listeners
 }
 
-func (p prober) probe(ctx context.Context, address string) listener {
-	conn, err := p.cluster.Dial(ctx, "tcp", address)
+func (in inspector) inspect(ctx context.Context, address string) listener {
+	conn, err := in.cluster.Dial(ctx, "tcp", address)
 	if refusal, ok := errors.AsType[*dlq.ConnectionError](err); ok {
 		return listener{problem: refusal.Problem, remedy: refusal.Remedy}
 	} else if err != nil {
 		return listener{problem: "cannot be reached (" + dialCause(err) + ")"}
 	}
 	_ = conn.Close()
-	client, err := p.cluster.NewClient(kgo.SeedBrokers(address))
+	client, err := in.cluster.NewClient(kgo.SeedBrokers(address))
 	if err != nil {
 		return listener{problem: "cannot be used (" + err.Error() + ")"}
 	}
@@ -75,7 +75,7 @@ func (p prober) probe(ctx context.Context, address string) listener {
 	noTopics.Topics = []kmsg.MetadataRequestTopic{}
 	metadata, err := ask(ctx, broker, noTopics.RequestWith)
 	if err != nil {
-		return p.diagnose(ctx, address, err)
+		return in.diagnose(ctx, address, err)
 	}
 	if versions, ok := apiVersions(ctx, broker); ok && versions[kmsg.Fetch] < fetchWithLeaderEpochs {
 		return listener{problem: "cannot fetch by leader epoch", remedy: "reseek needs Kafka 2.7 or later"}
@@ -83,28 +83,30 @@ func (p prober) probe(ctx context.Context, address string) listener {
 	return listener{metadata: metadata}
 }
 
-// diagnose finds out why a listener gave no metadata. One that wants TLS or a login just hangs up.
-func (p prober) diagnose(ctx context.Context, address string, cause error) listener {
-	refusal, refused := errors.AsType[*dlq.ConnectionError](dlq.Explain(p.settings, cause))
+// diagnose finds out why a listener gave no metadata. A listener that wants TLS or a login just closes the connection,
+// so each is tried.
+func (in inspector) diagnose(ctx context.Context, address string, cause error) listener {
+	refusal, refused := errors.AsType[*dlq.ConnectionError](dlq.Explain(in.settings, cause))
 	wrongMechanism := errors.Is(cause, kerr.UnsupportedSaslMechanism)
 	if refused && !wrongMechanism && !errors.As(cause, new(*kgo.ErrFirstReadEOF)) {
 		return listener{problem: refusal.Problem, remedy: refusal.Remedy}
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*dialTimeout) // for all of it, since a silent port takes the whole of every wait
+	ctx, cancel := context.WithTimeout(ctx, 2*dialTimeout) // one limit for all the tries, since a silent port makes each wait in full
 	defer cancel()
-	if !p.settings.UseTLS && p.speaksTLS(ctx, address) {
+	if !in.settings.UseTLS && in.speaksTLS(ctx, address) {
 		return listener{problem: "wants TLS", remedy: "set kafka.tls.enabled, or kafka.tls.ca_file if its authority is a private one"}
 	}
-	anonymous := p.settings
-	anonymous.Brokers, anonymous.SASL = []string{address}, config.SASL{}
+	anonymous := in.settings
+	anonymous.Brokers = []string{address}
+	anonymous.SASL = config.SASL{}
 	client, err := dlq.NewClient(anonymous)
 	if err != nil {
 		return listener{problem: "cannot be used (" + err.Error() + ")"}
 	}
 	defer client.Close()
 	broker := client.SeedBrokers()[0]
-	if wrongMechanism || p.settings.SASL.Mechanism == "" {
-		// A handshake names a mechanism and no user. A listener without SASL calls it out of place.
+	if wrongMechanism || in.settings.SASL.Mechanism == "" {
+		// A SASL handshake needs no credentials. A listener without SASL answers it with IllegalSaslState.
 		hello := kmsg.NewPtrSASLHandshakeRequest()
 		hello.Mechanism = "PLAIN"
 		if answer, err := hello.RequestWith(ctx, broker); err == nil && answer.ErrorCode != kerr.IllegalSaslState.Code {
@@ -145,10 +147,10 @@ func ask[T kmsg.Response](ctx context.Context, to kmsg.Requestor, request func(c
 	return request(ctx, to)
 }
 
-func (p prober) speaksTLS(ctx context.Context, address string) bool {
+func (in inspector) speaksTLS(ctx context.Context, address string) bool {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	conn, err := p.cluster.Dial(ctx, "tcp", address)
+	conn, err := in.cluster.Dial(ctx, "tcp", address)
 	if err != nil {
 		return false
 	}

@@ -6,7 +6,7 @@ import (
 	"reseek/connector/mapping"
 )
 
-// WarnOfConfig passes on what is doubtful in a config that has loaded.
+// WarnOfConfig emits the warnings of a config that has loaded.
 func WarnOfConfig(cfg *config.Config, emit func(Finding)) {
 	for _, line := range cfg.Warnings() {
 		emit(Finding{Level: Warn, Check: "config", Text: line})
@@ -21,7 +21,7 @@ func RunOffline(cfg *config.Config, chosen []*config.Connector, withSecrets bool
 	WarnOfConfig(cfg, emit)
 	valid := true
 	for _, settings := range chosen {
-		mapper, err := mapping.New(settings) // which asks the registry nothing until it is given a record
+		mapper, err := mapping.New(settings) // this does not contact the registry
 		if err != nil {
 			valid = false
 			emit(Finding{Level: Fail, Connector: settings.Name, Check: "mapping", Text: err.Error()})

@@ -29,19 +29,20 @@ var (
 	onGroup     = []operation{read}
 )
 
-// untold is the set of allowed operations from a broker that does not give it.
-const untold = math.MinInt32
+// operationsUnknown is the value of AuthorizedOperations when a broker does not give them.
+const operationsUnknown = math.MinInt32
 
-// checkPermissions asks the broker what is allowed, since trying a write would make one.
+// checkPermissions reads what the broker says is allowed. Testing a permission by writing would leave a record behind.
 func (s *survey) checkPermissions() []Finding {
 	var unknown []string
 	lacking := map[string][]string{} // resources, by the operations that they lack
-	judge := func(resource string, needed []operation, code int16, allowed int32) {
+	compare := func(resource string, needed []operation, code int16, allowed int32) {
 		err := kerr.ErrorForCode(code)
 		if errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) {
-			// Not even Describe is allowed, so neither is what implies it. Of the rest, nothing is told.
+			// Describe is refused, so Read and Write are too, since they imply it. DescribeConfigs is unknown, and is
+			// not reported.
 			allowed = 1 << describeConfigs.code
-		} else if allowed == untold {
+		} else if allowed == operationsUnknown {
 			unknown = append(unknown, resource)
 			return
 		}
@@ -57,12 +58,12 @@ func (s *survey) checkPermissions() []Finding {
 	}
 	topics := func(names []string, needed []operation) {
 		for _, name := range names {
-			judge(fmt.Sprintf("topic %q", name), needed, s.details[name].ErrorCode, s.details[name].AuthorizedOperations)
+			compare(fmt.Sprintf("topic %q", name), needed, s.details[name].ErrorCode, s.details[name].AuthorizedOperations)
 		}
 	}
 	topics(s.sources, onSources)
 	topics(s.settings.OwnTopics(), onOwnTopics)
-	judge(fmt.Sprintf("group %q", s.settings.Group), onGroup, s.group.ErrorCode, s.group.AuthorizedOperations)
+	compare(fmt.Sprintf("group %q", s.settings.Group), onGroup, s.group.ErrorCode, s.group.AuthorizedOperations)
 
 	var problems []Finding
 	for _, operations := range slices.Sorted(maps.Keys(lacking)) {
@@ -70,10 +71,10 @@ func (s *survey) checkPermissions() []Finding {
 		if operations == describeConfigs.name {
 			level, effect = Warn, ", and runs without it at the cost that the checks below name"
 		}
-		problems = append(problems, finding(level, "reseek lacks %s on %s%s; grant what --print-acls lists", operations, some(lacking[operations]), effect))
+		problems = append(problems, finding(level, "reseek lacks %s on %s%s; grant what --print-acls lists", operations, listSome(lacking[operations]), effect))
 	}
 	if len(unknown) > 0 {
-		problems = append(problems, finding(Warn, "the broker does not say what is allowed on %s; compare its ACLs with --print-acls", some(unknown)))
+		problems = append(problems, finding(Warn, "the broker does not say what is allowed on %s; compare its ACLs with --print-acls", listSome(unknown)))
 	}
 	return orOK(problems, "reseek has all that it needs on its topics and its group")
 }

@@ -27,7 +27,8 @@ func PrintTopics(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 		out.comment("Partitions and size limits follow the source topics, not all of which exist or may be described.")
 	}
 	for _, plan := range s.plans() {
-		switch fitted, err := s.fit(ctx, plan); {
+		fitted, err := s.fitTopic(ctx, plan)
+		switch {
 		case err == nil:
 			plan = fitted.Plan
 			for _, flaw := range slices.Concat(fitted.Refused, fitted.Chosen) {

@@ -13,13 +13,13 @@ func checkRegistry(ctx context.Context, settings *config.Connector) []Finding {
 	}
 	mapper, err := mapping.New(settings)
 	if err != nil {
-		return one(Fail, "%v", err)
+		return oneFinding(Fail, "%v", err)
 	}
 	defer mapper.Close()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if err := mapper.Probe(ctx); err != nil {
-		return one(Fail, "%v; records will wait until it answers", err)
+		return oneFinding(Fail, "%v; records will wait until it answers", err)
 	}
-	return one(OK, "the schema registry answered a request for a schema")
+	return oneFinding(OK, "the schema registry answered a request for a schema")
 }

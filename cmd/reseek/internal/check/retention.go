@@ -21,10 +21,11 @@ const (
 	shortRetentionBytes = 128 << 20
 )
 
-// checkSourceRetention says of no source that it is safe unless its settings could be read.
+// checkSourceRetention compares each source's retention with the retry schedule. It gives no OK finding while the
+// settings of some source cannot be read.
 func (s *survey) checkSourceRetention() []Finding {
 	known := s.sourceSettings()
-	findings := checkRetention(s.settings, known)
+	findings := assessRetention(s.settings, known)
 	unknown := slices.DeleteFunc(slices.Clone(s.sources), func(name string) bool {
 		_, isKnown := known[name]
 		return isKnown || !s.exists(name)
@@ -35,11 +36,11 @@ func (s *survey) checkSourceRetention() []Finding {
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Level == OK })
 	return append(findings, finding(Warn, "the settings of %s cannot be read (%s), so a failed record is not copied ahead of retention, "+
 		"and is lost if it outlasts that; nor are there backlogs, so a partition waits at retry.max_references; grant what --print-acls lists",
-		some(unknown), cause(s.settingsErr)))
+		listSome(unknown), kafkaCause(s.settingsErr)))
 }
 
-// checkRetention holds the retry schedule against the sources that keep their records least long.
-func checkRetention(settings *config.Connector, sources map[string]dlq.TopicSettings) []Finding {
+// assessRetention compares the retry schedule with the sources that have the shortest retention, by time and by size.
+func assessRetention(settings *config.Connector, sources map[string]dlq.TopicSettings) []Finding {
 	if len(sources) == 0 {
 		return nil // other checks say why
 	}
@@ -55,19 +56,20 @@ func checkRetention(settings *config.Connector, sources map[string]dlq.TopicSett
 	}
 	var findings []Finding
 	if briefest != "" {
-		findings = append(findings, judgeAge(settings, briefest, sources[briefest].Retention))
+		findings = append(findings, assessRetentionTime(settings, briefest, sources[briefest].Retention))
 	}
 	if smallest != "" {
-		findings = append(findings, judgeSize(settings.Storage, smallest, sources[smallest].RetentionBytes))
+		findings = append(findings, assessRetentionSize(settings.Storage, smallest, sources[smallest].RetentionBytes))
 	}
 	return orOK(findings, "no source deletes records by age or size")
 }
 
-func judgeAge(settings *config.Connector, topic string, retention time.Duration) Finding {
-	retries, copies := retrySpan(settings), !settings.Storage.NoCopies
-	facts := fmt.Sprintf("topic %q keeps records for %s, and retries last up to %s", topic, span(retention), span(retries))
+func assessRetentionTime(settings *config.Connector, topic string, retention time.Duration) Finding {
+	retries := retrySpan(settings)
+	copies := !settings.Storage.NoCopies
+	facts := fmt.Sprintf("topic %q keeps records for %s, and retries last up to %s", topic, formatDuration(retention), formatDuration(retries))
 	if retries == forever {
-		facts = fmt.Sprintf("topic %q keeps records for %s, and retries have no end", topic, span(retention))
+		facts = fmt.Sprintf("topic %q keeps records for %s, and retries have no end", topic, formatDuration(retention))
 	}
 	switch {
 	case !copies && retries >= retention:
@@ -80,12 +82,12 @@ func judgeAge(settings *config.Connector, topic string, retention time.Duration)
 			facts, shortRetention.Milliseconds())
 	case retries >= retention:
 		return finding(Warn, "%s; a failed record then survives only if reseek is running to copy it, from %s on; "+
-			"to be safe without that, raise retention.ms, or lower retry.max_attempts or retry.max_age", facts, span(retention/2))
+			"to be safe without that, raise retention.ms, or lower retry.max_attempts or retry.max_age", facts, formatDuration(retention/2))
 	}
 	return finding(OK, "%s", facts)
 }
 
-func judgeSize(storage config.Storage, topic string, limit int64) Finding {
+func assessRetentionSize(storage config.Storage, topic string, limit int64) Finding {
 	facts := fmt.Sprintf("topic %q has retention.bytes=%d", topic, limit)
 	switch {
 	case storage.NoCopies:
@@ -98,12 +100,14 @@ func judgeSize(storage config.Storage, topic string, limit int64) Finding {
 
 // retrySpan is the longest time from a record's first failure to its last attempt, outages and Retry-After aside.
 func retrySpan(settings *config.Connector) time.Duration {
-	retry, total := settings.Retry, math.Inf(1)
+	retry := settings.Retry
+	total := math.Inf(1) // a float, since the sum can overflow a Duration
 	if retry.MaxAttempts > 0 {
 		total = 0
 		waits := retry.MaxAttempts - 1
-		for wait := float64(retry.Backoff); waits > 0 && wait < float64(retry.MaxBackoff); wait, waits = 2*wait, waits-1 {
+		for wait := float64(retry.Backoff); waits > 0 && wait < float64(retry.MaxBackoff); wait *= 2 {
 			total += wait
+			waits--
 		}
 		total += float64(waits) * float64(retry.MaxBackoff)
 	}
@@ -119,8 +123,8 @@ func retrySpan(settings *config.Connector) time.Duration {
 	return longest
 }
 
-// span writes a duration as a config would, such as 7d or 1h47m3s.
-func span(d time.Duration) string {
+// formatDuration writes a duration as a config would, such as 7d or 1h47m3s.
+func formatDuration(d time.Duration) string {
 	if d < time.Minute {
 		return d.Round(time.Millisecond).String()
 	}

@@ -15,19 +15,19 @@ import (
 
 const (
 	rowsAtOnce = 32
-	// rowsTimeLimit is when the last test of a row may begin.
+	// rowsTimeLimit is the time after which no further test of a row begins.
 	rowsTimeLimit  = time.Minute
 	maxRowProblems = 20
 )
 
-// rowTest is one test, and the rows that it speaks for.
+// rowTest is one test of a connection, and the rows that share that connection.
 type rowTest struct {
 	settings *config.Connector
 	names    []string
 	findings []Finding // nil if time ran out first
 }
 
-// rowSettings returns those of a connector that has only the named destination.
+// rowSettings returns the settings of a connector that sends only to the named destination.
 func rowSettings(settings *config.Connector, name string) *config.Connector {
 	alone := *settings
 	alone.Destinations = config.Destinations{}
@@ -37,14 +37,14 @@ func rowSettings(settings *config.Connector, name string) *config.Connector {
 	return &alone
 }
 
-// checkOneDestination says all that there is to say of one, where checkRows sums up.
+// checkOneDestination returns every finding for one destination. checkRows gives only a summary of all of them.
 func checkOneDestination(ctx context.Context, settings *config.Connector, name string) []Finding {
 	d := &settings.Destinations
 	if d.Table().Route(name).Unknown {
-		return one(Fail, "%s has no row for %q, and on_unknown is %s; add one, or correct the name, in which case matters", d.File, name, d.OnUnknown)
+		return oneFinding(Fail, "%s has no row for %q, and on_unknown is %s; add one, or correct the name, in which case matters", d.File, name, d.OnUnknown)
 	}
 	if settings.Kafka.IsSet() {
-		return one(OK, "%q goes to the connector's Kafka target", name)
+		return oneFinding(OK, "%q goes to the connector's Kafka target", name)
 	}
 	findings := checkTarget(ctx, rowSettings(settings, name))
 	for i := range findings {
@@ -53,7 +53,7 @@ func checkOneDestination(ctx context.Context, settings *config.Connector, name s
 	return findings
 }
 
-// checkRows tests each row that reaches its target in a way of its own.
+// checkRows tests each row whose connection differs from the connector's.
 func checkRows(ctx context.Context, settings *config.Connector) []Finding {
 	tests := planRowTests(settings)
 	if len(tests) == 0 {
@@ -76,7 +76,8 @@ func checkRows(ctx context.Context, settings *config.Connector) []Finding {
 	return sumUpRows(tests)
 }
 
-// planRowTests gives one test to the rows that would make the same connection, so that a host with thousands sees one.
+// planRowTests groups the rows that would make the same connection into one test, so that a host with thousands of rows
+// is contacted once.
 func planRowTests(settings *config.Connector) []*rowTest {
 	table := settings.Destinations.Table()
 	var tests []*rowTest
@@ -87,7 +88,7 @@ func planRowTests(settings *config.Connector) []*rowTest {
 		case row == nil:
 		case row.OwnTLS, row.OwnLogin && (row.Access.OAuth2.IsSet() || row.Access.SigV4.IsSet()):
 			tests = append(tests, &rowTest{settings: rowSettings(settings, name), names: []string{name}})
-		case !row.OwnURL: // the check of the target speaks for it
+		case !row.OwnURL: // the check of the connector's target covers it
 		case byHost[host] != nil:
 			byHost[host].names = append(byHost[host].names, name)
 		default:
@@ -98,11 +99,11 @@ func planRowTests(settings *config.Connector) []*rowTest {
 	return tests
 }
 
-// sumUpRows gives one finding to the rows that pass, and one to those that share a problem.
+// sumUpRows returns one finding for all the rows that pass, and one for each problem, with the rows that have it.
 func sumUpRows(tests []*rowTest) []Finding {
 	var passed int
 	var untested []string
-	having := map[Finding][]string{}
+	rowsWith := map[Finding][]string{}
 	for _, test := range tests {
 		problems := slices.DeleteFunc(slices.Clone(test.findings), func(f Finding) bool { return f.Level == OK })
 		switch {
@@ -112,40 +113,40 @@ func sumUpRows(tests []*rowTest) []Finding {
 			passed += len(test.names)
 		}
 		for _, problem := range problems {
-			having[problem] = append(having[problem], test.names...)
+			rowsWith[problem] = append(rowsWith[problem], test.names...)
 		}
 	}
 
 	var findings []Finding
 	if passed > 0 {
-		findings = one(OK, "connected to the target of %s; no request was sent", display.Count(passed, "row"))
+		findings = oneFinding(OK, "connected to the target of %s; no request was sent", display.Count(passed, "row"))
 	}
 	// Failures sort before warnings, and then those of the most rows.
-	problems := slices.SortedFunc(maps.Keys(having), func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(len(having[b]), len(having[a])), cmp.Compare(having[a][0], having[b][0]), cmp.Compare(a.Text, b.Text))
+	problems := slices.SortedFunc(maps.Keys(rowsWith), func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(len(rowsWith[b]), len(rowsWith[a])), cmp.Compare(rowsWith[a][0], rowsWith[b][0]), cmp.Compare(a.Text, b.Text))
 	})
 	shown := min(len(problems), maxRowProblems)
 	for _, problem := range problems[:shown] {
-		findings = append(findings, finding(problem.Level, "%s: %s", someNames(having[problem]), problem.Text))
+		findings = append(findings, finding(problem.Level, "%s: %s", someNames(rowsWith[problem]), problem.Text))
 	}
 	if rest := problems[shown:]; len(rest) > 0 {
 		var names []string
 		for _, problem := range rest {
-			names = append(names, having[problem]...)
+			names = append(names, rowsWith[problem]...)
 		}
 		findings = append(findings, finding(rest[0].Level, "%s: other problems; see each with --destination NAME", someNames(names)))
 	}
 	if len(untested) > 0 {
-		findings = append(findings, finding(Warn, "%s: not tested within %s; test each with --destination NAME", someNames(untested), span(rowsTimeLimit)))
+		findings = append(findings, finding(Warn, "%s: not tested within %s; test each with --destination NAME", someNames(untested), formatDuration(rowsTimeLimit)))
 	}
 	return findings
 }
 
-// someNames quotes them, since a destination's name can be any text.
+// someNames lists the first few destinations in quotes, since a destination's name can be any text.
 func someNames(names []string) string {
 	var quoted []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		quoted = append(quoted, strconv.Quote(name))
 	}
-	return some(quoted)
+	return listSome(quoted)
 }

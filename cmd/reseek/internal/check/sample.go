@@ -47,7 +47,7 @@ func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 		_, err = fmt.Fprintf(w, "# Connector %s would skip %s: its value is null, and on_null is skip.\n", settings.Name, record.ID)
 		return err
 	}
-	destination, err := nameSample(w, settings, record)
+	destination, err := printDestination(w, settings, record)
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,9 @@ func PrintSample(ctx context.Context, w io.Writer, cluster *dlq.Cluster, cfg *co
 	return printRequestSample(w, settings, d)
 }
 
-// nameSample writes and returns the record's destination, if the connector has any. An error says why it would not be sent.
-func nameSample(w io.Writer, settings *config.Connector, record *dlq.Record) (string, error) {
+// printDestination writes and returns the record's destination, if the connector has destinations. An error says why the
+// record would not be sent.
+func printDestination(w io.Writer, settings *config.Connector, record *dlq.Record) (string, error) {
 	destinationOf, err := connector.DestinationNamer(settings)
 	if err != nil {
 		return "", err
@@ -92,12 +93,12 @@ func printRequestSample(w io.Writer, settings *config.Connector, d sink.Delivery
 	if preview.Invalid != "" {
 		return fmt.Errorf("connector %s would find %s invalid: %s", settings.Name, d.Record.ID, printable(preview.Invalid))
 	}
-	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s", settings.Name, d.Record.ID, render(preview))
+	_, err = fmt.Fprintf(w, "# Connector %s would make this request of %s. It was not sent.\n%s", settings.Name, d.Record.ID, renderRequest(preview))
 	return err
 }
 
-// mapSample returns a record's first delivery as the target's sink would get it, or false if it would not.
-// It writes what the expressions read, if that is not what Kafka holds, and why a record is filtered.
+// mapSample returns the record's first delivery as the target's sink would get it, or false if the sink would not get
+// it. It also writes the decoded value that the expressions read, and the reason if the record is filtered out.
 func mapSample(ctx context.Context, w io.Writer, settings *config.Connector, record *dlq.Record) (sink.Delivery, bool, error) {
 	mapper, err := mapping.New(settings)
 	if err != nil {
@@ -123,7 +124,7 @@ func mapSample(ctx context.Context, w io.Writer, settings *config.Connector, rec
 	return d, false, fmt.Errorf("connector %s would try %s again later: %w", settings.Name, record.ID, err)
 }
 
-func render(p httpsink.Preview) string {
+func renderRequest(p httpsink.Preview) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, p.Method, p.URL)
 	for _, name := range slices.Sorted(maps.Keys(p.Header)) {

@@ -15,11 +15,12 @@ import (
 	"reseek/dlq"
 )
 
-// mappingFor bounds the time spent on mapping recent records.
-const mappingFor = 5 * time.Second
+// mappingTimeLimit bounds the time spent on mapping recent records.
+const mappingTimeLimit = 5 * time.Second
 
-// chooseSample returns the newest recent record that the mapping does not leave out, or else the newest.
-// It writes how many the mapping leaves out, since one record would not show a filter that drops every delete.
+// chooseSample returns the newest record that the mapping keeps, or the newest of all if it keeps none. It also writes
+// how many recent records the mapping leaves out, since a single sample would not reveal a filter that drops every
+// delete.
 func (s *survey) chooseSample(ctx context.Context, w io.Writer) (*dlq.Record, error) {
 	records, err := s.recentRecords(ctx)
 	if err != nil {
@@ -36,8 +37,9 @@ func (s *survey) chooseSample(ctx context.Context, w io.Writer) (*dlq.Record, er
 	defer mapper.Close()
 
 	var kept *dlq.Record
-	leftOut, tried := map[string][]dlq.ID{}, 0 // by cause
-	for began := time.Now(); tried < len(records) && time.Since(began) < mappingFor; tried++ {
+	leftOut := map[string][]dlq.ID{} // by cause
+	tried := 0
+	for began := time.Now(); tried < len(records) && time.Since(began) < mappingTimeLimit; tried++ {
 		r := records[tried]
 		_, err := mapper.Map(ctx, connector.FirstDelivery(s.settings.Name, r))
 		if refusal, ok := errors.AsType[*mapping.Refusal](err); ok && refusal.Result == sink.Filtered {

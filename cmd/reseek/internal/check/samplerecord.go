@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// recentReach is how far back from a partition's end records are looked for. The
+	// recentOffsets is how far back from a partition's end records are looked for. The
 	// last offsets can be transaction markers, aborted records or skipped null values.
-	recentReach = 1000
-	// mostRecentBytes bounds the records that are kept of one such look.
-	mostRecentBytes = 16 << 20
+	recentOffsets = 1000
+	// maxRecentBytes bounds the memory for the recent records of one partition.
+	maxRecentBytes = 16 << 20
 )
 
-// recentRecords returns the last records to send of the first partition that has any, oldest first.
+// recentRecords finds the first partition that has records to send, and returns the last of them, oldest first.
 func (s *survey) recentRecords(ctx context.Context) ([]*dlq.Record, error) {
 	for _, name := range s.sources {
 		for number := range s.catalog.Topics[name].Partitions {
@@ -36,16 +36,16 @@ func (s *survey) recentRecordsOf(ctx context.Context, p dlq.Partition) ([]*dlq.R
 	if err != nil {
 		return nil, err
 	}
-	// The last record shows how many fit.
-	last, err := s.records(ctx, p, max(start, end-1), end)
+	// The size of the last record gives an estimate of how many fit in maxRecentBytes.
+	last, err := s.readRecords(ctx, p, max(start, end-1), end)
 	if err != nil {
 		return nil, err
 	}
-	reach := int64(recentReach)
+	reach := int64(recentOffsets)
 	if len(last) > 0 {
-		reach = min(reach, mostRecentBytes/(last[0].Size()+1)+1)
+		reach = min(reach, maxRecentBytes/(last[0].Size()+1)+1)
 	}
-	records, err := s.records(ctx, p, max(start, end-reach), end)
+	records, err := s.readRecords(ctx, p, max(start, end-reach), end)
 	return slices.DeleteFunc(records, s.skips), err
 }
 
@@ -53,7 +53,7 @@ func (s *survey) recordAt(ctx context.Context, id dlq.ID) (*dlq.Record, error) {
 	if p := id.Partition; p.Number >= s.catalog.Topics[p.Topic].Partitions {
 		return nil, fmt.Errorf("partition %s does not exist, or reseek may not describe it; correct the ID, or run check without --sample", p)
 	}
-	switch records, err := s.records(ctx, id.Partition, id.Offset, id.Offset+1); {
+	switch records, err := s.readRecords(ctx, id.Partition, id.Offset, id.Offset+1); {
 	case len(records) > 0:
 		return records[0], nil
 	case err != nil && !errors.Is(err, dlq.ErrOutOfRange):
@@ -62,8 +62,8 @@ func (s *survey) recordAt(ctx context.Context, id dlq.ID) (*dlq.Record, error) {
 	return nil, fmt.Errorf("there is no committed record at %s; name another, or none for a recent one", id)
 }
 
-// records returns the committed records from an offset up to end, or the last of them that fit in mostRecentBytes.
-func (s *survey) records(ctx context.Context, p dlq.Partition, from, end int64) (kept []*dlq.Record, err error) {
+// readRecords returns the committed records from an offset up to end, or the last of them that fit in maxRecentBytes.
+func (s *survey) readRecords(ctx context.Context, p dlq.Partition, from, end int64) (kept []*dlq.Record, err error) {
 	var size int64
 	for at := (dlq.Position{Partition: p, TopicID: s.catalog.Topics[p.Topic].ID, Offset: from}); at.Offset < end; {
 		page, err := s.cluster.Fetch(ctx, at, dlq.MaxPageBytes)
@@ -77,12 +77,14 @@ func (s *survey) records(ctx context.Context, p dlq.Partition, from, end int64) 
 			}
 			for _, r := range records {
 				if r.ID.Offset < end {
-					kept, size = append(kept, r), size+r.Size()
+					kept = append(kept, r)
+					size += r.Size()
 				}
 			}
-			for len(kept) > 1 && size > mostRecentBytes {
+			for len(kept) > 1 && size > maxRecentBytes {
 				size -= kept[0].Size()
-				kept[0], kept = nil, kept[1:]
+				kept[0] = nil // lets the record be collected
+				kept = kept[1:]
 			}
 		}
 		if page.Next.Offset <= at.Offset {

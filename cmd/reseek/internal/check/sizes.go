@@ -10,20 +10,21 @@ import (
 // addedBytes covers a reference, or the headers that a dead letter gains.
 const addedBytes = 4 << 10
 
-// checkOwnSizes does not say that there is room while some limit cannot be read.
+// checkOwnSizes checks that large records fit in the connector's own topics. It gives no OK finding while some limit
+// cannot be read.
 func (s *survey) checkOwnSizes() []Finding {
-	findings := checkSizes(s.settings.Storage, s.summary().MaxMessageBytes, s.topicSettings)
+	findings := assessSizes(s.settings.Storage, s.summary().MaxMessageBytes, s.topicSettings)
 	if s.settingsErr == nil {
 		return findings
 	}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Level == OK })
 	return append(findings, finding(Warn, "not every topic's max.message.bytes can be read (%s), so a large record that fails may not fit "+
-		"in reseek's topics, and would be held; grant what --print-acls lists", cause(s.settingsErr)))
+		"in reseek's topics, and would be held; grant what --print-acls lists", kafkaCause(s.settingsErr)))
 }
 
-// checkSizes compares the limits of a connector's own topics with the largest batch that a source takes.
+// assessSizes compares the limits of a connector's own topics with the largest batch that a source takes.
 // A topic that is yet to be created will have room.
-func checkSizes(storage config.Storage, sourceLimit int64, settings map[string]dlq.TopicSettings) []Finding {
+func assessSizes(storage config.Storage, sourceLimit int64, settings map[string]dlq.TopicSettings) []Finding {
 	var problems []Finding
 	for _, own := range []struct {
 		topic    string

@@ -23,7 +23,7 @@ type survey struct {
 	catalog dlq.Catalog
 	// details has every source and own topic, even one that is missing or forbidden.
 	details       map[string]kmsg.MetadataResponseTopic
-	topicSettings map[string]dlq.TopicSettings // of those whose settings could be read
+	topicSettings map[string]dlq.TopicSettings // only for the topics whose settings could be read
 	settingsErr   error
 
 	// Set by surveyGroup.
@@ -52,7 +52,8 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 
 	names := slices.Concat(s.sources, settings.OwnTopics())
 	var err error
-	if s.catalog, err = cluster.Describe(ctx, names...); err != nil {
+	s.catalog, err = cluster.Describe(ctx, names...)
+	if err != nil {
 		return nil, err
 	}
 	described, err := describeTopics(ctx, cluster, names)
@@ -70,7 +71,7 @@ func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, s
 	return s, nil
 }
 
-// describeTopics also asks what reseek is allowed to do on each.
+// describeTopics returns the topics' metadata, with the operations that reseek is allowed on each.
 func describeTopics(ctx context.Context, cluster *dlq.Cluster, names []string) (*kmsg.MetadataResponse, error) {
 	req := kmsg.NewPtrMetadataRequest()
 	req.IncludeTopicAuthorizedOperations = true
@@ -94,7 +95,8 @@ func askOnce[T kmsg.Response](
 
 func (s *survey) exists(topic string) bool { return s.catalog.Topics[topic].Partitions > 0 }
 
-// missing reports whether Kafka says that there is no such topic, which it does not of a forbidden one.
+// missing reports whether Kafka says that the topic does not exist. Kafka does not say so of a topic that reseek may not
+// describe.
 func (s *survey) missing(topic string) bool {
 	return !s.exists(topic) && s.catalog.Errors[topic] == nil
 }

@@ -15,16 +15,16 @@ const renewalNotice = 14 * 24 * time.Hour
 func checkTarget(ctx context.Context, settings *config.Connector) []Finding {
 	target, err := httpsink.New(settings)
 	if err != nil {
-		return one(Fail, "%v", err)
+		return oneFinding(Fail, "%v", err)
 	}
 	defer target.Close()
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	conn, err := target.Probe(limited)
 	now := time.Now()
-	findings := append([]Finding{judgeConnection(conn, err, now)}, judgeClientCert(conn.ClientExpires, now)...)
+	findings := append([]Finding{assessConnection(conn, err, now)}, assessClientCert(conn.ClientExpires, now)...)
 	if settings.HTTP.Access.OAuth2.IsSet() {
-		findings = append(findings, judgeToken(target.ProbeToken(ctx))) // which has a time limit of its own
+		findings = append(findings, assessToken(target.ProbeToken(ctx))) // which has a time limit of its own
 	}
 	if settings.HTTP.Access.SigV4.IsSet() {
 		findings = append(findings, checkSigning(ctx, &settings.HTTP))
@@ -32,7 +32,7 @@ func checkTarget(ctx context.Context, settings *config.Connector) []Finding {
 	return findings
 }
 
-// checkSigning says where the credentials came from, since the chain can end at a node's role when the pod's is missing.
+// checkSigning gets AWS credentials and says where they came from. If a pod's role is missing, the SDK silently uses the node's.
 func checkSigning(ctx context.Context, settings *config.HTTP) Finding {
 	source := awsauth.ForTarget(settings)
 	defer source.Close()
@@ -44,12 +44,13 @@ func checkSigning(ctx context.Context, settings *config.HTTP) Finding {
 		credentials.Origin, settings.Access.SigV4.Service, credentials.Region)
 }
 
-func judgeConnection(conn httpsink.Connection, err error, now time.Time) Finding {
+func assessConnection(conn httpsink.Connection, err error, now time.Time) Finding {
 	where := conn.Address
 	if conn.Proxied {
 		where += " through the proxy"
 	}
-	expiry, hasCert := conn.Expires.UTC().Format(time.DateOnly), !conn.ClientExpires.IsZero()
+	expiry := conn.Expires.UTC().Format(time.DateOnly)
+	hasCert := !conn.ClientExpires.IsZero()
 	switch {
 	case err != nil:
 		return finding(Fail, "cannot use %s: %v%s", where, err, connectionRemedy(err.Error(), "http", "url"))
@@ -68,15 +69,15 @@ func judgeConnection(conn httpsink.Connection, err error, now time.Time) Finding
 	return finding(OK, "connected to %s, whose certificate is valid until %s; no request was sent", where, expiry)
 }
 
-// judgeClientCert says nothing of one that is still good, since they are often made to last a day.
-func judgeClientCert(expires, now time.Time) []Finding {
+// assessClientCert warns only once the certificate has expired, since client certificates are often made to last a day.
+func assessClientCert(expires, now time.Time) []Finding {
 	if expires.IsZero() || expires.After(now) {
 		return nil
 	}
-	return one(Warn, "the client certificate expired at %s; have http.tls.cert renewed", expires.UTC().Format(time.RFC3339))
+	return oneFinding(Warn, "the client certificate expired at %s; have http.tls.cert renewed", expires.UTC().Format(time.RFC3339))
 }
 
-func judgeToken(err error) Finding {
+func assessToken(err error) Finding {
 	if err == nil {
 		return finding(OK, "got a token from the token server; the target was not shown it")
 	}
@@ -95,11 +96,11 @@ func judgeToken(err error) Finding {
 	return finding(Fail, "%v%s", err, remedy)
 }
 
-// connectionRemedy names the settings of the section that describes the connection.
+// connectionRemedy returns the remedy for a failed connection, naming the settings in the given section.
 func connectionRemedy(cause, section, urlKey string) string {
 	url := section + "." + urlKey
 	switch {
-	case strings.Contains(cause, "; "): // it has its own
+	case strings.Contains(cause, "; "): // the cause already ends with a remedy
 		return ""
 	case strings.Contains(cause, "unknown authority"):
 		return "; name the authority's certificate in " + section + ".tls.ca_file or the variable SSL_CERT_FILE, or have the server send its whole chain"

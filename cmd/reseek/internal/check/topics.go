@@ -28,7 +28,7 @@ func (s *survey) checkSources() []Finding {
 			problems = append(problems, finding(Fail, "no topic that reseek may describe matches %q; "+
 				"create one, correct the topics setting, or grant what --print-acls lists", entry))
 		case !s.missing(entry):
-			problems = append(problems, s.undescribed(entry))
+			problems = append(problems, s.explainUndescribed(entry))
 		case slices.ContainsFunc(s.config.Connectors, func(c config.Connector) bool { return c.Storage.DeadLetterTopic == entry }):
 			problems = append(problems, finding(OK, "topic %q does not exist yet; the connector whose dead letters it holds creates it", entry))
 		case slices.ContainsFunc(s.config.Connectors, func(c config.Connector) bool { return c.OutcomeTopic() == entry }):
@@ -42,7 +42,7 @@ func (s *survey) checkSources() []Finding {
 	if slices.ContainsFunc(s.sources, func(name string) bool { return s.catalog.Topics[name].ID.IsStandIn() }) {
 		problems = append(problems, finding(Warn, "%s", dlq.WithoutTopicIDs))
 	}
-	return orOK(problems, "%s in %s", display.Count(s.summary().Partitions, "partition"), some(s.sources))
+	return orOK(problems, "%s in %s", display.Count(s.summary().Partitions, "partition"), listSome(s.sources))
 }
 
 func (s *survey) checkElections() []Finding {
@@ -50,11 +50,11 @@ func (s *survey) checkElections() []Finding {
 	if len(unclean) == 0 {
 		return nil
 	}
-	return one(Warn, "unclean leader elections are allowed on %s, so Kafka may drop records that reseek has yet to deliver; mend each like this: %s",
-		some(unclean), s.alterCommand(unclean[0], "unclean.leader.election.enable", "false"))
+	return oneFinding(Warn, "unclean leader elections are allowed on %s, so Kafka may drop records that reseek has yet to deliver; mend each like this: %s",
+		listSome(unclean), s.alterCommand(unclean[0], "unclean.leader.election.enable", "false"))
 }
 
-func (s *survey) undescribed(topic string) Finding {
+func (s *survey) explainUndescribed(topic string) Finding {
 	if err := s.catalog.Errors[topic]; !errors.Is(err, kerr.TopicAuthorizationFailed) {
 		return finding(Fail, "topic %q cannot be described (%v); see the broker's log, or check again if it is new", topic, err)
 	}
@@ -73,7 +73,7 @@ func (s *survey) checkLeaders(topics []string) []Finding {
 	if len(offline) == 0 {
 		return nil
 	}
-	return one(Fail, "no broker leads %s; start the brokers that hold the replicas", some(offline))
+	return oneFinding(Fail, "no broker leads %s; start the brokers that hold the replicas", listSome(offline))
 }
 
 func (s *survey) checkOwnTopics(ctx context.Context) []Finding {
@@ -84,10 +84,10 @@ func (s *survey) checkOwnTopics(ctx context.Context) []Finding {
 		case s.missing(plan.Name):
 			findings = append(findings, s.checkCreation(ctx, plan)...)
 		case !s.exists(plan.Name):
-			findings = append(findings, s.undescribed(plan.Name))
+			findings = append(findings, s.explainUndescribed(plan.Name))
 		case reviewErr != nil:
 			findings = append(findings, finding(Fail, "the settings of topic %q cannot be read (%v); see the broker's log, or check again",
-				plan.Name, cause(reviewErr)))
+				plan.Name, kafkaCause(reviewErr)))
 		default:
 			findings = append(findings, s.checkExisting(plan, flaws)...)
 		}
@@ -98,7 +98,7 @@ func (s *survey) checkOwnTopics(ctx context.Context) []Finding {
 func (s *survey) checkExisting(plan dlq.TopicPlan, flaws []dlq.TopicFlaw) []Finding {
 	var problems, remarks []Finding
 	for _, flaw := range flaws {
-		switch f := s.judgeFlaw(flaw); {
+		switch f := s.assessFlaw(flaw); {
 		case flaw.Topic != plan.Name:
 		case f.Level == OK:
 			remarks = append(remarks, f)
@@ -110,8 +110,9 @@ func (s *survey) checkExisting(plan dlq.TopicPlan, flaws []dlq.TopicFlaw) []Find
 	return append(orOK(problems, "%s has safe settings", plan.Name), remarks...)
 }
 
-// judgeFlaw fails what run refuses, and warns of what weakens a promise or is not as the user asked.
-func (s *survey) judgeFlaw(flaw dlq.TopicFlaw) Finding {
+// assessFlaw gives Fail for a flaw that reseek run refuses, and Warn for one that weakens a guarantee or differs from
+// what the user asked for.
+func (s *survey) assessFlaw(flaw dlq.TopicFlaw) Finding {
 	f := Finding{Level: OK, Text: flaw.Text}
 	if flaw.Setting != "" {
 		f.Text += ": " + s.alterCommand(flaw.Topic, flaw.Setting, flaw.Value)
@@ -124,8 +125,8 @@ func (s *survey) judgeFlaw(flaw dlq.TopicFlaw) Finding {
 	return f
 }
 
-// cause is Kafka's name for err, if it has one.
-func cause(err error) string {
+// kafkaCause is Kafka's name for err, if it has one.
+func kafkaCause(err error) string {
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
 		return refusal.Message
 	}
@@ -135,22 +136,22 @@ func cause(err error) string {
 	return err.Error()
 }
 
-// checkCreation has Kafka validate the requests that run would make.
+// checkCreation asks Kafka whether the topic could be created as reseek run would create it. Nothing is created.
 func (s *survey) checkCreation(ctx context.Context, plan dlq.TopicPlan) []Finding {
-	fitted, err := s.fit(ctx, plan)
+	fitted, err := s.fitTopic(ctx, plan)
 	switch {
 	case err == nil, errors.Is(err, kerr.TopicAlreadyExists):
 	case mayNotCreate(err):
-		return one(Fail, "topic %q does not exist, and reseek may not create it; "+
+		return oneFinding(Fail, "topic %q does not exist, and reseek may not create it; "+
 			"have it created as --print-topics says, or grant Create on it", plan.Name)
 	case errors.As(err, new(dlq.NeedsOperator)):
-		return one(Fail, "topic %q does not exist, and run cannot create it: %v", plan.Name, err)
+		return oneFinding(Fail, "topic %q does not exist, and run cannot create it: %v", plan.Name, err)
 	default:
-		return one(Fail, "topic %q does not exist, and Kafka did not say whether it can be created (%v); check again", plan.Name, err)
+		return oneFinding(Fail, "topic %q does not exist, and Kafka did not say whether it can be created (%v); check again", plan.Name, err)
 	}
-	findings := one(OK, "%s does not exist yet; run will create it", plan.Name)
+	findings := oneFinding(OK, "%s does not exist yet; run will create it", plan.Name)
 	for _, flaw := range fitted.Refused {
-		f := s.judgeFlaw(flaw)
+		f := s.assessFlaw(flaw)
 		if f.Level != OK {
 			f.Text += "; to avoid that, have the cluster allow the setting"
 		}
@@ -162,7 +163,7 @@ func (s *survey) checkCreation(ctx context.Context, plan dlq.TopicPlan) []Findin
 	return findings
 }
 
-func (s *survey) fit(ctx context.Context, plan dlq.TopicPlan) (dlq.FittedTopic, error) {
+func (s *survey) fitTopic(ctx context.Context, plan dlq.TopicPlan) (dlq.FittedTopic, error) {
 	ctx, cancel := context.WithTimeout(ctx, fitTimeout)
 	defer cancel()
 	return s.cluster.FitTopic(ctx, s.settings, s.summary(), plan)
@@ -178,8 +179,8 @@ func (s *survey) checkDeadLetterRetention(topic string) []Finding {
 	if topic != s.settings.Storage.DeadLetterTopic || !known || want == 0 || settings.Retention > 0 && settings.Retention <= want {
 		return nil
 	}
-	return one(Warn, "topic %q keeps dead letters for longer than storage.dead_letter_retention (%s), which applies only "+
-		"when reseek creates the topic; mend it with: %s", topic, span(want), s.alterCommand(topic, "retention.ms", fmt.Sprint(want.Milliseconds())))
+	return oneFinding(Warn, "topic %q keeps dead letters for longer than storage.dead_letter_retention (%s), which applies only "+
+		"when reseek creates the topic; mend it with: %s", topic, formatDuration(want), s.alterCommand(topic, "retention.ms", fmt.Sprint(want.Milliseconds())))
 }
 
 func (s *survey) checkReplicas(plan dlq.TopicPlan) []Finding {
@@ -187,6 +188,6 @@ func (s *survey) checkReplicas(plan dlq.TopicPlan) []Finding {
 	if plan.ReplicationFactor == 1 || !slices.ContainsFunc(s.details[plan.Name].Partitions, single) {
 		return nil
 	}
-	return one(Warn, "topic %q has one replica, so what it holds goes with one broker; raise its replication factor to %d",
+	return oneFinding(Warn, "topic %q has one replica, so what it holds goes with one broker; raise its replication factor to %d",
 		plan.Name, plan.ReplicationFactor)
 }

@@ -52,7 +52,7 @@ func TestRetention(t *testing.T) {
 				tc.change(settings)
 			}
 			ample := dlq.TopicSettings{Retention: 2 * tc.source.Retention, RetentionBytes: 2 * tc.source.RetentionBytes}
-			expect(t, checkRetention(settings, map[string]dlq.TopicSettings{"a": ample, "b": tc.source, "c": ample}), tc.level, tc.text)
+			expect(t, assessRetention(settings, map[string]dlq.TopicSettings{"a": ample, "b": tc.source, "c": ample}), tc.level, tc.text)
 		})
 	}
 }
@@ -74,7 +74,7 @@ func TestSizes(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			storage := config.Storage{ReferenceTopic: "refs", DeadLetterTopic: "dlq", CopyTopic: "copies", NoDeadLetterPayloads: tc.noPayloads}
-			expect(t, checkSizes(storage, source, map[string]dlq.TopicSettings{tc.topic: {MaxMessageBytes: tc.limit}}), tc.level, "")
+			expect(t, assessSizes(storage, source, map[string]dlq.TopicSettings{tc.topic: {MaxMessageBytes: tc.limit}}), tc.level, "")
 		})
 	}
 }
@@ -93,6 +93,6 @@ func TestConnection(t *testing.T) {
 		{httpsink.Connection{Proxied: true, Relayed: true}, nil, Warn, "NO_PROXY"},
 		{httpsink.Connection{TLS: true}, errors.New("TLS: certificate is for another host"), Fail, "a name from the certificate"},
 	} {
-		expect(t, []Finding{judgeConnection(tc.conn, tc.err, now)}, tc.level, tc.text)
+		expect(t, []Finding{assessConnection(tc.conn, tc.err, now)}, tc.level, tc.text)
 	}
 }
