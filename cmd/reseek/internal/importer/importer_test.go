@@ -366,10 +366,6 @@ func TestRefusals(t *testing.T) {
 		{aivenBase + `a=hush\u12`, "nor valid as .properties"},
 		{"\x89PNG\x00\x00", "is not UTF-8 text"},
 		{"{\x00}\x00", "nor UTF-16 with a byte order mark"},
-		{"{\"connector.class\": \"HttpSink\", \"a\": \"hush\xfc\"}", "save the file as UTF-8"},
-		{"connector.class: HttpSink\na: 'hush\xfc'", "save the file as UTF-8"},
-		{"\ufeff" + aivenBase + "a=hush\xfc", "save the file as UTF-8"},
-		{aivenBase + "a=hush\xfc\\ud83d\\ude00", "save the file as UTF-8"},
 		{aivenBase + `a=hush\ud83d`, "half of a character"},
 		{strings.Repeat("#", maxBytes+1), "larger than 4 MiB"},
 		{"#!/bin/sh\ncat <<END | http PUT hush\n{\"connector.class\": \"HttpSink\"}\nEND", "is a shell script"},
@@ -419,6 +415,19 @@ func TestJAASOption(t *testing.T) {
 	} {
 		if got := jaasOption("IAMLoginModule required "+tc.option, "awsProfileName"); got != tc.want {
 			t.Errorf("%s gives %q, want %q", tc.option, got, tc.want)
+		}
+	}
+}
+
+func TestEveryFormatMayBeInLatin1(t *testing.T) {
+	for _, input := range []string{
+		"connector.class=X\nlabel=caf\xe9",
+		"connector.class: X\nlabel: caf\xe9",
+		"{\"connector.class\": \"X\", \"label\": \"caf\xe9\"}",
+	} {
+		sources, err := read(strings.NewReader(input))
+		if err != nil || !strings.Contains(fmt.Sprint(sources), "café") {
+			t.Errorf("%q gives %v, %v", input, sources, err)
 		}
 	}
 }

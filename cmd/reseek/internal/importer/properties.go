@@ -16,9 +16,9 @@ import (
 var classProperty = regexp.MustCompile(`(?m)^[ \t]*connector\.class[ \t]*=`)
 
 // parseProperties returns the one connector in a Java .properties file.
-func parseProperties(text string, charset properties.Encoding) ([]source, error) {
-	loader := properties.Loader{Encoding: charset, DisableExpansion: true}
-	parsed, err := loader.LoadBytes([]byte(rewriteJavaOnlySyntax(text, charset)))
+func parseProperties(text string) ([]source, error) {
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	parsed, err := loader.LoadBytes([]byte(rewriteJavaOnlySyntax(text)))
 	if err != nil { // the library's message can quote a value
 		return nil, errors.New(`is not JSON or YAML, nor valid as .properties; look for a line with no key, or a \u without four hex digits`)
 	}
@@ -42,15 +42,15 @@ func parseProperties(text string, charset properties.Encoding) ([]source, error)
 
 // javaOnly matches what Java reads and the library does not: a line that is continued within its key, and an escaped
 // surrogate pair. It also matches comments and escaped backslashes, so that nothing inside them is rewritten.
-var javaOnly = regexp.MustCompile(`(?m)^[ \t\f]*[#!].*|\\\\|\\\r?\n[ \t\f]*|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+var javaOnly = regexp.MustCompile(`(?m)^[ \t\f]*[#!].*|\\\\|\\\n[ \t\f]*|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 
-// rewriteJavaOnlySyntax joins continued lines, and replaces each surrogate pair with its character if charset has it.
-func rewriteJavaOnlySyntax(text string, charset properties.Encoding) string {
+// rewriteJavaOnlySyntax joins continued lines, and replaces each surrogate pair with its character.
+func rewriteJavaOnlySyntax(text string) string {
 	return javaOnly.ReplaceAllStringFunc(text+"\n", func(match string) string {
 		switch {
-		case strings.HasPrefix(match, "\\\n"), strings.HasPrefix(match, "\\\r"):
+		case strings.HasPrefix(match, "\\\n"):
 			return ""
-		case strings.HasPrefix(match, `\u`) && charset == properties.UTF8:
+		case strings.HasPrefix(match, `\u`):
 			high, _ := strconv.ParseInt(match[2:6], 16, 32)
 			low, _ := strconv.ParseInt(match[8:], 16, 32)
 			return string(utf16.DecodeRune(rune(high), rune(low)))

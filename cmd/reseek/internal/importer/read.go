@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 
 	"reseek/config"
 )
@@ -47,9 +47,9 @@ func read(r io.Reader) ([]source, error) {
 		return nil, fmt.Errorf("is larger than %d MiB; give the config of one connector", maxBytes>>20)
 	}
 	text, err := config.DecodeText(data)
-	// Of the formats, only .properties may be in ISO-8859-1, which is Java's own encoding for it.
-	if errors.Is(err, encoding.ErrInvalidUTF8) && classProperty.Match(data) {
-		return parseProperties(string(data), properties.ISO_8859_1)
+	if errors.Is(err, encoding.ErrInvalidUTF8) { // Java writes .properties in Latin-1
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is valid in it
+		text, err = config.DecodeText(data)
 	}
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func parse(text string) ([]source, error) {
 	case err != nil && yamlValue.MatchString(text) && !classProperty.MatchString(text):
 		return nil, err
 	}
-	return parseProperties(text, properties.UTF8)
+	return parseProperties(text)
 }
 
 func parseYAML(text string) (documents []*yaml.Node, err error) {
