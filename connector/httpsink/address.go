@@ -17,7 +17,7 @@ type address struct {
 	base        *url.URL // without the user
 	basic       []string // the Authorization header that the URL's user stands for, if it has one
 	path, query []config.TemplatePart
-	fixed       bool
+	fixed       bool // the URL has no placeholder
 }
 
 func newAddress(text string) (*address, error) {
@@ -32,7 +32,8 @@ func newAddress(text string) (*address, error) {
 		a.basic = []string{basicAuth(user.Username(), password)}
 		a.base.User = nil
 	}
-	// Given a path with any of these, net/url would encode it afresh, and a record's %2F would go out as a slash.
+	// If a path has any of these characters unescaped, net/url encodes the whole path again, and a %2F from a record
+	// would go out as a slash.
 	for i, part := range a.path {
 		if !part.IsPlaceholder() {
 			a.path[i].Text = percent.Printable(part.Text, "\"<>\\^`{|}")
@@ -48,10 +49,12 @@ func (a *address) fill(record *fill.Record) (*url.URL, error) {
 	}
 	filled := *a.base
 	var err error
-	if filled.RawPath, err = fillPath(a.path, record, unchanged); err != nil {
+	filled.RawPath, err = fillPath(a.path, record, unchanged)
+	if err != nil {
 		return nil, err
 	}
-	if filled.Path, err = url.PathUnescape(filled.RawPath); err != nil {
+	filled.Path, err = url.PathUnescape(filled.RawPath)
+	if err != nil {
 		return nil, errors.New("the path is malformed")
 	}
 	filled.RawQuery, err = fillQuery(a.query, record, unchanged)

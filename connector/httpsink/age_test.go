@@ -21,7 +21,7 @@ func TestBusyConnectionsAreReplacedAndNoRequestRepeats(t *testing.T) {
 				}
 				time.Sleep(time.Millisecond) // so that requests are in flight at each replacement
 			})
-			s.client.route.maxAge = 30 * time.Millisecond
+			s.client.transports.maxAge = 30 * time.Millisecond
 
 			const senders, enough = 3, 20
 			giveUp := time.Now().Add(time.Minute)
@@ -54,7 +54,7 @@ func TestMaxConnectionAge(t *testing.T) {
 		s := newSink(t, configured(t, target.URL, setting))
 		for range 3 {
 			wantOutcome(t, deliver(t, s, order()), delivered)
-			s.client.route.latest.Load().retireAt -= int64(6 * time.Minute) // as if that long had passed
+			s.client.transports.latest.Load().retireAt -= int64(6 * time.Minute) // as if that long had passed
 		}
 		if got := target.connections.Load(); got != want {
 			t.Errorf("%q: %d connections, want %d", setting, got, want)

@@ -18,28 +18,29 @@ import (
 	"reseek/dlq"
 )
 
-// filed is a sink whose settings were loaded, so that its secrets can rotate.
-type filed struct {
+// sinkWithFiles is a sink whose settings were loaded, so that its secrets can rotate.
+type sinkWithFiles struct {
 	*Sink
 	t      *testing.T
 	config *config.Config
 	dir    string
 }
 
-// newFiled takes the keys of an http section in YAML's flow style, and the names and contents of files in turn.
-func newFiled(t *testing.T, section string, files ...string) *filed {
+// newSinkWithFiles takes the keys of an http section in YAML's flow style, and the names and contents of files in turn.
+func newSinkWithFiles(t *testing.T, section string, files ...string) *sinkWithFiles {
 	t.Helper()
-	f := &filed{t: t, dir: t.TempDir()}
+	f := &sinkWithFiles{t: t, dir: t.TempDir()}
 	f.write(append(files, "c.yaml", "kafka: {brokers: [localhost]}\nconnectors: {orders: {topics: [orders], http: {"+section+"}}}")...)
 	var err error
-	if f.config, err = config.Load(filepath.Join(f.dir, "c.yaml"), nil); err != nil {
+	f.config, err = config.Load(filepath.Join(f.dir, "c.yaml"), nil)
+	if err != nil {
 		t.Fatal(err)
 	}
 	f.Sink = newSink(t, &f.config.Connectors[0])
 	return f
 }
 
-func (f *filed) write(files ...string) {
+func (f *sinkWithFiles) write(files ...string) {
 	f.t.Helper()
 	for ; len(files) > 0; files = files[2:] {
 		if err := os.WriteFile(filepath.Join(f.dir, files[0]), []byte(files[1]), 0o600); err != nil {
@@ -48,7 +49,7 @@ func (f *filed) write(files ...string) {
 	}
 }
 
-func (f *filed) rotate(files ...string) {
+func (f *sinkWithFiles) rotate(files ...string) {
 	f.t.Helper()
 	f.write(files...)
 	for _, news := range f.config.ReloadSecrets() {
@@ -69,7 +70,7 @@ func TestCredentialsRotateAndNoRecordReplacesThem(t *testing.T) {
 	} {
 		seen := make(chan http.Header, 1)
 		target := newTarget(t, func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header })
-		s := newFiled(t, "url: '"+target.URL+"', forward_headers: ['*'], "+tc.settings, "s", "one\n")
+		s := newSinkWithFiles(t, "url: '"+target.URL+"', forward_headers: ['*'], "+tc.settings, "s", "one\n")
 		record, underscored := order(), strings.ReplaceAll(tc.header, "-", "_")
 		record.Headers = []dlq.Header{{Key: tc.header, Value: []byte("forged")}, {Key: underscored, Value: []byte("forged")}}
 		for _, want := range []string{tc.first, tc.second} {
@@ -79,7 +80,7 @@ func TestCredentialsRotateAndNoRecordReplacesThem(t *testing.T) {
 			}
 			s.rotate("s", "{key}")
 		}
-		if got := s.Preview(batchOf(record)[0]).Header.Get(tc.header); got != placeholder {
+		if got := s.Preview(batchOf(record)[0]).Header.Get(tc.header); got != redacted {
 			t.Errorf("%s: the preview shows %q", tc.settings, got)
 		}
 	}
@@ -99,7 +100,7 @@ func TestSignaturesPassTheStandardVerifier(t *testing.T) {
 				w.WriteHeader(http.StatusBadRequest)
 			}
 		})
-		s := newFiled(t, "url: '"+target.URL+"', signature: {secret_file: s}, "+shape, "s", old)
+		s := newSinkWithFiles(t, "url: '"+target.URL+"', signature: {secret_file: s}, "+shape, "s", old)
 		tombstone := order()
 		tombstone.Value = nil
 		for _, step := range []struct {
@@ -192,7 +193,7 @@ func TestARefusalWhileTheTokenServerIsDownIsUnreachable(t *testing.T) {
 }
 
 func TestRedactionKnowsPastValuesPartsAndTemplates(t *testing.T) {
-	s := newFiled(t, `url_file: url, proxy: 'http://gate:proxy-pw@127.0.0.1', auth: {basic: {username: ada, password_file: pw}}, `+
+	s := newSinkWithFiles(t, `url_file: url, proxy: 'http://gate:proxy-pw@127.0.0.1', auth: {basic: {username: ada, password_file: pw}}, `+
 		`headers: {x-key: 'hdr-secret{key}', x-arg: '{"token": "json-secret-0123456789", "id": "{key}"}'}, header_files: {x-jwt: jwt}`,
 		"url", "http://127.0.0.1/path-secret-0123456789{key}?user={key}&sig=old-sig{key}", "pw", `p<w"1`, "jwt", "abcdefghijklmnopqrstuvwxyz")
 	s.rotate("url", "http://127.0.0.1/?sig=new-sig", "pw", "pw-2")
@@ -209,12 +210,12 @@ func TestRedactionKnowsPastValuesPartsAndTemplates(t *testing.T) {
 		}
 	}
 
-	for n := range 2 * keptTokens {
+	for n := range 2 * rememberedTokens {
 		s.rotate("pw", fmt.Sprint("pw-", n))
-		s.client.keyring.noteToken(fmt.Sprint("token-", n))
-		s.client.keyring.current()
+		s.client.credentials.noteToken(fmt.Sprint("token-", n))
+		s.client.credentials.current()
 	}
-	if k := s.client.keyring; len(k.rotations) != keptRotations || len(k.tokens) != keptTokens {
+	if k := s.client.credentials; len(k.rotations) != rememberedRotations || len(k.tokens) != rememberedTokens {
 		t.Errorf("%d rotations and %d tokens are kept", len(k.rotations), len(k.tokens))
 	}
 }

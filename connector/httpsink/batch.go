@@ -4,23 +4,25 @@ import (
 	"context"
 	"sync"
 
+	"reseek/connector/internal/fill"
 	"reseek/connector/internal/keyorder"
 	"reseek/connector/sink"
 )
 
-// group is the records of a batch that share a request.
-type group struct {
-	head    requestHead
-	members []int // places in the batch
-	delete  bool  // of one record, which goes as it would without batches
+// requestGroup is the records of a batch that share a request.
+type requestGroup struct {
+	parts    requestParts
+	members  []int // indexes in the batch
+	isDelete bool  // the group is one tombstone, sent as the same DELETE as without batches
 }
 
-// groups divides a batch by head, and sets the outcome of each record that goes in none.
-func (t *template) groups(batch []sink.Delivery, outcomes []sink.Outcome) []group {
+// groupByRequest divides a batch into groups of records that have the same method, URL and headers. For a record that
+// can join no group, it sets the outcome instead.
+func (t *requestTemplate) groupByRequest(batch []sink.Delivery, outcomes []sink.Outcome) []requestGroup {
 	var (
 		to      = t.currentAddress()
-		groups  []group
-		byHead  = map[string]int{}
+		groups  []requestGroup
+		byName  = map[string]int{}
 		routes  keyorder.Routes[int]
 		stopped keyorder.Stopped
 	)
@@ -30,20 +32,24 @@ func (t *template) groups(batch []sink.Delivery, outcomes []sink.Outcome) []grou
 			continue
 		}
 		g, name, err := t.groupOf(to, d)
-		at, known := byHead[name]
-		if !known || g.delete {
+		if err != nil {
+			outcomes[i] = fill.Refuse(err)
+			stopped.Add(d)
+			continue
+		}
+		at, known := byName[name]
+		if !known || g.isDelete {
 			at = len(groups)
 		}
+		inOrder := routes.Take(d, at)
 		switch {
-		case err != nil:
-			outcomes[i] = invalid(err)
-			stopped.Add(d)
-		case !routes.Take(d, at):
+		case !inOrder: // an earlier record of its key is in another request
 			outcomes[i] = keyorder.NotSent
 			stopped.Add(d)
 		case at == len(groups):
 			g.members = []int{i}
-			groups, byHead[name] = append(groups, g), at
+			groups = append(groups, g)
+			byName[name] = at
 		default:
 			groups[at].members = append(groups[at].members, i)
 		}
@@ -52,24 +58,24 @@ func (t *template) groups(batch []sink.Delivery, outcomes []sink.Outcome) []grou
 }
 
 // groupOf returns the empty group that d would begin, and a name that is equal for the records that can share it.
-func (t *template) groupOf(to *address, d sink.Delivery) (g group, name string, err error) {
+func (t *requestTemplate) groupOf(to *address, d sink.Delivery) (g requestGroup, name string, err error) {
 	switch {
-	case t.deletes(d):
-		return group{delete: true}, "delete", nil
+	case t.sendsDelete(d):
+		return requestGroup{isDelete: true}, "delete", nil
 	case !t.varies(to):
-		return group{head: requestHead{address: to, method: t.method, url: to.base}}, "", nil
+		return requestGroup{parts: requestParts{address: to, method: t.method, url: to.base}}, "", nil
 	}
-	head, err := t.fillHead(to, d)
+	parts, err := t.fillParts(to, d)
 	if err != nil {
-		return group{}, "", err
+		return requestGroup{}, "", err
 	}
-	return group{head: head}, head.key(), nil
+	return requestGroup{parts: parts}, parts.key(), nil
 }
 
-// deliverBatch sends the groups side by side, so that a slow URL holds up no other, as far as
-// slots allows. Those that get no turn within one timeout are not sent, so it takes two at most.
+// deliverBatch sends the groups side by side, as far as slots allows, so that a slow URL holds up no other. A group
+// that gets no slot within http.timeout is not sent, so the whole call takes at most twice that long.
 func (e *endpoint) deliverBatch(ctx context.Context, batch []sink.Delivery, outcomes []sink.Outcome, slots chan struct{}) {
-	groups := e.template.groups(batch, outcomes)
+	groups := e.template.groupByRequest(batch, outcomes)
 	queued, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
 	var sending sync.WaitGroup
@@ -107,22 +113,23 @@ func takeSlot(ctx context.Context, slots chan struct{}) bool {
 	}
 }
 
-func (e *endpoint) deliverGroup(ctx context.Context, g group, batch []sink.Delivery, outcomes []sink.Outcome) {
-	if first := g.members[0]; g.delete {
+func (e *endpoint) deliverGroup(ctx context.Context, g requestGroup, batch []sink.Delivery, outcomes []sink.Outcome) {
+	if g.isDelete {
+		first := g.members[0]
 		outcomes[first] = e.deliver(ctx, batch[first])
 		return
 	}
-	m, held := e.template.frame(ctx, g, batch, outcomes)
-	if len(held) == 0 {
+	m, included := e.template.batchRequest(ctx, g, batch, outcomes)
+	if len(included) == 0 {
 		return
 	}
 	whole, each := e.exchange(m)
 	if each == nil {
-		whole.Shared = len(held)
-		setAll(outcomes, held, whole)
+		whole.Shared = len(included)
+		setAll(outcomes, included, whole)
 	}
 	for n, outcome := range each {
-		outcomes[held[n]] = outcome
+		outcomes[included[n]] = outcome
 	}
 }
 

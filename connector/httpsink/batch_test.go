@@ -30,10 +30,10 @@ func TestBatchHoldsWhatItCanFrame(t *testing.T) {
 	} {
 		target := newRecorder(t)
 		s := newSink(t, configured(t, target.URL, "batch: {max_records: 9, format: "+format+"}"))
-		if got := verdicts(s.Deliver(t.Context(), deliveriesOf(values...))); got != "invalid delivered/3 invalid delivered/3 invalid delivered/3 invalid" {
+		if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf(values...))); got != "invalid delivered/3 invalid delivered/3 invalid delivered/3 invalid" {
 			t.Errorf("%s: got %s", format, got)
 		}
-		if got := verdicts(s.Deliver(t.Context(), deliveriesOf("x"))); got != "invalid" {
+		if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf("x"))); got != "invalid" {
 			t.Errorf("%s: got %s", format, got)
 		}
 		got := target.take()
@@ -74,7 +74,8 @@ func TestBatchKeyFollowsItsItems(t *testing.T) {
 	}
 	d := deliveriesOf("1", "2", "not JSON")
 	first := key(d[0], d[1])
-	if d[0].Attempt++; first == "" || key(d...) != first {
+	d[0].Attempt++
+	if first == "" || key(d...) != first {
 		t.Error("the same items got another key")
 	}
 	if key(d[0]) == first || key(d[1], d[0]) == first {
@@ -88,7 +89,7 @@ func TestOnlyEqualRequestsAreShared(t *testing.T) {
 	settings.OnNull = config.NullDelete
 	outcomes := newSink(t, settings).Deliver(t.Context(), deliveriesOf(
 		`{"t":"a"}`, `{"t":"b"}`, "<null>", `{"t":".."}`, `{"t":"a","m":"put"}`, `{"t":"a","h":1}`, "<null>", `{"t":"a","n":2}`))
-	if got := verdicts(outcomes); got != "delivered/2 delivered/1 delivered invalid delivered/1 delivered/1 delivered delivered/2" {
+	if got := spellOutcomes(outcomes); got != "delivered/2 delivered/1 delivered invalid delivered/1 delivered/1 delivered delivered/2" {
 		t.Errorf("got %s", got)
 	}
 	want := []string{
@@ -114,7 +115,7 @@ func TestGroupsGoSideBySideWithinConcurrency(t *testing.T) {
 	})
 	settings := configured(t, target.URL+"/{offset}", "batch: {max_records: 99}")
 	settings.Concurrency = 3
-	got := verdicts(newSink(t, settings).Deliver(t.Context(), deliveriesOf(slices.Repeat([]string{"1"}, 20)...)))
+	got := spellOutcomes(newSink(t, settings).Deliver(t.Context(), deliveriesOf(slices.Repeat([]string{"1"}, 20)...)))
 	if strings.Count(got, "delivered/1") != 20 {
 		t.Errorf("got %s", got)
 	}
@@ -124,7 +125,7 @@ func TestManyGroupsDoNotEachGetATimeout(t *testing.T) {
 	target := newTarget(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	settings := configured(t, target.URL+"/{offset}", "timeout: 50ms", "batch: {max_records: 99}")
 	settings.Concurrency = 1
-	got := verdicts(newSink(t, settings).Deliver(t.Context(), deliveriesOf(slices.Repeat([]string{"1"}, 50)...)))
+	got := spellOutcomes(newSink(t, settings).Deliver(t.Context(), deliveriesOf(slices.Repeat([]string{"1"}, 50)...)))
 	if unsent := strings.Count(got, "unavailable/50"); unsent < 48 {
 		t.Errorf("got %s", got)
 	}
@@ -154,7 +155,7 @@ func FuzzNeighboursSurvive(f *testing.F) {
 	for _, seed := range []string{"", "1", "1,2", "1]", `"`, `"\`, "{\n}", "1\r2", "\"a\nb\"", "\xff", "\uFEFF1", `{"a":"\" \\", "b" : [ ]}` + "\n", "\"\u2028\""} {
 		f.Add([]byte(seed))
 	}
-	var templates []*template
+	var templates []*requestTemplate
 	for _, batch := range []string{"", "format: ndjson", "envelope: true", "format: ndjson, envelope: true"} {
 		templates = append(templates, newSink(f, configured(f, "http://127.0.0.1", "forward_headers: ['*']", "batch: {max_records: 3, "+batch+"}")).template)
 	}
@@ -168,7 +169,7 @@ func FuzzNeighboursSurvive(f *testing.F) {
 			batch, outcomes := deliveriesOf(`"before"`, "", `"after"`), make([]sink.Outcome, 3)
 			middle := batch[1].Record
 			middle.Key, middle.Value, middle.Headers = raw, append([]byte{}, raw...), []dlq.Header{{Key: "h", Value: raw}, {Key: string(raw)}}
-			m, held := template.frame(t.Context(), template.groups(batch, outcomes)[0], batch, outcomes)
+			m, included := template.batchRequest(t.Context(), template.groupByRequest(batch, outcomes)[0], batch, outcomes)
 			want := []string{`"before"`, compact.String(), `"after"`}
 			switch {
 			case isJSON:
@@ -177,8 +178,8 @@ func FuzzNeighboursSurvive(f *testing.F) {
 			default:
 				want = slices.Delete(want, 1, 2)
 			}
-			if got := unframe(t, template.batch, m.body); !slices.Equal(got, want) || len(held) != len(want) || (outcomes[1].Result == sink.Invalid) != (len(want) == 2) {
-				t.Fatalf("%+v: got %q of %v from %q, want %q", template.batch, got, held, m.body, want)
+			if got := unframe(t, template.batch, m.body); !slices.Equal(got, want) || len(included) != len(want) || (outcomes[1].Result == sink.Invalid) != (len(want) == 2) {
+				t.Fatalf("%+v: got %q of %v from %q, want %q", template.batch, got, included, m.body, want)
 			}
 		}
 	})
@@ -238,7 +239,7 @@ func BenchmarkFrame(b *testing.B) {
 			outcomes := make([]sink.Outcome, len(batch))
 			b.ReportAllocs()
 			for b.Loop() {
-				template.frame(b.Context(), template.groups(batch, outcomes)[0], batch, outcomes)
+				template.batchRequest(b.Context(), template.groupByRequest(batch, outcomes)[0], batch, outcomes)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(batch)), "ns/record")
 		})

@@ -11,33 +11,35 @@ import (
 
 	"reseek/config"
 	"reseek/config/reach"
+	"reseek/connector/internal/wait"
 	"reseek/connector/sink"
 )
 
 const retryPause = 10 * time.Millisecond
 
-// noHeader stands in until RoundTrip, since http.Client copies a request's header for redirects that are never followed.
+// noHeader is the header that http.Client sees, and RoundTrip swaps in the real one. This saves the copy that
+// http.Client makes of every header in case of a redirect.
 var noHeader = http.Header{}
 
-// client sends a request, once more if the connection drops before any answer, and once
-// more with a new token if the target refuses the old. Anything slower is left to the retry worker.
+// client sends a request. It sends the request a second time if the connection breaks before any answer, or if the
+// target refuses the token and a new one can be had. Every other retry is left to the retry worker.
 //
-// It is its own RoundTripper and has no CloseIdleConnections, which
-// go-retryablehttp would call after every failure, emptying the pool.
+// client is its own RoundTripper, and must have no CloseIdleConnections method. go-retryablehttp would call that method
+// after every failure, and so empty the pool.
 type client struct {
-	settings *config.HTTP
-	retrying *retryablehttp.Client
-	route    *route
-	keyring  *keyring
-	login    login // nil without OAuth2 or SigV4
+	settings    *config.HTTP
+	retrying    *retryablehttp.Client
+	transports  *transportManager
+	credentials *credentialStore
+	login       login // nil without OAuth2 or SigV4
 
-	// What has failed when there is no token, and when TLS refuses a connection.
+	// The scope that an outcome names when no token can be had, and when a TLS handshake fails.
 	tokenScope, tlsScope sink.ScopeKind
 }
 
-func newClient(settings *config.HTTP, route *route, login login) *client {
+func newClient(settings *config.HTTP, transports *transportManager, login login) *client {
 	c := &client{
-		settings: settings, route: route, keyring: newKeyring(settings), login: login,
+		settings: settings, transports: transports, credentials: newCredentialStore(settings), login: login,
 		tokenScope: sink.TokenServerScope, tlsScope: sink.TargetScope,
 	}
 	c.retrying = &retryablehttp.Client{
@@ -48,7 +50,7 @@ func newClient(settings *config.HTTP, route *route, login login) *client {
 		},
 		RetryMax: 1,
 		CheckRetry: func(ctx context.Context, _ *http.Response, err error) (bool, error) {
-			return err != nil && ctx.Err() == nil && progressOf(ctx).dropped(err) && !progressOf(ctx).retried, nil
+			return err != nil && ctx.Err() == nil && tryTraceOf(ctx).brokeBeforeAnswer(err) && !tryTraceOf(ctx).retried, nil
 		},
 		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return retryPause },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
@@ -61,7 +63,7 @@ func newClient(settings *config.HTTP, route *route, login login) *client {
 //
 // send may add to the request's header map, but changes no slice in it.
 func (c *client) send(m message) (r *response, outcome sink.Outcome) {
-	c.keyring.current().apply(m.request.Header, m.key, m.body)
+	c.credentials.current().apply(m.request.Header, m.key, m.body)
 	if c.login == nil {
 		r, outcome = c.exchange(m)
 	} else {
@@ -73,72 +75,68 @@ func (c *client) send(m message) (r *response, outcome sink.Outcome) {
 	return r, outcome
 }
 
-// authHeaders returns the canonical names of the headers that send sets, which nothing else may.
-func (c *client) authHeaders() []string { return c.keyring.names() }
+// authHeaders returns the canonical names of the headers that send sets. Neither a record nor a template may set them.
+func (c *client) authHeaders() []string { return c.credentials.headerNames() }
 
-// redact replaces every secret in an answer. Unless text is whole, it may stop in the middle of one.
+// redact replaces every secret in an answer. If whole is false, text was cut short, and may end in the middle of a secret.
 func (c *client) redact(text string, whole bool) string {
-	return c.keyring.secrets().redact(text, whole)
+	return c.credentials.secrets().redact(text, whole)
 }
 
+// exchange sends m by the fast path if it can, and otherwise with net/http. The retry after a broken connection always
+// uses net/http.
 func (c *client) exchange(m message) (*response, sink.Outcome) {
 	r, failure, tried := c.tryFast(m)
 	if r != nil {
 		return r, sink.Outcome{}
 	}
-	p := newProgress(m)
+	p := newTryTrace(m)
 	if tried {
 		p.connected.Store(failure.connected)
 		p.answering.Store(failure.answering)
-		p.doubted = failure.doubted
-		if !p.dropped(failure.err) || !pauseBeforeRetry(m) {
-			return nil, c.unanswered(failure.err, p)
+		p.certSuspected = failure.certSuspected
+		if !p.brokeBeforeAnswer(failure.err) {
+			return nil, c.unansweredOutcome(failure.err, p)
+		}
+		wait.Sleep(m.request.Context(), min(retryPause, time.Until(m.due)))
+		if m.request.Context().Err() != nil || !time.Now().Before(m.due) {
+			return nil, c.unansweredOutcome(failure.err, p)
 		}
 	}
 	return c.exchangeStandard(m, p)
 }
 
-// pauseBeforeRetry reports whether there is still time for one.
-func pauseBeforeRetry(m message) bool {
-	select {
-	case <-time.After(min(retryPause, time.Until(m.due))):
-		return time.Now().Before(m.due)
-	case <-m.request.Context().Done():
-		return false
-	}
-}
-
-func (c *client) unanswered(err error, p *progress) sink.Outcome {
-	outcome := unanswered(err, p)
+func (c *client) unansweredOutcome(err error, p *tryTrace) sink.Outcome {
+	outcome := unansweredOutcome(err, p)
 	if outcome.Result == sink.Unreachable && reach.IsTLSFailure(err) {
 		outcome.Scope.Kind = c.tlsScope
 	}
 	return outcome
 }
 
-// exchangeStandard sends m with net/http. If p is of a try that dropped, this is its one retry.
-func (c *client) exchangeStandard(m message, p *progress) (*response, sink.Outcome) {
+// exchangeStandard sends m with net/http. If p describes a fast try whose connection broke, this call is the only retry.
+func (c *client) exchangeStandard(m message, p *tryTrace) (*response, sink.Outcome) {
 	ctx, cancel := context.WithDeadline(m.request.Context(), m.due)
-	request := m.request.WithContext(p.track(ctx))
+	request := m.request.WithContext(p.attach(ctx))
 	request.Header = noHeader
 	answer, err := c.do(request, m.body) //nolint:bodyclose // the caller does
 	if err != nil {
 		cancel()
-		return nil, c.unanswered(err, p)
+		return nil, c.unansweredOutcome(err, p)
 	}
 	r := &response{body: notifyingBody{answer.Body, cancel}, interrupt: cancel}
-	r.describe(answer)
-	// As the target's answer, a 407 would dead-letter every record.
+	r.copyHeaders(answer)
+	// A 407 from the proxy is an outage. Taken as the target's answer, it would dead-letter every record.
 	if r.status == http.StatusProxyAuthRequired {
-		if proxy, _ := c.route.proxy(request); relays(proxy, request.URL) {
-			r.discard()
+		if proxy, _ := c.transports.proxy(request); relays(proxy, request.URL) {
+			r.skipBody()
 			return nil, unreachable(sink.TargetScope, reach.ProxyError(reach.Status(r.status)).Error())
 		}
 	}
 	return r, sink.Outcome{}
 }
 
-// do sends request, whose context comes from progress.track. An error may quote the URL and the target.
+// do sends request, whose context comes from tryTrace.attach. An error may quote the URL and the target.
 func (c *client) do(request *http.Request, body []byte) (*http.Response, error) {
 	retryable := &retryablehttp.Request{Request: request}
 	if len(body) > 0 { // net/http would send an empty one chunked
@@ -151,34 +149,35 @@ func (c *client) do(request *http.Request, body []byte) (*http.Response, error) 
 
 // RoundTrip makes one try.
 func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
-	transports, progress := c.route.current(), progressOf(request.Context())
-	request.Header = progress.header
-	transport := c.route.choose(transports, request)
-	if progress.connected.Swap(false) {
-		progress.retried = true
-		transport = cloneTransport(transports.fresh)
+	set, trace := c.transports.current(), tryTraceOf(request.Context())
+	request.Header = trace.header
+	transport := c.transports.choose(set, request)
+	isRetry := trace.connected.Swap(false)
+	if isRetry {
+		trace.retried = true
+		transport = cloneTransport(set.fresh)
 	}
-	progress.buffer.started.Add(1)
+	trace.buffer.started.Add(1)
 	response, err := transport.RoundTrip(request)
-	if errors.Is(err, context.Canceled) { // all that HTTP/2 says, also of a time-out
+	if errors.Is(err, context.Canceled) { // HTTP/2 reports a time-out as a cancellation too
 		err = cmp.Or(context.Cause(request.Context()), err)
 	}
 	if err != nil {
-		progress.doubted = transports.mayBeRefused(request)
-		if progress.connected.Load() && reach.TimedOut(err) {
-			c.route.leaveSilent(transports, progress.conn)
+		trace.certSuspected = set.mayHaveRefusedCert(request)
+		if trace.connected.Load() && reach.TimedOut(err) {
+			c.transports.abandonSilent(set, trace.conn)
 		}
 		return nil, err
 	}
-	transports.noteAnswered()
-	transports.noteProtocol(request, response)
-	// http.Client parses this before it asks CheckRedirect, and loses the status if that fails.
+	set.noteAnswered()
+	set.noteProtocol(request, response)
+	// http.Client parses Location before it asks CheckRedirect, and loses the status if the header is malformed.
 	delete(response.Header, "Location")
 	return response, nil
 }
 
 func (c *client) close() {
-	c.route.close()
+	c.transports.close()
 	if c.login != nil {
 		c.login.Close()
 	}

@@ -113,7 +113,7 @@ func TestStalePoolCostsNoAttempt(t *testing.T) {
 
 func TestTargetThatDiesMidRequestIsUnavailable(t *testing.T) {
 	s := newSink(t, settingsFor(newTarget(t, hangUp).URL))
-	s.client.route.current().fresh.DialContext = func(context.Context, string, string) (net.Conn, error) {
+	s.client.transports.current().fresh.DialContext = func(context.Context, string, string) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 	}
 	wantOutcome(t, deliver(t, s, order()),
@@ -161,7 +161,7 @@ func BenchmarkRequest(b *testing.B) {
 	delivery := batchOf(order())[0]
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := s.template.request(b.Context(), delivery); err != nil {
+		if _, err := s.template.singleRequest(b.Context(), delivery); err != nil {
 			b.Fatal(err)
 		}
 	}

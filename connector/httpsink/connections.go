@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// connections knows when bytes last passed on each open connection. net/http
-// does not tell, and can close only all of its idle connections or none.
+// connections tracks when bytes last passed on each open connection, so that silent ones can be closed. net/http does
+// not report that, and can only close all of its idle connections at once.
 type connections struct {
 	dialer net.Dialer
 	began  time.Time
-	total  *atomic.Int64 // counts open, perhaps along with those of other routes
+	total  *atomic.Int64 // counts the open connections; several trackers may share the counter
 
 	mu   sync.Mutex
 	open map[*watchedConn]struct{}
@@ -23,7 +23,7 @@ type connections struct {
 type watchedConn struct {
 	net.Conn
 	owner               *connections
-	lastRead, lastWrite atomic.Int64 // in the time of connections.age
+	lastRead, lastWrite atomic.Int64 // as told by connections.clock
 }
 
 func newConnections(dialTimeout time.Duration, total *atomic.Int64) *connections {
@@ -33,7 +33,8 @@ func newConnections(dialTimeout time.Duration, total *atomic.Int64) *connections
 	return &connections{total: total, dialer: net.Dialer{Timeout: dialTimeout}, began: time.Now(), open: map[*watchedConn]struct{}{}}
 }
 
-func (cs *connections) age() int64 { return int64(time.Since(cs.began)) }
+// clock returns the nanoseconds since cs was made: a monotonic time that fits an atomic integer.
+func (cs *connections) clock() int64 { return int64(time.Since(cs.began)) }
 
 func (cs *connections) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := cs.dialer.DialContext(ctx, network, address)
@@ -41,7 +42,7 @@ func (cs *connections) dial(ctx context.Context, network, address string) (net.C
 		return nil, err
 	}
 	watched := &watchedConn{Conn: conn, owner: cs}
-	watched.lastRead.Store(cs.age())
+	watched.lastRead.Store(cs.clock())
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.open[watched] = struct{}{}
@@ -49,7 +50,7 @@ func (cs *connections) dial(ctx context.Context, network, address string) (net.C
 	return watched, nil
 }
 
-// remove needs cs.mu. A connection can be closed twice.
+// remove stops tracking c, and may be called twice for it. The caller holds cs.mu.
 func (cs *connections) remove(c *watchedConn) {
 	if _, open := cs.open[c]; open {
 		delete(cs.open, c)
@@ -57,10 +58,10 @@ func (cs *connections) remove(c *watchedConn) {
 	}
 }
 
-// closeUnused closes the connections on which nothing has passed for a whole time-out, so that no request
-// can be waiting on them. One that takes such a connection just now is sent again on a new one.
+// closeUnused closes the connections on which nothing has passed for a whole time-out, since no request can still be
+// waiting on those. A request that picks such a connection at this very moment is sent again on a new one.
 func (cs *connections) closeUnused(timeout time.Duration) {
-	since := cs.age() - int64(timeout)
+	since := cs.clock() - int64(timeout)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	for c := range cs.open {
@@ -71,13 +72,13 @@ func (cs *connections) closeUnused(timeout time.Duration) {
 	}
 }
 
-// silentFor reports whether nothing has arrived for so long on conn, which may be inside TLS.
+// silentFor reports whether nothing has arrived on conn for the given period. conn may be wrapped in TLS.
 func (cs *connections) silentFor(conn net.Conn, period time.Duration) bool {
 	switch c := conn.(type) {
 	case *tls.Conn:
 		return cs.silentFor(c.NetConn(), period)
 	case *watchedConn:
-		return c.lastRead.Load() <= cs.age()-int64(period)
+		return c.lastRead.Load() <= cs.clock()-int64(period)
 	default:
 		return false
 	}
@@ -86,13 +87,13 @@ func (cs *connections) silentFor(conn net.Conn, period time.Duration) bool {
 func (c *watchedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 {
-		c.lastRead.Store(c.owner.age())
+		c.lastRead.Store(c.owner.clock())
 	}
 	return n, err
 }
 
 func (c *watchedConn) Write(p []byte) (int, error) {
-	c.lastWrite.Store(c.owner.age())
+	c.lastWrite.Store(c.owner.clock())
 	return c.Conn.Write(p)
 }
 

@@ -87,7 +87,7 @@ func behindFirewall(t *testing.T, version config.HTTPVersion, secure bool, handl
 	settings.HTTP.Timeout, settings.HTTP.Access.Version = 2*time.Second, version
 	s := newSink(t, settings)
 	if secure {
-		s.client.route.tls.Current().RootCAs = target.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+		s.client.transports.tls.Current().RootCAs = target.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
 	}
 	return s, target, wall
 }

@@ -21,7 +21,7 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 func TestTheCallersContextReachesTheRequest(t *testing.T) {
 	for name, batching := range map[string]string{"single": "", "batched": ", batch: {max_records: 10}"} {
 		t.Run(name, func(t *testing.T) {
-			s := newFiled(t, "timeout: 1h, url: '"+newTarget(t, accept).URL+"'"+batching).Sink
+			s := newSinkWithFiles(t, "timeout: 1h, url: '"+newTarget(t, accept).URL+"'"+batching).Sink
 			var seen context.Context
 			s.client.retrying.HTTPClient.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
 				seen = r.Context()
@@ -42,7 +42,7 @@ func TestTheCallersContextReachesTheRequest(t *testing.T) {
 			if deadline, _ := first.Deadline(); !deadline.Equal(due) {
 				t.Errorf("the request's deadline is %v, want %v", deadline, due)
 			}
-			if !progressOf(first).answering.Load() {
+			if !tryTraceOf(first).answering.Load() {
 				t.Error("the sink's own trace did not fire")
 			}
 
@@ -61,7 +61,7 @@ func TestTheCallersDeadlineEndsTheRequest(t *testing.T) {
 	settings := settingsFor("http://127.0.0.1")
 	settings.HTTP.Timeout = time.Hour
 	s := newSink(t, settings)
-	s.client.route.current().pooled.DialContext = func(context.Context, string, string) (net.Conn, error) {
+	s.client.transports.current().pooled.DialContext = func(context.Context, string, string) (net.Conn, error) {
 		unread, _ := net.Pipe()
 		return unread, nil
 	}

@@ -75,14 +75,14 @@ func sign(keys [][]byte, id, timestamp string, body []byte) string {
 	return strings.Join(signatures, " ")
 }
 
-// names returns the headers that apply sets.
-func (c *credentials) names() []string {
+// headerNames returns the headers that apply sets.
+func (c *credentials) headerNames() []string {
 	names := slices.Sorted(maps.Keys(c.header))
 	if len(c.signingKeys) > 0 {
 		names = append(names, config.WebhookID, config.WebhookTimestamp, config.WebhookSignature)
 	}
 	if c.hmac != nil {
-		names = append(names, c.hmac.names()...)
+		names = append(names, c.hmac.headerNames()...)
 	}
 	return names
 }

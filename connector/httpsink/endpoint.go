@@ -12,44 +12,46 @@ import (
 
 // endpoint sends requests with one set of settings: the connector's, or those of a row of its table.
 type endpoint struct {
-	template *template
-	client   *client
-	judge    *judge
-	timeout  time.Duration
-	gzip     bool
+	template   *requestTemplate
+	client     *client
+	classifier *classifier
+	timeout    time.Duration
+	gzip       bool
 }
 
-// newEndpoint copies rules, so that they are compiled once, and each endpoint hides its own secrets in answers.
-func newEndpoint(settings *config.Connector, client *client, rules *judge) (*endpoint, error) {
-	template, err := newTemplate(settings, client.authHeaders())
+// newEndpoint takes a copy of the shared classifier. The rules are thus compiled once, and yet each endpoint hides its
+// own secrets in answers.
+func newEndpoint(settings *config.Connector, client *client, shared *classifier) (*endpoint, error) {
+	template, err := newRequestTemplate(settings, client.authHeaders())
 	if err != nil {
 		return nil, err
 	}
-	judge := *rules
-	judge.redact = client.redact
+	own := *shared
+	own.redact = client.redact
 	return &endpoint{
-		template: template, client: client, judge: &judge, timeout: settings.HTTP.Timeout,
+		template: template, client: client, classifier: &own, timeout: settings.HTTP.Timeout,
 		gzip: settings.HTTP.Compression == config.Gzip,
 	}, nil
 }
 
+// deliver sends one record in a request of its own.
 func (e *endpoint) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome {
-	m, err := e.template.request(ctx, delivery)
+	m, err := e.template.singleRequest(ctx, delivery)
 	if err != nil {
-		return invalid(err)
+		return fill.Refuse(err)
 	}
 	outcome, _ := e.exchange(m)
 	return outcome
 }
 
-func invalid(err error) sink.Outcome { return fill.Refuse(err) }
-
-// exchange returns the outcome of the request as a whole, or else, if the answer tells them apart, one for each item.
+// exchange sends m and classifies the answer. whole is the outcome of the request. each is nil, unless the answer has a
+// result for each item of a batch.
 func (e *endpoint) exchange(m message) (whole sink.Outcome, each []sink.Outcome) {
 	defer m.buffer.recycle()
 	ctx := m.request.Context()
 	m.due = time.Now().Add(e.timeout)
-	if e.gzip && m.declareGzip() {
+	if e.gzip && len(m.body) > 0 {
+		declareGzip(m.request.Header)
 		m.body = compress(m.body)
 	}
 	span := tracing.StartRequest(ctx, m.request)
@@ -59,8 +61,8 @@ func (e *endpoint) exchange(m message) (whole sink.Outcome, each []sink.Outcome)
 	response, whole := e.client.send(m)
 	if response != nil {
 		defer response.close()
-		whole, each = e.judge.response(m, response)
-		// A stop can cut short an answer that was needed whole, or the expression that reads it.
+		whole, each = e.classifier.classifyResponse(m, response)
+		// A shutdown or rebalance can interrupt the reading of the answer, which is not the record's fault.
 		whole = unlessCancelled(ctx, whole)
 		for i := range each {
 			each[i] = unlessCancelled(ctx, each[i])

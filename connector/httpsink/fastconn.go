@@ -22,19 +22,19 @@ const (
 )
 
 var (
-	longAgo         = time.Unix(1, 0)
-	errHeadTooLarge = errors.New("the response headers are too large")
+	longAgo            = time.Unix(1, 0)
+	errHeadersTooLarge = errors.New("the response headers are too large")
 )
 
 // fastConn is one HTTP/1.1 connection of the fast path. It serves one request at a time.
 type fastConn struct {
-	pool   *fastPool
-	raw    net.Conn
-	conn   net.Conn // raw, or TLS over it
-	socket socket
-	reader *bufio.Reader
-	room   int64 // how much more reader may take from conn
-	sweeps int   // that it has been idle for
+	pool       *fastPool
+	raw        net.Conn
+	conn       net.Conn // raw, or TLS over it
+	socket     socket
+	reader     *bufio.Reader
+	readLimit  int64 // how many more bytes reader may take from conn
+	idleChecks int   // how many of the pool's checks have found it idle since its last use
 
 	interrupt func() // ends any wait on conn
 }
@@ -47,78 +47,84 @@ func newFastConn(pool *fastPool, raw, conn net.Conn) *fastConn {
 	return c
 }
 
-// Read is for reader.
+// Read feeds c.reader. It limits the size of an answer's headers.
 func (c *fastConn) Read(p []byte) (int, error) {
-	if c.room <= 0 {
-		return 0, errHeadTooLarge
+	if c.readLimit <= 0 {
+		return 0, errHeadersTooLarge
 	}
-	n, err := c.conn.Read(p[:min(int64(len(p)), c.room)])
-	c.room -= int64(n)
+	n, err := c.conn.Read(p[:min(int64(len(p)), c.readLimit)])
+	c.readLimit -= int64(n)
 	return n, err
 }
 
-// isQuiet reports whether an idle connection is open, with nothing on it that could be taken for the next answer.
-func (c *fastConn) isQuiet() bool {
-	if c.conn != c.raw { // TLS may have read ahead. With the deadline past, this takes only that
+// checkReusable reports whether an idle connection is open, with no stray bytes that could be taken for the next answer.
+// It may consume such bytes, so the caller must close a connection that fails the check.
+func (c *fastConn) checkReusable() bool {
+	if c.conn != c.raw {
+		// TLS may have read ahead. Once the deadline has passed, Peek returns only what TLS already holds.
 		c.interrupt()
 		if _, err := c.reader.Peek(1); !errors.Is(err, os.ErrDeadlineExceeded) {
 			return false
 		}
 	}
-	return c.reader.Buffered() == 0 && c.socket.isQuiet()
+	return c.reader.Buffered() == 0 && c.socket.checkReusable()
 }
 
 func (c *fastConn) closeIdle() { _ = c.conn.Close() }
 
-// close skips TLS's farewell, which could wait for a target that does not read.
+// close skips TLS's closing alert, whose write could block on a target that does not read.
 func (c *fastConn) close() { _ = c.raw.Close() }
 
 // fastExchange is one request's use of a connection. It is the body of its response.
 type fastExchange struct {
 	response
 	conn         *fastConn
-	stopWatching func() bool // reports false if the caller's context has ended
-	written      chan bool   // says whether all went; nil unless the request is being written meanwhile
-	reusable     bool        // if the body is read to its end
-	sized        io.LimitedReader
-	rest         io.Reader // the body, if its framing is net/http's
+	stopWatching func() bool      // reports false if the caller's context has ended
+	written      chan bool        // says whether the whole request was written; nil unless a goroutine is writing it
+	reusable     bool             // the connection can serve again, provided that the body is read to its end
+	sized        io.LimitedReader // the body, if fasthttp parsed the headers
+	rest         io.Reader        // the body, if net/http parsed the headers; nil once it has been read to its end
 }
 
-// exchange sends m, whose head is in its buffer, and reads the head of the answer.
+// exchange sends m, whose header block is already in its buffer, and reads the status and headers of the answer.
 func (c *fastConn) exchange(m message) (*response, *fastFailure) {
 	_ = c.raw.SetDeadline(m.due) // a closed connection fails the write too
 	x := &fastExchange{conn: c, stopWatching: context.AfterFunc(m.request.Context(), c.interrupt)}
-	x.body, x.interrupt = x, c.interrupt
+	x.body = x
+	x.interrupt = c.interrupt
 	sent := x.write(m)
 
 	// A target that has answered and hung up breaks the write, so the answer is looked for in any case.
-	c.room = maxResponseHeaderBytes
+	c.readLimit = maxResponseHeaderBytes
 	_, err := c.reader.Peek(1)
 	answering := err == nil
 	if answering {
-		err = x.readHead(m.buffer.head, m.request)
+		err = x.readHeaderBlock(m.buffer.headerMemory, m.request)
 	}
 	if err != nil {
 		x.reusable = false
 		_ = x.Close()
 		return nil, &fastFailure{err: err, connected: true, answering: answering}
 	}
-	c.room, x.reusable = math.MaxInt64, x.reusable && sent
+	c.readLimit = math.MaxInt64
+	x.reusable = x.reusable && sent
 	return &x.response, nil
 }
 
-// write reports false if it knows that the request did not go whole.
+// write sends a small request at once, and reports whether that worked. For a large request it starts a goroutine and
+// reports true; awaitWritten has the result.
 func (x *fastExchange) write(m message) bool {
-	conn, wire := x.conn.conn, &m.buffer.head.bytes
+	conn, wire := x.conn.conn, &m.buffer.headerMemory.request
 	if len(*wire)+len(m.body) <= smallRequest {
 		*wire = append(*wire, m.body...)
 		_, err := conn.Write(*wire)
 		return err == nil
 	}
-	head, body, written := *wire, m.body, make(chan bool, 1)
+	block, body := *wire, m.body
+	written := make(chan bool, 1)
 	x.written = written
 	go func() {
-		_, err := conn.Write(head)
+		_, err := conn.Write(block)
 		if err == nil {
 			_, err = conn.Write(body)
 		}
@@ -127,10 +133,11 @@ func (x *fastExchange) write(m message) bool {
 	return true
 }
 
-func (x *fastExchange) readHead(h *fastHead, request *http.Request) error {
+func (x *fastExchange) readHeaderBlock(h *headerMemory, request *http.Request) error {
 	reader := x.conn.reader
 	if h.readPlain(reader, &x.response) {
-		x.sized, x.reusable = io.LimitedReader{R: reader, N: x.length}, !h.answer.ConnectionClose()
+		x.sized = io.LimitedReader{R: reader, N: x.length}
+		x.reusable = !h.answer.ConnectionClose()
 		return nil
 	}
 	for {
@@ -139,7 +146,7 @@ func (x *fastExchange) readHead(h *fastHead, request *http.Request) error {
 			return err
 		}
 		if answer.StatusCode/100 != 1 || answer.StatusCode == http.StatusSwitchingProtocols {
-			x.describe(answer)
+			x.copyHeaders(answer)
 			x.reusable = !answer.Close && answer.StatusCode >= http.StatusOK
 			if !x.empty {
 				x.rest = answer.Body
@@ -165,7 +172,8 @@ func (x *fastExchange) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Close gives the connection back if the exchange is complete, and otherwise closes it. Nothing then uses the request's memory.
+// Close returns the connection to the pool if the exchange is complete, and otherwise closes it. After Close, nothing
+// uses the request's buffer.
 func (x *fastExchange) Close() error {
 	c := x.conn
 	if c == nil {
@@ -174,7 +182,8 @@ func (x *fastExchange) Close() error {
 	x.conn = nil
 	written := x.awaitWritten(c)
 	uninterrupted := x.stopWatching()
-	if x.reusable && x.rest == nil && x.sized.N == 0 && written && uninterrupted && !x.aborted {
+	bodyRead := x.rest == nil && x.sized.N == 0
+	if x.reusable && bodyRead && written && uninterrupted && !x.aborted {
 		c.pool.giveBack(c)
 	} else {
 		c.close()
@@ -182,7 +191,8 @@ func (x *fastExchange) Close() error {
 	return nil
 }
 
-// awaitWritten reports whether a large request went whole. A target that has said yes early gets a moment to read the rest.
+// awaitWritten reports whether the whole of a large request was written. A target that has answered early with a
+// success gets longer to read the rest.
 func (x *fastExchange) awaitWritten(c *fastConn) bool {
 	if x.written == nil {
 		return true

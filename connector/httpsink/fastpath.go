@@ -18,15 +18,17 @@ import (
 	"reseek/config/reach"
 )
 
-// The fast path makes a request's first try over HTTP/1.1 in the caller's goroutine, where net/http hands it between three.
-// Whatever it does not plainly cover takes the standard path, so that requests and outcomes are the same on both.
+// The fast path makes a request's first try over HTTP/1.1 in the caller's goroutine, whereas net/http passes a request
+// between three goroutines. Anything unusual takes the standard path, through net/http, so that both paths make the
+// same requests and outcomes.
 
-// sweepInterval is how often idle connections are looked at. The target's closing one costs nothing until then.
-const sweepInterval = 5 * time.Second
+// idleCheckInterval is how often idle connections are checked. One that the target has closed does no harm meanwhile,
+// because each is also checked before use.
+const idleCheckInterval = 5 * time.Second
 
 // fastPool has the fast path's connections to one origin.
 type fastPool struct {
-	route   *route
+	manager *transportManager
 	scheme  string
 	host    string
 	address string
@@ -34,31 +36,32 @@ type fastPool struct {
 	tls     *tls.Config // nil for plain HTTP
 
 	direct bool        // no proxy or setting rules the fast path out
-	usable atomic.Bool // it is direct, and the target is known to speak HTTP/1.1
+	usable atomic.Bool // direct is set, and the target is known to speak HTTP/1.1
 
-	mu      sync.Mutex
-	idle    []*fastConn // the one used longest ago first
-	sweeper *time.Timer // nil while none is idle
+	mu        sync.Mutex
+	idle      []*fastConn // the one used longest ago first
+	idleTimer *time.Timer // nil while none is idle
 }
 
-// fastPoolFor returns nil unless the fast path can serve the request's origin with these transports. That is only ever one.
-func (r *route) fastPoolFor(t *transports, request *http.Request) *fastPool {
+// fastPoolFor returns the pool of t, or nil if the request is for another origin. A set of transports has one pool, for
+// the origin of its first request.
+func (tm *transportManager) fastPoolFor(t *transportSet, request *http.Request) *fastPool {
 	pool := t.fast.Load()
 	if pool == nil {
-		t.fast.CompareAndSwap(nil, r.newFastPool(t, request))
+		t.fast.CompareAndSwap(nil, tm.newFastPool(t, request))
 		pool = t.fast.Load()
 	}
-	if !pool.serves(request.URL) { // http.url_file now names another, which has the fast path from the next transports on
+	if !pool.serves(request.URL) { // http.url_file has changed the origin, which gets a pool when t is replaced
 		return nil
 	}
 	return pool
 }
 
-func (r *route) newFastPool(t *transports, request *http.Request) *fastPool {
+func (tm *transportManager) newFastPool(t *transportSet, request *http.Request) *fastPool {
 	u := request.URL
-	p := &fastPool{route: r, scheme: u.Scheme, host: u.Host, address: addressOf(u), dial: t.pooled.DialContext}
-	proxy, err := r.proxy(request)
-	p.direct = canSeeClosed && !r.standardOnly && r.version() != config.HTTP2 && proxy == nil && err == nil && isPlainHost(u.Host)
+	p := &fastPool{manager: tm, scheme: u.Scheme, host: u.Host, address: addressOf(u), dial: t.pooled.DialContext}
+	proxy, err := tm.proxy(request)
+	p.direct = canSeeClosed && !tm.standardOnly && tm.version() != config.HTTP2 && proxy == nil && err == nil && isPlainHost(u.Host)
 	if u.Scheme == "https" {
 		p.tls = t.fresh.Clone().TLSClientConfig
 		p.tls.NextProtos = nil
@@ -66,7 +69,7 @@ func (r *route) newFastPool(t *transports, request *http.Request) *fastPool {
 			p.tls.ServerName = u.Hostname()
 		}
 	}
-	p.usable.Store(p.direct && (p.tls == nil || r.version() == config.HTTP1))
+	p.usable.Store(p.direct && (p.tls == nil || tm.version() == config.HTTP1))
 	return p
 }
 
@@ -85,50 +88,54 @@ func isPlainHost(host string) bool {
 	return !strings.HasSuffix(host, ":") && !strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII || r == '%' })
 }
 
-// noteProtocol is told of each answer on the standard path. Where TLS could have chosen HTTP/2 and did not, the fast path takes over.
-func (t *transports) noteProtocol(request *http.Request, answer *http.Response) {
+// noteProtocol is called for each answer on the standard path. If TLS offered HTTP/2 and the target chose HTTP/1.1, it
+// turns on the fast path.
+func (t *transportSet) noteProtocol(request *http.Request, answer *http.Response) {
 	pool := t.fast.Load()
 	if pool != nil && pool.direct && answer.ProtoMajor == 1 && pool.serves(request.URL) {
 		pool.usable.Store(true)
 	}
 }
 
-// tryFast makes m's first try, and reports false if the standard path must. Without a response, it returns how far the try got.
+// tryFast makes m's first try. tried is false if the request needs the standard path. Otherwise either r or failure is set.
 func (c *client) tryFast(m message) (r *response, failure *fastFailure, tried bool) {
-	ctx, transports := m.request.Context(), c.route.current()
-	pool := c.route.fastPoolFor(transports, m.request)
-	if pool == nil || !pool.usable.Load() || httptrace.ContextClientTrace(ctx) != nil || !m.buffer.writeHead(m.request, len(m.body)) {
+	ctx, set := m.request.Context(), c.transports.current()
+	pool := c.transports.fastPoolFor(set, m.request)
+	if pool == nil || !pool.usable.Load() || httptrace.ContextClientTrace(ctx) != nil {
 		return nil, nil, false
 	}
-	conn, err := pool.take(ctx, m.due)
+	if plain := m.buffer.writeHeaderBlock(m.request, len(m.body)); !plain {
+		return nil, nil, false
+	}
+	conn, err := pool.takeConn(ctx, m.due)
 	if err != nil {
 		return nil, &fastFailure{err: err}, true
 	}
 	r, failure = conn.exchange(m)
 	if failure == nil {
-		transports.noteAnswered()
+		set.noteAnswered()
 		return r, nil, true
 	}
-	failure.doubted = transports.mayBeRefused(m.request)
+	failure.certSuspected = set.mayHaveRefusedCert(m.request)
 	if reach.TimedOut(failure.err) && ctx.Err() == nil {
-		c.route.connections.closeUnused(c.route.timeout)
+		c.transports.connections.closeUnused(c.transports.timeout)
 	}
 	return nil, failure, true
 }
 
-// fastFailure is a try that got no status.
+// fastFailure is a try that got no status. Its flags mean what those of tryTrace do.
 type fastFailure struct {
-	err                           error
-	connected, answering, doubted bool
+	err                                 error
+	connected, answering, certSuspected bool
 }
 
-// take returns the idle connection that was used last and is still quiet, or else a new one.
-func (p *fastPool) take(ctx context.Context, due time.Time) (*fastConn, error) {
+// takeConn returns the most recently used idle connection that is still sound, or else dials a new one.
+func (p *fastPool) takeConn(ctx context.Context, due time.Time) (*fastConn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	for conn := p.takeIdle(); conn != nil; conn = p.takeIdle() {
-		if conn.isQuiet() {
+		if conn.checkReusable() {
 			return conn, nil
 		}
 		conn.close()
@@ -158,32 +165,36 @@ func (p *fastPool) takeIdle() *fastConn {
 		return nil
 	}
 	conn := p.idle[last]
-	p.idle[last], p.idle = nil, p.idle[:last]
+	p.idle[last] = nil
+	p.idle = p.idle[:last]
 	return conn
 }
 
-// giveBack keeps a connection for the next request, if there is room.
+// giveBack keeps a connection for the next request, or closes it if the pool is full.
 func (p *fastPool) giveBack(conn *fastConn) {
-	conn.sweeps = 0
+	conn.idleChecks = 0
 	p.mu.Lock()
-	kept := len(p.idle) < p.route.concurrency
-	if kept {
+	hasRoom := len(p.idle) < p.manager.concurrency
+	if hasRoom {
 		p.idle = append(p.idle, conn)
-		if p.sweeper == nil {
-			p.sweeper = time.AfterFunc(sweepInterval, p.sweep)
+		if p.idleTimer == nil {
+			p.idleTimer = time.AfterFunc(idleCheckInterval, p.closeStale)
 		}
 	}
 	p.mu.Unlock()
-	if !kept {
+	if !hasRoom {
 		conn.closeIdle()
 	}
 }
 
-// sweep closes the connections that the target has closed, or that have been idle too long.
-func (p *fastPool) sweep() {
+// closeStale closes the connections that the target has closed, or that have been idle too long.
+func (p *fastPool) closeStale() {
 	p.closeIdleIf(func(conn *fastConn) bool {
-		conn.sweeps++
-		return conn.sweeps > int(idleTimeout/sweepInterval) || !conn.isQuiet()
+		conn.idleChecks++
+		if conn.idleChecks > int(idleTimeout/idleCheckInterval) {
+			return true
+		}
+		return !conn.checkReusable()
 	})
 }
 
@@ -203,9 +214,9 @@ func (p *fastPool) closeIdleIf(unwanted func(*fastConn) bool) {
 	})
 	switch {
 	case len(p.idle) > 0:
-		p.sweeper.Reset(sweepInterval)
-	case p.sweeper != nil:
-		p.sweeper.Stop()
-		p.sweeper = nil
+		p.idleTimer.Reset(idleCheckInterval)
+	case p.idleTimer != nil:
+		p.idleTimer.Stop()
+		p.idleTimer = nil
 	}
 }

@@ -13,18 +13,19 @@ import (
 	"reseek/connector/internal/jq"
 )
 
-// literalMask returns what to write for a template's literal text. It is told whether a placeholder follows.
-type literalMask func(text string, open bool) string
+// literalMask returns what to write for a template's literal text. A preview uses it to hide secrets. beforePlaceholder
+// is true unless the text ends the template.
+type literalMask func(text string, beforePlaceholder bool) string
 
 func unchanged(text string, _ bool) string { return text }
 
-// fillPath judges whole segments, since harmless texts can add up to "..".
+// fillPath fills the path of a URL. It checks whole segments, since texts that are each harmless can add up to "..".
 func fillPath(parts []config.TemplatePart, record *fill.Record, mask literalMask) (string, error) {
 	var path string
-	var last *config.TemplatePart // the placeholder in the segment that is still open
+	var last *config.TemplatePart // the last placeholder in the current segment, or nil
 	closeSegment := func(rest string) error {
-		if last != nil && leavesItsPlace(path[strings.LastIndexByte(path, '/')+1:]+rest) {
-			return errors.New(last.Name() + ` would make a path segment that is empty, "." or ".."`)
+		if last != nil && isUnsafeSegment(path[strings.LastIndexByte(path, '/')+1:]+rest) {
+			return unsafeSegmentError(*last)
 		}
 		last = nil
 		return nil
@@ -43,7 +44,8 @@ func fillPath(parts []config.TemplatePart, record *fill.Record, mask literalMask
 		if err != nil {
 			return "", err
 		}
-		last, path = &parts[i], path+text
+		last = &parts[i]
+		path += text
 	}
 	return path, closeSegment("")
 }
@@ -62,13 +64,13 @@ func pathText(part config.TemplatePart, record *fill.Record) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(segments) > 1 && slices.ContainsFunc(segments, leavesItsPlace) {
-		return "", errors.New(part.Name() + ` would make a path segment that is empty, "." or ".."`)
+	if len(segments) > 1 && slices.ContainsFunc(segments, isUnsafeSegment) {
+		return "", unsafeSegmentError(part)
 	}
 	return strings.Join(segments, "/"), nil
 }
 
-// encodeEach percent-encodes the items of an array, or any other value as the only one.
+// encodeEach percent-encodes each item of an array. Any other value counts as an array of one.
 func encodeEach(value jq.Value) ([]string, error) {
 	items, isArray := value.([]jq.Value)
 	if !isArray {
@@ -141,9 +143,9 @@ func fillParameters(part config.TemplatePart, record *fill.Record) (string, erro
 	return strings.Join(parameters, "&"), nil
 }
 
-// leavesItsPlace reports whether a server could resolve an escaped segment to its folder or above.
-// Some decode before they split, take a backslash for a slash, or end a segment at a semicolon or NUL.
-func leavesItsPlace(segment string) bool {
+// isUnsafeSegment reports whether a server could resolve an escaped segment to its parent folder or above. Some servers
+// decode before they split, take a backslash for a slash, or end a segment at a semicolon or NUL.
+func isUnsafeSegment(segment string) bool {
 	decoded, err := url.PathUnescape(segment)
 	if err != nil {
 		return true
@@ -157,4 +159,8 @@ func leavesItsPlace(segment string) bool {
 		}
 	}
 	return false
+}
+
+func unsafeSegmentError(placeholder config.TemplatePart) error {
+	return errors.New(placeholder.Name() + ` would make a path segment that is empty, "." or ".."`)
 }

@@ -25,7 +25,7 @@ type forwarder struct {
 	events   bool            // whether the Ce- headers are reserved too
 }
 
-// newForwarder returns a forwarder that keeps records from setting the headers that are taken.
+// newForwarder returns a forwarder that never forwards a header named in taken.
 func newForwarder(settings *config.HTTP, taken []string) forwarder {
 	f := forwarder{reserved: map[string]bool{}, events: settings.CloudEvents.On()}
 	if settings.CloudEvents.Mode == config.EventsStructured {

@@ -34,7 +34,7 @@ func TestFrames(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			target := newRecorder(t)
 			s := newSink(t, configured(t, target.URL, "batch: {max_records: 9, "+tc.batch+"}"))
-			if got := verdicts(s.Deliver(t.Context(), deliveriesOf(tc.values...))); got != tc.want {
+			if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf(tc.values...))); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 			if got := target.take(); len(got) != 1 || got[0].Body != tc.body {
@@ -75,7 +75,7 @@ func TestOnlyAMappingGivesARecordSeveralLines(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			target := newRecorder(t)
 			s := mappedSink(t, configured(t, target.URL, "batch: {max_records: 9, format: "+tc.format+"}"), tc.expression, tc.asText)
-			if got := verdicts(s.Deliver(t.Context(), deliveriesOf(plain, forged))); got != tc.want {
+			if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf(plain, forged))); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 			if got := target.take(); len(got) != 1 || got[0].Body != tc.body {
@@ -112,7 +112,7 @@ func TestARecordDoesNotOvertakeItsKeyWithinABatch(t *testing.T) {
 			target := newRecorder(t)
 			settings := configured(t, target.URL+tc.path, "batch: {max_records: 9, in_order: true}")
 			settings.OnNull = config.NullDelete
-			if got := verdicts(mappedSink(t, settings, tc.expression, false).Deliver(t.Context(), inOrder(tc.batch))); got != tc.want {
+			if got := spellOutcomes(mappedSink(t, settings, tc.expression, false).Deliver(t.Context(), inOrder(tc.batch))); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 			if got := strings.Join(lines(target.take()), "|"); got != tc.requests {

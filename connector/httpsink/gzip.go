@@ -3,23 +3,19 @@ package httpsink
 import (
 	"bytes"
 	"io"
+	"net/http"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 )
 
-// compressors are kept because each holds about a megabyte of tables.
+// compressors are pooled because each holds about a megabyte of tables.
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(io.Discard) }}
 
-// declareGzip reports whether m has a body to compress, and if so says it in the header.
-func (m message) declareGzip() bool {
-	if len(m.body) == 0 {
-		return false
-	}
-	// A forwarded encoding is the value's own, and comes first.
-	m.request.Header["Content-Encoding"] = append(slices.Clip(m.request.Header["Content-Encoding"]), "gzip")
-	return true
+// declareGzip adds gzip to Content-Encoding. A forwarded encoding describes the record's own value, and so stays first.
+func declareGzip(header http.Header) {
+	header["Content-Encoding"] = append(slices.Clip(header["Content-Encoding"]), "gzip")
 }
 
 func compress(body []byte) []byte {

@@ -105,7 +105,7 @@ func newSink(tb testing.TB, settings *config.Connector) *Sink {
 
 func trust(s *Sink, t *target) {
 	trusting := t.Client().Transport.(*http.Transport).TLSClientConfig
-	s.client.route.current().pooled.TLSClientConfig, s.client.route.current().fresh.TLSClientConfig = trusting.Clone(), trusting.Clone()
+	s.client.transports.current().pooled.TLSClientConfig, s.client.transports.current().fresh.TLSClientConfig = trusting.Clone(), trusting.Clone()
 }
 
 func order() *dlq.Record {

@@ -67,10 +67,11 @@ func (s *hmacSigner) sign(header http.Header, timestamp string, body []byte) {
 
 // preview leaves out the signatures, with which a reader could send the request, or test guesses at the secret.
 func (s *hmacSigner) preview(header http.Header, timestamp string) {
-	s.setHeaders(header, timestamp, func([]byte) string { return placeholder })
+	s.setHeaders(header, timestamp, func([]byte) string { return redacted })
 }
 
-// setHeaders repeats, for each key, the part of the value between commas that has the signature.
+// setHeaders sets the signature header, and any timestamp header. The value is a list with commas, in which the item
+// that has {signature} is repeated for each key.
 func (s *hmacSigner) setHeaders(header http.Header, timestamp string, signature func(key []byte) string) {
 	var parts []string
 	for part := range strings.SplitSeq(strings.ReplaceAll(s.settings.Value, timestampPlaceholder, timestamp), ",") {
@@ -89,8 +90,8 @@ func (s *hmacSigner) setHeaders(header http.Header, timestamp string, signature 
 	}
 }
 
-// names returns the headers that sign sets.
-func (s *hmacSigner) names() []string {
+// headerNames returns the headers that sign sets.
+func (s *hmacSigner) headerNames() []string {
 	if s.settings.TimestampHeader == "" {
 		return []string{s.settings.Header}
 	}

@@ -57,7 +57,7 @@ func TestHMACsPassTheReceiversVerifiers(t *testing.T) {
 				headers <- r.Header
 				bodies <- body
 			})
-			s := newFiled(t, "url: '"+target.URL+"', signature: {hmac: {secret_file: s, "+tc.scheme+"}}, "+shape, "s", old)
+			s := newSinkWithFiles(t, "url: '"+target.URL+"', signature: {hmac: {secret_file: s, "+tc.scheme+"}}, "+shape, "s", old)
 			tombstone, braced := order(), order()
 			tombstone.Value, braced.Value = nil, []byte(`"{timestamp}{body}"`)
 			for _, step := range tc.steps {
@@ -97,7 +97,7 @@ func TestAnHMACIsNeitherShownNorForged(t *testing.T) {
 	target := newTarget(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "not old-one, new one or 3rd; "+r.Header.Get("X_Time"), http.StatusBadRequest)
 	})
-	s := newFiled(t, "url: '"+target.URL+"', forward_headers: ['*'], signature: {hmac: {secret_file: s, timestamp_header: X-Time, "+stripeScheme+"}}", "s", "old-one")
+	s := newSinkWithFiles(t, "url: '"+target.URL+"', forward_headers: ['*'], signature: {hmac: {secret_file: s, timestamp_header: X-Time, "+stripeScheme+"}}", "s", "old-one")
 	s.rotate("s", "new one\n3rd")
 	record := order()
 	record.Headers = []dlq.Header{{Key: "X_Time", Value: []byte("forged")}}

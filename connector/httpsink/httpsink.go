@@ -1,4 +1,19 @@
 // Package httpsink delivers records to an HTTP endpoint, one by one or in batches.
+//
+// To see how a record that gets a 500 ends with the outcome [sink.Failed], read these in order:
+//
+//  1. [Sink.Deliver], in httpsink.go, picks the endpoint of the record's destination.
+//  2. endpoint.deliver, in endpoint.go, has request.go build the request, and calls endpoint.exchange.
+//  3. client.send, in client.go, adds the credentials and sends the request.
+//  4. classifier.classifyResponse, in classify.go, reads the answer and applies any of http.rules.
+//  5. resultOf, in outcome.go, is the table that decides when no rule does. It turns 500 into Failed.
+//
+// A request that gets no status at all is classified by unansweredOutcome, also in outcome.go. The sink only reports
+// outcomes. The connector decides whether a try counts as an attempt, and when to retry.
+//
+// Batches take a detour between steps 1 and 3: batch.go divides a batch into requests, batchbody.go writes their
+// bodies, and results.go reads an answer that has a result for each record. The files named fast*.go are a quicker way
+// to send over HTTP/1.1, with the same outcomes.
 package httpsink
 
 import (
@@ -12,7 +27,7 @@ import (
 
 // Sink turns records into requests and answers into outcomes.
 type Sink struct {
-	*endpoint // the connector's own; nil if it has a table and no URL
+	*endpoint // made from the connector's own settings; nil if only the rows of its table have URLs
 
 	destinations *config.Destinations
 	rows         *rowEndpoints // nil without a table
@@ -24,20 +39,20 @@ var _ sink.BatchTaker = (*Sink)(nil)
 // New returns a sink for the connector's target. It makes no connection yet.
 func New(settings *config.Connector) (*Sink, error) {
 	s := &Sink{destinations: &settings.Destinations, slots: make(chan struct{}, max(settings.Concurrency, 1))}
-	rules, err := newJudge(&settings.HTTP)
+	classifier, err := newClassifier(settings)
 	if err != nil {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
-	rules.keep = settings.ResponseBytes()
 	hasTable := settings.Destinations.Table() != nil
 	if settings.HTTP.URL.IsSet() || !hasTable {
-		client := newClient(&settings.HTTP, newRoute(settings, nil), newLogin(&settings.HTTP))
-		if s.endpoint, err = newEndpoint(settings, client, rules); err != nil {
+		client := newClient(&settings.HTTP, newTransportManager(settings, nil), newLogin(&settings.HTTP))
+		s.endpoint, err = newEndpoint(settings, client, classifier)
+		if err != nil {
 			return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 		}
 	}
 	if hasTable {
-		s.rows = newRowEndpoints(settings, s.endpoint, rules)
+		s.rows = newRowEndpoints(settings, s.endpoint, classifier)
 	}
 	return s, nil
 }
@@ -70,8 +85,9 @@ func (s *Sink) deliverTo(ctx context.Context, e *endpoint, batch []sink.Delivery
 	return outcomes
 }
 
-// batchSlots keeps a destination to the one request that the connector has counted.
-// Otherwise one that hangs, and whose records each have a URL of their own, would take every slot.
+// batchSlots returns the semaphore that limits the requests of one batch. With destinations, a batch makes one request
+// at a time, because the connector has counted it as one. Otherwise a destination that hangs, and whose records each
+// have a URL of their own, would take every slot.
 func (s *Sink) batchSlots() chan struct{} {
 	if s.destinations.By != "" {
 		return make(chan struct{}, 1)

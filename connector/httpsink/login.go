@@ -15,7 +15,7 @@ import (
 type login interface {
 	// exchange sends m with the credential, and once more with a new one if the target refuses it.
 	exchange(c *client, m message) (*response, sink.Outcome)
-	probe(ctx context.Context) error
+	fetchToken(ctx context.Context) error
 	Close()
 }
 
@@ -24,12 +24,12 @@ func newLogin(settings *config.HTTP) login {
 	switch access := &settings.Access; {
 	case access.OAuth2.IsSet():
 		source := oauth.NewSource(access.OAuth2)
-		return renewed[string]{source, func(token string, m message) (string, error) {
+		return tokenLogin[string]{source, func(token string, m message) (string, error) {
 			m.request.Header.Set("Authorization", source.Authorization(token))
 			return token, nil
 		}}
 	case access.SigV4.IsSet():
-		return renewed[awsauth.Credentials]{awsauth.ForTarget(settings), func(credentials awsauth.Credentials, m message) (string, error) {
+		return tokenLogin[awsauth.Credentials]{awsauth.ForTarget(settings), func(credentials awsauth.Credentials, m message) (string, error) {
 			return credentials.SessionToken(), credentials.Sign(m.request, m.body, access.SigV4.Service, time.Now())
 		}}
 	}
@@ -43,19 +43,19 @@ type tokenSource[T comparable] interface {
 	Close()
 }
 
-// renewed is a login with tokens of one type.
-type renewed[T comparable] struct {
+// tokenLogin is a login whose tokens are of type T.
+type tokenLogin[T comparable] struct {
 	tokenSource[T]
 	// attach adds token to m's request, and returns the secret that the target will see.
 	attach func(token T, m message) (secret string, err error)
 }
 
-func (r renewed[T]) probe(ctx context.Context) error {
+func (r tokenLogin[T]) fetchToken(ctx context.Context) error {
 	_, err := r.Token(ctx)
 	return err
 }
 
-func (r renewed[T]) exchange(c *client, m message) (*response, sink.Outcome) {
+func (r tokenLogin[T]) exchange(c *client, m message) (*response, sink.Outcome) {
 	ctx, cancel := context.WithDeadline(m.request.Context(), m.due)
 	defer cancel()
 	token, err := r.Token(ctx)
@@ -70,7 +70,7 @@ func (r renewed[T]) exchange(c *client, m message) (*response, sink.Outcome) {
 	if next == token {
 		return answer, outcome
 	}
-	answer.discard()
+	answer.skipBody()
 	if err != nil {
 		return nil, unreachable(c.tokenScope, err.Error())
 	}
@@ -81,14 +81,15 @@ func (r renewed[T]) exchange(c *client, m message) (*response, sink.Outcome) {
 	return answer, outcome
 }
 
-// exchangeWith sends a copy, since a transport may still be reading the header of a request that was refused early.
-func (r renewed[T]) exchangeWith(token T, c *client, m message) (*response, sink.Outcome) {
+// exchangeWith sends a copy of the request with the token. After an early refusal, a transport may still be reading the
+// header of the earlier try.
+func (r tokenLogin[T]) exchangeWith(token T, c *client, m message) (*response, sink.Outcome) {
 	m.request = m.request.Clone(m.request.Context())
 	secret, err := r.attach(token, m)
 	if err != nil { // the fault is in the settings, since what a record fills in is escaped
 		return nil, unreachable(c.tokenScope, err.Error())
 	}
-	c.keyring.noteToken(secret)
+	c.credentials.noteToken(secret)
 	return c.exchange(m)
 }
 

@@ -32,7 +32,7 @@ func TestRefusedAWSCredentialsAreReplacedWithinTheAttemptAndNeverKept(t *testing
 		}
 	})
 	const aws = "{service: lambda, region: eu-west-1, access_key_id: id, secret_access_key: secret, session_token_file: token}"
-	s := newFiled(t, "url: '"+target.URL+"', forward_headers: ['*'], auth: {aws: "+aws+"}", "token", "old-hush")
+	s := newSinkWithFiles(t, "url: '"+target.URL+"', forward_headers: ['*'], auth: {aws: "+aws+"}", "token", "old-hush")
 	record := order()
 	record.Headers = []dlq.Header{{Key: "X-Amz-Security-Token", Value: []byte("forwarded")}}
 
@@ -41,7 +41,7 @@ func TestRefusedAWSCredentialsAreReplacedWithinTheAttemptAndNeverKept(t *testing
 		t.Errorf("got %+v, want a refusal without the token", refused)
 	}
 
-	s = newFiled(t, "url: '"+target.URL+"', auth: {aws: "+aws+"}", "token", "old-hush")
+	s = newSinkWithFiles(t, "url: '"+target.URL+"', auth: {aws: "+aws+"}", "token", "old-hush")
 	if err := s.ProbeToken(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestRefusedAWSCredentialsAreReplacedWithinTheAttemptAndNeverKept(t *testing
 func TestNoAWSCredentialsAreAnOutageAndNoRequest(t *testing.T) {
 	withoutAWS(t)
 	target := newTarget(t, func(http.ResponseWriter, *http.Request) {})
-	got := deliver(t, newFiled(t, "url: '"+target.URL+"', auth: {aws: {service: es, region: eu-west-1}}").Sink, order())
+	got := deliver(t, newSinkWithFiles(t, "url: '"+target.URL+"', auth: {aws: {service: es, region: eu-west-1}}").Sink, order())
 	if got.Result != sink.Unreachable || got.Scope.Kind != sink.TokenServerScope || !strings.HasPrefix(got.Cause, "AWS credentials: none") || target.requests.Load() != 0 {
 		t.Errorf("got %+v after %d requests", got, target.requests.Load())
 	}

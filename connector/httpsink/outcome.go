@@ -10,7 +10,7 @@ import (
 
 var peer = reach.Peer{Name: "the target", URLKey: "http.url"}
 
-// resultOf is the answer table.
+// resultOf says what a status means when no rule matches. docs/delivery.md has the same table.
 func resultOf(status int) sink.Result {
 	switch status {
 	case http.StatusUnauthorized, http.StatusTooManyRequests,
@@ -25,7 +25,7 @@ func resultOf(status int) sink.Result {
 		return sink.Delivered
 	case 4:
 		return sink.Rejected
-	default:
+	default: // 500 and the other 5xx, and any 1xx or 3xx
 		return sink.Failed
 	}
 }
@@ -45,9 +45,9 @@ func unreachable(what sink.ScopeKind, cause string) sink.Outcome {
 	return sink.Outcome{Result: sink.Unreachable, Cause: cause, Scope: sink.Scope{Kind: what}}
 }
 
-// unanswered judges a request that got no status. The cause is never err's
-// text, which can quote the URL and whatever the target sent.
-func unanswered(err error, p *progress) sink.Outcome {
+// unansweredOutcome classifies a request that got no status. The cause is never err's text, which can quote the URL and
+// whatever the target sent.
+func unansweredOutcome(err error, p *tryTrace) sink.Outcome {
 	switch {
 	case !p.reached(err) && p.retried:
 		// The target may have seen the first try, and has gone away since.
@@ -56,10 +56,10 @@ func unanswered(err error, p *progress) sink.Outcome {
 		return unreachable(sink.TargetScope, peer.Cause(err))
 	case reach.TimedOut(err):
 		return sink.Outcome{Result: sink.Unavailable, Cause: "timed out waiting for an answer"}
-	case p.dropped(err) && p.doubted:
+	case p.brokeBeforeAnswer(err) && p.certSuspected:
 		// In TLS 1.3 the alert that refuses a certificate races with the request, and is often lost.
 		return sink.Outcome{Result: sink.Unavailable, Cause: "connection broken, perhaps because the target wants a client certificate that it trusts"}
-	case p.dropped(err):
+	case p.brokeBeforeAnswer(err):
 		return sink.Outcome{Result: sink.Failed, Cause: "connection broken"}
 	default:
 		return sink.Outcome{Result: sink.Failed, Cause: "response headers malformed, cut short or too large"}

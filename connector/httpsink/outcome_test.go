@@ -91,7 +91,7 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 		dial := func(context.Context, string, string) (net.Conn, error) {
 			return nil, &net.OpError{Op: "dial", Err: failure}
 		}
-		s.client.route.current().pooled.DialContext, s.client.route.current().fresh.DialContext = dial, dial
+		s.client.transports.current().pooled.DialContext, s.client.transports.current().fresh.DialContext = dial, dial
 		wantOutcome(t, deliver(t, s, order()), sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: cause})
 	}
 }
@@ -109,7 +109,7 @@ func TestTLSFailureIsUnreachable(t *testing.T) {
 		target.StartTLS()
 		s := newSink(t, settingsFor(target.URL))
 		trust(s, target)
-		change(s.client.route.current().pooled.TLSClientConfig)
+		change(s.client.transports.current().pooled.TLSClientConfig)
 		if got := deliver(t, s, order()); got.Result != sink.Unreachable || !strings.Contains(got.Cause, cause) {
 			t.Errorf("got %+v, want unreachable with %q", got, cause)
 		}
@@ -123,9 +123,9 @@ func TestTLSFailureIsUnreachable(t *testing.T) {
 }
 
 func TestAlertAfterTheHandshakeIsUnreachable(t *testing.T) {
-	var p progress
+	var p tryTrace
 	p.connected.Store(true)
-	wantOutcome(t, unanswered(&net.OpError{Op: "remote error", Err: tls.AlertError(116)}, &p),
+	wantOutcome(t, unansweredOutcome(&net.OpError{Op: "remote error", Err: tls.AlertError(116)}, &p),
 		sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: "TLS: the target refused the handshake: certificate required"})
 }
 

@@ -41,7 +41,7 @@ func TestPartialAnswers(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			target := newTarget(t, answering(tc.status, tc.body))
 			s := newSink(t, configured(t, target.URL, someRules, "batch: {max_records: 9, "+tc.batch+"}"))
-			if got := verdicts(s.Deliver(t.Context(), deliveriesOf("1", "2", "3"))); got != tc.want {
+			if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf("1", "2", "3"))); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 		})
@@ -52,7 +52,7 @@ func TestARuleCanMatchTheMethod(t *testing.T) {
 	target := newTarget(t, answering(http.StatusNotFound, ""))
 	s := newSink(t, configured(t, target.URL, "method: '{value.m}'",
 		"rules: {gone: {method: delete, status: 404, action: delivered}, other: {status: 404, action: hold}}"))
-	if got := verdicts(s.Deliver(t.Context(), deliveriesOf(`{"m":"DELETE"}`, `{"m":"PUT"}`))); got != "delivered rejected:hold" {
+	if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf(`{"m":"DELETE"}`, `{"m":"PUT"}`))); got != "delivered rejected:hold" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -183,7 +183,7 @@ func TestBothPathsMakeTheSameRequestsAndOutcomes(t *testing.T) {
 					"forward_headers: ['*']", "rules: {refused: {status: 201, body: sorry, action: hold}}", "max_answer_bytes: 8KiB", "timeout: 20s")
 				settings.Outcomes = config.Outcomes{Enabled: true, ResponseBytes: 100}
 				sinks[i] = newSink(t, settings)
-				sinks[i].client.route.tls.Current().RootCAs = roots
+				sinks[i].client.transports.tls.Current().RootCAs = roots
 			}
 			for round := range 400 {
 				answer := drawAnswer(random)
@@ -198,7 +198,7 @@ func TestBothPathsMakeTheSameRequestsAndOutcomes(t *testing.T) {
 					t.Fatalf("round %d, with the answer %.300q, early: %t; -standard +fast:\n%s", round, answer.pieces, answer.early, diff)
 				}
 			}
-			if !sinks[0].client.route.current().fast.Load().usable.Load() || sinks[1].client.route.current().fast.Load().usable.Load() {
+			if !sinks[0].client.transports.current().fast.Load().usable.Load() || sinks[1].client.transports.current().fast.Load().usable.Load() {
 				t.Error("the sinks did not take one path each")
 			}
 		})

@@ -12,7 +12,7 @@ import (
 // maxIdleConnections is for all rows together.
 const maxIdleConnections = 2048
 
-// pools shares connections among the rows that would make the same ones, and bounds how many stay open.
+// pools lets the rows of a table share connections where they can, and limits how many stay open.
 type pools struct {
 	open  atomic.Int64 // connections, in use or idle
 	limit int64
@@ -24,31 +24,33 @@ type pools struct {
 
 // poolKey is equal for rows that may share connections.
 type poolKey struct {
-	host string // empty for the connector's, whose rows may inherit its client certificate
-	// A time-out closes the connections that were silent for as long, which would cut a request that has longer.
+	host string // empty for rows that use the connector's URL, and so may inherit its client certificate
+	// A time-out closes every connection that has been silent for that long. That would break a request of a row with a
+	// longer time-out.
 	timeout time.Duration
-	// A connection speaks for the certificate that it was made with, so a row with TLS settings shares none.
+	// A connection is authenticated by the certificate that it was made with, so a row with its own TLS settings shares
+	// no connection.
 	ownTLS *config.RowHTTP
 }
 
 type pool struct {
-	key   poolKey
-	route *route
-	rows  int           // that hold it
-	place *list.Element // in recent, or nil
+	key        poolKey
+	transports *transportManager
+	rows       int           // how many rows use it
+	place      *list.Element // in recent, or nil
 }
 
 func newPools(concurrency int) *pools {
 	return &pools{limit: int64(maxIdleConnections + concurrency), byKey: map[poolKey]*pool{}}
 }
 
-// hold returns the pool for key, which is made from settings if it is new. The caller gives it back with release.
-func (ps *pools) hold(key poolKey, settings *config.Connector) *pool {
+// acquire returns the pool for key, which is made from settings if it is new. The caller gives it back with release.
+func (ps *pools) acquire(key poolKey, settings *config.Connector) *pool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	p := ps.byKey[key]
 	if p == nil {
-		p = &pool{key: key, route: newRoute(settings, &ps.open)}
+		p = &pool{key: key, transports: newTransportManager(settings, &ps.open)}
 		ps.byKey[key] = p
 	}
 	p.rows++
@@ -65,11 +67,12 @@ func (ps *pools) release(p *pool) {
 	}
 	ps.mu.Unlock()
 	if unused {
-		p.route.close()
+		p.transports.close()
 	}
 }
 
-// noteUse follows each delivery. Over the limit, it closes the idle connections of the pools that were used longest ago.
+// noteUse is called after each delivery. If too many connections are open, it closes the idle ones of the least
+// recently used pools.
 func (ps *pools) noteUse(p *pool) {
 	ps.mu.Lock()
 	if p.place == nil {
@@ -83,7 +86,7 @@ func (ps *pools) noteUse(p *pool) {
 		if oldest == nil {
 			return
 		}
-		oldest.route.closeIdle()
+		oldest.transports.closeIdle()
 	}
 }
 

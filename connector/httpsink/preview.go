@@ -40,55 +40,58 @@ func (s *Sink) Preview(d sink.Delivery) Preview {
 
 func (e *endpoint) preview(d sink.Delivery) Preview {
 	t := e.template
-	m, err := t.alone(d)
+	m, err := t.requestForOne(d)
 	if err != nil {
 		return Preview{Invalid: err.Error()}
 	}
-	if e.gzip {
-		m.declareGzip()
+	if e.gzip && len(m.body) > 0 {
+		declareGzip(m.request.Header)
 	}
-	header, record := m.request.Header, fill.From(d)
+	header := m.request.Header
+	record := fill.From(d)
 	for name := range t.header {
 		if !slices.Contains(publicHeaders, name) {
-			header.Set(name, placeholder)
+			header.Set(name, redacted)
 		}
 	}
-	for _, h := range t.filled {
+	for _, h := range t.filledHeaders {
 		if !slices.Contains(publicHeaders, h.name) {
-			header.Set(h.name, masked(h.template, &record, maskText, h.escape))
+			header.Set(h.name, renderMasked(h.template, &record, maskText, h.escape))
 		}
 	}
 	for _, name := range credentialHeaders {
 		if header[name] != nil {
-			header.Set(name, placeholder)
+			header.Set(name, redacted)
 		}
 	}
 	for _, name := range e.client.authHeaders() {
-		header.Set(name, placeholder)
+		header.Set(name, redacted)
 	}
-	if signer := e.client.keyring.current().hmac; signer != nil {
+	if signer := e.client.credentials.current().hmac; signer != nil {
 		signer.preview(header, signingTime())
 	}
 	header.Set("Host", cmp.Or(m.request.Host, m.request.URL.Host))
 	return Preview{Method: m.request.Method, URL: t.currentAddress().masked(&record), Header: header, Body: m.body}
 }
 
-// alone returns the request that Deliver would make of d with no other record.
-func (t *template) alone(d sink.Delivery) (message, error) {
-	if !t.batch.On() || t.deletes(d) {
-		return t.request(context.Background(), d)
+// requestForOne returns the request that Deliver would make of d with no other record.
+func (t *requestTemplate) requestForOne(d sink.Delivery) (message, error) {
+	if !t.batch.On() || t.sendsDelete(d) {
+		return t.singleRequest(context.Background(), d)
 	}
-	batch, outcomes := []sink.Delivery{d}, make([]sink.Outcome, 1)
-	for _, g := range t.groups(batch, outcomes) {
-		if m, held := t.frame(context.Background(), g, batch, outcomes); len(held) > 0 {
+	batch := []sink.Delivery{d}
+	outcomes := make([]sink.Outcome, 1)
+	for _, g := range t.groupByRequest(batch, outcomes) {
+		if m, included := t.batchRequest(context.Background(), g, batch, outcomes); len(included) > 0 {
 			return m, nil
 		}
 	}
 	return message{}, errors.New(outcomes[0].Cause)
 }
 
-// masked fills a template that the record is known to fill, with mask applied to its literal text.
-func masked(t config.Template, record *fill.Record, mask literalMask, escape func(string) string) string {
+// renderMasked fills a template, with mask applied to its literal text. The caller has already filled it from this
+// record without an error.
+func renderMasked(t config.Template, record *fill.Record, mask literalMask, escape func(string) string) string {
 	t.Parts = slices.Clone(t.Parts)
 	for i, part := range t.Parts {
 		if !part.IsPlaceholder() {
@@ -99,7 +102,7 @@ func masked(t config.Template, record *fill.Record, mask literalMask, escape fun
 	return text
 }
 
-// masked returns the URL of a record that is known to fill it.
+// masked returns the record's URL with secrets hidden. The caller has already filled it from this record without an error.
 func (a *address) masked(record *fill.Record) string {
 	path, _ := fillPath(a.path, record, maskPath)
 	url := a.base.Scheme + "://" + a.base.Host + path
@@ -113,7 +116,7 @@ func maskText(text string, _ bool) string {
 	if len(text) < minSecret {
 		return text
 	}
-	return placeholder
+	return redacted
 }
 
 // maskPath hides the parts of a path that are long enough to be a token.
@@ -121,22 +124,23 @@ func maskPath(path string, _ bool) string {
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {
 		if len(segment) >= minPathSecret {
-			segments[i] = placeholder
+			segments[i] = redacted
 		}
 	}
 	return strings.Join(segments, "/")
 }
 
 // maskQuery hides a query's values.
-func maskQuery(query string, open bool) string {
+func maskQuery(query string, beforePlaceholder bool) string {
 	parameters := strings.Split(query, "&")
 	for i, parameter := range parameters {
 		switch name, value, named := strings.Cut(parameter, "="); {
-		case parameter == "", open && i == len(parameters)-1 && named && value == "":
+		case parameter == "":
+		case beforePlaceholder && i == len(parameters)-1 && named && value == "": // a placeholder gives the value
 		case strings.Trim(value, "=") != "":
-			parameters[i] = name + "=" + placeholder
+			parameters[i] = name + "=" + redacted
 		default: // with no value, what precedes the = may be a token, and the = its padding
-			parameters[i] = placeholder
+			parameters[i] = redacted
 		}
 	}
 	return strings.Join(parameters, "&")

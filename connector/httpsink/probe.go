@@ -13,14 +13,14 @@ import (
 	"reseek/config/reach"
 )
 
-// helloWait is how long the target gets to show that it expects something else of a connection.
-const helloWait = time.Second
+// refusalWait is how long Probe waits to see whether the target closes a new connection.
+const refusalWait = time.Second
 
 // Connection describes a connection to the target.
 type Connection struct {
 	Address string // host:port
 	Proxied bool
-	Relayed bool // only the proxy was reached, as it reads plain requests itself
+	Relayed bool // only the proxy was reached, because it forwards plain HTTP requests and opens no tunnel
 
 	TLS             bool
 	Expires         time.Time // of the target's certificate
@@ -34,22 +34,23 @@ func (s *Sink) Probe(ctx context.Context) (Connection, error) {
 	if s.endpoint == nil {
 		return Connection{}, errors.New("the connector has no http.url; only its rows have")
 	}
-	route := s.client.route
+	transports := s.client.transports
 	target, _ := splitURL(s.client.settings.URL)
 	c := Connection{TLS: target.Scheme == "https"}
 	c.Address = addressOf(target)
-	proxy, _ := reach.Proxy(route.access.Proxy, &http.Request{URL: target}) // the transport meets the same error
+	proxy, _ := reach.Proxy(transports.access.Proxy, &http.Request{URL: target}) // the transport meets the same error
 	c.Proxied, c.Relayed = proxy != nil, relays(proxy, target)
 
-	ctx, cancel := context.WithTimeout(ctx, route.timeout)
+	ctx, cancel := context.WithTimeout(ctx, transports.timeout)
 	defer cancel()
-	transport := route.current().fresh.Clone()
-	transport.Proxy = route.proxy
+	transport := transports.current().fresh.Clone()
+	transport.Proxy = transports.proxy
 	certificate := new(tls.Certificate)
 	if pairs := transport.TLSClientConfig.Certificates; len(pairs) > 0 {
-		certificate, c.ClientExpires = &pairs[0], pairs[0].Leaf.NotAfter
+		certificate = &pairs[0]
+		c.ClientExpires = certificate.Leaf.NotAfter
 	}
-	// A handshake that is given up on goes on for a moment, so it gets a result of its own to write to.
+	// An abandoned handshake can still run these callbacks after Probe has returned, so they write to seen and not to c.
 	var seen Connection
 	transport.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		seen.WantsClientCert = true
@@ -68,13 +69,13 @@ func (s *Sink) Probe(ctx context.Context) (Connection, error) {
 	c.Expires, c.WantsClientCert = seen.Expires, seen.WantsClientCert
 
 	switch {
-	// In TLS 1.3 the verdict on a client comes after the client's handshake has ended.
+	// In TLS 1.3 the target refuses a certificate only after the client's side of the handshake has ended.
 	case c.WantsClientCert && isClosedSoon(ctx, conn):
 		return c, errors.New("TLS: the target refused the handshake after it asked for a client certificate")
-	// Such a target answers every plain request with 400, which would dead-letter every record.
+	// A target that expects TLS answers every plain request with 400, which would dead-letter every record.
 	case !c.TLS && !c.Proxied && speaksTLS(ctx, c.Address):
 		return c, errors.New("TLS: the target expects it; start http.url with https://")
-	case !c.TLS && route.access.Version == config.HTTP2 && isClosedSoon(ctx, conn):
+	case !c.TLS && transports.access.Version == config.HTTP2 && isClosedSoon(ctx, conn):
 		return c, errors.New("the target does not speak HTTP/2 without TLS; remove http.version")
 	}
 	return c, nil
@@ -84,7 +85,7 @@ func (s *Sink) Probe(ctx context.Context) (Connection, error) {
 // With neither it does nothing. The text of an error holds no secret.
 func (s *Sink) ProbeToken(ctx context.Context) (err error) {
 	if s.endpoint != nil && s.client.login != nil {
-		err = s.client.login.probe(ctx)
+		err = s.client.login.fetchToken(ctx)
 	}
 	return err
 }
@@ -101,7 +102,7 @@ func isClosedSoon(ctx context.Context, conn *http.ClientConn) bool {
 		select {
 		case <-closed:
 		case <-ctx.Done():
-		case <-time.After(helloWait):
+		case <-time.After(refusalWait):
 		}
 	}
 	return conn.Err() != nil

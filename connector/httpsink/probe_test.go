@@ -20,7 +20,8 @@ func TestProbeSeesTheHandshakeAndSendsNoRequest(t *testing.T) {
 		want := Connection{
 			Address: target.Listener.Addr().String(), TLS: true, Expires: target.Certificate().NotAfter, WantsClientCert: auth != tls.NoClientCert,
 		}
-		if target.Close(); got != want || err != nil || target.requests.Load() != 0 {
+		target.Close()
+		if got != want || err != nil || target.requests.Load() != 0 {
 			t.Errorf("got %+v (%v) and %d requests, want %+v and none", got, err, target.requests.Load(), want)
 		}
 	}
@@ -38,7 +39,7 @@ func TestPreviewHidesSecrets(t *testing.T) {
 		t.Errorf("got %s, want %s", got.URL, want)
 	}
 	for name, want := range map[string]string{
-		"Authorization": placeholder, "X-Key": placeholder, "Cookie": placeholder, "Accept": "text/plain", "X-Trace": "1",
+		"Authorization": redacted, "X-Key": redacted, "Cookie": redacted, "Accept": "text/plain", "X-Trace": "1",
 	} {
 		if value := got.Header.Get(name); value != want {
 			t.Errorf("%s is %q, want %q", name, value, want)

@@ -40,11 +40,11 @@ func TestATargetThatRequiresHTTP1IsAnOutageWithARemedy(t *testing.T) {
 	target.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": requireHTTP1}
 	target.StartTLS()
 
-	s := newFiled(t, "url: '"+target.URL+"', tls: {ca_file: ca}", "ca", ca)
+	s := newSinkWithFiles(t, "url: '"+target.URL+"', tls: {ca_file: ca}", "ca", ca)
 	got := deliver(t, s.Sink, order())
 	if got.Result != sink.Unreachable || !strings.Contains(got.Cause, "set http.tls.renegotiation to true") {
 		t.Errorf("got %+v", got)
 	}
-	s = newFiled(t, "url: '"+target.URL+"', tls: {ca_file: ca, renegotiation: true}", "ca", ca)
+	s = newSinkWithFiles(t, "url: '"+target.URL+"', tls: {ca_file: ca, renegotiation: true}", "ca", ca)
 	wantOutcome(t, deliver(t, s.Sink, order()), delivered)
 }

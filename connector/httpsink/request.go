@@ -38,8 +38,8 @@ var perRecordHeaders = [...]string{
 	headerAttempt, headerIdempotencyKey, "Content-Length", "Transfer-Encoding",
 }
 
-// template is what all of a connector's requests share. Only its address changes once it is built.
-type template struct {
+// requestTemplate builds the requests of one endpoint. Only its address changes once it is built.
+type requestTemplate struct {
 	url     config.Secret
 	address atomic.Pointer[address]
 
@@ -47,31 +47,31 @@ type template struct {
 	methodTemplate config.Template
 	host           string      // net/http ignores a Host header, and sends a field instead
 	header         http.Header // those with no placeholder
-	filled         []filledHeader
+	filledHeaders  []filledHeader
 	forwarder      forwarder
 	deleteNull     bool
 
 	batch       config.Batch
 	framing     *framing.Frame
-	mapsToLines bool // the separators in a mapped value are the mapping's, which has made sure of that
+	mapsToLines bool // mapping.value may give several lines, and has checked that no separator comes from the record
 	events      config.CloudEvents
-	reader      *event.Reader // nil unless events are on
+	eventReader *event.Reader // nil unless events are on
 }
 
-// message is a request with what the client needs to send it.
+// message is an HTTP request, with all else that the client needs to send it.
 type message struct {
 	request *http.Request
 	body    []byte // not yet compressed
 	buffer  *buffer
 	key     string    // the idempotency key
-	items   int       // of a batch, or else 0
-	due     time.Time // one deadline covers any token, connecting, the in-place retry and the answer
+	items   int       // how many records a batch request has; 0 for a request that is no batch
+	due     time.Time // one deadline for getting a token, connecting, the client's own retry and the answer
 }
 
-// newTemplate keeps records from setting the headers that the client does.
-func newTemplate(settings *config.Connector, clientHeaders []string) (*template, error) {
+// newRequestTemplate compiles the settings. clientHeaders are those that the client sets, which no record may forward.
+func newRequestTemplate(settings *config.Connector, clientHeaders []string) (*requestTemplate, error) {
 	h := &settings.HTTP
-	t := &template{url: h.URL, deleteNull: settings.OnNull == config.NullDelete, batch: h.Batch, events: h.CloudEvents}
+	t := &requestTemplate{url: h.URL, deleteNull: settings.OnNull == config.NullDelete, batch: h.Batch, events: h.CloudEvents}
 	t.framing = framing.New(&h.Batch)
 	t.mapsToLines = t.framing.TakesManyLines() && settings.Mapping.Value != ""
 	to, err := newAddress(h.URL.Reveal())
@@ -79,11 +79,13 @@ func newTemplate(settings *config.Connector, clientHeaders []string) (*template,
 		return nil, err
 	}
 	t.address.Store(to)
-	if t.methodTemplate, err = config.ParseTemplate(h.Method); err != nil {
+	t.methodTemplate, err = config.ParseTemplate(h.Method)
+	if err != nil {
 		return nil, fmt.Errorf("http.method %w", err)
 	}
 	var fixed bool
-	if t.method, fixed = t.methodTemplate.Fixed(); fixed && !httpguts.ValidHeaderFieldName(t.method) {
+	t.method, fixed = t.methodTemplate.Fixed()
+	if fixed && !httpguts.ValidHeaderFieldName(t.method) {
 		return nil, fmt.Errorf("http.method %q is not an HTTP method; use POST, PUT or PATCH", h.Method)
 	}
 	if err := t.readHeaders(h); err != nil {
@@ -91,13 +93,13 @@ func newTemplate(settings *config.Connector, clientHeaders []string) (*template,
 	}
 	t.forwarder = newForwarder(h, slices.Concat(clientHeaders, slices.Collect(maps.Keys(t.header))))
 	if h.CloudEvents.On() {
-		t.reader = event.NewReader(settings)
+		t.eventReader = event.NewReader(settings)
 	}
 	return t, nil
 }
 
-// readHeaders lays the configured headers over the ones that other settings imply.
-func (t *template) readHeaders(settings *config.HTTP) error {
+// readHeaders reads http.headers. They take precedence over the headers that other settings imply.
+func (t *requestTemplate) readHeaders(settings *config.HTTP) error {
 	t.header = http.Header{"User-Agent": {"reseek"}}
 	if settings.ContentType != "" {
 		t.header.Set("Content-Type", settings.ContentType)
@@ -123,43 +125,43 @@ func (t *template) readHeaders(settings *config.HTTP) error {
 		text, fixed := value.Fixed()
 		t.header.Set(name, text) // even if it is to be filled, so that the name is taken
 		if !fixed {
-			t.filled = append(t.filled, filledHeader{name, value})
+			t.filledHeaders = append(t.filledHeaders, filledHeader{name, value})
 		}
 	}
 	return nil
 }
 
-// start returns a request for r that has the configured headers.
-func (t *template) start(ctx context.Context, r requestHead, b *buffer) *http.Request {
+// newRequest returns a request with the given parts and the configured headers, in the memory of b.
+func (t *requestTemplate) newRequest(ctx context.Context, parts requestParts, b *buffer) *http.Request {
 	header := b.header
-	if r.address.basic != nil {
-		header["Authorization"] = r.address.basic
+	if parts.address.basic != nil {
+		header["Authorization"] = parts.address.basic
 	}
 	maps.Copy(header, t.header)
-	for i := range r.headers {
-		header[t.filled[i].name] = r.headers[i : i+1 : i+1]
+	for i := range parts.headers {
+		header[t.filledHeaders[i].name] = parts.headers[i : i+1 : i+1]
 	}
-	request := http.Request{Method: r.method, URL: r.url, Host: t.host, Header: header}
+	request := http.Request{Method: parts.method, URL: parts.url, Host: t.host, Header: header}
 	b.request = *request.WithContext(ctx)
 	return &b.request
 }
 
-// request returns the request for a record that goes alone, and not as a batch. An error holds nothing of the record.
-func (t *template) request(ctx context.Context, d sink.Delivery) (message, error) {
-	r, err := t.fillHead(t.currentAddress(), d)
+// singleRequest returns the request for a record that is not sent in a batch. An error quotes nothing of the record.
+func (t *requestTemplate) singleRequest(ctx context.Context, d sink.Delivery) (message, error) {
+	parts, err := t.fillParts(t.currentAddress(), d)
 	if err != nil {
 		return message{}, err
 	}
 	record := d.Record
 	b := newBuffer()
-	m := message{request: t.start(ctx, r, b), buffer: b, body: record.Value, key: d.IdempotencyKey}
+	m := message{request: t.newRequest(ctx, parts, b), buffer: b, body: record.Value, key: d.IdempotencyKey}
 	header := m.request.Header
 	t.forwarder.forward(header, record.Headers)
-	if _, configured := t.header["Authorization"]; r.address.basic != nil && !configured {
-		header["Authorization"] = r.address.basic // and none that was forwarded
+	if _, configured := t.header["Authorization"]; parts.address.basic != nil && !configured {
+		header["Authorization"] = parts.address.basic // replaces any that was forwarded
 	}
 
-	values := b.values[:0] // where Header.Set would allocate for each
+	values := b.values[:0] // Header.Set would allocate a slice for each value
 	set := func(name, value string) {
 		values = append(values, value)
 		header[name] = slices.Clip(values[len(values)-1:])
@@ -177,19 +179,19 @@ func (t *template) request(ctx context.Context, d sink.Delivery) (message, error
 	if record.Value == nil {
 		set(headerTombstone, "true")
 	}
-	if t.reader != nil {
+	if t.eventReader != nil {
 		m.body, err = t.asEvent(header, d)
 	}
 	return m, err
 }
 
-// asEvent adds an event's headers and returns its body. A delete has none in either mode.
-func (t *template) asEvent(header http.Header, d sink.Delivery) ([]byte, error) {
-	e, err := t.reader.Read(d)
+// asEvent adds a CloudEvent's headers and returns its body. A DELETE has no body, in either mode.
+func (t *requestTemplate) asEvent(header http.Header, d sink.Delivery) ([]byte, error) {
+	e, err := t.eventReader.Read(d)
 	switch {
 	case err != nil:
 		return nil, err
-	case t.events.Mode == config.EventsBinary || t.deletes(d):
+	case t.events.Mode == config.EventsBinary || t.sendsDelete(d):
 		return e.Binary(header, t.events.PercentEncode), nil
 	default:
 		header.Set("Content-Type", event.StructuredType)

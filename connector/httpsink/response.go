@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// response is what reseek reads of an answer, by whichever path it came.
+// response is an answer whose body has yet to be read. Both the fast and the standard path give one.
 type response struct {
 	status               int
 	length               int64 // -1 if it is not known
@@ -19,10 +19,11 @@ type response struct {
 	aborted   bool   // interrupt has been called, or is about to be
 }
 
-// describe takes all but the body from one of net/http's.
-func (r *response) describe(answer *http.Response) {
+// copyHeaders fills in all but the body from a response of net/http.
+func (r *response) copyHeaders(answer *http.Response) {
 	r.status, r.length = answer.StatusCode, answer.ContentLength
-	r.encoding, r.retryAfter = answer.Header.Get("Content-Encoding"), answer.Header.Get("Retry-After")
+	r.encoding = answer.Header.Get("Content-Encoding")
+	r.retryAfter = answer.Header.Get("Retry-After")
 	// After a 101 the body is the bare connection.
 	r.empty = answer.Body == http.NoBody || answer.StatusCode == http.StatusSwitchingProtocols
 }
@@ -31,7 +32,7 @@ func (r *response) isGzipped() bool {
 	return strings.EqualFold(r.encoding, "gzip") || strings.EqualFold(r.encoding, "x-gzip")
 }
 
-// limitWait interrupts any read of the body after bodyWait, unless the result is called first.
+// limitWait interrupts any read of the body after bodyWait, unless stop is called first.
 func (r *response) limitWait() (stop func()) {
 	timer := time.AfterFunc(bodyWait, r.interrupt)
 	return func() {
@@ -43,8 +44,8 @@ func (r *response) limitWait() (stop func()) {
 
 func (r *response) close() { _ = r.body.Close() }
 
-// discard reads a bounded amount of the body, so that its connection can serve again, and closes it.
-func (r *response) discard() {
+// skipBody reads a bounded amount of the body, so that its connection can serve again, and closes it.
+func (r *response) skipBody() {
 	readBody(r, nil)
 	r.close()
 }

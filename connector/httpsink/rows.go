@@ -13,17 +13,17 @@ import (
 const (
 	// rowIdleTimeout is how long a row that sends nothing keeps its token and its memory.
 	rowIdleTimeout = 10 * time.Minute
-	dropInterval   = time.Second
+	evictInterval  = time.Second
 )
 
 // rowEndpoints has an endpoint for each row of the table that has lately been used.
 type rowEndpoints struct {
-	settings  *config.Connector
-	connector *endpoint // nil if it has no URL
-	rules     *judge
-	pools     *pools
-	stop      context.CancelFunc
-	dropping  sync.WaitGroup
+	settings   *config.Connector
+	connector  *endpoint // nil if it has no URL
+	classifier *classifier
+	pools      *pools
+	stop       context.CancelFunc
+	evicting   sync.WaitGroup
 
 	mu     sync.Mutex
 	byName map[string]*rowEndpoint
@@ -34,24 +34,26 @@ type rowEndpoint struct {
 	row  *config.RowHTTP
 	pool *pool // nil if it uses the connector's connections
 
-	holders  int // the deliveries in flight, and byName while it lists this one
+	users    int // one for each delivery in flight, and one while byName lists this endpoint
 	lastUsed time.Time
 }
 
-func newRowEndpoints(settings *config.Connector, connector *endpoint, rules *judge) *rowEndpoints {
+func newRowEndpoints(settings *config.Connector, connector *endpoint, classifier *classifier) *rowEndpoints {
 	ctx, stop := context.WithCancel(context.Background())
 	rs := &rowEndpoints{
-		settings: settings, connector: connector, rules: rules, pools: newPools(settings.Concurrency), stop: stop,
+		settings: settings, connector: connector, classifier: classifier, pools: newPools(settings.Concurrency), stop: stop,
 		byName: map[string]*rowEndpoint{},
 	}
-	rs.dropping.Go(func() { rs.dropUnusedUntil(ctx) })
+	rs.evicting.Go(func() { rs.evictUnusedUntil(ctx) })
 	return rs
 }
 
-// acquire returns a destination's endpoint and what to call after using it, or else nil and the outcome for its records.
+// acquire returns a destination's endpoint, and a function to call after using it. If the destination has no usable
+// endpoint, e is nil, and refusal is the outcome for its records.
 func (rs *rowEndpoints) acquire(name string) (e *endpoint, release func(), refusal sink.Outcome) {
 	var replaced *rowEndpoint
-	defer func() { rs.release(replaced) }() // after the unlock, and after its successor has held their pool
+	// This runs after the unlock. By then the new endpoint uses any pool that the two share, so the pool stays open.
+	defer func() { rs.release(replaced) }()
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	// Read under the lock, so that an older table never replaces the endpoint of a newer one.
@@ -69,32 +71,35 @@ func (rs *rowEndpoints) acquire(name string) (e *endpoint, release func(), refus
 		if err != nil {
 			return nil, nil, unreachable(sink.DestinationScope, err.Error())
 		}
-		replaced, r = r, built
+		replaced = r
+		r = built
 		rs.byName[name] = r
 	}
-	r.holders++
+	r.users++
 	r.lastUsed = time.Now()
 	return r.endpoint, func() { rs.finishDelivery(r) }, sink.Outcome{}
 }
 
-// build needs rs.mu.
+// build makes the endpoint of a row. The caller holds rs.mu.
 func (rs *rowEndpoints) build(row *config.RowHTTP, host string) (*rowEndpoint, error) {
 	settings := *rs.settings
 	settings.HTTP = row.HTTP
-	r := &rowEndpoint{row: row, holders: 1}
+	r := &rowEndpoint{row: row, users: 1}
 
 	client := newClient(&row.HTTP, nil, nil)
 	if row.OwnLogin {
-		client.login, client.tokenScope = newLogin(&row.HTTP), sink.DestinationScope
+		client.login = newLogin(&row.HTTP)
+		client.tokenScope = sink.DestinationScope
 	} else {
 		client.login = rs.connector.client.login
 	}
-	// Another row on the same host may have the authority or the certificate that this one lacks.
+	// A TLS failure is then this destination's alone: another row on the same host may have the right certificates.
 	if row.OwnTLS || row.OwnURL {
 		client.tlsScope = sink.DestinationScope
 	}
 	var err error
-	if r.endpoint, err = newEndpoint(&settings, client, rs.rules); err != nil {
+	r.endpoint, err = newEndpoint(&settings, client, rs.classifier)
+	if err != nil {
 		return nil, err
 	}
 
@@ -103,10 +108,10 @@ func (rs *rowEndpoints) build(row *config.RowHTTP, host string) (*rowEndpoint, e
 		key.ownTLS = row
 	}
 	if key == (poolKey{timeout: rs.settings.HTTP.Timeout}) {
-		client.route = rs.connector.client.route
+		client.transports = rs.connector.client.transports
 	} else {
-		r.pool = rs.pools.hold(key, &settings)
-		client.route = r.pool.route
+		r.pool = rs.pools.acquire(key, &settings)
+		client.transports = r.pool.transports
 	}
 	return r, nil
 }
@@ -118,14 +123,14 @@ func (rs *rowEndpoints) finishDelivery(r *rowEndpoint) {
 	rs.release(r)
 }
 
-// release ends one hold on r, which may be nil. The last closes what r does not share, so no request is cut.
+// release ends one use of r, which may be nil. Only the last use closes r's pool and login, so no request in flight is broken.
 func (rs *rowEndpoints) release(r *rowEndpoint) {
 	if r == nil {
 		return
 	}
 	rs.mu.Lock()
-	r.holders--
-	unused := r.holders == 0
+	r.users--
+	unused := r.users == 0
 	rs.mu.Unlock()
 	if !unused {
 		return
@@ -138,44 +143,44 @@ func (rs *rowEndpoints) release(r *rowEndpoint) {
 	}
 }
 
-func (rs *rowEndpoints) dropUnusedUntil(ctx context.Context) {
-	ticker := time.NewTicker(dropInterval)
+func (rs *rowEndpoints) evictUnusedUntil(ctx context.Context) {
+	ticker := time.NewTicker(evictInterval)
 	defer ticker.Stop()
 	var seen *config.Table
-	var dropped time.Time
+	var lastEviction time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
 			table := rs.settings.Destinations.Table()
-			if table != seen || now.Sub(dropped) > rowIdleTimeout/10 {
-				seen, dropped = table, now
-				rs.dropUnused(now.Add(-rowIdleTimeout))
+			if table != seen || now.Sub(lastEviction) > rowIdleTimeout/10 {
+				seen, lastEviction = table, now
+				rs.evictUnused(now.Add(-rowIdleTimeout))
 			}
 		}
 	}
 }
 
-// dropUnused drops the endpoints whose rows have changed or gone, and those last used before the given time.
-func (rs *rowEndpoints) dropUnused(before time.Time) {
-	var dropped []*rowEndpoint
+// evictUnused removes the endpoints whose rows have changed or gone, and those last used before the given time.
+func (rs *rowEndpoints) evictUnused(before time.Time) {
+	var evicted []*rowEndpoint
 	rs.mu.Lock()
 	table := rs.settings.Destinations.Table()
 	for name, r := range rs.byName {
 		if r.row != table.HTTP(name) || r.lastUsed.Before(before) {
 			delete(rs.byName, name)
-			dropped = append(dropped, r)
+			evicted = append(evicted, r)
 		}
 	}
 	rs.mu.Unlock()
-	for _, r := range dropped {
+	for _, r := range evicted {
 		rs.release(r)
 	}
 }
 
 func (rs *rowEndpoints) close() {
 	rs.stop()
-	rs.dropping.Wait()
-	rs.dropUnused(time.Now().Add(time.Hour))
+	rs.evicting.Wait()
+	rs.evictUnused(time.Now().Add(time.Hour))
 }

@@ -139,7 +139,7 @@ func TestARequestOutlivesItsRowAndAnothersTimeOut(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	s.edit("{}\n")
-	s.rows.dropUnused(time.Time{})
+	s.rows.evictUnused(time.Time{})
 	close(finish)
 	wantOutcome(t, <-outcome, delivered)
 	if pools, rows := len(s.rows.pools.byKey), len(s.rows.byName); pools+rows > 0 || target.requests.Load() > 2 {
@@ -163,7 +163,7 @@ func TestIdleConnectionsAreSharedAndBounded(t *testing.T) {
 			t.Errorf("host %d saw %d connections, and %d are open", n, target.connections.Load(), open)
 		}
 	}
-	s.rows.dropUnused(time.Now())
+	s.rows.evictUnused(time.Now())
 	if open := s.rows.pools.open.Load(); open != 0 {
 		t.Errorf("idle rows keep %d connections", open)
 	}

@@ -16,30 +16,31 @@ import (
 // jqTime bounds one run of an expression. The request's deadline bounds them all together.
 const jqTime = time.Second
 
-// answer is what rules look at: a response, or one item's result in it.
+// answer is what rules look at: a response whose body has been read, or one item's result in a response.
 type answer struct {
 	status     int    // 0 for an item that failed without one
 	method     string // of the request
 	items      int    // how many records of a batch it is about
 	retryAfter time.Duration
-	// listsNothing says that batch.results found no failures, as it also would in a refusal of the
-	// whole batch. Rules that name the status are asked then. The others may be meant for items.
-	listsNothing bool
-	namesFailure bool // batch.results found an item that the target did not take
+	// listsNoFailure is set if http.batch.results gave an empty list of failures. An answer that refuses the whole
+	// batch would give that too, so rules are still tried on the answer. Only rules that name a status are, since the
+	// others may be meant for items.
+	listsNoFailure bool
+	namesFailure   bool // batch.results found an item that the target did not take
 
 	body    []byte
 	partial bool  // body is only the start
-	unread  error // why, if the whole was needed
+	readErr error // why the whole body could not be read, if it was needed
 
 	parsed   bool
 	document jq.Document
-	notJSON  error // may quote the body
+	parseErr error // may quote the body
 }
 
 func (a *answer) parse() {
 	if !a.parsed {
 		a.parsed = true
-		a.document, a.notJSON = jq.Parse(a.body)
+		a.document, a.parseErr = jq.Parse(a.body)
 	}
 }
 
@@ -52,7 +53,8 @@ type rule struct {
 func newRule(settings config.Rule) (r rule, err error) {
 	r.Rule = settings
 	if settings.Body != "" {
-		if r.body, err = regexp.Compile(settings.Body); err != nil {
+		r.body, err = regexp.Compile(settings.Body)
+		if err != nil {
 			return rule{}, err
 		}
 	}
@@ -62,24 +64,27 @@ func newRule(settings config.Rule) (r rule, err error) {
 	return r, err
 }
 
-// firstRule returns the first rule for an answer's status and method, or nil. No later one is asked unless that reads the body.
-func (j *judge) firstRule(a *answer) *rule {
-	for i := range j.rules {
-		if j.rules[i].isFor(a) {
-			return &j.rules[i]
+// firstRule returns the first rule for an answer's status and method, or nil. Unless that rule reads the body, it is
+// sure to match, and so the body is not needed.
+func (c *classifier) firstRule(a *answer) *rule {
+	for i := range c.rules {
+		if c.rules[i].isFor(a) {
+			return &c.rules[i]
 		}
 	}
 	return nil
 }
 
-// match returns the first rule that matches, or nil. It fails if a rule before
-// that cannot tell, since going on to the next could turn a refusal into a delivery.
-func (j *judge) match(ctx context.Context, a *answer) (*rule, error) {
-	for i := range j.rules {
-		r := &j.rules[i]
-		if matched, err := r.matches(ctx, a); err != nil {
+// match returns the first rule that matches, or nil. It fails if it meets a rule that cannot be evaluated, because
+// skipping that rule could count a refused record as delivered.
+func (c *classifier) match(ctx context.Context, a *answer) (*rule, error) {
+	for i := range c.rules {
+		r := &c.rules[i]
+		matched, err := r.matches(ctx, a)
+		if err != nil {
 			return nil, fmt.Errorf("rule %s cannot tell: %w", r.Name, err)
-		} else if matched {
+		}
+		if matched {
 			return r, nil
 		}
 	}
@@ -92,18 +97,19 @@ func (r *rule) isFor(a *answer) bool {
 
 func (r *rule) matches(ctx context.Context, a *answer) (bool, error) {
 	switch {
-	case !r.isFor(a), a.listsNothing && len(r.Statuses) == 0:
+	case !r.isFor(a), a.listsNoFailure && len(r.Statuses) == 0:
 		return false, nil
 	case !r.ReadsBody():
 		return true, nil
-	case a.unread != nil:
-		return false, a.unread
+	case a.readErr != nil:
+		return false, a.readErr
 	case r.body != nil && !r.body.Match(a.body):
 		return false, nil
 	case r.when == nil:
 		return true, nil
 	}
-	if a.parse(); a.notJSON != nil {
+	a.parse()
+	if a.parseErr != nil {
 		return false, brokenJSON(a)
 	}
 	const maxOutputs = 100_000
@@ -118,13 +124,13 @@ func (r *rule) matches(ctx context.Context, a *answer) (bool, error) {
 	return matched, nil
 }
 
-// brokenJSON returns nil if the answer is other text, such as a proxy's page, and not JSON gone wrong.
-// A body that ends with its connection has no other sign of being cut.
+// brokenJSON explains an answer that starts like JSON and does not parse. It returns nil for other text, such as a
+// proxy's page. If a body ends with its connection, broken JSON is the only sign that it was cut short.
 func brokenJSON(a *answer) error {
 	switch {
 	case !startsAsJSON.Match(a.body):
 		return nil
-	case errors.Is(a.notJSON, io.ErrUnexpectedEOF):
+	case errors.Is(a.parseErr, io.ErrUnexpectedEOF):
 		return errCutShort
 	default:
 		return errors.New("the answer is malformed JSON")

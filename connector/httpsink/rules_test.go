@@ -57,14 +57,14 @@ func TestRules(t *testing.T) {
 			url := newTarget(t, tc.answer).URL
 			single := newSink(t, configured(t, url, someRules, "max_answer_bytes: 4KiB"))
 			outcomes := single.Deliver(t.Context(), deliveriesOf("1"))
-			if got := verdicts(outcomes); got != tc.alone || strings.Contains(outcomes[0].Cause, "hunter2") {
+			if got := spellOutcomes(outcomes); got != tc.alone || strings.Contains(outcomes[0].Cause, "hunter2") {
 				t.Errorf("alone: got %+v, want %s", outcomes, tc.alone)
 			}
 			batched := newSink(t, configured(t, url, someRules, "max_answer_bytes: 4KiB", "batch: {max_records: 3}"))
-			if got := verdicts(batched.Deliver(t.Context(), deliveriesOf("1"))); got != tc.alone+"/1" {
+			if got := spellOutcomes(batched.Deliver(t.Context(), deliveriesOf("1"))); got != tc.alone+"/1" {
 				t.Errorf("as a batch of one: got %s, want %s/1", got, tc.alone)
 			}
-			if got := verdicts(batched.Deliver(t.Context(), deliveriesOf("1", "2", "3"))[2:]); got != tc.ofThree {
+			if got := spellOutcomes(batched.Deliver(t.Context(), deliveriesOf("1", "2", "3"))[2:]); got != tc.ofThree {
 				t.Errorf("in a batch: got %s, want %s", got, tc.ofThree)
 			}
 		})
@@ -77,7 +77,7 @@ func TestBodyThatNeverEndsIsRetried(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
-	got := verdicts(newSink(t, configured(t, target.URL, someRules, "timeout: 200ms")).Deliver(t.Context(), deliveriesOf("1")))
+	got := spellOutcomes(newSink(t, configured(t, target.URL, someRules, "timeout: 200ms")).Deliver(t.Context(), deliveriesOf("1")))
 	if got != "failed" && got != "unavailable" { // the latter if even the status came too late
 		t.Errorf("got %s", got)
 	}
@@ -119,7 +119,7 @@ func TestResultsPerItem(t *testing.T) {
 			target := newTarget(t, answering(tc.status, tc.body))
 			s := newSink(t, configured(t, target.URL, someRules, "batch: {max_records: 9, results: '"+tc.results+"'}"))
 			// The record that is left out must not shift the results.
-			if got := verdicts(s.Deliver(t.Context(), deliveriesOf("not JSON", "1", "2", "3"))); got != "invalid "+tc.want {
+			if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf("not JSON", "1", "2", "3"))); got != "invalid "+tc.want {
 				t.Errorf("got %s, want invalid %s", got, tc.want)
 			}
 		})

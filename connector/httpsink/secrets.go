@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	placeholder = "[redacted]"
+	redacted = "[redacted]"
 	// minSecret keeps a setting such as v=1 from blotting out every 1 in an answer.
 	minSecret = 4
 	// minPathSecret tells the token in a webhook's path from a word such as "orders".
@@ -25,14 +25,14 @@ const (
 var (
 	// publicHeaders hold no credential, and an answer that quotes them is clearer with them left in.
 	publicHeaders = []string{"Accept", "Content-Type", "User-Agent"}
-	// publicParams are the same among the parameters of a request for a token.
+	// publicParams are the parameters of a token request that hold no credential.
 	publicParams = []string{"audience", "resource", "grant_type", "scope", "client_assertion_type"}
 )
 
 // secrets are the configured texts that a target may echo and an answer must not keep.
 type secrets []string
 
-// findSecrets returns those of the settings as they are now, and of the headers that they have been made into.
+// findSecrets returns the secrets in the settings as they are now, and in the credential headers that were made from them.
 func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 	var s secrets
 	access := &settings.Access
@@ -43,7 +43,8 @@ func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 		s.addUser(proxy.User)
 	}
 	for name, value := range settings.Headers {
-		if name = http.CanonicalHeaderKey(name); name != "Host" && !slices.Contains(publicHeaders, name) {
+		name = http.CanonicalHeaderKey(name)
+		if name != "Host" && !slices.Contains(publicHeaders, name) {
 			for text := range strings.SplitSeq(literalText(value.Reveal()), gap) {
 				s.addHeader(strings.TrimSpace(text))
 			}
@@ -54,7 +55,7 @@ func findSecrets(settings *config.HTTP, credentials http.Header) secrets {
 	}
 	s.add(access.Username.Reveal(), minSecret) // some APIs take their key there
 	s.add(access.Password.Reveal(), 1)
-	// The target is not sent the rest, but it may know them.
+	// The target is never sent the secrets below, but it may know them and quote them.
 	for key := range strings.FieldsSeq(access.SigningKeys.Reveal()) {
 		s.add(key, 1)
 	}
@@ -177,8 +178,8 @@ func (s *secrets) addEscaped(escaped string, minLength int) {
 	}
 }
 
-// redact replaces every secret in text. Unless text is whole, it may stop in the middle of one.
-// Secrets can overlap, so all are found before any is replaced.
+// redact replaces every secret in text. If whole is false, text was cut short, so the start of a secret at its end is
+// hidden too. Secrets can overlap, and overlapping ones share one placeholder.
 func (s secrets) redact(text string, whole bool) string {
 	var clean strings.Builder
 	clean.Grow(len(text))
@@ -194,7 +195,7 @@ func (s secrets) redact(text string, whole bool) string {
 		case i >= hiddenTo:
 			clean.WriteByte(text[i])
 		case !hiding:
-			clean.WriteString(placeholder)
+			clean.WriteString(redacted)
 		}
 	}
 	return clean.String()

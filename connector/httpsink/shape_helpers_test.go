@@ -84,8 +84,8 @@ func lines(requests []received) (all []string) {
 	return all
 }
 
-// verdicts spells each outcome as its result, any action, and any count of records that share it.
-func verdicts(outcomes []sink.Outcome) string {
+// spellOutcomes spells each outcome as its result, any action, and any count of records that share it.
+func spellOutcomes(outcomes []sink.Outcome) string {
 	names := map[sink.Result]string{
 		sink.Failed: "failed", sink.Unavailable: "unavailable", sink.Unreachable: "unreachable",
 		sink.Rejected: "rejected", sink.Delivered: "delivered", sink.Invalid: "invalid",
@@ -93,7 +93,8 @@ func verdicts(outcomes []sink.Outcome) string {
 	}
 	words := make([]string, len(outcomes))
 	for i, o := range outcomes {
-		if words[i] = names[o.Result]; o.Action != "" {
+		words[i] = names[o.Result]
+		if o.Action != "" {
 			words[i] += ":" + string(o.Action)
 		}
 		if o.Shared > 0 {

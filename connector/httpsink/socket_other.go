@@ -9,5 +9,5 @@ const canSeeClosed = false
 
 type socket struct{}
 
-func (*socket) attach(net.Conn) {}
-func (*socket) isQuiet() bool   { return false }
+func (*socket) attach(net.Conn)     {}
+func (*socket) checkReusable() bool { return false }

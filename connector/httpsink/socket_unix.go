@@ -10,11 +10,11 @@ import (
 
 const canSeeClosed = true
 
-// socket looks at an idle connection without waiting, in place of the goroutine that net/http keeps reading from each.
+// socket checks an idle connection without blocking. It replaces the goroutine that net/http keeps reading from each connection.
 type socket struct {
-	raw   syscall.RawConn
-	peek  func(fd uintptr)
-	quiet bool
+	raw           syscall.RawConn
+	peek          func(fd uintptr)
+	nothingToRead bool
 }
 
 func (s *socket) attach(conn net.Conn) {
@@ -24,13 +24,19 @@ func (s *socket) attach(conn net.Conn) {
 	if direct, ok := conn.(syscall.Conn); ok {
 		s.raw, _ = direct.SyscallConn() // without one, the connection is never used again
 	}
-	// Whatever this reads means that the connection is given up, so it need not be put back.
+	// If this reads a byte, the connection is closed and not used again, so the byte need not be put back.
 	var first [1]byte
 	s.peek = func(fd uintptr) {
 		_, err := syscall.Read(int(fd), first[:])
-		s.quiet = errors.Is(err, syscall.EAGAIN)
+		s.nothingToRead = errors.Is(err, syscall.EAGAIN)
 	}
 }
 
-// isQuiet reports whether the connection is open and has nothing to read.
-func (s *socket) isQuiet() bool { return s.raw != nil && s.raw.Control(s.peek) == nil && s.quiet }
+// checkReusable reports whether the connection is open and has nothing to read.
+func (s *socket) checkReusable() bool {
+	if s.raw == nil {
+		return false
+	}
+	err := s.raw.Control(s.peek)
+	return err == nil && s.nothingToRead
+}

@@ -22,7 +22,7 @@ func TestMutualTLSWithStoresThatKeytoolMade(t *testing.T) {
 	target.TLS.ClientCAs.AppendCertsFromPEM(root)
 	target.StartTLS()
 	for _, kind := range []string{"jks", "p12"} {
-		s := newFiled(t, fmt.Sprintf("url: '%s', tls: {truststore_file: '%s/trust.%s', truststore_password: store-hush, "+
+		s := newSinkWithFiles(t, fmt.Sprintf("url: '%s', tls: {truststore_file: '%s/trust.%s', truststore_password: store-hush, "+
 			"keystore_file: '%[2]s/keytool.%[3]s', keystore_password: store-hush}", target.URL, dir, kind))
 		wantOutcome(t, deliver(t, s.Sink, order()), delivered)
 	}

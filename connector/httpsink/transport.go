@@ -25,55 +25,57 @@ const (
 	pingAfter = 15 * time.Second
 )
 
-var errDropped = errors.New("connection dropped")
+var errConnectionBroken = errors.New("connection dropped")
 
-// transports are the connections made with one set of certificates and one proxy.
-type transports struct {
+// transportSet has the connections that were made with one set of certificates and one proxy.
+type transportSet struct {
 	tls   *tls.Config
 	proxy string
-	// retireAt is when new requests start to use other transports, in the time of connections.age.
+	// retireAt is when new requests start to use a new set, as told by connections.clock.
 	retireAt int64
 
 	fast   atomic.Pointer[fastPool] // nil until the first request
 	pooled *http.Transport
-	// unshared takes the requests whose heads could end an HTTP/2 connection.
-	unshared *unshared
-	// fresh is the model for a retry on a new connection. What dropped one idle connection has often
-	// dropped them all, and a record must not spend its attempts on finding that out.
-	// Each retry has a clone, since over HTTP/2 one would take the connection that another has dialled.
+	// exclusive takes the requests whose headers are so large that the target might close an HTTP/2 connection over them.
+	exclusive *exclusiveTransports
+	// fresh is cloned for each retry, which thus gets a new connection. Whatever broke one idle connection has often
+	// broken them all, and a record must not spend its attempts on finding that out. Retries cannot share a clone,
+	// since over HTTP/2 one retry would take the connection that another has dialled.
 	fresh *http.Transport
 
-	asked    atomic.Bool // for a client certificate, of which there is none
-	answered atomic.Bool // a request has had a response
+	askedForCert atomic.Bool // the target has asked for a client certificate, and there is none
+	answered     atomic.Bool // a request has had a response
 }
 
-// mayBeRefused reports whether a broken connection may be the target's verdict on the client's certificate, or its lack of one.
-func (t *transports) mayBeRefused(request *http.Request) bool {
+// mayHaveRefusedCert reports whether the target may have broken a connection because it refused the client certificate,
+// or wanted one.
+func (t *transportSet) mayHaveRefusedCert(request *http.Request) bool {
 	hasCertificate := len(t.tls.Certificates) > 0
 	if !t.answered.Load() {
-		return hasCertificate || t.asked.Load()
+		return hasCertificate || t.askedForCert.Load()
 	}
-	// The target has taken the certificate before, so a head of this size is the likelier cause.
-	return hasCertificate && headSize(request) <= commonHeaderLimit
+	// The target has accepted the certificate before, so if the headers are large, they are the likelier cause.
+	return hasCertificate && headerBytes(request) <= commonHeaderLimit
 }
 
-func (t *transports) noteAnswered() {
-	if !t.answered.Load() { // a store would make every core fetch it again
+func (t *transportSet) noteAnswered() {
+	if !t.answered.Load() { // a store at each answer would invalidate every core's cached copy
 		t.answered.Store(true)
 	}
 }
 
-func (t *transports) close() {
+func (t *transportSet) close() {
 	if pool := t.fast.Load(); pool != nil {
 		pool.closeIdle()
 	}
 	t.pooled.CloseIdleConnections()
-	t.unshared.closeIdle()
+	t.exclusive.closeIdle()
 }
 
-// route replaces the transports when files are rotated, and when they reach http.max_connection_age. A busy connection
-// never shakes hands again, so only leaving it brings a new certificate, or a balancer's new backend, into use.
-type route struct {
+// transportManager has the current transportSet. It replaces the set when certificate or proxy files are rotated, and
+// when the set reaches http.max_connection_age. A busy connection never repeats its handshake, so only a new connection
+// brings a new certificate, or a load balancer's new backend, into use.
+type transportManager struct {
 	access       *config.Access
 	concurrency  int
 	standardOnly bool
@@ -81,141 +83,144 @@ type route struct {
 	timeout      time.Duration
 	maxAge       time.Duration // 0 for no limit
 	tls          *config.TLSSource
-	latest       atomic.Pointer[transports]
+	latest       atomic.Pointer[transportSet]
 	connections  *connections
 
-	open  context.Context
-	leave context.CancelFunc
+	lifetime context.Context // ends when the manager is closed
+	cancel   context.CancelFunc
 }
 
-// newRoute counts its open connections in total, unless that is nil.
-func newRoute(settings *config.Connector, total *atomic.Int64) *route {
+// newTransportManager returns a manager that counts its open connections in total, unless total is nil.
+func newTransportManager(settings *config.Connector, total *atomic.Int64) *transportManager {
 	access := &settings.HTTP.Access
-	r := &route{access: access, concurrency: settings.Concurrency, timeout: settings.HTTP.Timeout, tls: access.TLS.Source()}
-	r.maxAge, r.standardOnly = settings.HTTP.MaxConnectionAge, settings.HTTP.StandardClient
-	r.connections = newConnections(r.timeout, total)
-	if settings.HTTP.Batch.On() { // a body that fits goes in one write, and not in pieces through a buffer made for each
-		r.writeBuffer = min(128<<10, 8<<20/max(settings.Concurrency, 1))
+	tm := &transportManager{access: access, concurrency: settings.Concurrency, timeout: settings.HTTP.Timeout, tls: access.TLS.Source()}
+	tm.maxAge = settings.HTTP.MaxConnectionAge
+	tm.standardOnly = settings.HTTP.StandardClient
+	tm.connections = newConnections(tm.timeout, total)
+	if settings.HTTP.Batch.On() {
+		// A body that fits the buffer goes in one write. net/http copies a larger one in pieces, through a buffer that it allocates.
+		tm.writeBuffer = min(128<<10, 8<<20/max(settings.Concurrency, 1))
 	}
-	r.open, r.leave = context.WithCancel(context.Background())
-	return r
+	tm.lifetime, tm.cancel = context.WithCancel(context.Background())
+	return tm
 }
 
-func (r *route) current() *transports {
-	now := r.connections.age()
+// current returns the set for a new request, and replaces the set first if it is out of date.
+func (tm *transportManager) current() *transportSet {
+	now := tm.connections.clock()
 	for {
-		last := r.latest.Load()
-		certificates, proxy := r.tls.Current(), r.access.Proxy.Reveal()
+		last := tm.latest.Load()
+		certificates, proxy := tm.tls.Current(), tm.access.Proxy.Reveal()
 		if last != nil && last.tls == certificates && last.proxy == proxy && now < last.retireAt {
 			return last
 		}
-		next := r.newTransports(certificates, proxy)
-		if last != nil && last.tls == certificates { // the target's verdict on them stands
+		next := tm.newSet(certificates, proxy)
+		if last != nil && last.tls == certificates { // an answer to the old set showed that the target accepts these certificates
 			next.answered.Store(last.answered.Load())
 		}
-		r.replace(last, next)
+		tm.replace(last, next)
 	}
 }
 
 // nextRetirement takes up to a tenth off the age, so that instances that started together do not all connect together.
-func (r *route) nextRetirement() int64 {
-	if r.maxAge == 0 {
+func (tm *transportManager) nextRetirement() int64 {
+	if tm.maxAge == 0 {
 		return math.MaxInt64
 	}
-	return r.connections.age() + int64(r.maxAge-rand.N(r.maxAge/10+1))
+	return tm.connections.clock() + int64(tm.maxAge-rand.N(tm.maxAge/10+1))
 }
 
 // version is the only version of HTTP to speak, or empty to let TLS negotiate it.
-func (r *route) version() config.HTTPVersion {
-	if r.access.TLS.Renegotiation { // HTTP/2 forbids it
+func (tm *transportManager) version() config.HTTPVersion {
+	if tm.access.TLS.Renegotiation { // HTTP/2 forbids it
 		return config.HTTP1
 	}
-	return r.access.Version
+	return tm.access.Version
 }
 
 // choose returns the way to send a request's first try.
-func (r *route) choose(t *transports, request *http.Request) http.RoundTripper {
-	mayShare := r.version() == config.HTTP2 || r.version() != config.HTTP1 && request.URL.Scheme == "https"
-	if mayShare && headSize(request) > maxSharedHead {
-		return t.unshared
+func (tm *transportManager) choose(t *transportSet, request *http.Request) http.RoundTripper {
+	mayShare := tm.version() == config.HTTP2 || tm.version() != config.HTTP1 && request.URL.Scheme == "https"
+	if mayShare && headerBytes(request) > maxSharedHeaderBytes {
+		return t.exclusive
 	}
 	return t.pooled
 }
 
-// replace does nothing if old, which may be nil, has been replaced already.
-func (r *route) replace(old, next *transports) {
-	replaced := r.latest.CompareAndSwap(old, next)
+// replace puts next in the place of old, which may be nil. It does nothing if old has been replaced already.
+func (tm *transportManager) replace(old, next *transportSet) {
+	replaced := tm.latest.CompareAndSwap(old, next)
 	if replaced && old != nil {
-		r.drain(old)
+		tm.retire(old)
 	}
 }
 
-// leaveSilent is called when a request has timed out on conn, which is one of used. What silenced
-// that connection, such as a firewall that forgot it, has often silenced others, and each would cost
-// another time-out. Those that have answered meanwhile are kept, so a slow record spares a busy pool.
-func (r *route) leaveSilent(used *transports, conn net.Conn) {
-	r.connections.closeUnused(r.timeout)
+// abandonSilent is called when a request has timed out on conn, which belongs to used. Whatever silenced conn, such as
+// a firewall that forgot it, has often silenced other connections, and each of those would cost another time-out.
+// Connections that have answered meanwhile stay open, so one slow record does not empty a busy pool.
+func (tm *transportManager) abandonSilent(used *transportSet, conn net.Conn) {
+	tm.connections.closeUnused(tm.timeout)
 	// HTTP/2 keeps a connection after a time-out. Closing it would break requests that are only slow.
-	if r.speaksHTTP2(conn) && r.connections.silentFor(conn, r.timeout) {
-		r.replace(used, r.newTransports(used.tls, used.proxy))
+	if tm.speaksHTTP2(conn) && tm.connections.silentFor(conn, tm.timeout) {
+		tm.replace(used, tm.newSet(used.tls, used.proxy))
 	}
 }
 
-func (r *route) speaksHTTP2(conn net.Conn) bool {
+func (tm *transportManager) speaksHTTP2(conn net.Conn) bool {
 	secured, ok := conn.(*tls.Conn)
-	return r.version() == config.HTTP2 || ok && secured.ConnectionState().NegotiatedProtocol == "h2"
+	return tm.version() == config.HTTP2 || ok && secured.ConnectionState().NegotiatedProtocol == "h2"
 }
 
-// drain closes the idle connections now, and the rest once their requests and dials must have ended.
-func (r *route) drain(old *transports) {
+// retire closes the idle connections of old now, and the rest once their requests and dials must have ended.
+func (tm *transportManager) retire(old *transportSet) {
 	old.close()
-	ended, cancel := context.WithTimeout(r.open, r.timeout+time.Second)
+	ended, cancel := context.WithTimeout(tm.lifetime, tm.timeout+time.Second)
 	context.AfterFunc(ended, func() {
 		cancel()
 		old.close()
 	})
 }
 
-func (r *route) close() {
-	r.leave()
-	r.closeIdle()
+func (tm *transportManager) close() {
+	tm.cancel()
+	tm.closeIdle()
 }
 
-func (r *route) closeIdle() {
-	if last := r.latest.Load(); last != nil {
+func (tm *transportManager) closeIdle() {
+	if last := tm.latest.Load(); last != nil {
 		last.close()
 	}
 }
 
-func (r *route) newTransports(certificates *tls.Config, proxy string) *transports {
-	t := &transports{tls: certificates, proxy: proxy, retireAt: r.nextRetirement()}
+func (tm *transportManager) newSet(certificates *tls.Config, proxy string) *transportSet {
+	t := &transportSet{tls: certificates, proxy: proxy, retireAt: tm.nextRetirement()}
 	if len(certificates.Certificates) == 0 {
 		certificates = certificates.Clone()
 		certificates.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-			t.asked.Store(true)
+			t.askedForCert.Store(true)
 			return new(tls.Certificate), nil
 		}
 	}
-	t.pooled, t.fresh = r.newTransport(certificates), r.newTransport(certificates)
+	t.pooled, t.fresh = tm.newTransport(certificates), tm.newTransport(certificates)
 	t.fresh.DisableKeepAlives = true
-	t.unshared = newUnshared(t.pooled, r.concurrency)
+	t.exclusive = newExclusiveTransports(t.pooled, tm.concurrency)
 	return t
 }
 
-func (r *route) newTransport(certificates *tls.Config) *http.Transport {
+func (tm *transportManager) newTransport(certificates *tls.Config) *http.Transport {
 	var protocols http.Protocols
-	protocols.SetHTTP1(r.version() != config.HTTP2)
-	protocols.SetHTTP2(r.version() != config.HTTP1)
-	protocols.SetUnencryptedHTTP2(r.version() == config.HTTP2)
+	protocols.SetHTTP1(tm.version() != config.HTTP2)
+	protocols.SetHTTP2(tm.version() != config.HTTP1)
+	protocols.SetUnencryptedHTTP2(tm.version() == config.HTTP2)
 	return &http.Transport{
-		Proxy:                  r.proxyUnlessReplay,
+		Proxy:                  tm.proxyUnlessResent,
 		OnProxyConnectResponse: reach.CheckTunnel,
 		// A dial outlives the request that started it, so it needs its own bounds.
-		DialContext:            r.connections.dial,
-		TLSHandshakeTimeout:    r.timeout,
+		DialContext:            tm.connections.dial,
+		TLSHandshakeTimeout:    tm.timeout,
 		TLSClientConfig:        certificates.Clone(), // the transport adds its protocols to it
-		MaxIdleConnsPerHost:    r.concurrency,
-		WriteBufferSize:        r.writeBuffer,
+		MaxIdleConnsPerHost:    tm.concurrency,
+		WriteBufferSize:        tm.writeBuffer,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxResponseHeaderBytes,
 		DisableCompression:     true,
@@ -231,19 +236,19 @@ func cloneTransport(model *http.Transport) *http.Transport {
 	return clone
 }
 
-// proxyUnlessReplay also turns off net/http's own retry, having the only hook that can. It
-// replays a request that has an Idempotency-Key on one idle connection after another, so a record
-// that makes the target hang up would be sent once for each, and close them all.
-func (r *route) proxyUnlessReplay(request *http.Request) (*url.URL, error) {
-	if progressOf(request.Context()).connected.Load() {
-		return nil, errDropped
+// proxyUnlessResent chooses the proxy, and also turns off net/http's own retry, since no other hook can. net/http
+// resends a request that has an Idempotency-Key on one idle connection after another. So a record that makes the target
+// hang up would be sent on every connection, and close them all.
+func (tm *transportManager) proxyUnlessResent(request *http.Request) (*url.URL, error) {
+	if tryTraceOf(request.Context()).connected.Load() {
+		return nil, errConnectionBroken
 	}
-	return r.proxy(request)
+	return tm.proxy(request)
 }
 
-func (r *route) proxy(request *http.Request) (*url.URL, error) {
-	proxy, err := reach.Proxy(r.access.Proxy, request)
-	if r.version() == config.HTTP2 && relays(proxy, request.URL) {
+func (tm *transportManager) proxy(request *http.Request) (*url.URL, error) {
+	proxy, err := reach.Proxy(tm.access.Proxy, request)
+	if tm.version() == config.HTTP2 && relays(proxy, request.URL) {
 		return nil, reach.ProxyError("HTTP/2 without TLS cannot pass it; set http.proxy to none")
 	}
 	return proxy, err

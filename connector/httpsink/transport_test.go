@@ -67,7 +67,7 @@ func TestRotationTakesEffectWhileConnectionsAreBusy(t *testing.T) {
 				}
 				http.Error(w, r.Proto+" "+r.TLS.PeerCertificates[0].Subject.CommonName, http.StatusTeapot)
 			}, old, next)
-			s := newFiled(t, "url: '"+target.URL+"', version: "+version+", "+mutualTLS, "ca", ca, "pair", old)
+			s := newSinkWithFiles(t, "url: '"+target.URL+"', version: "+version+", "+mutualTLS, "ca", ca, "pair", old)
 			wantClient := func(got sink.Outcome, name string) {
 				t.Helper()
 				if got.Answer != proto+" "+name+"\n" {
@@ -106,7 +106,7 @@ func TestARefusedClientCertificateIsNeverTheRecordsFault(t *testing.T) {
 		record := order()
 		record.Value = make([]byte, 256<<10) // still being written when the target hangs up
 		for _, settings := range []string{mutualTLS, "tls: {ca_file: ca}"} {
-			s := newFiled(t, "url: '"+target.URL+"', version: "+version+", "+settings, "ca", ca, "pair", selfSigned(t, "stranger"))
+			s := newSinkWithFiles(t, "url: '"+target.URL+"', version: "+version+", "+settings, "ca", ca, "pair", selfSigned(t, "stranger"))
 			for range 20 {
 				if got := deliver(t, s.Sink, record); got.Result != sink.Unreachable && got.Result != sink.Unavailable {
 					t.Errorf("%s, %s: got %+v", version, settings, got)
@@ -124,9 +124,9 @@ func TestHTTP2WithoutTLS(t *testing.T) {
 	target.Config.Protocols = new(http.Protocols)
 	target.Config.Protocols.SetUnencryptedHTTP2(true)
 	target.Start()
-	wantOutcome(t, deliver(t, newFiled(t, "version: 2, url: '"+target.URL+"'").Sink, order()), delivered)
+	wantOutcome(t, deliver(t, newSinkWithFiles(t, "version: 2, url: '"+target.URL+"'").Sink, order()), delivered)
 
-	_, err := newFiled(t, "version: 2, url: '"+newTarget(t, accept).URL+"'").Probe(t.Context())
+	_, err := newSinkWithFiles(t, "version: 2, url: '"+newTarget(t, accept).URL+"'").Probe(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "does not speak HTTP/2") {
 		t.Errorf("probing a target that has only HTTP/1.1 gave %v", err)
 	}
@@ -169,7 +169,7 @@ func TestAProxysRefusalIsAnOutageUntilItsPasswordRotates(t *testing.T) {
 	secure, ca := mutualTarget(t, accept, pair)
 	for target, settings := range map[*target]string{secure: mutualTLS, newTarget(t, accept): ""} {
 		proxy := httpProxy(t, target).Listener.Addr().String()
-		s := newFiled(t, "url: '"+target.URL+"', proxy_file: proxy, "+settings, "ca", ca, "pair", pair, "proxy", "http://ada:wrong@"+proxy)
+		s := newSinkWithFiles(t, "url: '"+target.URL+"', proxy_file: proxy, "+settings, "ca", ca, "pair", pair, "proxy", "http://ada:wrong@"+proxy)
 		wantOutcome(t, deliver(t, s.Sink, order()), sink.Outcome{Result: sink.Unreachable, Scope: sink.Scope{Kind: sink.TargetScope}, Cause: "proxy: 407 Proxy Authentication Required"})
 		s.rotate("proxy", "http://ada:right@"+proxy)
 		wantOutcome(t, deliver(t, s.Sink, order()), delivered)
@@ -197,7 +197,7 @@ func TestSOCKS5(t *testing.T) {
 			go splice(conn, target)
 		}
 	}()
-	s := newFiled(t, fmt.Sprintf("url: '%s', proxy: 'socks5://%s'", target.URL, listener.Addr()))
+	s := newSinkWithFiles(t, fmt.Sprintf("url: '%s', proxy: 'socks5://%s'", target.URL, listener.Addr()))
 	wantOutcome(t, deliver(t, s.Sink, order()), delivered)
 	if got, err := s.Probe(t.Context()); err != nil || !got.Proxied || got.Relayed || tunnels.Load() != 2 {
 		t.Errorf("got %+v (%v) and %d tunnels", got, err, tunnels.Load())

@@ -51,7 +51,8 @@ func convertValue(value []byte, settings *config.Mapping) ([]byte, error) {
 	return readPayload(value, int(min(settings.MaxBytes, math.MaxInt32)))
 }
 
-// isSkippedNull is for values that become null here. The connector itself skips those that are null in Kafka.
+// isSkippedNull reports whether on_null leaves out a value that has become null in the mapping. The connector itself
+// skips the values that are null in Kafka.
 func (m *Mapper) isSkippedNull(r *dlq.Record) bool { return m.skipsNulls && r.Value == nil }
 
 // withUnquotedValue returns r, or a copy that has the text of its value if that is a JSON string.

@@ -42,7 +42,7 @@ func TestConverters(t *testing.T) {
 		{enveloped, envelope(strings.Repeat(`{"type":"array","items":`, 200)+"null"+strings.Repeat("}", 200), `[]`), refused + "the value's schema is nested"},
 		{enveloped, envelope(`{"type":"array","items":{"type":"string","default":"`+strings.Repeat("x", 600)+`"}}`, `[null,null]`), refused + "the payload takes more"},
 	} {
-		got := fate(t.Context(), t, mapper(t, tc.settings), delivery(7, "k", tc.value))
+		got := deliverAndDescribe(t.Context(), t, mapper(t, tc.settings), delivery(7, "k", tc.value))
 		startsAlike := strings.HasPrefix(tc.want, refused) && strings.HasPrefix(got, tc.want)
 		if got != tc.want && !startsAlike {
 			t.Errorf("%s of %.200q:\n got %s\nwant %s", tc.settings.Converter, tc.value, got, tc.want)
@@ -55,7 +55,7 @@ func TestValuesThatBecomeNullAreSkippedLikeTombstones(t *testing.T) {
 	m.skipsNulls = true
 	const skipped = "filtered: its value comes out as null, and on_null is skip"
 	for value, want := range map[string]string{`null`: skipped, `{"after":null}`: skipped, `{"after":1}`: "k 1"} {
-		if got := fate(t.Context(), t, m, delivery(7, "k", value)); got != want {
+		if got := deliverAndDescribe(t.Context(), t, m, delivery(7, "k", value)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", value, got, want)
 		}
 	}
@@ -64,7 +64,7 @@ func TestValuesThatBecomeNullAreSkippedLikeTombstones(t *testing.T) {
 func TestAConverterReadsWhatTheRegistryDecoded(t *testing.T) {
 	m := mapper(t, config.Mapping{Converter: config.JSONConverter, TextOutput: true, Registry: registryOf(t, config.ValuePart)})
 	for value, want := range map[string]string{"\x00\x00\x00\x00\x01\x00": "k " + null, "\x00\x00\x00\x00\x01\x02\x02a": "k a"} {
-		if got := fate(t.Context(), t, m, delivery(7, "k", value)); got != want {
+		if got := deliverAndDescribe(t.Context(), t, m, delivery(7, "k", value)); got != want {
 			t.Errorf("%q:\n got %s\nwant %s", value, got, want)
 		}
 	}

@@ -37,15 +37,16 @@ func (m *Mapper) decode(ctx context.Context, r *dlq.Record, mayBeEdited bool) (_
 	}
 	decoded := *r
 	if m.decodesKey && r.Key != nil {
-		if keyJSON, err = m.decoder.Decode(ctx, r, config.KeyPart); err != nil {
-			return nil, nil, undecoded(config.KeyPart, err)
+		keyJSON, err = m.decoder.Decode(ctx, r, config.KeyPart)
+		if err != nil {
+			return nil, nil, decodeRefusal(config.KeyPart, err)
 		}
 		decoded.Key = keyText(keyJSON)
 	}
 	if m.decodesValue && r.Value != nil {
 		decoded.Value, err = m.decodeValue(ctx, r, mayBeEdited)
 		if err != nil {
-			return nil, nil, undecoded(config.ValuePart, err)
+			return nil, nil, decodeRefusal(config.ValuePart, err)
 		}
 	}
 	return &decoded, keyJSON, nil
@@ -63,9 +64,11 @@ func (m *Mapper) prefetch(batch []sink.Delivery) {
 	}
 }
 
-// decodeValue lets an edit, which is plain JSON, count as decoded. A prefix starts with a byte that JSON never has.
-// But when the ID is in a header the producer's own bytes can look like JSON, so then the schema is tried first.
-// JSON with encrypted fields looks like an edit too, and a plain redrive must not send it.
+// decodeValue decodes r's value, unless an operator has edited it. An edited value is plain JSON, and is returned as it is.
+//
+// A value with a schema ID in its prefix is never JSON. But when the ID is in a header, the producer's own bytes can
+// look like JSON, so the schema is tried first. A value whose schema needs a rule, such as JSON with encrypted fields,
+// is not taken for an edit: a plain redrive would otherwise send it encrypted.
 func (m *Mapper) decodeValue(ctx context.Context, r *dlq.Record, mayBeEdited bool) ([]byte, error) {
 	edit := jsonbytes.TrimBOM(r.Value)
 	looksEdited := mayBeEdited && json.Valid(edit)
@@ -79,19 +82,20 @@ func (m *Mapper) decodeValue(ctx context.Context, r *dlq.Record, mayBeEdited boo
 	return value, err
 }
 
-// withoutIDHeaders returns r, or a copy without the headers that would have a Kafka consumer decode JSON with a schema.
-// A null part keeps its header, since it is as the producer wrote it.
+// withoutIDHeaders returns r, or a copy without the schema ID headers of the parts that were decoded. With those
+// headers, a Kafka consumer would try to decode the JSON again. A null part keeps its header, since it is as the
+// producer wrote it.
 func (m *Mapper) withoutIDHeaders(r *dlq.Record) *dlq.Record {
 	keyIsDecoded := m.decodesKey && r.Key != nil
 	valueIsDecoded := m.decodesValue && r.Value != nil
-	isSpent := func(h dlq.Header) bool {
+	isObsolete := func(h dlq.Header) bool {
 		return keyIsDecoded && registry.IsIDHeader(h.Key, config.KeyPart) || valueIsDecoded && registry.IsIDHeader(h.Key, config.ValuePart)
 	}
-	if !slices.ContainsFunc(r.Headers, isSpent) {
+	if !slices.ContainsFunc(r.Headers, isObsolete) {
 		return r
 	}
 	stripped := *r
-	stripped.Headers = slices.DeleteFunc(slices.Clone(r.Headers), isSpent)
+	stripped.Headers = slices.DeleteFunc(slices.Clone(r.Headers), isObsolete)
 	return &stripped
 }
 
@@ -107,7 +111,8 @@ func keyText(keyJSON []byte) []byte {
 	return append([]byte{}, *text...)
 }
 
-func undecoded(part config.RecordPart, err error) *Refusal {
+// decodeRefusal turns the registry's error into a refusal.
+func decodeRefusal(part config.RecordPart, err error) *Refusal {
 	switch failure, ok := errors.AsType[*registry.Error](err); {
 	case !ok:
 		return cancelled()

@@ -14,15 +14,15 @@ import (
 	"reseek/dlq"
 )
 
-// Parsed JSON can take fifty times the room of its text, so larger records than this take turns.
+// Parsed JSON can take fifty times the memory of its text. So only a few records larger than smallRecord are mapped at a time.
 const smallRecord = 16 << 10
 
 // expressions are a connector's jq programs. Each reads the record as it was decoded.
 type expressions struct {
 	settings           *config.Mapping
 	filter, value, key expression
-	turns              chan struct{}
-	lines              *framing.Frame // nil unless value may give several
+	largeRecords       chan struct{}  // a semaphore for records larger than smallRecord
+	lines              *framing.Frame // nil unless mapping.value may give several lines
 }
 
 type expression struct {
@@ -33,7 +33,7 @@ type expression struct {
 func compile(connector *config.Connector) (*expressions, error) {
 	settings := &connector.Mapping
 	var problems []error
-	one := func(setting, text string) expression {
+	compileOne := func(setting, text string) expression {
 		if text == "" {
 			return expression{}
 		}
@@ -44,8 +44,8 @@ func compile(connector *config.Connector) (*expressions, error) {
 		return expression{setting, program}
 	}
 	e := &expressions{
-		settings: settings, turns: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		filter: one("mapping.filter", settings.Filter), value: one("mapping.value", settings.Value), key: one("mapping.key", settings.Key),
+		settings: settings, largeRecords: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		filter: compileOne("mapping.filter", settings.Filter), value: compileOne("mapping.value", settings.Value), key: compileOne("mapping.key", settings.Key),
 	}
 	if frame := framing.New(new(connector.Batch())); frame.TakesManyLines() {
 		e.lines = frame
@@ -57,31 +57,36 @@ func compile(connector *config.Connector) (*expressions, error) {
 func (e *expressions) apply(ctx context.Context, r *dlq.Record, keyJSON []byte) (*dlq.Record, error) {
 	if r.Size() > smallRecord {
 		select {
-		case e.turns <- struct{}{}:
-			defer func() { <-e.turns }()
+		case e.largeRecords <- struct{}{}:
+			defer func() { <-e.largeRecords }()
 		case <-ctx.Done():
 			return nil, cancelled()
 		}
 	}
-	in, err := e.read(r, keyJSON)
+	in, err := e.parseInput(r, keyJSON)
 	if err != nil {
 		return nil, err
 	}
-	mapped, tombstone := *r, r.Value == nil
+	mapped := *r
+	tombstone := r.Value == nil
 	if e.filter.program != nil && (!tombstone || e.settings.FilterNulls) {
-		if verdict, _, err := e.run(ctx, e.filter, in); err != nil {
+		passes, _, err := e.runForOne(ctx, e.filter, in)
+		if err != nil {
 			return nil, err
-		} else if !jq.True(verdict) {
+		}
+		if !jq.True(passes) {
 			return nil, &Refusal{Result: sink.Filtered, Cause: "mapping.filter is not true"}
 		}
 	}
 	if e.value.program != nil && (!tombstone || e.settings.ValueNulls) {
-		if mapped.Value, err = e.mapValue(ctx, in); err != nil {
+		mapped.Value, err = e.mapValue(ctx, in)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if e.key.program != nil {
-		if mapped.Key, err = e.mapKey(ctx, in); err != nil {
+		mapped.Key, err = e.mapKey(ctx, in)
+		if err != nil {
 			return nil, err
 		}
 		if mapped.Value == nil && mapped.Key == nil && r.Key != nil { // it would delete nothing
@@ -95,7 +100,7 @@ func (e *expressions) mapValue(ctx context.Context, in input) ([]byte, error) {
 	if e.lines != nil {
 		return e.mapToLines(ctx, in)
 	}
-	switch value, ok, err := e.run(ctx, e.value, in); {
+	switch value, ok, err := e.runForOne(ctx, e.value, in); {
 	case err != nil:
 		return nil, err
 	case !ok:
@@ -103,7 +108,7 @@ func (e *expressions) mapValue(ctx context.Context, in input) ([]byte, error) {
 	case value == nil && e.settings.ValueNulls:
 		return nil, nil
 	default:
-		return e.writeValue(value)
+		return e.encodeValue(value)
 	}
 }
 
@@ -111,24 +116,24 @@ func noOutput() *Refusal {
 	return &Refusal{Result: sink.Filtered, Cause: "mapping.value gave no output"}
 }
 
-func (e *expressions) writeValue(value jq.Value) ([]byte, error) {
+func (e *expressions) encodeValue(value jq.Value) ([]byte, error) {
 	if value == nil { // most often a missing field, and a target may take null for a deletion
 		return nil, e.value.invalid("gave null; add | values to leave such records out")
 	}
-	return e.write(e.value, value, e.settings.TextOutput)
+	return e.encode(e.value, value, e.settings.TextOutput)
 }
 
 func (e *expressions) mapKey(ctx context.Context, in input) ([]byte, error) {
-	key, _, err := e.run(ctx, e.key, in)
+	key, _, err := e.runForOne(ctx, e.key, in)
 	if key == nil {
 		return nil, err
 	}
-	return e.write(e.key, key, true)
+	return e.encode(e.key, key, true)
 }
 
-// run returns the only output, or false if there is none.
-func (e *expressions) run(ctx context.Context, x expression, in input) (jq.Value, bool, error) {
-	switch outputs, err := e.runFor(ctx, x, in, 2); {
+// runForOne returns the expression's only output, or false if it gives none.
+func (e *expressions) runForOne(ctx context.Context, x expression, in input) (jq.Value, bool, error) {
+	switch outputs, err := e.runForMany(ctx, x, in, 2); {
 	case err != nil, len(outputs) == 0:
 		return nil, false, err
 	case len(outputs) == 1:
@@ -137,9 +142,9 @@ func (e *expressions) run(ctx context.Context, x expression, in input) (jq.Value
 	return nil, false, x.invalid("gave several outputs; collect them with [ ], first or any")
 }
 
-// runFor returns the first few outputs.
-func (e *expressions) runFor(ctx context.Context, x expression, in input, few int) ([]jq.Value, error) {
-	outputs, err := x.program.Run(ctx, jq.Limits{Time: e.settings.Timeout, Outputs: few}, in.document, in.variables...)
+// runForMany returns the expression's first maxOutputs outputs.
+func (e *expressions) runForMany(ctx context.Context, x expression, in input, maxOutputs int) ([]jq.Value, error) {
+	outputs, err := x.program.Run(ctx, jq.Limits{Time: e.settings.Timeout, Outputs: maxOutputs}, in.document, in.variables...)
 	switch {
 	case err == nil:
 		return outputs, nil
@@ -157,8 +162,8 @@ func (e *expressions) runFor(ctx context.Context, x expression, in input, few in
 	return nil, &Refusal{Result: sink.Invalid, Cause: x.setting + " failed", Detail: err.Error()}
 }
 
-// write never returns nil for a value, which would make a tombstone of an empty string.
-func (e *expressions) write(x expression, value jq.Value, asText bool) ([]byte, error) {
+// encode returns the bytes of an output. They are never nil, since that would turn an empty string into a tombstone.
+func (e *expressions) encode(x expression, value jq.Value, asText bool) ([]byte, error) {
 	limit := int(min(e.settings.MaxBytes, math.MaxInt32))
 	if text, isString := value.(string); isString && asText {
 		if len(text) <= limit {

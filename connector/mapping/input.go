@@ -12,13 +12,14 @@ type input struct {
 	variables []jq.Value // in the order of config.MappingVariables
 }
 
-func (e *expressions) read(r *dlq.Record, keyJSON []byte) (in input, err error) {
+func (e *expressions) parseInput(r *dlq.Record, keyJSON []byte) (in input, err error) {
 	switch {
 	case r.Value == nil:
 	case e.settings.TextInput:
 		in.document.Value = string(r.Value)
 	default:
-		if in.document, err = jq.Parse(r.Value); err != nil {
+		in.document, err = jq.Parse(r.Value)
+		if err != nil {
 			return in, &Refusal{Result: sink.Invalid, Cause: "the value is not JSON, which mapping.input says it is", Detail: err.Error()}
 		}
 	}

@@ -40,7 +40,7 @@ func (e *expressions) mapToLines(ctx context.Context, in input) ([]byte, error) 
 
 // joinOutputs also returns how many separators lie within the outputs, apart from one at the very end of each.
 func (e *expressions) joinOutputs(ctx context.Context, in input) (joined []byte, inner int, err error) {
-	outputs, err := e.runFor(ctx, e.value, in, maxLines+1)
+	outputs, err := e.runForMany(ctx, e.value, in, maxLines+1)
 	switch {
 	case err != nil:
 		return nil, 0, err
@@ -53,7 +53,7 @@ func (e *expressions) joinOutputs(ctx context.Context, in input) (joined []byte,
 	}
 	joined = []byte{}
 	for i, output := range outputs {
-		line, err := e.writeValue(output)
+		line, err := e.encodeValue(output)
 		if err != nil {
 			return nil, 0, err
 		}

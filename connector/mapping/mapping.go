@@ -1,20 +1,16 @@
 // Package mapping decodes, filters and reshapes records on their way to a sink.
+//
+// Start at [Mapper.Map], which has the steps for one record. sink.go applies it to a batch.
 package mapping
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"reseek/config"
-	"reseek/connector/internal/keyorder"
 	"reseek/connector/internal/registry"
 	"reseek/connector/sink"
 )
-
-// maxAnswer is how much of an error's detail goes into an outcome.
-const maxAnswer = 512
 
 // Mapper applies a connector's mapping. It is safe for concurrent use.
 type Mapper struct {
@@ -35,7 +31,8 @@ func New(settings *config.Connector) (*Mapper, error) {
 	m.settings = &settings.Mapping
 	if settings.Mapping.HasExpressions() {
 		var err error
-		if m.expressions, err = compile(settings); err != nil {
+		m.expressions, err = compile(settings)
+		if err != nil {
 			return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 		}
 	}
@@ -57,7 +54,7 @@ type Refusal struct {
 	Result sink.Result
 	Cause  string     // safe to log
 	Detail string     // can quote the record
-	Scope  sink.Scope // the schema, if it cannot be had
+	Scope  sink.Scope // names the schema, if the registry cannot give it
 }
 
 // Error returns the cause alone.
@@ -69,12 +66,15 @@ func (m *Mapper) Map(ctx context.Context, d sink.Delivery) (sink.Delivery, error
 	if err != nil {
 		return d, err
 	}
-	if decoded, err = m.convert(decoded); err != nil {
+	decoded, err = m.convert(decoded)
+	if err != nil {
 		return d, err
 	}
-	d.Record, d.Unmapped = decoded, decoded
+	d.Record = decoded
+	d.Unmapped = decoded
 	if m.expressions != nil && !m.isSkippedNull(decoded) {
-		if d.Record, err = m.expressions.apply(ctx, decoded, key); err != nil {
+		d.Record, err = m.expressions.apply(ctx, decoded, key)
+		if err != nil {
 			return d, err
 		}
 	}
@@ -88,68 +88,6 @@ func (m *Mapper) Map(ctx context.Context, d sink.Delivery) (sink.Delivery, error
 		d.Record = m.withoutIDHeaders(d.Record)
 	}
 	return d, nil
-}
-
-// Before returns a sink that maps records and gives them to next.
-func (m *Mapper) Before(next sink.Sink) sink.Sink {
-	if m.decoder == nil && m.expressions == nil && m.settings.Converter == "" {
-		return next
-	}
-	return &mapped{m, next}
-}
-
-type mapped struct {
-	mapper *Mapper
-	next   sink.Sink
-}
-
-func (s *mapped) Takes() sink.Batches { return sink.BatchesOf(s.next) }
-
-func (s *mapped) Deliver(ctx context.Context, batch []sink.Delivery) []sink.Outcome {
-	outcomes := make([]sink.Outcome, len(batch))
-	passed, places := make([]sink.Delivery, 0, len(batch)), make([]int, 0, len(batch))
-	prefetched := false
-	var stopped keyorder.Stopped
-	for i, d := range batch {
-		if stopped.Has(d) {
-			outcomes[i] = keyorder.NotSent
-			continue
-		}
-		if d, err := s.mapper.Map(ctx, d); err == nil {
-			passed, places = append(passed, d), append(places, i)
-		} else if refusal, ok := errors.AsType[*Refusal](err); ok {
-			outcomes[i] = refusal.outcome()
-			if refusal.Result != sink.Filtered {
-				stopped.Add(d)
-			}
-		}
-		// A registry that hangs would otherwise cost the batch a timeout for each of its schemas.
-		if outcomes[i].Scope.Kind == sink.SchemaScope && !prefetched {
-			s.mapper.prefetch(batch[i+1:])
-			prefetched = true
-		}
-	}
-	if len(passed) == 0 {
-		return outcomes
-	}
-	answers := s.next.Deliver(ctx, passed)
-	if len(answers) != len(passed) {
-		// No answer can be matched to its record. The count stays wrong by as much, so the connector sees the sink's fault.
-		return append(make([]sink.Outcome, len(batch)-len(passed)), answers...)
-	}
-	for i, answer := range answers {
-		outcomes[places[i]] = answer
-	}
-	return outcomes
-}
-
-func (r *Refusal) outcome() sink.Outcome {
-	outcome := sink.Outcome{Result: r.Result, Cause: r.Cause, Scope: r.Scope}
-	if r.Detail != "" {
-		answer := r.Cause + ": " + r.Detail
-		outcome.Answer = strings.Clone(strings.ToValidUTF8(answer[:min(len(answer), maxAnswer)], ""))
-	}
-	return outcome
 }
 
 // cancelled is the refusal for a stop or a rebalance, which says nothing about the record.

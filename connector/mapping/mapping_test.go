@@ -55,8 +55,8 @@ func delivery(offset int64, key, value string) sink.Delivery {
 	}}
 }
 
-// fate delivers d, and returns the key and value that were passed on, or else the result and its cause.
-func fate(ctx context.Context, t *testing.T, m *Mapper, d sink.Delivery) string {
+// deliverAndDescribe delivers d, and returns the key and value that were passed on, or else the result and its cause.
+func deliverAndDescribe(ctx context.Context, t *testing.T, m *Mapper, d sink.Delivery) string {
 	t.Helper()
 	show := func(r *dlq.Record) string {
 		texts := []string{null, null}
@@ -119,7 +119,7 @@ func TestExpressions(t *testing.T) {
 		{m{Key: `.id // "p-" + $key`}, null, "p-k " + null},
 		{m{Key: `.id`}, null, "invalid: mapping.key gave no key for a tombstone; add // $key to keep the record's own"},
 	} {
-		if got := fate(t.Context(), t, mapper(t, tc.settings), delivery(7, "k", tc.value)); got != tc.want {
+		if got := deliverAndDescribe(t.Context(), t, mapper(t, tc.settings), delivery(7, "k", tc.value)); got != tc.want {
 			t.Errorf("%s %s %s of %q:\n got %s\nwant %s", tc.settings.Filter, tc.settings.Value, tc.settings.Key, tc.value, got, tc.want)
 		}
 	}
@@ -169,7 +169,7 @@ func TestDecoding(t *testing.T) {
 	} {
 		d := delivery(1, tc.key, tc.value)
 		d.Reopened = tc.reopened
-		got := fate(t.Context(), t, mapper(t, config.Mapping{Value: tc.expression, Registry: both}), d)
+		got := deliverAndDescribe(t.Context(), t, mapper(t, config.Mapping{Value: tc.expression, Registry: both}), d)
 		if isPart := strings.Contains(tc.want, ": "); got != tc.want && (!isPart || !strings.HasPrefix(got, tc.want)) {
 			t.Errorf("%q and %q:\n got %s\nwant %s", tc.key, tc.value, got, tc.want)
 		}
@@ -189,7 +189,7 @@ func TestAnIDInAHeader(t *testing.T) {
 		`{"id":6}`: `k {"id":6}`,
 		"2\n":      "k 2\n",
 	} {
-		if got := fate(t.Context(), t, m, reopened(value)); got != want {
+		if got := deliverAndDescribe(t.Context(), t, m, reopened(value)); got != want {
 			t.Errorf("%q: got %s, want %s", value, got, want)
 		}
 	}
@@ -329,7 +329,7 @@ func TestAStopIsNeverInvalid(t *testing.T) {
 		{Value: `[range(1e9)]`, TextInput: true},
 		{Registry: config.SchemaRegistry{URL: config.NewSecret(hanging.URL), Decode: []config.RecordPart{config.ValuePart}}},
 	} {
-		if got := fate(ctx, t, mapper(t, settings), delivery(1, "k", avroID5)); got != "later: mapping cancelled" {
+		if got := deliverAndDescribe(ctx, t, mapper(t, settings), delivery(1, "k", avroID5)); got != "later: mapping cancelled" {
 			t.Errorf("got %s", got)
 		}
 	}

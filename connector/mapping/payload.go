@@ -15,8 +15,8 @@ import (
 // Each level of a schema reads its part of the text again, so the depth multiplies the work.
 const maxSchemaDepth = 100
 
-// readPayload returns the payload of JsonConverter's envelope as its schema has it:
-// with the schema's fields in their order, with its defaults, and with nothing else. The envelope is valid JSON.
+// readPayload returns the payload of JsonConverter's envelope, shaped by the envelope's schema: it has the schema's
+// fields in the schema's order, with defaults filled in, and nothing else. The envelope must be valid JSON.
 func readPayload(envelope []byte, maxBytes int) ([]byte, error) {
 	parts := members(gjson.ParseBytes(envelope))
 	if len(parts) != 2 || !parts["schema"].Exists() || !parts["payload"].Exists() {
@@ -33,7 +33,7 @@ func readPayload(envelope []byte, maxBytes int) ([]byte, error) {
 	return w.text, nil
 }
 
-// members returns nothing for a value that is no object. Of a repeated name, the last counts.
+// members returns an object's members by name, or nil for a value that is no object. If a name is repeated, the last member counts.
 func members(object gjson.Result) map[string]gjson.Result {
 	if !object.IsObject() {
 		return nil
@@ -55,14 +55,14 @@ func (e *schemaError) Error() string { return e.problem }
 
 // connectSchema is a schema of Kafka Connect. A nil one allows any value.
 type connectSchema struct {
-	kind        string
-	logicalType string
-	field       string // its name in the enclosing struct
-	optional    bool
-	fallback    gjson.Result     // the default
-	fields      []*connectSchema // of a struct
-	keys        *connectSchema   // of a map
-	values      *connectSchema   // of a map or an array
+	kind         string
+	logicalType  string
+	field        string // its name in the enclosing struct
+	optional     bool
+	defaultValue gjson.Result     // the default
+	fields       []*connectSchema // of a struct
+	keys         *connectSchema   // of a map
+	values       *connectSchema   // of a map or an array
 }
 
 func parseSchema(node gjson.Result, depth int) (*connectSchema, error) {
@@ -75,7 +75,7 @@ func parseSchema(node gjson.Result, depth int) (*connectSchema, error) {
 	parts := members(node)
 	s := &connectSchema{
 		kind: parts["type"].Str, logicalType: parts["name"].Str, field: parts["field"].Str,
-		optional: parts["optional"].Type == gjson.True, fallback: parts["default"],
+		optional: parts["optional"].Type == gjson.True, defaultValue: parts["default"],
 	}
 	var err error
 	switch s.kind {
@@ -83,7 +83,8 @@ func parseSchema(node gjson.Result, depth int) (*connectSchema, error) {
 	case "array":
 		s.values, err = parseSchema(parts["items"], depth+1)
 	case "map":
-		if s.keys, err = parseSchema(parts["keys"], depth+1); err == nil {
+		s.keys, err = parseSchema(parts["keys"], depth+1)
+		if err == nil {
 			s.values, err = parseSchema(parts["values"], depth+1)
 		}
 	case "struct":
@@ -113,8 +114,8 @@ func parseFields(list gjson.Result, depth int) (fields []*connectSchema, err err
 	return fields, nil
 }
 
-// fits reports whether value, which is not null, has the schema's type.
-// Where it has not, Connect refuses some values, and puts 0, false or null in place of others.
+// fits reports whether value, which is not null, has the schema's type. reseek refuses every value that does not,
+// whereas Kafka Connect replaces some of them with 0, false or null.
 func (s *connectSchema) fits(value gjson.Result) bool {
 	switch s.kind {
 	case "boolean":
@@ -144,7 +145,7 @@ func (s *connectSchema) fits(value gjson.Result) bool {
 	return err == nil
 }
 
-// payloadWriter has a limit because defaults can make a small payload a vast one.
+// payloadWriter writes a payload as JSON. It has a limit because defaults can make a small payload very large.
 type payloadWriter struct {
 	text     []byte
 	maxBytes int
@@ -152,7 +153,7 @@ type payloadWriter struct {
 
 func (w *payloadWriter) write(s *connectSchema, value gjson.Result) (err error) {
 	if s != nil && value.Type == gjson.Null {
-		value = s.fallback
+		value = s.defaultValue
 	}
 	switch {
 	case s == nil:

@@ -11,14 +11,14 @@ import (
 
 // Sink delivers records to a target. It is called from many goroutines at once.
 type Sink interface {
-	// Deliver makes one attempt at batch and returns an outcome for each item, in order.
-	// The records are of one partition and one destination, and no two of them must stay in order, unless the sink is a [BatchTaker].
-	// It returns promptly once ctx ends, and never changes a record.
+	// Deliver makes one try at batch, and returns an outcome for each item, in order. The records are of one partition
+	// and one destination, and no two of them must stay in order, unless the sink is a [BatchTaker]. Deliver returns
+	// promptly once ctx ends, and never changes a record.
 	Deliver(ctx context.Context, batch []Delivery) []Outcome
 }
 
-// BatchTaker is a sink that opts in to the batches that the settings in_order and mix_partitions allow.
-// A sink that wraps another passes on the answer of [BatchesOf].
+// BatchTaker is a sink that opts in to the batches that the settings in_order and mix_partitions allow. A sink that
+// wraps another should return [BatchesOf] the wrapped sink from Takes.
 type BatchTaker interface {
 	Sink
 	Takes() Batches
@@ -41,10 +41,10 @@ func BatchesOf(s Sink) Batches {
 	return Batches{}
 }
 
-// Delivery is one attempt at one record.
+// Delivery is one try at one record.
 type Delivery struct {
 	Record         *dlq.Record // as it is to be sent
-	Attempt        int         // from 1
+	Attempt        int         // one more than the attempts that have counted so far
 	IdempotencyKey string
 	// Unmapped is the record after decoding and before mapping, or nil if there is no mapping.
 	// Templates read it, so that a mapping need not keep the fields that they use.
@@ -53,7 +53,7 @@ type Delivery struct {
 	Reopened bool
 	// Destination is the name that destinations.by gives the record, or empty if that is not set.
 	Destination string
-	// OrderKey is equal for the records of a batch that must stay in order. It is 0 for one that need wait for none.
+	// OrderKey is equal for the records of a batch that must stay in order. It is 0 for a record that has no such constraint.
 	OrderKey int
 }
 
@@ -71,8 +71,8 @@ type Outcome struct {
 	RetryAfter time.Duration // how long the target asked to be left alone; not yet capped
 	// Action, if set, takes the place of retry.on_rejected for a Rejected record.
 	Action config.FailureAction
-	// Shared is how many records were in a request that was answered as a whole, or else 0.
-	// Above 1, a failure cannot be put down to this record, and the connector tries them in smaller batches.
+	// Shared is how many records were in the request, if the target gave one answer for them all, and otherwise 0.
+	// Above 1, a failure cannot be blamed on this record, and the connector tries the records in smaller batches.
 	Shared int
 	// Scope says what failed. It matters only for Failed, Unavailable and Unreachable.
 	Scope Scope
@@ -81,8 +81,8 @@ type Outcome struct {
 	Response string
 }
 
-// Scope is something that can fail by itself. While it is down, only the records that need it wait.
-// The zero value names nothing: the connector then tells the record's fault from the target's by the other answers.
+// Scope is something that can fail by itself. While it is down, only the records that need it wait. The zero value
+// names nothing, and the connector then looks at other records' outcomes to tell whose fault a failure is.
 type Scope struct {
 	Kind ScopeKind
 	// Name tells schemas or topics apart. A record may have chosen it, so it is never logged.
@@ -93,7 +93,7 @@ type Scope struct {
 type ScopeKind uint8
 
 const (
-	// RecordScope is this record and nothing else. Its attempt counts, whatever else fails.
+	// RecordScope is this record and nothing else. The try counts as an attempt, whatever else fails.
 	RecordScope ScopeKind = iota + 1
 	// TargetScope is the target as a whole, which every record needs. With destinations,
 	// it is the host that the record was meant for, and the destinations on other hosts go on.
@@ -112,14 +112,14 @@ const (
 type Result uint8
 
 const (
-	// Failed may be the record's fault. It is retried, and the attempt counts
-	// unless many keys fail too. It is the zero value, so that
-	// an outcome that nobody filled in loses nothing.
+	// Failed may be the record's fault, as with a 500. It is retried, and the try counts as an attempt unless many
+	// other keys fail too. Failed is the zero value, so that an outcome that nobody filled in loses no record.
 	Failed Result = iota
-	// Unavailable is probably the target's fault. It is retried, and the attempt counts only if the record
-	// was refused before, and the target accepts other requests both before and after it. Many of them slow the connector down.
+	// Unavailable is probably the target's fault, as with a 503 or a time-out. It is retried. The try counts as an
+	// attempt only if the record was refused before, and the target accepts other requests both before and after this
+	// try. Many such outcomes slow the connector down.
 	Unavailable
-	// Unreachable cannot be the record's fault, as when no connection was made. The attempt never counts.
+	// Unreachable cannot be the record's fault, as when no connection was made. The try never counts as an attempt.
 	Unreachable
 	// Rejected is final: the target will never take this record as it is.
 	Rejected

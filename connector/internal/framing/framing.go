@@ -1,4 +1,5 @@
-// Package framing puts a batch's items in one body, so that none can break the frame or pose as two.
+// Package framing joins a batch's items into one body. It refuses an item that the target could read as two items, or
+// as the end of the batch.
 package framing
 
 import (
@@ -11,7 +12,7 @@ import (
 	"reseek/connector/internal/jsonbytes"
 )
 
-// The reasons why a value cannot be an item. They hold nothing of it.
+// The reasons why a value cannot be an item. They quote nothing of the value.
 var (
 	ErrNotJSON   = errors.New("the value is empty, or not JSON in UTF-8, so a batch cannot hold it; http.batch.envelope or format: lines would")
 	ErrEmpty     = errors.New("the value is null or blank, which a batch of lines cannot hold; leave such records out with on_null or mapping.filter")
@@ -25,8 +26,8 @@ type Frame struct {
 
 	JSON       bool // every item is a JSON value
 	safe       bool // no item can be misread: the target parses JSON, or reads it line by line
-	breaksLine bool // the separator does
-	manyLines  bool
+	breaksLine bool // the separator has a line break
+	manyLines  bool // see TakesManyLines
 }
 
 // New returns the frame that the settings describe.
@@ -66,14 +67,16 @@ func (f *Frame) AppendValue(to, value []byte) ([]byte, error) {
 	return to, f.Check(to[start:])
 }
 
-// AppendLines appends a value in which every separator is known to be the mapping's own.
+// AppendLines appends a mapped value that may be several lines. The mapping has checked that no separator in it comes
+// from the record.
 func (f *Frame) AppendLines(to, value []byte) ([]byte, error) {
 	whole, err := f.AppendValue(to, value)
 	if err == nil || value == nil {
 		return whole, err
 	}
 	for line := range bytes.SplitSeq(bytes.TrimSuffix(value, f.Separator), f.Separator) {
-		if to, err = f.AppendValue(to, line); err != nil {
+		to, err = f.AppendValue(to, line)
+		if err != nil {
 			return nil, err
 		}
 		to = append(to, f.Separator...)
@@ -105,17 +108,23 @@ func (f *Frame) Check(item []byte) error {
 	return nil
 }
 
-// splits reports whether a separator begins within item, as || does in "a|" once the next separator follows.
+// splits reports whether a separator begins within item.
 func (f *Frame) splits(item []byte) bool {
-	for kept := 1; kept < len(f.Separator); kept++ {
-		if bytes.HasSuffix(item, f.Separator[:kept]) && bytes.HasPrefix(f.Separator, f.Separator[kept:]) {
+	return f.RunsIntoSeparator(item) || bytes.Contains(item, f.Separator)
+}
+
+// RunsIntoSeparator reports whether the end of item, with the separator after it, makes a separator that begins too early.
+// With the separator "||", the item "a|" would be read as "a".
+func (f *Frame) RunsIntoSeparator(item []byte) bool {
+	for n := 1; n < len(f.Separator); n++ {
+		if bytes.HasSuffix(item, f.Separator[:n]) && bytes.HasPrefix(f.Separator, f.Separator[n:]) {
 			return true
 		}
 	}
-	return bytes.Contains(item, f.Separator)
+	return false
 }
 
-// hasLineBreak allows a carriage return at the end, which the separator makes a line's end.
+// hasLineBreak allows a carriage return at the very end, since the separator after it makes an ordinary CRLF.
 func hasLineBreak(item []byte) bool {
 	return bytes.IndexByte(item, '\n') >= 0 || bytes.IndexByte(item[:len(item)-1], '\r') >= 0
 }

@@ -6,10 +6,11 @@ import "reseek/connector/sink"
 // NotSent is the outcome of a record that must wait for an earlier one.
 var NotSent = sink.Outcome{Result: sink.NotSent, Cause: "not sent: an earlier record of its batch goes first"}
 
-// Stopped holds the order keys of which a record has not gone on, so that no later one may. Its zero value is empty.
+// Stopped holds the order keys that have a record which was not sent. No later record of such a key may be sent. The
+// zero value is empty.
 type Stopped struct{ keys map[int]bool }
 
-// Add stops the records that follow d.
+// Add notes that d was not sent, which stops the later records of its key.
 func (s *Stopped) Add(d sink.Delivery) {
 	if d.OrderKey == 0 {
 		return
@@ -20,14 +21,14 @@ func (s *Stopped) Add(d sink.Delivery) {
 	s.keys[d.OrderKey] = true
 }
 
-// Has reports whether d follows a record that was added.
+// Has reports whether an earlier record of d's key was added.
 func (s *Stopped) Has(d sink.Delivery) bool { return s.keys[d.OrderKey] }
 
-// Routes remembers where each order key's records go, such as in which request. Its zero value is empty.
-// Only one route keeps them in order, so those that need another wait for the next batch.
+// Routes remembers where each order key's records go, such as into which request. Records stay in order only if they
+// take the same route, so one that needs another route waits for the next batch. The zero value is empty.
 type Routes[Route comparable] struct{ first map[int]Route }
 
-// Take gives d's key a route if it has none, and reports whether it has that one.
+// Take assigns route to d's key, unless the key has a route already. It reports whether the key's route is the given one.
 func (r *Routes[Route]) Take(d sink.Delivery, route Route) bool {
 	if d.OrderKey == 0 {
 		return true

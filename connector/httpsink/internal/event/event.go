@@ -53,12 +53,12 @@ func (e *Event) get(name string) string {
 func (e *Event) set(name, value string) {
 	if i := slices.IndexFunc(e.attributes, func(a attribute) bool { return a.name == name }); i >= 0 {
 		e.attributes[i].value = value
-	} else if len(e.attributes) <= maxAttributes { // one too many, for validate to find
+	} else if len(e.attributes) <= maxAttributes { // allows one too many, so that validate reports it
 		e.attributes = append(e.attributes, attribute{name, value})
 	}
 }
 
-// validate's error names no extension, since that name would be the record's text.
+// validate checks the event against the specification. An error never names an extension, since that name comes from the record.
 func (e *Event) validate() error {
 	if len(e.attributes) > maxAttributes {
 		return errors.New("it has over 256 attributes")
@@ -73,7 +73,7 @@ func (e *Event) validate() error {
 	}
 	for _, a := range e.attributes {
 		switch {
-		case a.name == "" || a.name == "data" || strings.ContainsFunc(a.name, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }):
+		case a.name == "" || a.name == "data" || strings.ContainsFunc(a.name, isIllegalInName):
 			return errors.New("an attribute's name is data, or not made of a-z and 0-9")
 		case !a.isText():
 			return errors.New("an attribute is not UTF-8, or has a control character")
@@ -83,6 +83,8 @@ func (e *Event) validate() error {
 	}
 	return nil
 }
+
+func isIllegalInName(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
 
 func (a attribute) isText() bool {
 	return utf8.ValidString(a.value) && !strings.ContainsFunc(a.value, unicode.IsControl)
@@ -109,7 +111,8 @@ func (a attribute) wellFormed() bool {
 func (e *Event) Binary(header http.Header, percentEncode bool) []byte {
 	delete(header, "Content-Type")
 	for _, a := range e.attributes {
-		switch plain := httpguts.ValidHeaderFieldValue(a.value) && strings.TrimSpace(a.value) == a.value; {
+		plain := httpguts.ValidHeaderFieldValue(a.value) && strings.TrimSpace(a.value) == a.value
+		switch {
 		case a.name == contentType:
 			header.Set("Content-Type", a.value)
 		case plain && !percentEncode:
@@ -128,8 +131,11 @@ func (e *Event) AppendJSON(to []byte) []byte {
 	}
 	before := byte('{')
 	for _, a := range e.attributes {
-		to = append(jsonbytes.AppendString(append(to, before), a.name), ':')
-		to, before = jsonbytes.AppendString(to, a.value), ','
+		to = append(to, before)
+		to = jsonbytes.AppendString(to, a.name)
+		to = append(to, ':')
+		to = jsonbytes.AppendString(to, a.value)
+		before = ','
 	}
 	switch media := mediaType(e.get(contentType)); {
 	case e.data == nil:

@@ -41,7 +41,7 @@ func NewReader(settings *config.Connector) *Reader {
 	add := func(section, name string, template config.Template) {
 		t := attributeTemplate{name: name, setting: "http.cloudevents." + section + name, template: template}
 		if (name == "source" || name == "dataschema") && len(template.Parts) > 1 {
-			t.escape = percent.Encode // a part of a URI, and not the whole of one
+			t.escape = percent.Encode // each placeholder is only a part of the URI
 		}
 		if template.IsSet() {
 			r.templates = append(r.templates, t)
@@ -59,8 +59,8 @@ func NewReader(settings *config.Connector) *Reader {
 	return r
 }
 
-// Read returns the event that d's record is by the Kafka binding, or else one that wraps it.
-// An error holds nothing of the record.
+// Read returns the event in d's record, if the record follows the CloudEvents binding for Kafka. Any other record is
+// wrapped in a new event. An error quotes nothing of the record.
 func (r *Reader) Read(d sink.Delivery) (*Event, error) {
 	e := &Event{attributes: make([]attribute, 0, 8), data: d.Record.Value, inlineJSON: r.settings.InlineJSON}
 	declared := lastHeader(d.Record, "content-type")
@@ -80,7 +80,7 @@ func (r *Reader) Read(d sink.Delivery) (*Event, error) {
 		}
 	}
 	if err == nil {
-		e.mendTime()
+		e.normalizeTime()
 		err = e.validate()
 	}
 	if err != nil {
@@ -89,14 +89,14 @@ func (r *Reader) Read(d sink.Delivery) (*Event, error) {
 	return e, nil
 }
 
-// hasAttributes reports whether a value is a JSON object with those that every event must have.
+// hasAttributes reports whether value is a JSON object with the attributes that every event must have.
 func hasAttributes(value []byte) bool {
 	lacking := func(member gjson.Result) bool { return member.Type != gjson.String }
 	return jsonbytes.Valid(value) && !slices.ContainsFunc(gjson.GetManyBytes(value, "specversion", "id", "source", "type"), lacking)
 }
 
-// isProducers reports whether d's value is still the one that its record's content-type describes.
-func (r *Reader) isProducers(d sink.Delivery) bool {
+// hasOriginalValue reports whether d's value is still the producer's, so that the record's content-type header describes it.
+func (r *Reader) hasOriginalValue(d sink.Delivery) bool {
 	decoded := r.decoded && d.Record.Value != nil
 	return !decoded && (d.Unmapped == nil || bytes.Equal(d.Unmapped.Value, d.Record.Value))
 }
@@ -117,7 +117,7 @@ func (r *Reader) readBinary(e *Event, d sink.Delivery, declared string) {
 		}
 	}
 	switch {
-	case !r.isProducers(d):
+	case !r.hasOriginalValue(d):
 		e.set(contentType, r.contentType)
 	case declared != "":
 		e.set(contentType, declared)
@@ -150,18 +150,20 @@ func (e *Event) readStructured(raw []byte) (err error) {
 			e.set(name.Str, member.Raw)
 		}
 	}
-	e.structured, e.data = raw, nil
+	e.structured = raw
+	e.data = nil
 	switch declared := e.get(contentType); {
 	case encoded.Exists() && data.Type != gjson.Null:
 		return errors.New("it has both data and data_base64")
 	case encoded.Exists():
-		if e.data, err = base64.StdEncoding.DecodeString(encoded.Str); err != nil || encoded.Type != gjson.String {
+		e.data, err = base64.StdEncoding.DecodeString(encoded.Str)
+		if err != nil || encoded.Type != gjson.String {
 			return errors.New("its data_base64 is not base64")
 		}
 	case !data.Exists():
 	case declared == "":
 		e.data = []byte(data.Raw)
-		e.set(contentType, "application/json") // implied by the format, and so lost with it
+		e.set(contentType, "application/json") // the JSON format implies this, but binary mode must state it
 	case isJSON(mediaType(declared)):
 		e.data = []byte(data.Raw)
 	case data.Type == gjson.String:
@@ -196,9 +198,10 @@ func (r *Reader) wrap(e *Event, d sink.Delivery, declared string) error {
 	return nil
 }
 
-// typeOfData returns http.content_type, unless that calls a value JSON which is not, and its producer has said what it is.
+// typeOfData returns http.content_type. The exception is when that setting says JSON, the value is not JSON, and the
+// producer has declared a valid type: then it returns the declared type.
 func (r *Reader) typeOfData(d sink.Delivery, declared string) string {
-	if declared == "" || !isJSON(mediaType(r.contentType)) || !r.isProducers(d) || jsonbytes.Valid(jsonbytes.TrimBOM(d.Record.Value)) {
+	if declared == "" || !isJSON(mediaType(r.contentType)) || !r.hasOriginalValue(d) || jsonbytes.Valid(jsonbytes.TrimBOM(d.Record.Value)) {
 		return r.contentType
 	}
 	if own := (attribute{contentType, declared}); !own.isText() || !own.wellFormed() {

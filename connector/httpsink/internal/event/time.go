@@ -11,8 +11,8 @@ import (
 	"reseek/connector/internal/jsonbytes"
 )
 
-// mendTime writes the event's time as RFC 3339, if its producer wrote it in some other way that is plain enough.
-func (e *Event) mendTime() {
+// normalizeTime rewrites the event's time as RFC 3339, if its producer wrote it in another common format.
+func (e *Event) normalizeTime() {
 	written := attribute{"time", e.get("time")}
 	if written.value == "" || written.wellFormed() {
 		return

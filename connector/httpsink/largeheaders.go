@@ -12,13 +12,14 @@ import (
 const (
 	// commonHeaderLimit is about where nginx, Apache httpd and Tomcat refuse a request's headers by default.
 	commonHeaderLimit = 8 << 10
-	// maxSharedHead is the largest head that may share an HTTP/2 connection. nginx answers a head that is over
-	// its limit by closing the connection, with every request on it. Before 1.19.7 that limit was 4 KiB for a header.
-	maxSharedHead = 4 << 10
+	// maxSharedHeaderBytes is the most that a request's headers may take on an HTTP/2 connection that others share.
+	// When headers are over its limit, nginx closes the connection, with every request on it. Before nginx 1.19.7 that
+	// limit was 4 KiB for one header.
+	maxSharedHeaderBytes = 4 << 10
 )
 
-// headSize is about what a request's path, query and headers take in HTTP/1.1.
-func headSize(request *http.Request) int {
+// headerBytes is about what a request's path, query and headers take in HTTP/1.1.
+func headerBytes(request *http.Request) int {
 	size := len(request.URL.EscapedPath()) + len(request.URL.RawQuery)
 	for name, values := range request.Header {
 		for _, value := range values {
@@ -34,26 +35,26 @@ func sizeHint(outcome sink.Outcome, request *http.Request) string {
 	if outcome.Result != sink.Rejected && outcome.Result != sink.Failed {
 		return ""
 	}
-	size := headSize(request)
+	size := headerBytes(request)
 	if size <= commonHeaderLimit {
 		return ""
 	}
 	return fmt.Sprintf(" (the key and headers take %d KiB, which may be over the target's limit)", size>>10)
 }
 
-// unshared lends transports to one request at a time, so that each has an HTTP/2 connection to itself.
-// It keeps them, since a large token makes every request's head a large one.
-type unshared struct {
+// exclusiveTransports lends each transport to one request at a time, so that the request has an HTTP/2 connection to
+// itself. The transports are reused, because a large token makes the headers of every request large.
+type exclusiveTransports struct {
 	model *http.Transport
 	idle  chan *http.Transport
 }
 
-func newUnshared(model *http.Transport, concurrency int) *unshared {
-	return &unshared{model: model, idle: make(chan *http.Transport, concurrency)}
+func newExclusiveTransports(model *http.Transport, concurrency int) *exclusiveTransports {
+	return &exclusiveTransports{model: model, idle: make(chan *http.Transport, concurrency)}
 }
 
 // RoundTrip keeps the transport until the response's body is closed.
-func (u *unshared) RoundTrip(request *http.Request) (*http.Response, error) {
+func (u *exclusiveTransports) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := u.take()
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -64,7 +65,7 @@ func (u *unshared) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (u *unshared) take() *http.Transport {
+func (u *exclusiveTransports) take() *http.Transport {
 	select {
 	case transport := <-u.idle:
 		return transport
@@ -73,7 +74,7 @@ func (u *unshared) take() *http.Transport {
 	}
 }
 
-func (u *unshared) giveBack(transport *http.Transport) {
+func (u *exclusiveTransports) giveBack(transport *http.Transport) {
 	select {
 	case u.idle <- transport:
 	default:
@@ -81,7 +82,7 @@ func (u *unshared) giveBack(transport *http.Transport) {
 	}
 }
 
-func (u *unshared) closeIdle() {
+func (u *exclusiveTransports) closeIdle() {
 	for {
 		select {
 		case transport := <-u.idle:
@@ -92,7 +93,7 @@ func (u *unshared) closeIdle() {
 	}
 }
 
-// notifyingBody tells when it has been closed.
+// notifyingBody calls closed when it is closed.
 type notifyingBody struct {
 	io.ReadCloser
 	closed func()

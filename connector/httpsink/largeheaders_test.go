@@ -12,8 +12,8 @@ import (
 	"reseek/dlq"
 )
 
-// The target closes the whole connection over one large head, as nginx does. test/interop has the real one.
-func TestALargeHeadBreaksNoOtherRequest(t *testing.T) {
+// The target closes the whole connection over one request with large headers, as nginx does. test/interop has the real one.
+func TestLargeHeadersBreakNoOtherRequest(t *testing.T) {
 	large := strings.Repeat("k", 20<<10)
 	for _, p := range protocols {
 		for place, enlarge := range map[string]func(*dlq.Record){
@@ -25,7 +25,7 @@ func TestALargeHeadBreaksNoOtherRequest(t *testing.T) {
 				var ordinary atomic.Int64
 				arrived, release := make(chan struct{}, 2), make(chan struct{})
 				s, _, wall := behindFirewall(t, p.version, p.secure, func(_ http.ResponseWriter, r *http.Request) {
-					if headSize(r) > len(large) {
+					if headerBytes(r) > len(large) {
 						conn, _ := wall.accepted.Load(r.RemoteAddr)
 						_ = conn.(net.Conn).Close()
 						return
@@ -54,7 +54,7 @@ func TestALargeHeadBreaksNoOtherRequest(t *testing.T) {
 	}
 }
 
-func TestLargeHeadsThatAreTakenReuseTheirConnection(t *testing.T) {
+func TestLargeHeadersThatAreTakenReuseTheirConnection(t *testing.T) {
 	s, target, _ := behindFirewall(t, "auto", true, answering(http.StatusOK, "taken"))
 	record := order()
 	record.Key = []byte(strings.Repeat("k", 6<<10))
@@ -66,14 +66,14 @@ func TestLargeHeadsThatAreTakenReuseTheirConnection(t *testing.T) {
 	}
 }
 
-func TestALargeHeadIsNotTakenForARefusedCertificate(t *testing.T) {
+func TestLargeHeadersAreNotTakenForARefusedCertificate(t *testing.T) {
 	pair := selfSigned(t, "client")
 	target, ca := mutualTarget(t, func(w http.ResponseWriter, r *http.Request) {
-		if headSize(r) > commonHeaderLimit {
+		if headerBytes(r) > commonHeaderLimit {
 			hangUp(w, r)
 		}
 	}, pair)
-	s := newFiled(t, "url: '"+target.URL+"', "+mutualTLS, "ca", ca, "pair", pair)
+	s := newSinkWithFiles(t, "url: '"+target.URL+"', "+mutualTLS, "ca", ca, "pair", pair)
 	wantOutcome(t, deliver(t, s.Sink, order()), delivered)
 	record := order()
 	record.Key = []byte(strings.Repeat("k", 20<<10))

@@ -62,7 +62,7 @@ func TestMethodAndHeadersAreFilled(t *testing.T) {
 	target := newRecorder(t)
 	s := newSink(t, configured(t, target.URL, "method: '{header.a}'", "forward_headers: ['*']",
 		`headers: {B: '{header.b}', Cookie: 'id={header.b}; a=1', Arg: '{"path":"/{header.b}"}', Plain: '{"a":{"b":1}}'}`))
-	got := verdicts(s.Deliver(t.Context(), []sink.Delivery{withHeaders("put", "x\"; admin=1\r\nC: é"), withHeaders("CONNECT", "")}))
+	got := spellOutcomes(s.Deliver(t.Context(), []sink.Delivery{withHeaders("put", "x\"; admin=1\r\nC: é"), withHeaders("CONNECT", "")}))
 	requests := target.take()
 	if got != "delivered invalid" || len(requests) != 1 || requests[0].Method != "PUT" {
 		t.Fatalf("got %s and %+v", got, requests)
@@ -107,7 +107,7 @@ func TestPreviewShowsTheRecordAndHidesTheConfig(t *testing.T) {
 	if got.URL != "http://127.0.0.1:1/[redacted]/a%20name%20that%20is%20long.txt?token=[redacted]&id=ada&[redacted]" || string(got.Body) != "[{}]" {
 		t.Errorf("got %s and %s", got.URL, got.Body)
 	}
-	for name, want := range map[string]string{"X-Id": "[redacted]ada", "X-Key": placeholder, "Authorization": placeholder, "Content-Encoding": "gzip"} {
+	for name, want := range map[string]string{"X-Id": "[redacted]ada", "X-Key": redacted, "Authorization": redacted, "Content-Encoding": "gzip"} {
 		if got.Header.Get(name) != want {
 			t.Errorf("%s: got %q, want %s", name, got.Header[name], want)
 		}
@@ -124,7 +124,7 @@ func FuzzRecordCannotSteerTheRequest(f *testing.F) {
 	s := newSink(f, configured(f, "http://127.0.0.1:1/é/{header.a}{header.b}/end?a={header.a}&x=1",
 		`headers: {Whole: '{header.a}', Cookie: 'a={header.b}; b=1', Json: '{"a":"{header.b}"}'}`))
 	f.Fuzz(func(t *testing.T, a, b string) {
-		m, err := s.template.request(t.Context(), withHeaders(a, b))
+		m, err := s.template.singleRequest(t.Context(), withHeaders(a, b))
 		if err != nil {
 			return
 		}

@@ -20,7 +20,7 @@ func TestAnEmptyListOfFailuresDoesNotOverruleARuleForTheAnswer(t *testing.T) {
 			"  for_items: {body: bad, action: drop}",
 			"  busy: {status: 2xx, body: busy, action: retry}",
 			`  refused: {status: 200, when: '.error == "validation"', action: dead_letter}`))
-		if got := verdicts(s.Deliver(t.Context(), deliveriesOf("1", "2"))); got != want {
+		if got := spellOutcomes(s.Deliver(t.Context(), deliveriesOf("1", "2"))); got != want {
 			t.Errorf("%s: got %s, want %s", body, got, want)
 		}
 	}

@@ -12,11 +12,12 @@ import (
 )
 
 const (
+	// maxAnswer is the most bytes that an outcome's Answer holds.
 	maxAnswer = 512
-	// A connection is reused only if its response was read to the end.
-	// Past either of these bounds, a new connection is the cheaper way.
-	maxDrain = 256 << 10
-	bodyWait = 500 * time.Millisecond
+	// A connection is reused only if its response was read to the end. If the rest of a body is larger than
+	// maxSkippedBytes, or takes longer than bodyWait, a new connection is cheaper.
+	maxSkippedBytes = 256 << 10
+	bodyWait        = 500 * time.Millisecond
 )
 
 // readBody fills buffer with the start of the body, unzipped if need be, and discards a bounded amount of
@@ -25,12 +26,13 @@ func readBody(r *response, buffer []byte) (start []byte, whole bool) {
 	if r.empty {
 		return nil, true
 	}
-	defer r.limitWait()()
+	stopTimer := r.limitWait()
+	defer stopTimer()
 	var body io.Reader = r.body
 	if len(buffer) > 0 && r.isGzipped() {
-		// Both sides are bounded: a few bytes can unzip to gigabytes, and any number of them to nothing.
+		// Limit the input as well as the output, since endless gzip input can unzip to nothing.
 		var err error
-		body, err = unzip(io.LimitReader(body, int64(len(buffer))+maxDrain))
+		body, err = unzip(io.LimitReader(body, int64(len(buffer))+maxSkippedBytes))
 		if err != nil {
 			return nil, false
 		}
@@ -38,16 +40,17 @@ func readBody(r *response, buffer []byte) (start []byte, whole bool) {
 	// io.ReadFull would report a short body and a broken one alike.
 	for filled := 0; filled < len(buffer); {
 		n, err := body.Read(buffer[filled:])
-		if filled += n; err != nil {
+		filled += n
+		if err != nil {
 			return buffer[:filled], errors.Is(err, io.EOF)
 		}
 	}
-	rest, err := io.CopyN(io.Discard, body, maxDrain)
+	rest, err := io.CopyN(io.Discard, body, maxSkippedBytes)
 	return buffer, rest == 0 && errors.Is(err, io.EOF)
 }
 
-// readWhole reads a body that decides an outcome, for as long as the request's deadline allows.
-// With an error it returns what it got. The error's text is reseek's own.
+// readWhole reads a body that decides an outcome, for as long as the request's deadline allows. If it fails, it returns
+// the part that it read, and an error that quotes nothing from the target.
 func readWhole(r *response, limit int64) ([]byte, error) {
 	if r.empty {
 		return nil, nil
@@ -90,8 +93,8 @@ func unzip(body io.Reader) (io.Reader, error) {
 	return gzip.NewReader(buffered)
 }
 
-// tidyAnswer makes text valid UTF-8 of at most maxAnswer bytes.
-func tidyAnswer(text string) string {
+// truncateText makes text valid UTF-8 of at most maxBytes, without cutting a character in two.
+func truncateText(text string, maxBytes int) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
-	return strings.ToValidUTF8(text[:min(len(text), maxAnswer)], "")
+	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
 }

@@ -13,16 +13,17 @@ import (
 	"reseek/connector/sink"
 )
 
-// requestHead is the part of a request that templates decide. Only records with equal heads can share one.
-type requestHead struct {
+// requestParts are the parts of a request that templates can fill from a record. Records can share a request only if
+// their parts are equal.
+type requestParts struct {
 	address *address
 	method  string
 	url     *url.URL
 	headers []string // the values of template.filled
 }
 
-// key is equal for equal heads. None of the parts can hold a line break.
-func (r requestHead) key() string {
+// key is equal for equal parts. None of them can hold a line break.
+func (r requestParts) key() string {
 	return r.method + "\n" + r.url.RequestURI() + "\n" + strings.Join(r.headers, "\n")
 }
 
@@ -44,8 +45,8 @@ func (h *filledHeader) escape(text string) string {
 	}
 }
 
-// currentAddress follows http.url_file.
-func (t *template) currentAddress() *address {
+// currentAddress returns the parsed URL, and parses it again if http.url_file has changed.
+func (t *requestTemplate) currentAddress() *address {
 	current := t.address.Load()
 	if text := t.url.Reveal(); text != current.text {
 		// A file's new text has passed the same parser, so this does not fail.
@@ -57,34 +58,41 @@ func (t *template) currentAddress() *address {
 	return current
 }
 
-// varies reports whether the heads of requests to the address can differ other than by a delete.
-func (t *template) varies(to *address) bool { return !to.fixed || t.method == "" || len(t.filled) > 0 }
+// varies reports whether the method, the URL or a header has a placeholder.
+func (t *requestTemplate) varies(to *address) bool {
+	return !to.fixed || t.method == "" || len(t.filledHeaders) > 0
+}
 
-func (t *template) deletes(d sink.Delivery) bool { return t.deleteNull && d.Record.Value == nil }
+func (t *requestTemplate) sendsDelete(d sink.Delivery) bool {
+	return t.deleteNull && d.Record.Value == nil
+}
 
-// fillHead fills the templates. An error holds nothing of the record.
-func (t *template) fillHead(to *address, d sink.Delivery) (requestHead, error) {
-	r, record := requestHead{address: to, method: t.method}, fill.From(d)
+// fillParts fills the templates from d's record. An error quotes nothing of the record.
+func (t *requestTemplate) fillParts(to *address, d sink.Delivery) (requestParts, error) {
+	parts := requestParts{address: to, method: t.method}
+	record := fill.From(d)
 	var err error
-	if r.url, err = to.fill(&record); err != nil {
-		return requestHead{}, fmt.Errorf("http.url: %w", err)
+	parts.url, err = to.fill(&record)
+	if err != nil {
+		return requestParts{}, fmt.Errorf("http.url: %w", err)
 	}
-	if t.deletes(d) {
-		r.method = http.MethodDelete
-	} else if r.method == "" {
-		if r.method, err = fillMethod(t.methodTemplate, &record); err != nil {
-			return requestHead{}, fmt.Errorf("http.method: %w", err)
+	if t.sendsDelete(d) {
+		parts.method = http.MethodDelete
+	} else if parts.method == "" {
+		parts.method, err = fillMethod(t.methodTemplate, &record)
+		if err != nil {
+			return requestParts{}, fmt.Errorf("http.method: %w", err)
 		}
 	}
-	for i := range t.filled {
-		h := &t.filled[i]
+	for i := range t.filledHeaders {
+		h := &t.filledHeaders[i]
 		value, err := record.Render(h.template, h.escape)
 		if err != nil {
-			return requestHead{}, fmt.Errorf("http.headers.%s: %w", h.name, err)
+			return requestParts{}, fmt.Errorf("http.headers.%s: %w", h.name, err)
 		}
-		r.headers = append(r.headers, strings.Trim(value, " \t"))
+		parts.headers = append(parts.headers, strings.Trim(value, " \t"))
 	}
-	return r, nil
+	return parts, nil
 }
 
 func fillMethod(template config.Template, record *fill.Record) (string, error) {

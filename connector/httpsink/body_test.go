@@ -129,7 +129,7 @@ func TestAGzippedResponseIsKeptWhole(t *testing.T) {
 		_, _ = w.Write(compress([]byte(text)))
 	})
 	s := newSink(t, settingsFor(target.URL))
-	s.judge.keep = 2 * len(text)
+	s.classifier.responseBytes = 2 * len(text)
 	wantOutcome(t, deliver(t, s, order()), sink.Outcome{Result: sink.Delivered, Status: http.StatusOK, Response: text})
 }
 
@@ -148,7 +148,7 @@ func (r *endlessReader) Read(p []byte) (int, error) {
 func TestGzipThatHoldsNothingIsReadOnlyInPart(t *testing.T) {
 	body := &endlessReader{text: compress(nil)}
 	start, _ := readBody(&response{encoding: "gzip", body: io.NopCloser(body), interrupt: func() {}}, make([]byte, maxAnswer))
-	if len(start) > 0 || body.given > maxAnswer+maxDrain {
+	if len(start) > 0 || body.given > maxAnswer+maxSkippedBytes {
 		t.Errorf("got %q from %d bytes", start, body.given)
 	}
 }
@@ -164,7 +164,7 @@ func TestLooseNumbersInAnAnswer(t *testing.T) {
 	} {
 		s := newSink(t, configured(t, target.URL, "batch: {max_records: 9, results: "+results+"}"))
 		outcomes := s.Deliver(t.Context(), deliveriesOf("1", "2", "3", "4", "5", "6"))
-		if got := verdicts(outcomes); got != want {
+		if got := spellOutcomes(outcomes); got != want {
 			t.Errorf("%s: got %s, want %s", results, got, want)
 		}
 		for _, outcome := range outcomes {
