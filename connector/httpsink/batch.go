@@ -33,7 +33,7 @@ func (t *requestTemplate) groupByRequest(batch []sink.Delivery, outcomes []sink.
 		}
 		g, name, err := t.groupOf(to, d)
 		if err != nil {
-			outcomes[i] = fill.Refuse(err)
+			outcomes[i] = fill.Outcome(err)
 			stopped.Add(d)
 			continue
 		}

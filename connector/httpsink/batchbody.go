@@ -34,7 +34,7 @@ func (t *requestTemplate) batchRequest(ctx context.Context, g requestGroup, batc
 		}
 		longer, err := t.appendItem(body, batch[i])
 		if err != nil {
-			outcomes[i] = fill.Refuse(err)
+			outcomes[i] = fill.Outcome(err)
 			stopped.Add(batch[i])
 			continue
 		}

@@ -38,7 +38,7 @@ func newEndpoint(settings *config.Connector, client *client, shared *classifier)
 func (e *endpoint) deliver(ctx context.Context, delivery sink.Delivery) sink.Outcome {
 	m, err := e.template.singleRequest(ctx, delivery)
 	if err != nil {
-		return fill.Refuse(err)
+		return fill.Outcome(err)
 	}
 	outcome, _ := e.exchange(m)
 	return outcome

@@ -16,7 +16,8 @@ const (
 	maxTextBytes   = 1 << 20
 )
 
-// programs holds each placeholder's *jq.Program by its text. Only a config or a table can add one.
+// programs caches each placeholder's *jq.Program by its text. Records cannot add to it, so only the config and the
+// table decide its size.
 var programs sync.Map
 
 func programOf(expression string) (*jq.Program, error) {
@@ -38,7 +39,7 @@ func (r *Record) Evaluate(part config.TemplatePart) (jq.Value, error) {
 		return nil, errors.New(part.Name() + " does not compile")
 	}
 	variables := jq.RecordVariables(r.record, jq.TextOrNull(r.record.Key), program.Uses("$headers"))
-	outputs, err := program.Run(context.Background(), jq.Limits{Time: expressionTime, Outputs: 2}, r.input(), variables...)
+	outputs, err := program.Run(context.Background(), jq.Limits{Time: expressionTime, Outputs: 2}, r.parseValue(), variables...)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s %w", part.Name(), jq.WithoutData(err))
@@ -50,8 +51,8 @@ func (r *Record) Evaluate(part config.TemplatePart) (jq.Value, error) {
 	return outputs[0], nil
 }
 
-// input returns the value as an expression's dot: parsed if it is JSON, and otherwise as text.
-func (r *Record) input() jq.Document {
+// parseValue returns the record's value as an expression's input: parsed if it is JSON, and otherwise as text.
+func (r *Record) parseValue() jq.Document {
 	if r.parsed == nil {
 		document, err := jq.Parse(r.record.Value)
 		if err != nil {

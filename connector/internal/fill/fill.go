@@ -1,4 +1,4 @@
-// Package fill renders templates for a record.
+// Package fill fills templates, such as "/orders/{key}", from a record.
 package fill
 
 import (
@@ -19,20 +19,22 @@ import (
 	"reseek/dlq"
 )
 
-// Invalid is the outcome for a record that could not fill a template of the given setting.
+// Invalid is [Outcome] for an error in the template of the given setting.
 func Invalid(setting string, err error) sink.Outcome {
-	return Refuse(fmt.Errorf("%s: %w", setting, err))
+	return Outcome(fmt.Errorf("%s: %w", setting, err))
 }
 
-// Refuse is the outcome for a record that makes no request. It is final, unless other work may have been the cause.
-func Refuse(err error) sink.Outcome {
+// Outcome is the outcome for a record that cannot be made into a request. The record is invalid, unless an expression
+// was stopped for the growth of memory. Other work may have caused that, so the record is retried.
+func Outcome(err error) sink.Outcome {
 	if errors.Is(err, jq.ErrMemory) {
 		return sink.Outcome{Result: sink.Failed, Cause: err.Error()}
 	}
 	return sink.Outcome{Result: sink.Invalid, Cause: err.Error()}
 }
 
-// Record fills several templates, checking its key and value only once.
+// Record is a record that templates are filled from. It parses the key and the value at most once, however many
+// templates read them.
 type Record struct {
 	record     *dlq.Record
 	key, value document
@@ -126,7 +128,7 @@ func (r *Record) read(part config.TemplatePart) (text, problem string) {
 	}
 }
 
-// document remembers whether a key or value is JSON. gjson finds fields in broken JSON too.
+// document remembers whether a key or value is valid JSON. The check is needed because gjson also finds fields in broken JSON.
 type document struct{ checked, valid bool }
 
 func (d *document) field(raw []byte, part config.TemplatePart) (text, problem string) {
@@ -138,7 +140,8 @@ func (d *document) field(raw []byte, part config.TemplatePart) (text, problem st
 	}
 	raw = jsonbytes.TrimBOM(raw)
 	if !d.checked {
-		d.checked, d.valid = true, jsonbytes.Valid(raw)
+		d.checked = true
+		d.valid = jsonbytes.Valid(raw)
 	}
 	if !d.valid {
 		return "", "cannot be read, since the " + string(part.Source) + " is not JSON"

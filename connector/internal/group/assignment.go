@@ -35,7 +35,7 @@ func (m *Member) assign(partitions []dlq.Partition) {
 			continue // a partition can be announced again
 		}
 		if m.subscribed[p.Topic].Name == "" {
-			continue // a static member had it before its topics were changed
+			continue // a static member gets its old partitions back, even of topics that it has stopped reading
 		}
 		a := &assignment{Assignment: Assignment{Partition: p}, ended: make(chan struct{})}
 		a.Owned, a.lose = context.WithCancel(m.ctx)
@@ -52,25 +52,25 @@ func (m *Member) serve(a *assignment) {
 	delete(m.assignments, a.Partition)
 	m.mu.Unlock()
 	close(a.ended)
-	m.changed.Raise()
+	m.heartbeatWanted.Raise()
 }
 
-type releaseMode uint8
+type revokeMode uint8
 
 const (
-	afterDrain releaseMode = iota // the partitions are still this instance's
-	atOnce                        // another instance may have them already
+	afterDrain revokeMode = iota // the partitions are still this instance's
+	atOnce                       // another instance may have them already
 )
 
-// release ends the assignments of partitions, and waits for that.
-func (m *Member) release(partitions []dlq.Partition, mode releaseMode) {
+// revokeAndWait ends the assignments of partitions, and waits until they have ended.
+func (m *Member) revokeAndWait(partitions []dlq.Partition, mode revokeMode) {
 	for _, a := range m.revoke(partitions, mode) {
 		<-a.ended
 	}
 }
 
-// revoke starts to end the assignments of partitions, and returns those.
-func (m *Member) revoke(partitions []dlq.Partition, mode releaseMode) (ending []*assignment) {
+// revoke starts to end the assignments of partitions, and returns those assignments.
+func (m *Member) revoke(partitions []dlq.Partition, mode revokeMode) (ending []*assignment) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, p := range partitions {
@@ -99,7 +99,7 @@ func (m *Member) ReleaseAll() {
 	m.stopping = true
 	all := slices.Collect(maps.Keys(m.assignments))
 	m.mu.Unlock()
-	m.release(all, afterDrain)
+	m.revokeAndWait(all, afterDrain)
 }
 
 // AssignedTopics returns the topics of which this instance has a partition.

@@ -14,15 +14,15 @@ import (
 	"reseek/dlq"
 )
 
-// classic is Kafka's first group protocol, in which a member assigns the partitions. The client only
-// joins and heartbeats: it is given no offsets, so it fetches nothing, and no target can make it late.
-type classic struct {
+// classicProtocol is Kafka's original group protocol, in which one member assigns the partitions. The franz-go client
+// only joins and heartbeats. It is given no offsets, so it fetches nothing, and a slow target cannot delay it.
+type classicProtocol struct {
 	*Member
 	justAssigned    wait.Signal
 	firstAssignment sync.Once
 }
 
-func (c *classic) clientOptions() []kgo.Opt {
+func (c *classicProtocol) clientOptions() []kgo.Opt {
 	settings := c.opts.Settings
 	opts := []kgo.Opt{
 		kgo.ConsumerGroup(settings.Group),
@@ -42,11 +42,11 @@ func (c *classic) clientOptions() []kgo.Opt {
 			}
 		}),
 		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
-			c.release(partitions(revoked), afterDrain)
+			c.revokeAndWait(partitions(revoked), afterDrain)
 		}),
 		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
 			c.opts.SetReady(false)
-			c.release(partitions(lost), atOnce)
+			c.revokeAndWait(partitions(lost), atOnce)
 		}),
 	}
 	if settings.InstanceID != "" {
@@ -55,25 +55,27 @@ func (c *classic) clientOptions() []kgo.Opt {
 	return opts
 }
 
-func (c *classic) start() {
+func (c *classicProtocol) start() {
 	c.opts.Tasks.Go(c.keepLease)
 	c.opts.Tasks.Go(c.reportErrors)
 }
 
-func (c *classic) identity() (memberID string, generation int32) { return c.client.GroupMetadata() }
+func (c *classicProtocol) identity() (memberID string, generation int32) {
+	return c.client.GroupMetadata()
+}
 
-func (c *classic) subscribe(added, recreated []string) {
-	if len(recreated) > 0 { // a client never takes to a recreated topic by itself
+func (c *classicProtocol) subscribe(added, recreated []string) {
+	if len(recreated) > 0 { // franz-go does not notice by itself that a topic was recreated
 		c.client.PurgeTopicsFromClient(recreated...)
 	}
 	c.client.AddConsumeTopics(added...)
 }
 
-func (c *classic) leave(ctx context.Context) error { return c.client.LeaveGroupContext(ctx) }
+func (c *classicProtocol) leave(ctx context.Context) error { return c.client.LeaveGroupContext(ctx) }
 
-// keepLease tells the core how long membership is certain. The client does not say when its own
-// heartbeats were answered, and after a stall it learns too late that its partitions have moved.
-func (c *classic) keepLease() {
+// keepLease sends heartbeats of its own, and renews the lease at each success. franz-go does not report when its
+// heartbeats were answered, and after a pause of the process it learns too late that its partitions have moved.
+func (c *classicProtocol) keepLease() {
 	heartbeats := c.opts.Stalls.Call(c.ctx, stall.Heartbeat, dlq.Partition{})
 	lastSent := time.Now()
 	for {
@@ -88,7 +90,7 @@ func (c *classic) keepLease() {
 	}
 }
 
-func (c *classic) sendHeartbeat(heartbeats *stall.Call) {
+func (c *classicProtocol) sendHeartbeat(heartbeats *stall.Call) {
 	req := kmsg.NewPtrHeartbeatRequest()
 	req.Group, req.InstanceID = c.opts.Settings.Group, c.instanceID()
 	req.MemberID, req.Generation = c.identity()
@@ -97,7 +99,7 @@ func (c *classic) sendHeartbeat(heartbeats *stall.Call) {
 		return
 	}
 	now := time.Now()
-	until := now.Add(certain(c.opts.Settings.SessionTimeout))
+	until := now.Add(withClockMargin(c.opts.Settings.SessionTimeout))
 	ctx, cancel := context.WithDeadline(c.ctx, until)
 	defer cancel()
 	c.lease.recordSent(now)
@@ -106,7 +108,8 @@ func (c *classic) sendHeartbeat(heartbeats *stall.Call) {
 	if err == nil && resp.ErrorCode != kerr.RebalanceInProgress.Code {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
-	if heartbeats.Record(err) != nil {
+	_ = heartbeats.Record(err)
+	if err != nil {
 		c.lease.recordFailure(c.explainHeartbeat(err))
 		return
 	}

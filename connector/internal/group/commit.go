@@ -26,8 +26,9 @@ type PendingCommit struct {
 func (m *Member) Commit(commits []*PendingCommit) {
 	req := kmsg.NewPtrOffsetCommitRequest()
 	req.Group, req.InstanceID = m.opts.Settings.Group, m.instanceID()
-	// The broker checks the generation but not who owns a partition. Ownership ends before the next
-	// generation begins, so one that is read first is never newer than an ownership that still stands.
+	// The broker checks a commit's generation, but not who owns the partition. So read the generation first, and check
+	// Owned afterwards. An ownership ends before the next generation begins, so a commit for a partition that has moved
+	// can never carry the new generation.
 	req.MemberID, req.Generation = m.protocol.identity()
 	asked := map[dlq.Partition]*PendingCommit{}
 	topics := map[string][]kmsg.OffsetCommitRequestTopicPartition{}

@@ -31,17 +31,17 @@ const (
 
 const (
 	heartbeatTimeout = 5 * time.Second
-	// heartbeatsPerLease lets two in a row fail before sending stops.
+	// With heartbeatsPerLease, two heartbeats in a row can fail before the lease ends and sending stops.
 	heartbeatsPerLease = 4
-	// unsettledPause is the most between heartbeats while the group's last answer brought a change, or an error.
+	// unsettledPause is the longest pause after a heartbeat whose answer brought a change or an error.
 	unsettledPause = 250 * time.Millisecond
 )
 
-// consumer is the protocol of KIP-848, in which the broker assigns the partitions in its answers to heartbeats.
+// consumerProtocol is the protocol of KIP-848, in which the broker assigns the partitions in its answers to heartbeats.
 //
-// It makes those itself. The client does not say when its own were answered, which the lease needs,
-// and a second sender could take an assignment that the client would then never see.
-type consumer struct {
+// reseek sends all the heartbeats itself. The lease needs to know when each was answered, which franz-go does not
+// report. And the two cannot both send them, since each would miss the assignments that the other was given.
+type consumerProtocol struct {
 	*Member
 	id           string
 	epoch        atomic.Int32
@@ -51,8 +51,9 @@ type consumer struct {
 	coordinator *kgo.Broker // nil until it is found, and after a failure
 	left        bool
 	granted     []grant // by the last answer that had an assignment
-	// held has every grant until its partition is given back. A heartbeat that left one out would let the broker give it away.
-	held map[grant]dlq.Partition
+	// owned has each granted partition until it has been given back. If a heartbeat left one out sooner, the broker
+	// could assign it to another instance.
+	owned map[grant]dlq.Partition
 	// settledAt is when a heartbeat was last sent whose answer left nothing to give back.
 	settledAt time.Time
 }
@@ -63,32 +64,34 @@ type grant struct {
 	number  int32
 }
 
-func newConsumer(m *Member) *consumer {
-	return &consumer{Member: m, id: rand.Text(), epochChanged: wait.NewSignal(), held: map[grant]dlq.Partition{}}
+func newConsumerProtocol(m *Member) *consumerProtocol {
+	return &consumerProtocol{Member: m, id: rand.Text(), epochChanged: wait.NewSignal(), owned: map[grant]dlq.Partition{}}
 }
 
-func (*consumer) clientOptions() []kgo.Opt { return nil }
+func (*consumerProtocol) clientOptions() []kgo.Opt { return nil }
 
-func (c *consumer) identity() (memberID string, generation int32) { return c.id, c.epoch.Load() }
+func (c *consumerProtocol) identity() (memberID string, generation int32) {
+	return c.id, c.epoch.Load()
+}
 
-func (c *consumer) subscribe(added, _ []string) {
+func (c *consumerProtocol) subscribe(added, _ []string) {
 	if len(added) > 0 {
-		c.changed.Raise()
+		c.heartbeatWanted.Raise()
 	}
 }
 
-func (c *consumer) start() {
+func (c *consumerProtocol) start() {
 	c.opts.Tasks.Go(c.keepMembership)
 	c.opts.Tasks.Go(c.watchForClassicMembers)
 }
 
-func (c *consumer) keepMembership() {
+func (c *consumerProtocol) keepMembership() {
 	heartbeats := c.opts.Stalls.Call(c.ctx, stall.Heartbeat, dlq.Partition{})
 	for {
 		pause := c.heartbeat(heartbeats)
 		select {
 		case <-time.After(pause):
-		case <-c.changed:
+		case <-c.heartbeatWanted:
 		case <-c.ctx.Done():
 			return
 		}
@@ -96,25 +99,26 @@ func (c *consumer) keepMembership() {
 }
 
 // heartbeat sends one, acts on the answer, and returns the time until the next.
-func (c *consumer) heartbeat(heartbeats *stall.Call) time.Duration {
+func (c *consumerProtocol) heartbeat(heartbeats *stall.Call) time.Duration {
 	c.heartbeating.Lock()
 	defer c.heartbeating.Unlock()
 	topics := c.subscription()
 	if c.left || len(topics) == 0 {
 		return c.heartbeatInterval
 	}
-	c.forgetReturned()
+	c.removeGivenBack()
 	req := c.request(c.epoch.Load())
 	req.RebalanceTimeoutMillis = int32(c.rebalanceTimeout().Milliseconds())
 	req.SubscribedTopicNames = slices.Sorted(maps.Keys(topics))
-	req.Topics = c.heldByTopic()
+	req.Topics = c.ownedByTopic()
 
 	sent := time.Now()
 	c.lease.recordSent(sent)
 	heartbeats.Expect()
 	resp, err := c.send(c.ctx, req)
-	if heartbeats.Record(err) != nil {
-		c.takeFailure(err)
+	_ = heartbeats.Record(err)
+	if err != nil {
+		c.handleFailure(err)
 		return min(unsettledPause, c.heartbeatInterval)
 	}
 	if resp.Assignment != nil {
@@ -129,10 +133,12 @@ func (c *consumer) heartbeat(heartbeats *stall.Call) time.Duration {
 		c.settledAt = sent
 	}
 
-	// The session time-out is the broker's, which does not say what it is. But it must exceed the interval that the broker asks
-	// for. The broker also removes a member that takes longer than the rebalance time-out to give a partition back.
+	// The lease must end before the broker can remove this member, which it does in two cases. One is the session
+	// time-out. The broker does not say what that is, but it must exceed the heartbeat interval. The other is a member
+	// that takes longer than the rebalance time-out to give a partition back.
 	interval := time.Duration(resp.HeartbeatIntervalMillis) * time.Millisecond
-	lasts := min(certain(interval), c.settledAt.Add(certain(c.rebalanceTimeout())).Sub(sent))
+	giveBackBy := c.settledAt.Add(withClockMargin(c.rebalanceTimeout()))
+	lasts := min(withClockMargin(interval), giveBackBy.Sub(sent))
 	c.renewLease(sent.Add(lasts))
 	pause := min(max(interval/heartbeatsPerLease, 10*time.Millisecond), c.heartbeatInterval)
 	if changed {
@@ -141,14 +147,14 @@ func (c *consumer) heartbeat(heartbeats *stall.Call) time.Duration {
 	return pause
 }
 
-func (c *consumer) request(epoch int32) *kmsg.ConsumerGroupHeartbeatRequest {
+func (c *consumerProtocol) request(epoch int32) *kmsg.ConsumerGroupHeartbeatRequest {
 	req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
 	req.Group, req.InstanceID = c.opts.Settings.Group, c.instanceID()
 	req.MemberID, req.MemberEpoch = c.id, epoch
 	return req
 }
 
-func (c *consumer) send(ctx context.Context, req *kmsg.ConsumerGroupHeartbeatRequest) (*kmsg.ConsumerGroupHeartbeatResponse, error) {
+func (c *consumerProtocol) send(ctx context.Context, req *kmsg.ConsumerGroupHeartbeatRequest) (*kmsg.ConsumerGroupHeartbeatResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
 	coordinator, err := c.takeCoordinator(ctx)
@@ -168,8 +174,10 @@ func (c *consumer) send(ctx context.Context, req *kmsg.ConsumerGroupHeartbeatReq
 	return resp, err
 }
 
-// takeCoordinator returns the one that took the last heartbeat, or asks. The client would go on sending these to one that has moved.
-func (c *consumer) takeCoordinator(ctx context.Context) (*kgo.Broker, error) {
+// takeCoordinator returns the broker that answered the last heartbeat, or looks the coordinator up. It clears
+// c.coordinator, which send sets again on success, so that any failure leads to a new lookup. franz-go would keep
+// sending these requests to a former coordinator.
+func (c *consumerProtocol) takeCoordinator(ctx context.Context) (*kgo.Broker, error) {
 	if known := c.coordinator; known != nil {
 		c.coordinator = nil
 		return known, nil
@@ -188,10 +196,10 @@ func grantsOf(assignment *kmsg.ConsumerGroupHeartbeatResponseAssignment) (grants
 	return grants
 }
 
-// heldByTopic is never nil, which would mean "as before".
-func (c *consumer) heldByTopic() []kmsg.ConsumerGroupHeartbeatRequestTopic {
+// ownedByTopic lists the owned partitions for a heartbeat. It never returns nil, which the broker would read as "unchanged".
+func (c *consumerProtocol) ownedByTopic() []kmsg.ConsumerGroupHeartbeatRequestTopic {
 	numbers := map[dlq.TopicID][]int32{}
-	for g := range c.held {
+	for g := range c.owned {
 		numbers[g.topicID] = append(numbers[g.topicID], g.number)
 	}
 	topics := []kmsg.ConsumerGroupHeartbeatRequestTopic{}
@@ -201,11 +209,11 @@ func (c *consumer) heldByTopic() []kmsg.ConsumerGroupHeartbeatRequestTopic {
 	return topics
 }
 
-// followGrants starts to give back what is no longer granted, and serves what is. It reports whether there is nothing to give back.
-// A grant of a topic that this instance has yet to learn of waits for a later call.
-func (c *consumer) followGrants(topics map[string]dlq.Topic) (settled bool) {
+// followGrants serves the granted partitions, and starts to give back all others. It reports whether there is nothing
+// to give back. A grant for a topic whose ID this instance does not know yet waits for a later call.
+func (c *consumerProtocol) followGrants(topics map[string]dlq.Topic) (settled bool) {
 	var returning []dlq.Partition
-	for g, p := range c.held {
+	for g, p := range c.owned {
 		if !slices.Contains(c.granted, g) {
 			returning = append(returning, p)
 		}
@@ -220,7 +228,7 @@ func (c *consumer) followGrants(topics map[string]dlq.Topic) (settled bool) {
 	for _, g := range c.granted {
 		p := dlq.Partition{Topic: names[g.topicID], Number: g.number}
 		if p.Topic != "" && !slices.Contains(returning, p) { // a recreated topic's partition waits for the old one
-			c.held[g] = p
+			c.owned[g] = p
 			serving = append(serving, p)
 		}
 	}
@@ -228,12 +236,12 @@ func (c *consumer) followGrants(topics map[string]dlq.Topic) (settled bool) {
 	return len(returning) == 0
 }
 
-// forgetReturned leaves out of the next heartbeat the partitions that have been given back.
-func (c *consumer) forgetReturned() {
-	maps.DeleteFunc(c.held, func(g grant, p dlq.Partition) bool { return !slices.Contains(c.granted, g) && !c.serves(p) })
+// removeGivenBack leaves out of the next heartbeat the partitions that have been given back.
+func (c *consumerProtocol) removeGivenBack() {
+	maps.DeleteFunc(c.owned, func(g grant, p dlq.Partition) bool { return !slices.Contains(c.granted, g) && !c.serves(p) })
 }
 
-func (c *consumer) takeFailure(err error) {
+func (c *consumerProtocol) handleFailure(err error) {
 	c.lease.recordFailure(c.explainHeartbeat(err))
 	settings := c.opts.Settings
 	joined := c.epoch.Load() != joiningEpoch
@@ -245,14 +253,14 @@ func (c *consumer) takeFailure(err error) {
 	case joined && (errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.FencedMemberEpoch) || errors.Is(err, kerr.GroupIDNotFound)):
 		c.opts.Log.Limited(slog.LevelError, "group membership lost", slog.String("group", settings.Group), slog.String("error", err.Error()))
 		c.opts.SetReady(false)
-		c.release(slices.Collect(maps.Values(c.held)), atOnce)
-		clear(c.held)
+		c.revokeAndWait(slices.Collect(maps.Values(c.owned)), atOnce)
+		clear(c.owned)
 		c.granted = nil
 		c.epoch.Store(joiningEpoch)
 	}
 }
 
-func (c *consumer) leave(ctx context.Context) error {
+func (c *consumerProtocol) leave(ctx context.Context) error {
 	c.heartbeating.Lock()
 	defer c.heartbeating.Unlock()
 	c.left = true
@@ -267,9 +275,11 @@ func (c *consumer) leave(ctx context.Context) error {
 	return err
 }
 
-// watchForClassicMembers allows backlogs only while there is none, since one may be of an earlier release.
-// Whoever joins or leaves raises every member's epoch, but a static member that comes back with the other protocol need not.
-func (c *consumer) watchForClassicMembers() {
+// watchForClassicMembers allows backlogs only while no member uses the classic protocol, since such a member may be of
+// a release without backlogs. It checks whenever the epoch changes, which every join and leave causes. While there is a
+// classic member it also checks at intervals, because a static member can return with the other protocol and change no
+// epoch.
+func (c *consumerProtocol) watchForClassicMembers() {
 	const recheckAfter = 10 * time.Second
 	for {
 		var recheck <-chan time.Time

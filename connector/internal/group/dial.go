@@ -7,10 +7,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// keepDialing has the group's client go on looking for its coordinator until a request's time is up.
+// keepDialing makes the group's client go on looking for its coordinator until a request's time is up.
 //
-// Left to itself, the client gives up when two look-ups in a row go to a broker that is down.
-// A heartbeat that fails like that ends the membership, with no drain, while the group still counts it.
+// By default, franz-go gives up when two lookups in a row go to a broker that is down. A heartbeat that fails in that
+// way makes the client abandon its partitions with no drain, although the group still counts it as a member.
 func keepDialing(dial func(ctx context.Context, network, address string) (net.Conn, error)) []kgo.Opt {
 	return []kgo.Opt{
 		kgo.RequestRetries(1000),

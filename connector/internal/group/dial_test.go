@@ -19,7 +19,8 @@ type dialCounter struct {
 const enoughDials = 30
 
 func (c *dialCounter) OnBrokerConnect(kgo.BrokerMetadata, time.Duration, net.Conn, error) {
-	if c.dials.Add(1) == enoughDials {
+	dials := c.dials.Add(1)
+	if dials == enoughDials {
 		c.enough()
 	}
 }
@@ -42,7 +43,8 @@ func TestAHeartbeatOutlastsRefusedConnections(t *testing.T) {
 
 	req := kmsg.NewPtrHeartbeatRequest()
 	req.Group = "g"
-	if _, err := req.RequestWith(ctx, client); counter.dials.Load() < enoughDials {
+	_, err = req.RequestWith(ctx, client)
+	if counter.dials.Load() < enoughDials {
 		t.Errorf("it gave up after %d dials: %v", counter.dials.Load(), err)
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"reseek/dlq"
 )
 
-// reportErrors says why the client cannot stay in a classic group. Polling is how it tells.
+// reportErrors logs why the client cannot stay in a classic group, or stops the connector if only an operator can help.
+// franz-go reports these errors only through PollFetches.
 func (m *Member) reportErrors() {
 	for m.ctx.Err() == nil {
 		fetches := m.client.PollFetches(m.ctx)

@@ -1,5 +1,7 @@
-// Package group is a connector's membership of its consumer group: the partitions
-// that it is assigned, the lease that lets it send, and its commits.
+// Package group is a connector's membership of its consumer group: the partitions that it is assigned, the lease that
+// lets it send, and its commits.
+//
+// Start at [Member], and then read assignment.go. Kafka has two group protocols, which are in classic.go and consumer.go.
 package group
 
 import (
@@ -54,9 +56,11 @@ type Handlers struct {
 type protocol interface {
 	clientOptions() []kgo.Opt
 	start()
-	// identity is what a commit must give. The generation changes only after the partitions that it lacks were given back.
+	// identity returns what a commit request must carry. The generation changes only after this member has given back
+	// the partitions that it does not have in the new generation.
 	identity() (memberID string, generation int32)
-	// subscribe is told of the topics that are new to the subscription, and which of those have replaced one.
+	// subscribe is given the topics that are new to the subscription. recreated lists those among them that replace a
+	// deleted topic of the same name.
 	subscribe(added, recreated []string)
 	leave(ctx context.Context) error
 }
@@ -72,8 +76,8 @@ type Member struct {
 	disconnect        context.CancelFunc
 	heartbeatInterval time.Duration
 	lease             lease
-	changed           wait.Signal // raised when there is news for the group, such as a partition that was given back
-	hasEarlierRelease atomic.Bool // as last logged
+	heartbeatWanted   wait.Signal // raised when there is news for the group, such as a partition that was given back
+	hasEarlierRelease atomic.Bool // some member is of a release without backlogs
 
 	mu          sync.Mutex
 	subscribed  map[string]dlq.Topic
@@ -88,14 +92,14 @@ func New(ctx context.Context, opts Options) (*Member, error) {
 	m := &Member{
 		opts: opts, ctx: ctx, disconnect: disconnect,
 		heartbeatInterval: cmp.Or(settings.HeartbeatInterval, min(settings.SessionTimeout/6, 2*time.Second)),
-		changed:           wait.NewSignal(),
+		heartbeatWanted:   wait.NewSignal(),
 		subscribed:        map[string]dlq.Topic{},
 		assignments:       map[dlq.Partition]*assignment{},
 	}
 	if settings.ConsumerProtocol {
-		m.protocol = newConsumer(m)
+		m.protocol = newConsumerProtocol(m)
 	} else {
-		m.protocol = &classic{Member: m, justAssigned: wait.NewSignal()}
+		m.protocol = &classicProtocol{Member: m, justAssigned: wait.NewSignal()}
 	}
 	client, err := opts.Cluster.NewClient(m.clientOptions(connected)...)
 	if err != nil {
@@ -107,7 +111,8 @@ func New(ctx context.Context, opts Options) (*Member, error) {
 }
 
 func (m *Member) clientOptions(connected context.Context) []kgo.Opt {
-	// Later versions name a topic by its ID alone, which every broker must have learned by then.
+	// Later versions of these requests name a topic by its ID alone, and fail at a broker that has not yet learned a
+	// new topic's ID.
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(kmsg.OffsetCommit.Int16(), 9)
 	versions.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), 9)
@@ -127,7 +132,7 @@ func (m *Member) rebalanceTimeout() time.Duration {
 // Start sets who acts on the group's decisions, and begins to watch the membership.
 func (m *Member) Start(handlers Handlers) {
 	m.handlers = handlers
-	m.opts.Tasks.Go(m.reportLapses)
+	m.opts.Tasks.Go(m.logExpiredLease)
 	m.protocol.start()
 }
 
@@ -165,7 +170,7 @@ func (m *Member) subscription() map[string]dlq.Topic {
 func (m *Member) Leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	_ = m.protocol.leave(ctx) // if it fails, the session time-out does the same
+	_ = m.protocol.leave(ctx) // if this fails, the group removes the member when its session times out
 	m.disconnect()
 	m.client.Close()
 }

@@ -11,9 +11,9 @@ import (
 
 const lapseCheckInterval = 250 * time.Millisecond
 
-// reportLapses logs that the lease has lapsed, again while that lasts, and once when it is renewed.
+// logExpiredLease logs that the lease has lapsed, again while that lasts, and once when it is renewed.
 // It has a goroutine of its own, because a heartbeat may hang for all that time.
-func (m *Member) reportLapses() {
+func (m *Member) logExpiredLease() {
 	group := slog.String("group", m.opts.Settings.Group)
 	var lapsedAt, nextLog time.Time // zero unless a lapse has been logged and has not ended
 	for wait.Tick(m.ctx, lapseCheckInterval) {

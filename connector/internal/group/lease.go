@@ -23,15 +23,15 @@ var (
 // lease is what the heartbeats have shown so far.
 type lease struct {
 	mu sync.Mutex
-	// until is when membership stops being certain. Before any heartbeat has
-	// succeeded, it is when the first should have. It is zero until one is sent.
+	// until is when the lease ends: from then on, the group may have given the partitions away. Before any heartbeat
+	// has succeeded, it is the time by which the first should have. It is zero until one is sent.
 	until   time.Time
 	sentAt  time.Time // of the heartbeat under way, or zero
 	failure error     // of the last heartbeat that ended
 }
 
-// certain returns the part of a broker's time-out that has surely not passed there, though its clock may run faster.
-func certain(timeout time.Duration) time.Duration { return timeout * 9 / 10 }
+// withClockMargin shortens one of the broker's time-outs by a tenth, since the broker's clock may run faster than this one.
+func withClockMargin(timeout time.Duration) time.Duration { return timeout * 9 / 10 }
 
 func (m *Member) renewLease(until time.Time) {
 	m.lease.recordSuccess(until)
@@ -42,7 +42,7 @@ func (m *Member) renewLease(until time.Time) {
 func (m *Member) explainHeartbeat(err error) error {
 	err = dlq.Explain(m.opts.Kafka.Connection, err)
 	switch {
-	case errors.As(err, new(*dlq.ConnectionError)): // it has its own
+	case errors.As(err, new(*dlq.ConnectionError)): // the error already names a remedy
 		return fmt.Errorf("a heartbeat failed: %w", err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return errUnanswered
@@ -64,8 +64,8 @@ func (m *Member) HeartbeatFailure() error {
 	return failure
 }
 
-// read returns when the lease ends, and why it is not being renewed. A heartbeat
-// gives up only after the lease has ended, so one that is older than overdue counts as failed.
+// read returns when the lease ends, and why it is not being renewed. A heartbeat times out only once the lease has
+// ended, which is too late to report. So a heartbeat that has been under way for longer than overdue counts as failed.
 func (l *lease) read(now time.Time, overdue time.Duration) (until time.Time, failure error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -99,8 +99,8 @@ func (l *lease) recordFailure(failure error) {
 	l.failure = failure
 }
 
-// recordNoMembership is for when the client has no member ID to send. That is no failure
-// before it has first joined, and the failure that lost the membership says more.
+// recordNoMembership notes that the client has no member ID to send. That is no failure before the first join. It also
+// does not replace an earlier failure, which says why the membership was lost.
 func (l *lease) recordNoMembership() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -8,7 +8,8 @@ import (
 	"reseek/dlq"
 )
 
-// HasAblePeer reports whether the group has another member that is neither blocked nor silent on any of its partitions.
+// HasAblePeer reports whether another member could take over this instance's partitions. Such a member has fresh
+// commits for all of its own partitions, and none of them is blocked.
 func (m *Member) HasAblePeer(ctx context.Context) (bool, error) {
 	group, err := m.opts.Cluster.Group(ctx, m.opts.Settings.Group)
 	if err != nil || !group.Stable {

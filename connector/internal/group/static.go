@@ -16,7 +16,8 @@ func (m *Member) replaceOutdatedAssignment() {
 	}
 }
 
-// isOutdated reports whether a member has a partition of a topic that it does not read, or nobody has one that it does.
+// isOutdated reports whether the given member has a partition of a topic outside its subscription, or some partition of
+// a topic in its subscription has no owner.
 func isOutdated(group dlq.Group, memberID string, subscription map[string]dlq.Topic) bool {
 	assigned := map[string]int32{}
 	for _, member := range group.Members {

@@ -8,15 +8,15 @@ import (
 	"github.com/itchyny/gojq"
 )
 
-// The meter acts between steps. These limits are for the single steps in which
-// a number from the input decides how much is allocated: gojq allows them gigabytes.
+// The meter checks a run between steps. These limits are for the single steps in which a number from the input decides
+// how much is allocated. gojq would let such a step take gigabytes.
 const (
 	maxString = 16 << 20
 	maxIndex  = 1 << 20
 	maxDigits = 100_000
 )
 
-// prelude puts a check beside each such step. A definition sees only those before it.
+// prelude defines a checked version of each such step. In jq, a definition sees only those before it.
 const prelude = `
 def _times(l; r): r as $r | l as $l | _check_product($l; $r) | $l * $r;
 def _times_update(l; r): r as $r | l |= _times(.; $r);
@@ -33,8 +33,8 @@ def _plain_join(s): join(s);
 def join($s): _check_product($s; length) | _plain_join($s);
 .`
 
-// guard rewrites query to use the prelude.
-func guard(query *gojq.Query) error {
+// addGuards rewrites query to use the prelude's checked steps.
+func addGuards(query *gojq.Query) error {
 	call := func(name string, args ...*gojq.Query) *gojq.Term {
 		return &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}}
 	}
@@ -89,7 +89,7 @@ func productFits(factor, other Value) bool {
 	return true
 }
 
-// lengthFits stops a value that is doubled in a loop, which outruns the meter.
+// lengthFits stops a value that is doubled in a loop, which would grow too fast for the meter to catch.
 func lengthFits(sum Value) bool {
 	text, _ := sum.(string)
 	items, _ := sum.([]Value)
@@ -108,8 +108,8 @@ func pathFits(path Value) bool {
 	return len(steps) <= maxDepth && padding <= maxIndex
 }
 
-// names returns the functions and variables that query refers to.
-func names(query *gojq.Query) map[string]bool {
+// usedNames returns the functions and variables that query refers to.
+func usedNames(query *gojq.Query) map[string]bool {
 	found := map[string]bool{}
 	visit(reflect.ValueOf(query), func(f *gojq.Func) { found[f.Name] = true })
 	visit(reflect.ValueOf(query), func(pair *gojq.ObjectKeyVal) { found[pair.Key] = true }) // as in {$key}

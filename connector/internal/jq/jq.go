@@ -1,5 +1,7 @@
-// Package jq runs jq expressions on JSON that nobody vouches for, within limits.
-// An expression cannot reach the environment, files or modules.
+// Package jq runs jq expressions on untrusted JSON, within limits on time and memory. An expression cannot reach the
+// environment, files or modules.
+//
+// meter.go enforces the limits between the steps of a run, and guard.go within a single step.
 package jq
 
 import (
@@ -13,7 +15,8 @@ import (
 	"github.com/itchyny/gojq"
 )
 
-// The limits that a run can meet. Their texts quote no data. Every other error of this package can, and must not be logged.
+// The limits that a run can meet. Their texts quote no data. Any other error from this package may quote data, and must
+// not be logged.
 var (
 	ErrTooSlow  = errors.New("took too long")
 	ErrTooLong  = errors.New("took too many steps")
@@ -24,7 +27,7 @@ var (
 
 // Limits bound one run.
 type Limits struct {
-	Time    time.Duration // on the processor, so that waiting for one does not count
+	Time    time.Duration // CPU time, so that waiting for a processor does not count
 	Outputs int           // the run stops once it has this many
 }
 
@@ -43,8 +46,8 @@ func Compile(expression string, variables ...string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{query: query, variables: slices.Clone(variables), used: names(query)}
-	if err := guard(query); err != nil {
+	p := &Program{query: query, variables: slices.Clone(variables), used: usedNames(query)}
+	if err := addGuards(query); err != nil {
 		return nil, err
 	}
 	return p, p.compile()
@@ -61,12 +64,14 @@ func (p *Program) compile() error {
 // Uses reports whether the expression names the variable. If not, Run may be given nil for it.
 func (p *Program) Uses(variable string) bool { return p.used[variable] }
 
-// Run returns the outputs for input, given the variables' values in the order of Compile.
-// It changes neither. If ctx ends first, the error is that of ctx.
+// Run returns the outputs for input, given the variables' values in the order of Compile. It changes neither the input
+// nor the variables. If ctx ends first, the error is that of ctx.
 func (p *Program) Run(ctx context.Context, limits Limits, input Document, variables ...Value) (outputs []Value, err error) {
-	// Compiled code keeps every regular expression that it has met, and inputs can supply them.
+	// Compiled code caches every regular expression that it has met, and inputs can supply new ones without end.
+	// Compiling again now and then frees that cache.
 	const runsPerCode = 4096
-	if p.runs.Add(1)%runsPerCode == 0 {
+	runs := p.runs.Add(1)
+	if runs%runsPerCode == 0 {
 		if err := p.compile(); err != nil {
 			return nil, err
 		}
@@ -88,20 +93,20 @@ func (p *Program) Run(ctx context.Context, limits Limits, input Document, variab
 			break
 		}
 		if err, failed := result.(error); failed {
-			return ended(outputs, err)
+			return resultAfterError(outputs, err)
 		}
 		outputs = append(outputs, result)
 	}
 	return outputs, nil
 }
 
-// ended interprets the error that ended a run.
-func ended(outputs []Value, err error) ([]Value, error) {
+// resultAfterError returns the result of a run that ended with err. A plain halt is no failure.
+func resultAfterError(outputs []Value, err error) ([]Value, error) {
 	if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.ExitCode() == 0 && halt.Value() == nil {
 		return outputs, nil
 	}
 	const maxQuoted = 64 << 10
-	if raised, ok := errors.AsType[gojq.ValueError](err); ok && room(raised.Value(), maxQuoted, 0) < 0 {
+	if raised, ok := errors.AsType[gojq.ValueError](err); ok && bytesLeftAfter(raised.Value(), maxQuoted, 0) < 0 {
 		return nil, errors.New("error: (a value too large to show)")
 	}
 	return nil, err

@@ -115,12 +115,12 @@ func TestWaitingDoesNotCountAsTime(t *testing.T) {
 	defer m.release()
 	for range 3 {
 		time.Sleep(allowed)
-		for range stepsPerGlance {
+		for range stepsPerClockRead {
 			m.Done()
 		}
 	}
-	if !m.long || m.Err() != nil {
-		t.Errorf("timed: %v, error: %v", m.long, m.Err())
+	if !m.hasSlot || m.Err() != nil {
+		t.Errorf("timed: %v, error: %v", m.hasSlot, m.Err())
 	}
 }
 

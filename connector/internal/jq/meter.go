@@ -10,67 +10,71 @@ import (
 const (
 	// Steps bound the memory that loops and recursion take, the same way on every machine.
 	baseSteps, stepsPerByte = 1_000_000, 32
-	stepsPerGlance          = 8
-	// A run is looked at this often. Most end before the first look, and pay for none.
-	lookEvery     = 2 * time.Millisecond
+	stepsPerClockRead       = 8 // the clock is read only once in this many steps
+	// A run's time and memory are checked this often. Most runs end before the first check, and so pay for none.
+	checkEvery    = 2 * time.Millisecond
 	maxHeapGrowth = 256 << 20
 )
 
-// longRuns has a slot for each run that has outlasted its first look. More than there
-// are processors would finish no sooner, and would all hold their memory at once.
+// longRuns is a semaphore for the runs that have lasted until their first check. More of them than there are processors
+// would finish no sooner, and would all hold their memory at once.
 var longRuns = make(chan struct{}, runtime.GOMAXPROCS(0))
 
-var stopped = func() chan struct{} {
+var closedChannel = func() chan struct{} {
 	c := make(chan struct{})
 	close(c)
 	return c
 }()
 
-// meter is the context of one run. gojq calls Done before each step, on the
-// goroutine of the run, and that is the only hook it has for counting them.
+// meter is the context of one run, and enforces its limits. gojq has no hook for counting steps, but it calls Done
+// before each step, on the goroutine of the run. So Done does the counting.
 type meter struct {
 	context.Context
-	steps   int
-	allowed time.Duration
-	looked  time.Time
-	err     error
+	stepsLeft int
+	allowed   time.Duration
+	lastCheck time.Time
+	err       error
 
-	long      bool // it holds a slot, and its goroutine has a thread to itself
+	hasSlot   bool // the run has a slot in longRuns, and its goroutine is locked to a thread
 	startTime time.Duration
 	startHeap uint64
 }
 
 func newMeter(ctx context.Context, allowed time.Duration, inputSize int) *meter {
-	return &meter{Context: ctx, steps: baseSteps + stepsPerByte*inputSize, allowed: allowed, looked: time.Now(), err: ctx.Err()}
+	return &meter{Context: ctx, stepsLeft: baseSteps + stepsPerByte*inputSize, allowed: allowed, lastCheck: time.Now(), err: ctx.Err()}
 }
 
 func (m *meter) Err() error { return m.err }
 
 func (m *meter) Done() <-chan struct{} {
-	m.steps--
+	m.stepsLeft--
 	switch {
 	case m.err != nil:
-	case m.steps < 0:
+	case m.stepsLeft < 0:
 		m.err = ErrTooLong
-	case m.steps%stepsPerGlance == 0 && time.Since(m.looked) >= lookEvery:
-		m.err = m.look()
-		m.looked = time.Now()
+	case m.stepsLeft%stepsPerClockRead == 0 && time.Since(m.lastCheck) >= checkEvery:
+		m.err = m.enforceLimits()
+		m.lastCheck = time.Now()
 	}
 	if m.err != nil {
-		return stopped
+		return closedChannel
 	}
 	return nil
 }
 
-func (m *meter) look() error {
-	if !m.long {
+// enforceLimits returns the limit that the run has passed, if any. The first call waits for a slot in longRuns, and
+// starts to measure.
+func (m *meter) enforceLimits() error {
+	if !m.hasSlot {
 		select {
 		case longRuns <- struct{}{}:
 		case <-m.Context.Done():
 			return m.Context.Err()
 		}
 		runtime.LockOSThread()
-		m.long, m.startTime, m.startHeap = true, threadTime(), liveHeap()
+		m.hasSlot = true
+		m.startTime = threadTime()
+		m.startHeap = liveHeap()
 	}
 	switch {
 	case m.Context.Err() != nil:
@@ -84,12 +88,12 @@ func (m *meter) look() error {
 }
 
 func (m *meter) release() {
-	if !m.long {
+	if !m.hasSlot {
 		return
 	}
 	runtime.UnlockOSThread()
 	if m.err != nil && liveHeap() > m.startHeap+maxHeapGrowth/4 {
-		runtime.GC() // or the next run would be measured from what this one left
+		runtime.GC() // otherwise this run's garbage would raise the next run's baseline
 	}
 	<-longRuns
 }

@@ -30,9 +30,11 @@ func Parse(text []byte) (Document, error) {
 	decoder := json.NewDecoder(bytes.NewReader(jsonbytes.TrimBOM(text)))
 	decoder.UseNumber()
 	document := Document{Size: len(text)}
-	if err := decoder.Decode(&document.Value); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&document.Value)
+	if errors.Is(err, io.EOF) {
 		return Document{}, errors.New("it is empty")
-	} else if err != nil {
+	}
+	if err != nil {
 		return Document{}, err
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
@@ -46,7 +48,7 @@ func True(v Value) bool { return v != nil && v != false }
 
 // Marshal returns v as compact JSON with sorted keys, or ErrTooLarge.
 func Marshal(v Value, maxBytes int) ([]byte, error) {
-	if room(v, maxBytes, 0) < 0 {
+	if bytesLeftAfter(v, maxBytes, 0) < 0 {
 		return nil, ErrTooLarge
 	}
 	text, err := gojq.Marshal(v)
@@ -59,9 +61,9 @@ func Marshal(v Value, maxBytes int) ([]byte, error) {
 // maxDepth is the nesting that encoding/json reads.
 const maxDepth = 10_000
 
-// room takes the least size of v's text from left, and stops once that is negative.
-// Values share their parts, so a small one can have a text of any size.
-func room(v Value, left, depth int) int {
+// bytesLeftAfter subtracts from left a lower bound on the size of v as JSON, and stops as soon as the result is
+// negative. Values share their parts, so one that is small in memory can be of any size as text.
+func bytesLeftAfter(v Value, left, depth int) int {
 	if depth > maxDepth {
 		return -1
 	}
@@ -74,13 +76,15 @@ func room(v Value, left, depth int) int {
 		left -= v.BitLen() / 4
 	case []Value:
 		for _, item := range v {
-			if left = room(item, left, depth+1); left < 0 {
+			left = bytesLeftAfter(item, left, depth+1)
+			if left < 0 {
 				break
 			}
 		}
 	case map[string]Value:
 		for key, item := range v {
-			if left = room(item, left-len(key), depth+1); left < 0 {
+			left = bytesLeftAfter(item, left-len(key), depth+1)
+			if left < 0 {
 				break
 			}
 		}

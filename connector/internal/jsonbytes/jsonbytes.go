@@ -16,7 +16,8 @@ const maxDepth = 10_000
 
 // Valid reports whether raw is one JSON value in UTF-8, nested at most 10,000 deep.
 func Valid(raw []byte) bool {
-	// This validator is several times faster, but recurses without a limit, and a stack overflow ends the process.
+	// fast.Valid is several times faster than json.Valid, but it recurses without a limit, and a stack overflow ends
+	// the process. So it gets only text with too few brackets to be that deep.
 	if len(raw) > maxDepth && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) > maxDepth {
 		return json.Valid(raw) && utf8.Valid(raw)
 	}

@@ -1,4 +1,4 @@
-// Package logging is a connector's log, with flood control.
+// Package logging is a connector's log. It limits how often each message is written, and says how many lines it left out.
 package logging
 
 import (
@@ -22,7 +22,7 @@ const (
 const (
 	// SummaryInterval is how often Summarise should be called.
 	SummaryInterval = 5 * time.Second
-	// MaxGap is the longest that a lasting problem goes without a line.
+	// MaxGap is the longest that a lasting problem goes without a log line.
 	MaxGap = time.Minute
 )
 
@@ -40,11 +40,15 @@ func New(log *slog.Logger) *Logger {
 	return &Logger{Logger: log, allowances: map[string]*rate.Limiter{}, leftOut: map[string]int{}}
 }
 
-// spendAllowance reports whether a line may be logged, and counts it as logged or as left out.
+// spendAllowance takes one line from the message's allowance, and reports whether the line may be logged. If the
+// allowance is used up, it counts the line as left out.
 func (l *Logger) spendAllowance(level slog.Level, message string) bool {
 	ctx := context.Background()
-	if !l.Enabled(ctx, level) || l.Enabled(ctx, slog.LevelDebug) {
-		return l.Enabled(ctx, level)
+	if !l.Enabled(ctx, level) {
+		return false
+	}
+	if l.Enabled(ctx, slog.LevelDebug) {
+		return true
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

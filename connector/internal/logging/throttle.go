@@ -13,7 +13,7 @@ type throttleHook struct {
 	lines rate.Sometimes
 }
 
-// NewThrottleHook returns a hook for Kafka clients that logs, once in [MaxGap], that a quota holds them back.
+// NewThrottleHook returns a hook for Kafka clients. It logs that a quota delays their requests, at most once in [MaxGap].
 func NewThrottleHook(log *slog.Logger) kgo.HookBrokerThrottle {
 	return &throttleHook{log: log, lines: rate.Sometimes{Interval: MaxGap}}
 }

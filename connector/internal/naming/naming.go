@@ -1,4 +1,4 @@
-// Package naming tells each record's destination.
+// Package naming reads the name of a record's destination from the record, as destinations.by says.
 package naming
 
 import (
@@ -18,7 +18,7 @@ const maxNameBytes = 200
 // Namer fills destinations.by. It is safe for concurrent use.
 type Namer struct {
 	template config.Template
-	hash     uint32
+	hash     uint32 // of destinations.by, or 0 if that is not set
 }
 
 // New returns a connector's namer.
@@ -51,12 +51,13 @@ func (n *Namer) Name(r *dlq.Record) (string, error) {
 	case !utf8.ValidString(name):
 		return "", errors.New("the name is not UTF-8")
 	}
-	return strings.Clone(name), nil // it may be a part of the payload, which it would keep in memory
+	return strings.Clone(name), nil // a substring of the payload would keep the whole payload in memory
 }
 
-// Label sets the destination of a reference to r. It is left empty if r names none, which makes r invalid.
+// Label stores r's destination in ref. The destination is left empty if r is nil, or if it names none and so is invalid.
 func (n *Namer) Label(ref *dlq.Reference, r *dlq.Record) {
-	ref.Destination, ref.DestinationBy = "", n.hash
+	ref.Destination = ""
+	ref.DestinationBy = n.hash
 	if r != nil {
 		ref.Destination, _ = n.Name(r)
 	}

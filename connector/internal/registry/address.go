@@ -17,18 +17,20 @@ const (
 	apicurioContentID
 )
 
-// address is all that it takes to ask for a schema. It never comes to mean another.
+// address identifies a schema in the registry. An address always means the same schema, so it can be cached for ever.
 type address struct {
 	kind idKind
 	id   int64
 	guid [16]byte
-	// Each of a registry's contexts has its own Confluent IDs. The registry tells
-	// the context from the subject, which is made of these. Both may be empty.
+	// Each of a registry's contexts has its own Confluent IDs. The registry finds the context by the subject, which is
+	// made of topic and part. Both may be empty.
 	topic string
 	part  config.RecordPart
 }
 
-func (a address) isApicurios() bool { return a.kind == apicurioGlobalID || a.kind == apicurioContentID }
+func (a address) isApicurioID() bool {
+	return a.kind == apicurioGlobalID || a.kind == apicurioContentID
+}
 
 func (a address) subject() string {
 	if a.topic == "" {
@@ -40,7 +42,8 @@ func (a address) subject() string {
 // key differs for each address.
 func (a address) key() string { return fmt.Sprintf("%d/%d/%x/%s", a.kind, a.id, a.guid, a.subject()) }
 
-// String follows the word "schema" in a cause. It leaves out a GUID, which can be any payload's first bytes.
+// String returns the text that follows the word "schema" in an error. It leaves out a GUID, because what looks like one
+// may be the start of a payload.
 func (a address) String() string {
 	id := strconv.FormatInt(a.id, 10)
 	switch a.kind {

@@ -13,19 +13,20 @@ import (
 	"github.com/twmb/avro"
 )
 
-// What a decoded value is taken to cost in memory, apart from its text.
+// Estimates of the bytes of memory that a decoded value and a decoded object take, apart from their text.
 const valueCost, objectCost = 32, 320
 
-// avroReader decodes one payload at a time. The library's hook is the only place where a budget
-// can be kept, and it is bound when a schema is parsed, so each reader parses its own.
+// avroReader decodes one payload at a time, within a memory limit. The library's hook is the only place to count
+// memory, and a hook is bound when a schema is parsed. So each reader parses the schema for itself.
 type avroReader struct {
 	schema    *avro.Schema
-	left      int
+	bytesLeft int // of maxDecoded, for the current payload
 	typeField string
 }
 
-func compileAvro(text string, references []source) (codec, error) {
-	reducer, references := avroReducer{outlines: map[string]map[string]any{}}, slices.Clone(references)
+func compileAvro(text string, references []namedSchema) (decodeFunc, error) {
+	reducer := avroReducer{outlines: map[string]map[string]any{}}
+	references = slices.Clone(references)
 	var err error
 	for i, reference := range references {
 		references[i].text, err = reducer.reduce(reference.text)
@@ -42,23 +43,25 @@ func compileAvro(text string, references []source) (codec, error) {
 		return nil, err
 	}
 	root := first.schema.Root()
-	// One reader stays, since a pool is emptied by the collector.
-	kept, spare := make(chan *avroReader, 1), new(sync.Pool)
-	kept <- first
+	// One reader is permanent, since the garbage collector empties a pool and parsing is slow.
+	permanent := make(chan *avroReader, 1)
+	permanent <- first
+	spare := new(sync.Pool)
 	return func(f framed) ([]byte, error) {
 		if root.Type == "bytes" && f.bytesLength != lengthPresent {
 			return decodeTopLevelBytes(f, root)
 		}
 		select {
-		case r := <-kept:
-			defer func() { kept <- r }()
+		case r := <-permanent:
+			defer func() { permanent <- r }()
 			return r.decode(f)
 		default:
 		}
 		r, ok := spare.Get().(*avroReader)
 		if !ok {
 			var err error
-			if r, err = newAvroReader(text, references); err != nil {
+			r, err = newAvroReader(text, references)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -67,11 +70,12 @@ func compileAvro(text string, references []source) (codec, error) {
 	}, nil
 }
 
-func newAvroReader(text string, references []source) (*avroReader, error) {
+func newAvroReader(text string, references []namedSchema) (*avroReader, error) {
 	r := &avroReader{}
-	// The registry has judged the names, by rules that vary with its version.
+	// The registry has already checked the names, by rules that vary with its version.
 	options := []avro.SchemaOpt{avro.WithLaxNames(nil)}
-	// Only a hook that names a logical type is given its plain value. The one with no name gets the rest.
+	// A hook gets a logical type's underlying value only if it is registered for that type. The hook with no name gets
+	// all other values.
 	for _, name := range append(slices.Clone(logicalTypes), "") {
 		options = append(options, avro.WithCustomType(avro.CustomType{LogicalType: name, Decode: r.convert}))
 	}
@@ -87,7 +91,8 @@ func newAvroReader(text string, references []source) (*avroReader, error) {
 }
 
 func (r *avroReader) decode(f framed) ([]byte, error) {
-	r.left, r.typeField = maxDecoded, f.typeField
+	r.bytesLeft = maxDecoded
+	r.typeField = f.typeField
 	var value any
 	var rest []byte
 	var err error
@@ -97,7 +102,7 @@ func (r *avroReader) decode(f framed) ([]byte, error) {
 		rest, err = r.schema.Decode(f.payload, &value)
 	}
 	switch {
-	case r.left < 0:
+	case r.bytesLeft < 0:
 		return nil, errTooLarge
 	case err != nil:
 		return nil, err
@@ -107,18 +112,20 @@ func (r *avroReader) decode(f framed) ([]byte, error) {
 	return marshal(value)
 }
 
-// convert is given each value after those inside it, and returns what stands for it in JSON.
+// convert is the library's hook. It is called for each value, innermost first, and returns the value to write in JSON.
 func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
 	if node.OkLogicalType() {
 		var err error
-		if value, err = logical(value, node); err != nil {
+		value, err = formatLogical(value, node)
+		if err != nil {
 			return nil, err
 		}
 	}
 	cost := valueCost
 	switch v := value.(type) {
 	case string:
-		if cost += len(v); !utf8.ValidString(v) {
+		cost += len(v)
+		if !utf8.ValidString(v) {
 			return nil, errNotText
 		}
 	case []byte:
@@ -126,11 +133,12 @@ func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
 	case json.Number:
 		cost += len(v)
 	case float32:
-		value = finite(value, float64(v))
+		value = spellIfNotFinite(value, float64(v))
 	case float64:
-		value = finite(value, v)
+		value = spellIfNotFinite(value, v)
 	case []any:
-		if cost += valueCost * len(v); v == nil {
+		cost += valueCost * len(v)
+		if v == nil {
 			value = []any{}
 		}
 	case map[string]any:
@@ -144,12 +152,14 @@ func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
 			cost += len(typeName)
 		}
 		for name := range v {
-			if cost += valueCost + len(name); !utf8.ValidString(name) {
+			cost += valueCost + len(name)
+			if !utf8.ValidString(name) {
 				return nil, errNotText
 			}
 		}
 	}
-	if r.left -= cost; r.left < 0 {
+	r.bytesLeft -= cost
+	if r.bytesLeft < 0 {
 		return nil, errTooLarge
 	}
 	return value, nil
@@ -157,8 +167,8 @@ func (r *avroReader) convert(value any, node *avro.SchemaNode) (any, error) {
 
 var errNotText = errors.New("a string is not UTF-8")
 
-// finite spells the numbers that JSON lacks as Protobuf's JSON does.
-func finite(value any, f float64) any {
+// spellIfNotFinite writes NaN and the infinities, which JSON lacks, as the strings that Protobuf's JSON uses.
+func spellIfNotFinite(value any, f float64) any {
 	switch {
 	case math.IsNaN(f):
 		return "NaN"

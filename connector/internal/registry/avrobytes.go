@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/avro"
 )
 
-// bytesLength is what a record's framing tells of a value whose whole schema is bytes. Avro puts a length
-// before it, as Apicurio's serializers do. Confluent's leave that out, whatever the logical type.
+// bytesLength says whether a payload starts with its length, when the whole schema is "bytes". Avro's specification has
+// the length, and Apicurio's serializers write it. Confluent's leave it out, whatever the logical type.
 type bytesLength uint8
 
 const (
@@ -19,15 +19,16 @@ const (
 	lengthPresent
 )
 
-// decodeTopLevelBytes reads a value that may have no length. Where the framing leaves a doubt, a decimal's bytes can settle it.
+// decodeTopLevelBytes reads a value that may have no length. If the framing does not tell, it reads a decimal both
+// ways, and takes the reading that is valid.
 func decodeTopLevelBytes(f framed, root *avro.SchemaNode) ([]byte, error) {
 	if !root.OkLogicalType() {
 		return marshal(f.payload)
 	}
-	bare, bareErr := logical(f.payload, root)
+	bare, bareErr := formatLogical(f.payload, root)
 	content, hasLength := cutLength(f.payload)
 	if f.bytesLength != lengthAbsent && hasLength {
-		sized, err := logical(content, root)
+		sized, err := formatLogical(content, root)
 		switch {
 		case err != nil, len(content) == 0 && bareErr == nil: // a lone zero byte is 0 either way
 		case bareErr != nil, exceedsPrecision(bare, root):

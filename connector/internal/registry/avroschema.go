@@ -12,12 +12,12 @@ import (
 	"github.com/tidwall/pretty"
 )
 
-// avroReducer cuts schemas down to what decides a value, reading them as Avro's Java library does.
-// That library has judged the schemas in a registry, and it passes over much that reseek's parser
-// would refuse or obey: defaults of the wrong type, comments, a logical type that is unsound or misplaced.
+// avroReducer cuts schemas down to the parts that affect decoding, and reads them as Avro's Java library does.
+// Registries check schemas with that library, and it ignores much that reseek's parser would refuse or obey: defaults
+// of the wrong type, comments, and a logical type that is invalid or misplaced.
 type avroReducer struct {
-	outlines map[string]map[string]any // of the named types so far, by their full names
-	// isOutlining has each named type that is met given by its name alone.
+	outlines map[string]map[string]any // each named type so far, by its full name, to compare with any second definition
+	// isOutlining makes the reducer write each named type inside a definition as its name alone. The result is an outline.
 	isOutlining bool
 	conflict    error
 }
@@ -25,18 +25,18 @@ type avroReducer struct {
 // contentKeys has the attribute that each kind of complex type must have.
 var contentKeys = map[string]string{"record": "fields", "error": "fields", "enum": "symbols", "fixed": "size", "array": "items", "map": "values"}
 
-// reduce takes one schema's text, after those that it refers to.
+// reduce returns a schema's reduced text. Call it for the schemas that this one refers to first.
 func (r *avroReducer) reduce(text string) (string, error) {
 	var tree any
 	if err := json.Unmarshal(pretty.Spec([]byte(text)), &tree); err != nil {
 		return "", err
 	}
-	reduced, _ := json.Marshal(r.schema(tree, "")) // it came from JSON
+	reduced, _ := json.Marshal(r.reduceNode(tree, "")) // it came from JSON
 	return string(reduced), r.conflict
 }
 
-// schema leaves what is malformed for the parser to refuse.
-func (r *avroReducer) schema(node any, namespace string) any {
+// reduceNode reduces one node of a schema. It leaves a malformed node as it is, for the parser to refuse.
+func (r *avroReducer) reduceNode(node any, namespace string) any {
 	switch node := node.(type) {
 	case string:
 		if r.isOutlining {
@@ -45,17 +45,17 @@ func (r *avroReducer) schema(node any, namespace string) any {
 	case []any:
 		branches := make([]any, len(node))
 		for i, branch := range node {
-			branches[i] = r.schema(branch, namespace)
+			branches[i] = r.reduceNode(branch, namespace)
 		}
 		return branches
 	case map[string]any:
 		switch kind := complexKind(node); kind {
 		case "":
-			return withLogicalType(map[string]any{"type": r.schema(node["type"], namespace)}, node)
+			return withLogicalType(map[string]any{"type": r.reduceNode(node["type"], namespace)}, node)
 		case "array", "map":
-			return map[string]any{"type": kind, contentKeys[kind]: r.schema(node[contentKeys[kind]], namespace)}
+			return map[string]any{"type": kind, contentKeys[kind]: r.reduceNode(node[contentKeys[kind]], namespace)}
 		default:
-			return r.named(node, namespace)
+			return r.reduceNamed(node, namespace)
 		}
 	}
 	return node
@@ -70,8 +70,8 @@ func complexKind(node map[string]any) string {
 	return ""
 }
 
-// named gives a type's definition the first time, and its name after that.
-func (r *avroReducer) named(node map[string]any, namespace string) any {
+// reduceNamed returns a named type's definition the first time that the type is defined, and its name after that.
+func (r *avroReducer) reduceNamed(node map[string]any, namespace string) any {
 	if own, ok := node["namespace"].(string); ok {
 		namespace = own
 	}
@@ -80,10 +80,10 @@ func (r *avroReducer) named(node map[string]any, namespace string) any {
 	if r.isOutlining {
 		return name
 	}
-	outline := (&avroReducer{isOutlining: true}).definition(node, name)
+	outline := (&avroReducer{isOutlining: true}).reduceDefinition(node, name)
 	earlier, isRepeated := r.outlines[name]
 	r.outlines[name] = outline
-	definition := r.definition(node, name)
+	definition := r.reduceDefinition(node, name)
 	if !isRepeated {
 		return definition
 	}
@@ -93,20 +93,21 @@ func (r *avroReducer) named(node map[string]any, namespace string) any {
 	return name
 }
 
-func (r *avroReducer) definition(node map[string]any, name string) map[string]any {
-	kind, namespace := complexKind(node), name[:max(strings.LastIndex(name, "."), 0)]
+func (r *avroReducer) reduceDefinition(node map[string]any, name string) map[string]any {
+	kind := complexKind(node)
+	namespace := name[:max(strings.LastIndex(name, "."), 0)]
 	content := node[contentKeys[kind]]
 	if fields, ok := content.([]any); ok && contentKeys[kind] == "fields" {
 		reduced := make([]any, len(fields))
 		for i, field := range fields {
-			reduced[i] = r.field(field, namespace)
+			reduced[i] = r.reduceField(field, namespace)
 		}
 		content = reduced
 	}
 	return withLogicalType(map[string]any{"type": kind, "name": name, "namespace": namespace, contentKeys[kind]: content}, node)
 }
 
-func (r *avroReducer) field(node any, namespace string) any {
+func (r *avroReducer) reduceField(node any, namespace string) any {
 	field, ok := node.(map[string]any)
 	if !ok {
 		return node
@@ -115,7 +116,7 @@ func (r *avroReducer) field(node any, namespace string) any {
 	if complexKind(field) != "" { // some Go libraries let a field be its own type
 		schema = field
 	}
-	return map[string]any{"name": field["name"], "type": r.schema(schema, namespace)}
+	return map[string]any{"name": field["name"], "type": r.reduceNode(schema, namespace)}
 }
 
 func fullName(name, namespace string) string {
@@ -125,13 +126,16 @@ func fullName(name, namespace string) string {
 	return namespace + "." + name
 }
 
-// withLogicalType adds that of node to reduced, if it is sound. The parser passes over one that is on the wrong type.
+// withLogicalType copies node's logical type to reduced, if it is valid. The parser itself ignores a logical type that
+// is on the wrong underlying type.
 func withLogicalType(reduced, node map[string]any) map[string]any {
 	const maxPrecision = 1 << 16 // the parser's limit; a value's digits do not depend on it
 	switch name, _ := node["logicalType"].(string); {
 	case name == "decimal":
 		if precision, scale, ok := decimalParameters(node); ok {
-			reduced["logicalType"], reduced["precision"], reduced["scale"] = name, min(precision, maxPrecision), scale
+			reduced["logicalType"] = name
+			reduced["precision"] = min(precision, maxPrecision)
+			reduced["scale"] = scale
 		}
 	case slices.Contains(logicalTypes, name):
 		reduced["logicalType"] = name

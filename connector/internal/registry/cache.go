@@ -19,28 +19,27 @@ const (
 	lookupsPerSecond, lookupBurst = 20, 100
 )
 
-// cache keeps codecs by their schema's address.
-// What goes wrong with one schema has no bearing on the rest.
+// cache keeps compiled schemas by their addresses. A failure to get one schema does not affect the others.
 type cache struct {
-	load    func(ctx context.Context, at address) (compiled, error)
-	flights singleflight.Group
-	pace    *rate.Limiter // every ID in a stream of garbage is new
-	// Retries have their own pace, so that they take no turn from a schema that can be had.
-	retryPace *rate.Limiter
-	// Lookups run under life, since the caller who starts one may leave before the others.
-	life  context.Context
-	close context.CancelFunc
+	load       func(ctx context.Context, at address) (compiled, error)
+	flights    singleflight.Group
+	lookupRate *rate.Limiter // limits lookups, since records that are garbage can each seem to have a new ID
+	// Retries have a limit of their own, so that they do not delay the lookup of a schema that is available.
+	retryRate *rate.Limiter
+	// Lookups use this context and not a caller's, since the caller that starts a lookup may give up before the others.
+	lifetime context.Context
+	close    context.CancelFunc
 
 	mu      sync.RWMutex
 	digests map[address]digest // a schema has an address for each topic that uses it
 	schemas map[digest]compiled
 	bytes   int
-	// These are apart, so that garbage evicts no schema.
+	// Failures have maps of their own, so that garbage records evict no schema.
 	refusals map[address]refusal
 	outages  map[address]*outage
 }
 
-// refusal is the registry's own word that a schema is missing, or a schema that cannot be used.
+// refusal is a lookup that ended for good: the registry said that the schema is missing, or the schema cannot be used.
 type refusal struct {
 	err   error
 	until time.Time
@@ -48,26 +47,26 @@ type refusal struct {
 
 func newCache(load func(context.Context, address) (compiled, error)) *cache {
 	c := &cache{
-		load: load, pace: rate.NewLimiter(lookupsPerSecond, lookupBurst), retryPace: rate.NewLimiter(retriesPerSecond, retriesPerSecond),
+		load: load, lookupRate: rate.NewLimiter(lookupsPerSecond, lookupBurst), retryRate: rate.NewLimiter(retriesPerSecond, retriesPerSecond),
 		digests: map[address]digest{}, schemas: map[digest]compiled{},
 		refusals: map[address]refusal{}, outages: map[address]*outage{},
 	}
-	c.life, c.close = context.WithCancel(context.Background())
+	c.lifetime, c.close = context.WithCancel(context.Background())
 	return c
 }
 
-func (c *cache) get(ctx context.Context, at address) (codec, error) {
-	decode, err := c.known(at)
+func (c *cache) get(ctx context.Context, at address) (decodeFunc, error) {
+	decode, err := c.cached(at)
 	if isOutage(err) {
 		c.awaitRetry(ctx, at)
-		decode, err = c.known(at)
+		decode, err = c.cached(at)
 	}
 	if decode != nil || err != nil {
 		return decode, err
 	}
 	select {
 	case result := <-c.startLookup(at):
-		return result.Val.(codec), result.Err
+		return result.Val.(decodeFunc), result.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -75,7 +74,7 @@ func (c *cache) get(ctx context.Context, at address) (codec, error) {
 
 // prefetch starts whatever request get would, and does not wait for it.
 func (c *cache) prefetch(at address) {
-	switch decode, err := c.known(at); {
+	switch decode, err := c.cached(at); {
 	case isOutage(err):
 		c.startRetry(at)
 	case decode == nil && err == nil:
@@ -83,11 +82,11 @@ func (c *cache) prefetch(at address) {
 	}
 }
 
-// known returns two nils if the registry must be asked.
-func (c *cache) known(at address) (codec, error) {
+// cached returns the schema or the error that is remembered for an address. Both are nil if the registry must be asked.
+func (c *cache) cached(at address) (decodeFunc, error) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	if decode := c.codecAt(at); decode != nil {
+	if decode := c.decoderAt(at); decode != nil {
 		return decode, nil
 	}
 	if down, ok := c.outages[at]; ok {
@@ -99,8 +98,8 @@ func (c *cache) known(at address) (codec, error) {
 	return nil, nil
 }
 
-// codecAt needs c.mu.
-func (c *cache) codecAt(at address) codec {
+// decoderAt returns nil if the schema is not in the cache. The caller holds c.mu.
+func (c *cache) decoderAt(at address) decodeFunc {
 	if digest, ok := c.digests[at]; ok {
 		return c.schemas[digest].decode
 	}
@@ -111,14 +110,14 @@ func (c *cache) startLookup(at address) <-chan singleflight.Result {
 	return c.flights.DoChan(at.key(), func() (any, error) { return c.lookUp(at) })
 }
 
-func (c *cache) lookUp(at address) (codec, error) {
-	if err := c.pace.Wait(c.life); err != nil {
+func (c *cache) lookUp(at address) (decodeFunc, error) {
+	if err := c.lookupRate.Wait(c.lifetime); err != nil {
 		return nil, err
 	}
-	if decode, err := c.known(at); decode != nil || err != nil { // another lookup has ended meanwhile
+	if decode, err := c.cached(at); decode != nil || err != nil { // another lookup has ended meanwhile
 		return decode, err
 	}
-	schema, err := c.load(c.life, at)
+	schema, err := c.load(c.lifetime, at)
 	c.remember(at, schema, err)
 	return schema.decode, err
 }
@@ -128,10 +127,10 @@ func (c *cache) remember(at address, schema compiled, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.codecAt(at) != nil: // a later retry has overtaken this one
+	case c.decoderAt(at) != nil: // a later retry has overtaken this one
 	case err == nil:
 		delete(c.outages, at)
-		c.keep(at, schema)
+		c.addSchema(at, schema)
 	case isOutage(err):
 		c.noteOutage(at, err)
 	default:
@@ -141,8 +140,8 @@ func (c *cache) remember(at address, schema compiled, err error) {
 	}
 }
 
-// keep makes room at random, which costs a hit no bookkeeping.
-func (c *cache) keep(at address, schema compiled) {
+// addSchema evicts other schemas at random if the cache is full, so that a hit needs no bookkeeping.
+func (c *cache) addSchema(at address, schema compiled) {
 	makeRoom(c.digests, maxAddresses)
 	c.digests[at] = schema.digest
 	if _, ok := c.schemas[schema.digest]; ok {
@@ -159,7 +158,7 @@ func (c *cache) keep(at address, schema compiled) {
 	c.bytes += schema.size
 }
 
-// makeRoom drops entries at random until one more fits.
+// makeRoom deletes entries at random until one more fits.
 func makeRoom[K comparable, V any](entries map[K]V, limit int) {
 	for key := range entries {
 		if len(entries) < limit {

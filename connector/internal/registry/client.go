@@ -42,8 +42,9 @@ func (c *client) close() {
 	}
 }
 
-// open returns the store for one lookup. No connection is kept: lookups are rare, and each sees the current certificates.
-func (c *client) open(at address) (_ store, hangUp func(), err error) {
+// open returns the API for one lookup, and a function that closes its connections. No connection is reused: lookups are
+// rare, and each one thus uses the current certificates.
+func (c *client) open(at address) (_ schemaAPI, closeConns func(), err error) {
 	transport := &http.Transport{
 		Proxy:                  func(r *http.Request) (*url.URL, error) { return reach.Proxy(c.settings.Proxy, r) },
 		OnProxyConnectResponse: reach.CheckTunnel,
@@ -52,9 +53,9 @@ func (c *client) open(at address) (_ store, hangUp func(), err error) {
 		MaxResponseHeaderBytes: maxHeaderBytes,
 	}
 	// A redirect could take the credentials elsewhere, or lead to a 404 that is not this registry's.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	retrying := &retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: &login{c, transport}, CheckRedirect: stay},
+		HTTPClient: &http.Client{Transport: &login{c, transport}, CheckRedirect: noRedirects},
 		RetryMax:   1, // anything slower is left to the retry worker
 		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
 			return ctx.Err() == nil && (err != nil || response.StatusCode >= http.StatusInternalServerError), nil
@@ -63,11 +64,11 @@ func (c *client) open(at address) (_ store, hangUp func(), err error) {
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	base, accept := c.settings.URL.Reveal(), "application/vnd.schemaregistry.v1+json"
-	if at.isApicurios() {
+	if at.isApicurioID() {
 		base, accept = compatibilityPath.ReplaceAllLiteralString(base, apicurioPath), "*/*"
 	}
 	api, err := sr.NewClient(sr.URLs(base), sr.UserAgent("reseek"),
-		sr.HTTPClient(&http.Client{Transport: &retryablehttp.RoundTripper{Client: retrying}, CheckRedirect: stay}),
+		sr.HTTPClient(&http.Client{Transport: &retryablehttp.RoundTripper{Client: retrying}, CheckRedirect: noRedirects}),
 		sr.PreReq(func(request *http.Request) error {
 			request.Header.Set("Accept", accept)
 			for name, value := range c.settings.Headers {
@@ -78,13 +79,14 @@ func (c *client) open(at address) (_ store, hangUp func(), err error) {
 	switch {
 	case err != nil:
 		return nil, nil, c.outage(notARegistry)
-	case at.isApicurios():
-		return apicurioStore{c, api}, transport.CloseIdleConnections, nil
+	case at.isApicurioID():
+		return apicurioAPI{c, api}, transport.CloseIdleConnections, nil
 	}
-	return confluentStore{c, api}, transport.CloseIdleConnections, nil
+	return confluentAPI{c, api}, transport.CloseIdleConnections, nil
 }
 
-// ask makes one request. The error is errMissing for a 404 that isMissing takes for the registry's own, and else an outage.
+// ask makes one request. The error is errMissing for a 404 that isMissing recognizes as the registry's own answer.
+// Every other error is an outage.
 func (c *client) ask(ctx context.Context, api *sr.Client, path string, into any, isMissing func(*sr.ResponseError) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
@@ -93,8 +95,8 @@ func (c *client) ask(ctx context.Context, api *sr.Client, path string, into any,
 	case answered && answer.StatusCode == http.StatusNotFound && isMissing(answer):
 		return errMissing
 	case err != nil:
-		failure := c.outage(describe(err))
-		failure.declined = answered && declines(answer.StatusCode)
+		failure := c.outage(describeFailure(err))
+		failure.declined = answered && isDeclineStatus(answer.StatusCode)
 		return failure
 	}
 	return nil
@@ -118,7 +120,7 @@ func (l *login) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, tokenError{err}
 	}
 	response, err := l.send(request, token)
-	if err != nil || !isRefusal(response.StatusCode) {
+	if err != nil || !refusesCredentials(response.StatusCode) {
 		return response, err
 	}
 	renewed, err := l.tokens.Replace(request.Context(), token)
@@ -129,13 +131,14 @@ func (l *login) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, tokenError{err}
 	}
-	if response, err = l.send(request, renewed); err == nil {
-		l.tokens.Resent(renewed, !isRefusal(response.StatusCode))
+	response, err = l.send(request, renewed)
+	if err == nil {
+		l.tokens.Resent(renewed, !refusesCredentials(response.StatusCode))
 	}
 	return response, err
 }
 
-func isRefusal(status int) bool {
+func refusesCredentials(status int) bool {
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 

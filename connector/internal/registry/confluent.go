@@ -19,39 +19,42 @@ import (
 // maxContexts bounds the requests that one lookup makes in search of a subject.
 const maxContexts = 100
 
-// noSchema is an address that no registry has reached. Only a registry says that it lacks it.
+// noSchema has an ID that no registry has reached. Asking for it tests a URL, because only a real registry answers with
+// the error code for a missing schema.
 var noSchema = address{id: math.MaxInt32}
 
-// confluentStore is Confluent's API, which the other registries offer too.
-type confluentStore struct {
+// confluentAPI is Confluent's API, which the other registries offer too.
+type confluentAPI struct {
 	*client
 	api *sr.Client
 }
 
-func (s confluentStore) schema(ctx context.Context, at address) (document, error) {
+func (s confluentAPI) schema(ctx context.Context, at address) (document, error) {
 	if at.kind == confluentGUID {
 		return s.byGUID(ctx, uuidText(at.guid[:]))
 	}
 	subject := at.subject()
 	schema, err := s.byID(ctx, at.id, subject)
 	if subject != "" && isDeclined(err) {
-		return s.despiteSubject(ctx, at.id, subject)
+		return s.searchContexts(ctx, at.id, subject)
 	}
 	return schema, err
 }
 
-// byID takes an empty subject for the default context. Given a subject, Confluent's registry looks for
-// the ID under it in the default context, then in the others, and last in the default context at large.
-func (s confluentStore) byID(ctx context.Context, id int64, subject string) (document, error) {
+// byID fetches a schema by its ID, from the default context if subject is empty. Given a subject, Confluent's registry
+// looks for the ID under that subject, first in the default context and then in the others. Last, it looks anywhere in
+// the default context.
+func (s confluentAPI) byID(ctx context.Context, id int64, subject string) (document, error) {
 	if subject != "" {
 		ctx = sr.WithParams(ctx, sr.Subject(subject))
 	}
 	return s.get(ctx, "/schemas/ids/"+strconv.FormatInt(id, 10), subject, hasCode(sr.ErrSchemaNotFound))
 }
 
-// despiteSubject serves credentials that may not read the subject, and a registry that wants the ID to be under it.
-// The ID alone can mean another schema, so the default context's is taken only if no other has it under the subject.
-func (s confluentStore) despiteSubject(ctx context.Context, id int64, subject string) (document, error) {
+// searchContexts is for when the registry declines a lookup with a subject: the credentials may not read that subject,
+// or the ID is not under it. The same ID can mean different schemas in different contexts. So the default context's
+// schema is used only if no other context has the ID under the subject.
+func (s confluentAPI) searchContexts(ctx context.Context, id int64, subject string) (document, error) {
 	inDefault, err := s.byID(ctx, id, "")
 	if err != nil {
 		return document{}, err
@@ -69,8 +72,9 @@ func (s confluentStore) despiteSubject(ctx context.Context, id int64, subject st
 	return inDefault, nil
 }
 
-// otherContexts names those besides the default, each with its leading dot. A registry that will not list them has none.
-func (s confluentStore) otherContexts(ctx context.Context) ([]string, error) {
+// otherContexts returns the contexts besides the default, each with its leading dot. It returns none if the registry
+// will not list them.
+func (s confluentAPI) otherContexts(ctx context.Context) ([]string, error) {
 	var answer []byte
 	err := s.ask(ctx, s.api, "/contexts", &answer, hasCode())
 	if err != nil && !isDeclined(err) {
@@ -82,9 +86,9 @@ func (s confluentStore) otherContexts(ctx context.Context) ([]string, error) {
 	return names[:min(len(names), maxContexts)], nil
 }
 
-// byGUID allows for the many registries that have no such route. Their 404 is
-// like that of a wrong URL, so a second request tells which it is.
-func (s confluentStore) byGUID(ctx context.Context, guid string) (document, error) {
+// byGUID fetches a schema by its GUID. Many registries have no such route, and their 404 looks like that of a wrong
+// URL. A second request tells the two apart.
+func (s confluentAPI) byGUID(ctx context.Context, guid string) (document, error) {
 	schema, err := s.get(ctx, "/schemas/guids/"+guid, "", func(*sr.ResponseError) bool { return true })
 	if !errors.Is(err, errMissing) {
 		return schema, err
@@ -95,7 +99,7 @@ func (s confluentStore) byGUID(ctx context.Context, guid string) (document, erro
 	return schema, &Error{Cause: "the schema registry has no schema with the record's GUID, or does not look up GUIDs", Detail: guid}
 }
 
-func (s confluentStore) referenced(ctx context.Context, to link) (document, error) {
+func (s confluentAPI) referenced(ctx context.Context, to schemaReference) (document, error) {
 	ctx = sr.WithParams(ctx, sr.ShowDeleted) // records outlive the versions that they were written with
 	path := "/subjects/" + url.PathEscape(to.subject) + "/versions/" + to.version
 	return s.get(ctx, path, to.subject, hasCode(sr.ErrSubjectNotFound, sr.ErrVersionNotFound))
@@ -116,7 +120,7 @@ type schemaAnswer struct {
 }
 
 // get fetches a schema. subject is the one that it is known to have, if any.
-func (s confluentStore) get(ctx context.Context, path, subject string, isMissing func(*sr.ResponseError) bool) (document, error) {
+func (s confluentAPI) get(ctx context.Context, path, subject string, isMissing func(*sr.ResponseError) bool) (document, error) {
 	var answer schemaAnswer
 	if err := s.ask(ctx, s.api, path, &answer, isMissing); err != nil {
 		return document{}, err
@@ -125,18 +129,18 @@ func (s confluentStore) get(ctx context.Context, path, subject string, isMissing
 		return document{}, s.outage(notARegistry)
 	}
 	schema := document{text: answer.Schema, language: language(answer.SchemaType.String()), rules: answer.RuleSet}
-	// A reference that names no context stays in that of the schema that makes it.
+	// A reference that names no context is in the context of the schema that has the reference.
 	inherited := cmp.Or(contextPrefix.FindString(subject), contextPrefix.FindString(answer.Subject))
 	for _, reference := range answer.References {
 		version, ok := reach.Integer(string(reference.Version))
 		if !ok {
 			return document{}, s.outage(notARegistry)
 		}
-		to := link{name: reference.Name, subject: reference.Subject, version: strconv.Itoa(version)}
+		to := schemaReference{name: reference.Name, subject: reference.Subject, version: strconv.Itoa(version)}
 		if !contextPrefix.MatchString(to.subject) {
 			to.subject = inherited + to.subject
 		}
-		schema.links = append(schema.links, to)
+		schema.references = append(schema.references, to)
 	}
 	return schema, nil
 }

@@ -19,25 +19,27 @@ const (
 
 const needsApicurioURL = "schema_registry.url must be that of Apicurio Registry, ending in /apis/ccompat/v7"
 
-// framed is a key or a value, taken apart.
+// framed is a key or a value, split into its schema's address and its payload.
 type framed struct {
 	address  address
 	payload  []byte
-	inHeader bool // the ID was, and not in a prefix
-	// Protobuf's message is given by Confluent's indexes or by Apicurio's name. Without these it starts the payload.
+	inHeader bool // the ID came from a header, and not from a prefix
+	// Which message of a Protobuf file the payload holds: Confluent's indexes, or Apicurio's name. If no header says,
+	// the start of the payload does.
 	headerIndexes []byte
 	headerMessage string
 	avroEncoding  string // BINARY or JSON, if Apicurio's header says
 	bytesLength   bytesLength
-	typeField     string // where the type's name is to go, or empty
+	typeField     string // the JSON field to put the type's name in, or empty
 }
 
-// isAvroJSON goes by the payload if Apicurio's serializer wrote no header. A record's binary form is never a JSON object.
+// isAvroJSON reports whether the payload is in Avro's JSON encoding. If no header of Apicurio's says, the payload
+// decides: a record's binary form is never a JSON object.
 func (f framed) isAvroJSON() bool {
 	if f.avroEncoding != "" {
 		return f.avroEncoding == "JSON"
 	}
-	return f.address.isApicurios() && bytes.HasPrefix(f.payload, []byte(`{"`)) && json.Valid(f.payload)
+	return f.address.isApicurioID() && bytes.HasPrefix(f.payload, []byte(`{"`)) && json.Valid(f.payload)
 }
 
 // headerNames are those that serializers give the headers about one part of a record.
@@ -64,7 +66,7 @@ func partOf(r *dlq.Record, part config.RecordPart) ([]byte, *headerNames) {
 	return r.Value, &valueHeaders
 }
 
-// IsIDHeader reports whether a header of that name says which schema part was written with.
+// IsIDHeader reports whether the named header holds the schema ID of the given part of a record.
 func IsIDHeader(name string, part config.RecordPart) bool {
 	_, names := partOf(&dlq.Record{}, part)
 	return name == names.confluent || name == names.globalID || name == names.contentID
@@ -84,10 +86,10 @@ func lastHeader(r *dlq.Record, name string) []byte {
 type framing struct {
 	format     config.WireFormat
 	isApicurio bool
-	hasContext bool // the URL names one, so that no subject need lead to it
+	hasContext bool // the URL names a context, so no subject is needed to find it
 }
 
-// unframe goes by a header if there is one, and else by the prefix. Even with an error, inHeader says which.
+// unframe takes the ID from a header if there is one, and otherwise from the prefix. It sets inHeader even when it fails.
 func (f framing) unframe(r *dlq.Record, part config.RecordPart) (framed, error) {
 	data, names := partOf(r, part)
 	if header := lastHeader(r, names.confluent); header != nil {
@@ -123,7 +125,8 @@ func (f framing) fromPrefix(r *dlq.Record, part config.RecordPart) (framed, erro
 	// Apicurio counts from 1, so a zero is the upper half of an ID of 8 bytes.
 	isLong := ok && f.isApicurio && at.kind == confluentID && at.id == 0 && len(payload) >= 4
 	if isLong {
-		at.id, payload = int64(binary.BigEndian.Uint32(payload)), payload[4:]
+		at.id = int64(binary.BigEndian.Uint32(payload))
+		payload = payload[4:]
 	}
 	switch {
 	case !ok:
@@ -137,12 +140,13 @@ func (f framing) fromPrefix(r *dlq.Record, part config.RecordPart) (framed, erro
 	return framed{address: at, payload: payload, bytesLength: f.lengthAfterPrefix(at)}, nil
 }
 
-// lengthAfterPrefix goes by who may have written the prefix. Apicurio's serializers need their own registry, and Confluent's take any.
+// lengthAfterPrefix infers from the prefix whose serializer wrote it. Apicurio's serializers work only with Apicurio
+// Registry, whereas Confluent's work with any registry.
 func (f framing) lengthAfterPrefix(at address) bytesLength {
 	switch {
 	case at.kind == confluentGUID, f.format == config.Confluent:
 		return lengthAbsent
-	case at.isApicurios(), f.format == config.ConfluentWithLength:
+	case at.isApicurioID(), f.format == config.ConfluentWithLength:
 		return lengthPresent
 	case f.isApicurio:
 		return lengthUnknown
@@ -166,9 +170,9 @@ func (f framing) confluentAddress(b []byte, r *dlq.Record, part config.RecordPar
 	return at, b[5:], true
 }
 
-// foreign names the framing that a part seems to have, if it is one that cannot be read. Else it returns "".
-// The signs can be chance, so it only explains a failure.
-func (f framing) foreign(r *dlq.Record, part config.RecordPart) string {
+// explainUnsupported returns advice if a part seems to have a framing that this decoder cannot read, and otherwise "".
+// The signs can occur by chance, so they are used only to explain a failure.
+func (f framing) explainUnsupported(r *dlq.Record, part config.RecordPart) string {
 	const glueHeaderBytes, gluePlain, glueZlib = 18, 0, 5
 	data, names := partOf(r, part)
 	has := func(name string) bool { return lastHeader(r, name) != nil }

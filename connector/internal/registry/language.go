@@ -14,11 +14,11 @@ const (
 	avroLanguage     language = "AVRO"
 	protobufLanguage language = "PROTOBUF"
 	jsonLanguage     language = "JSON"
-	// avroOrJSON is a text that is sound in both, such as {"type":"string"}.
+	// avroOrJSON is a schema that is valid in both languages, such as {"type":"string"}.
 	avroOrJSON language = "AVRO or JSON"
 )
 
-// languageOf goes by the text, for Apicurio's own API does not say what an ID's language is.
+// languageOf infers the language from the schema's text, because Apicurio's own API does not report it for an ID.
 func languageOf(text string) language {
 	var tree any
 	if json.Unmarshal(pretty.Spec([]byte(text)), &tree) != nil {
@@ -52,9 +52,10 @@ func languageOfNode(node any) language {
 	return jsonLanguage
 }
 
-// compileAvroOrJSON leaves the choice to each record. Beside an ID in a header, Apicurio's
-// Avro serializer names its encoding. After a prefix, the payload must fit only one of the two.
-func compileAvroOrJSON(text string, references []source) codec {
+// compileAvroOrJSON chooses the language for each record. If the ID is in a header, Apicurio's Avro serializer also
+// writes an encoding header, and its JSON serializer does not. If the ID is in a prefix, the payload must be valid in
+// only one of the two.
+func compileAvroOrJSON(text string, references []namedSchema) decodeFunc {
 	decodeAvro, err := compileAvro(text, references)
 	if err != nil {
 		return decodeJSON // it is not Avro, then

@@ -16,31 +16,32 @@ const (
 	maxSchemaBytes    = 4 << 20
 )
 
-// A store is one of a registry's APIs. Its errors are errMissing, where the registry itself says so, or an [*Error].
-type store interface {
+// schemaAPI is one of a registry's APIs. An error is errMissing if the registry itself says that it lacks the schema,
+// and otherwise an [*Error].
+type schemaAPI interface {
 	schema(context.Context, address) (document, error)
-	referenced(context.Context, link) (document, error)
+	referenced(context.Context, schemaReference) (document, error)
 }
 
 var errMissing = errors.New("no such schema")
 
-// document is a schema as a store holds it.
+// document is a schema as the registry returns it.
 type document struct {
-	text     string
-	language language
-	links    []link
-	rules    ruleSet
+	text       string
+	language   language
+	references []schemaReference
+	rules      ruleSet
 }
 
-// link is a schema's reference to another, which it knows by name.
-type link struct{ name, group, subject, version string }
+// schemaReference is a schema's import of another. name is what the importing schema calls the other.
+type schemaReference struct{ name, group, subject, version string }
 
-// source is the text of a referenced schema, and the name by which it is known.
-type source struct{ name, text string }
+// namedSchema is the text of a referenced schema, and the name by which it is known.
+type namedSchema struct{ name, text string }
 
 // compiled is a schema that is ready for use.
 type compiled struct {
-	decode codec
+	decode decodeFunc
 	size   int // of all the text that it took
 	digest digest
 }
@@ -50,12 +51,12 @@ type digest [sha256.Size]byte
 
 // load fetches and compiles a schema.
 func (c *client) load(ctx context.Context, at address) (compiled, error) {
-	from, hangUp, err := c.open(at)
+	api, closeConns, err := c.open(at)
 	if err != nil {
 		return compiled{}, err
 	}
-	defer hangUp()
-	schema, err := from.schema(ctx, at)
+	defer closeConns()
+	schema, err := api.schema(ctx, at)
 	switch {
 	case errors.Is(err, errMissing):
 		return compiled{}, &Error{Cause: fmt.Sprintf("the schema registry has no schema %s", at)}
@@ -65,21 +66,21 @@ func (c *client) load(ctx context.Context, at address) (compiled, error) {
 	if err := schema.rules.check(at, c.settings.IgnoreRules); err != nil {
 		return compiled{}, err
 	}
-	if schema.language == jsonLanguage { // it only constrains, so neither it nor its references are needed
+	if schema.language == jsonLanguage { // the payload is JSON already, so neither the schema nor its references are needed
 		return compiled{decode: decodeJSON}, nil
 	}
-	g := gatherer{store: from, root: at, seen: map[link]bool{}}
-	if err := g.gather(ctx, schema, 0); err != nil {
+	loader := referenceLoader{api: api, root: at, seen: map[schemaReference]bool{}}
+	if err := loader.loadReferences(ctx, schema, 0); err != nil {
 		return compiled{}, err
 	}
-	decode, err := contained(func() (codec, error) { return compile(schema, g.sources) })
+	decode, err := recoverPanic(func() (decodeFunc, error) { return compile(schema, loader.loaded) })
 	if err != nil {
 		return compiled{}, &Error{Cause: fmt.Sprintf("schema %s does not compile as %s", at, schema.language), Detail: err.Error()}
 	}
-	return compiled{decode, g.size, sha256.Sum256(fmt.Appendf(nil, "%s %q %q", schema.language, schema.text, g.sources))}, nil
+	return compiled{decode, loader.size, sha256.Sum256(fmt.Appendf(nil, "%s %q %q", schema.language, schema.text, loader.loaded))}, nil
 }
 
-func compile(schema document, references []source) (codec, error) {
+func compile(schema document, references []namedSchema) (decodeFunc, error) {
 	switch schema.language {
 	case protobufLanguage:
 		return compileProtobuf(schema.text, references)
@@ -90,41 +91,42 @@ func compile(schema document, references []source) (codec, error) {
 	}
 }
 
-// gatherer collects the references of one schema.
-type gatherer struct {
-	store   store
-	root    address
-	seen    map[link]bool
-	sources []source // each after those that it refers to
-	size    int
+// referenceLoader fetches all that one schema refers to, directly or not.
+type referenceLoader struct {
+	api    schemaAPI
+	root   address
+	seen   map[schemaReference]bool
+	loaded []namedSchema // each after those that it refers to
+	size   int
 }
 
-func (g *gatherer) gather(ctx context.Context, schema document, depth int) error {
-	g.size += len(schema.text)
-	if g.size > maxSchemaBytes {
-		return &Error{Cause: fmt.Sprintf("schema %s and its references are over %d MiB", g.root, maxSchemaBytes>>20)}
+func (l *referenceLoader) loadReferences(ctx context.Context, schema document, depth int) error {
+	l.size += len(schema.text)
+	if l.size > maxSchemaBytes {
+		return &Error{Cause: fmt.Sprintf("schema %s and its references are over %d MiB", l.root, maxSchemaBytes>>20)}
 	}
-	for _, to := range schema.links {
-		if g.seen[to] {
+	for _, to := range schema.references {
+		if l.seen[to] {
 			continue
 		}
-		g.seen[to] = true
-		if len(g.seen) > maxReferences || depth >= maxReferenceDepth {
-			return &Error{Cause: fmt.Sprintf("schema %s has references beyond %d in number or %d in depth", g.root, maxReferences, maxReferenceDepth)}
+		l.seen[to] = true
+		if len(l.seen) > maxReferences || depth >= maxReferenceDepth {
+			return &Error{Cause: fmt.Sprintf("schema %s has references beyond %d in number or %d in depth", l.root, maxReferences, maxReferenceDepth)}
 		}
-		referenced, err := g.store.referenced(ctx, to)
+		referenced, err := l.api.referenced(ctx, to)
 		if errors.Is(err, errMissing) {
 			return &Error{
-				Cause:  fmt.Sprintf("schema %s refers to one that the schema registry lacks", g.root),
+				Cause:  fmt.Sprintf("schema %s refers to one that the schema registry lacks", l.root),
 				Detail: fmt.Sprintf("version %s of subject %q", to.version, to.subject),
 			}
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if err := g.gather(ctx, referenced, depth+1); err != nil {
+		if err := l.loadReferences(ctx, referenced, depth+1); err != nil {
 			return err
 		}
-		g.sources = append(g.sources, source{to.name, referenced.text})
+		l.loaded = append(l.loaded, namedSchema{to.name, referenced.text})
 	}
 	return nil
 }

@@ -17,19 +17,19 @@ var logicalTypes = []string{
 	"timestamp-nanos", "local-timestamp-millis", "local-timestamp-micros", "local-timestamp-nanos",
 }
 
-// logical spells a value of one of Avro's logical types. It returns others as they are.
-func logical(value any, node *avro.SchemaNode) (any, error) {
+// formatLogical returns the JSON form of a value of one of Avro's logical types. It returns other values as they are.
+func formatLogical(value any, node *avro.SchemaNode) (any, error) {
 	switch v := value.(type) {
 	case int32:
-		return temporal(int64(v), node.LogicalType), nil
+		return formatTime(int64(v), node.LogicalType), nil
 	case int64:
-		return temporal(v, node.LogicalType), nil
+		return formatTime(v, node.LogicalType), nil
 	case []byte:
 		switch node.LogicalType {
 		case "decimal":
-			return decimal(v, int64(node.Scale))
+			return formatDecimal(v, int64(node.Scale))
 		case "big-decimal":
-			return bigDecimal(v)
+			return formatBigDecimal(v)
 		case "uuid":
 			return uuidText(v), nil
 		case "duration":
@@ -40,9 +40,9 @@ func logical(value any, node *avro.SchemaNode) (any, error) {
 	return value, nil
 }
 
-// temporal spells a time in ISO 8601, with all the digits of its unit so that the texts sort.
-// One that has no such spelling, as Long.MAX_VALUE for "never", stays a number.
-func temporal(n int64, logicalType string) any {
+// formatTime writes a time in ISO 8601, with all the digits of its unit so that the texts sort. A time that ISO 8601
+// cannot express, such as Long.MAX_VALUE for "never", stays a number.
+func formatTime(n int64, logicalType string) any {
 	const (
 		secondsPerDay           = 24 * 60 * 60
 		firstSecond, lastSecond = -62_167_219_200, 253_402_300_799 // of the years 0 to 9999
@@ -60,7 +60,8 @@ func temporal(n int64, logicalType string) any {
 	default:
 		t = time.Unix(n*secondsPerDay, 0)
 	}
-	switch t = t.UTC(); {
+	t = t.UTC()
+	switch {
 	case t.Unix() < firstSecond || t.Unix() > lastSecond:
 	case kind == "date":
 		return t.Format(time.DateOnly)
@@ -74,13 +75,14 @@ func temporal(n int64, logicalType string) any {
 	return n
 }
 
-// decimal spells a big-endian two's complement integer, divided by 10 to the power of scale.
-func decimal(unscaled []byte, scale int64) (json.Number, error) {
+// formatDecimal writes a big-endian two's complement integer, divided by 10 to the power of scale.
+func formatDecimal(unscaled []byte, scale int64) (json.Number, error) {
 	const maxBytes, maxPlainScale = 4 << 10, 100 // finding the digits takes more than linear time
 	if len(unscaled) > maxBytes {
 		return "", fmt.Errorf("a decimal has more than %d bytes", maxBytes)
 	}
-	n, sign := new(big.Int).SetBytes(unscaled), ""
+	n := new(big.Int).SetBytes(unscaled)
+	sign := ""
 	if len(unscaled) > 0 && unscaled[0] >= 0x80 {
 		sign = "-"
 		n.Sub(new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))), n)
@@ -97,13 +99,13 @@ func decimal(unscaled []byte, scale int64) (json.Number, error) {
 	return json.Number(sign + digits), nil
 }
 
-// bigDecimal reads bytes that hold the unscaled value and then the scale, each in Avro's encoding.
-func bigDecimal(b []byte) (json.Number, error) {
+// formatBigDecimal reads bytes that hold the unscaled value and then the scale, each in Avro's encoding.
+func formatBigDecimal(b []byte) (json.Number, error) {
 	length, n := binary.Varint(b)
 	if n > 0 && length >= 0 && length < int64(len(b)-n) {
 		unscaled, rest := b[n:n+int(length)], b[n+int(length):]
 		if scale, n := binary.Varint(rest); n == len(rest) && scale == int64(int32(scale)) {
-			return decimal(unscaled, scale)
+			return formatDecimal(unscaled, scale)
 		}
 	}
 	return "", errors.New("a big-decimal is malformed")

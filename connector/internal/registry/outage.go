@@ -27,8 +27,8 @@ func (c *client) outage(cause string) *Error {
 	return &Error{Outage: true, Cause: "schema registry " + c.host() + ": " + cause}
 }
 
-// declines reports whether a status turns down the request itself, so that only another request can fare better.
-func declines(status int) bool {
+// isDeclineStatus reports whether a status turns down the request itself, so that repeating the same request cannot help.
+func isDeclineStatus(status int) bool {
 	switch status {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return false
@@ -38,19 +38,20 @@ func declines(status int) bool {
 	return status < http.StatusInternalServerError
 }
 
-// isDeclined tells a registry that lacks or withholds something from one that may have it in a moment.
+// isDeclined reports whether the registry lacks or withholds what was asked for, as opposed to being unable to answer just now.
 func isDeclined(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.declined || errors.Is(err, errMissing)
 }
 
-// describe never uses the text of err, which can quote the URL and whatever the server sent.
-func describe(err error) string {
+// describeFailure returns a cause that is safe to log. It never uses the text of err, which can quote the URL and
+// whatever the server sent.
+func describeFailure(err error) string {
 	if token, ok := errors.AsType[tokenError](err); ok {
 		return token.Error()
 	}
 	switch answer, answered := errors.AsType[*sr.ResponseError](err); {
-	case answered && isRefusal(answer.StatusCode):
+	case answered && refusesCredentials(answer.StatusCode):
 		return reach.Status(answer.StatusCode) + "; check the credentials in schema_registry, and that they may read schemas"
 	case answered && (answer.StatusCode == http.StatusNotFound || answer.StatusCode/100 == 3):
 		return reach.Status(answer.StatusCode) + "; check schema_registry.url"

@@ -28,7 +28,7 @@ type protoReader struct {
 }
 
 func (r *protoReader) decode(f framed) ([]byte, error) {
-	descriptor, payload, err := r.choose(f)
+	descriptor, payload, err := r.findMessage(f)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,8 @@ func (r *protoReader) decode(f framed) ([]byte, error) {
 	return withTypeName(text, f.typeField, descriptor)
 }
 
-// withTypeName adds a field to the JSON of a message, unless that has a form of its own.
+// withTypeName adds the message's type name to its JSON. Google's well-known types have JSON forms of their own, and
+// are left alone.
 func withTypeName(text []byte, field string, descriptor protoreflect.MessageDescriptor) ([]byte, error) {
 	switch {
 	case text[0] != '{', descriptor.ParentFile().Package() == "google.protobuf":
@@ -55,7 +56,7 @@ func withTypeName(text []byte, field string, descriptor protoreflect.MessageDesc
 }
 
 func (r *protoReader) asJSON(descriptor protoreflect.MessageDescriptor, payload []byte) ([]byte, error) {
-	s := survey{types: r.types, left: maxDecoded}
+	s := messageChecker{types: r.types, bytesLeft: maxDecoded}
 	message, err := s.read(descriptor, payload, 0)
 	if err != nil {
 		return nil, err
@@ -72,18 +73,20 @@ func (r *protoReader) asJSON(descriptor protoreflect.MessageDescriptor, payload 
 	return compact.Bytes(), err
 }
 
-// survey bounds a message before it is written as JSON, where every empty
-// message gains its fields and every Any is unpacked with no limit on depth.
-// It also makes a null of each Value that has no kind, as Java's and Python's JSON have it.
-type survey struct {
+// messageChecker walks a message before it is written as JSON, and refuses one that would be too large or too deep.
+// JSON can be far larger than the bytes: every empty message gains its fields, and every Any is unpacked with no limit
+// on depth.
+//
+// It also sets each google.protobuf.Value that has no kind to null, as Java's and Python's JSON do.
+type messageChecker struct {
 	types      *dynamicpb.Types
-	left       int
+	bytesLeft  int // of maxDecoded
 	hasDecimal bool
 	nullsMade  int
 }
 
-func (s *survey) read(descriptor protoreflect.MessageDescriptor, payload []byte, depth int) (*dynamicpb.Message, error) {
-	s.left -= len(payload)
+func (s *messageChecker) read(descriptor protoreflect.MessageDescriptor, payload []byte, depth int) (*dynamicpb.Message, error) {
+	s.bytesLeft -= len(payload)
 	message := dynamicpb.NewMessage(descriptor)
 	options := proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxMessageDepth, Resolver: s.types}
 	if err := options.Unmarshal(payload, message); err != nil {
@@ -92,18 +95,18 @@ func (s *survey) read(descriptor protoreflect.MessageDescriptor, payload []byte,
 	return message, s.walk(message, depth)
 }
 
-func (s *survey) walk(message protoreflect.Message, depth int) (err error) {
+func (s *messageChecker) walk(message protoreflect.Message, depth int) (err error) {
 	descriptor := message.Descriptor()
 	fields := descriptor.Fields()
-	s.left -= objectCost
+	s.bytesLeft -= objectCost
 	for i := range fields.Len() {
 		if field := fields.Get(i); !field.HasPresence() {
-			s.left -= len(field.Name()) + len(`"":false,`)
+			s.bytesLeft -= len(field.Name()) + len(`"":false,`)
 		}
 	}
 	s.hasDecimal = s.hasDecimal || descriptor.FullName() == decimalName
 	switch {
-	case s.left < 0:
+	case s.bytesLeft < 0:
 		return errTooLarge
 	case depth > maxMessageDepth:
 		return fmt.Errorf("messages are nested more than %d deep", maxMessageDepth)
@@ -119,25 +122,27 @@ func (s *survey) walk(message protoreflect.Message, depth int) (err error) {
 		s.nullsMade++
 	}
 	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if field.IsList() && field.Enum() != nil { // a byte each, and a name in JSON
-			s.left -= valueCost * value.List().Len()
+		if field.IsList() && field.Enum() != nil { // each takes one byte in Protobuf, but a whole name in JSON
+			s.bytesLeft -= valueCost * value.List().Len()
 		}
 		for _, inner := range messagesIn(field, value) {
-			if err = s.walk(inner, depth+1); err != nil {
+			err = s.walk(inner, depth+1)
+			if err != nil {
 				break
 			}
 		}
 		return err == nil
 	})
-	if err == nil && s.left < 0 {
+	if err == nil && s.bytesLeft < 0 {
 		return errTooLarge
 	}
 	return err
 }
 
-// walkPacked surveys what an Any holds, and packs it again if that changed it.
-func (s *survey) walkPacked(holder protoreflect.Message, descriptor protoreflect.MessageDescriptor, depth int) error {
-	content, before := holder.Descriptor().Fields().ByNumber(2), s.nullsMade
+// walkPacked walks the message that an Any holds, and packs the message again if the walk changed it.
+func (s *messageChecker) walkPacked(holder protoreflect.Message, descriptor protoreflect.MessageDescriptor, depth int) error {
+	content := holder.Descriptor().Fields().ByNumber(2)
+	before := s.nullsMade
 	message, err := s.read(descriptor, holder.Get(content).Bytes(), depth)
 	if err != nil || s.nullsMade == before {
 		return err
@@ -157,8 +162,11 @@ func messagesIn(field protoreflect.FieldDescriptor, value protoreflect.Value) it
 				return yield(key.String(), item.Message())
 			})
 		case field.IsList():
-			for i := 0; i < value.List().Len() && yield(i, value.List().Get(i).Message()); {
-				i++
+			list := value.List()
+			for i := range list.Len() {
+				if !yield(i, list.Get(i).Message()) {
+					return
+				}
 			}
 		default:
 			yield(nil, value.Message())
@@ -183,8 +191,9 @@ func withDecimals(message protoreflect.Message, text []byte) ([]byte, error) {
 
 func replaceDecimals(message protoreflect.Message, tree any) (_ any, err error) {
 	descriptor := message.Descriptor()
-	if fields := descriptor.Fields(); descriptor.FullName() == decimalName {
-		return decimal(message.Get(fields.ByName("value")).Bytes(), message.Get(fields.ByName("scale")).Int())
+	if descriptor.FullName() == decimalName {
+		fields := descriptor.Fields()
+		return formatDecimal(message.Get(fields.ByName("value")).Bytes(), message.Get(fields.ByName("scale")).Int())
 	}
 	object, ok := tree.(map[string]any)
 	if !ok || descriptor.ParentFile().Package() == "google.protobuf" { // whose JSON does not follow their fields

@@ -50,7 +50,7 @@ func googleImport(path string) protoreflect.FileDescriptor {
 }
 
 // confluentImports have the names and numbers of the files that Confluent's registry supplies itself.
-var confluentImports = []source{
+var confluentImports = []namedSchema{
 	{"confluent/meta.proto", `
 		syntax = "proto3";
 		package confluent;

@@ -9,10 +9,10 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// choose returns the message of the file that a record holds, and the bytes of it.
-func (r *protoReader) choose(f framed) (protoreflect.MessageDescriptor, []byte, error) {
-	if f.address.isApicurios() {
-		return r.chooseAsApicurio(f)
+// findMessage returns which of the file's messages a record holds, and that message's bytes.
+func (r *protoReader) findMessage(f framed) (protoreflect.MessageDescriptor, []byte, error) {
+	if f.address.isApicurioID() {
+		return r.findApicurioMessage(f)
 	}
 	if f.inHeader {
 		descriptor, _, err := r.byIndexes(f.headerIndexes)
@@ -22,7 +22,7 @@ func (r *protoReader) choose(f framed) (protoreflect.MessageDescriptor, []byte, 
 	if err == nil {
 		return descriptor, payload, nil
 	}
-	if _, _, ok := leadingName(f.payload); ok { // its ID can be of either kind, so even the schema is in doubt
+	if _, _, ok := leadingName(f.payload); ok { // Apicurio's ID can be of either kind, so this may even be the wrong schema
 		return nil, nil, &Error{Cause: "it names its Protobuf message as Apicurio's serializers do; set schema_registry.wire_format to the kind of ID that they write"}
 	}
 	return nil, nil, err
@@ -44,8 +44,9 @@ func (r *protoReader) byIndexes(b []byte) (descriptor protoreflect.MessageDescri
 	return descriptor, rest, nil
 }
 
-// chooseAsApicurio allows for its serializers' settings: before the message, they may write its name or Confluent's indexes.
-func (r *protoReader) chooseAsApicurio(f framed) (protoreflect.MessageDescriptor, []byte, error) {
+// findApicurioMessage is findMessage for Apicurio's serializers. Depending on their settings, they write the message's
+// name or Confluent's indexes before the message, or neither.
+func (r *protoReader) findApicurioMessage(f framed) (protoreflect.MessageDescriptor, []byte, error) {
 	messages := r.file.Messages()
 	name, payload := protoreflect.Name(f.headerMessage), f.payload
 	leading, rest, hasName := leadingName(payload)
@@ -66,7 +67,8 @@ func (r *protoReader) chooseAsApicurio(f framed) (protoreflect.MessageDescriptor
 	return messages.ByName(name), payload, nil
 }
 
-// startsWithIndexes knows up to three of them by their count. As a message's first byte, that would be of field 0, which cannot be.
+// startsWithIndexes recognizes a list of up to three indexes by its first byte, which is their count. A message cannot
+// start with such a byte, since that would be a tag for field 0.
 func startsWithIndexes(payload []byte) bool { return len(payload) > 0 && payload[0] < 1<<3 }
 
 // leadingName reads what Apicurio puts before a payload: a length, and a message whose field 1 is a name.

@@ -10,24 +10,25 @@ import (
 // The options without which a file would mean something else, or not compile.
 var neededOptions = []string{"allow_alias", "default", "features", "json_name", "map_entry", "message_set_wire_format"}
 
-// dropIdleOptions removes all other options from a file's descriptor, or a part of it. Registries do not look up
-// what an option means, so they hold schemas that use one and do not import its file, which a compiler refuses.
-func dropIdleOptions(part protoreflect.Message) {
+// removeUnneededOptions removes all other options from a file's descriptor, or from a part of it. Registries do not
+// resolve options, so they accept a schema that uses an option without importing its file. The compiler would refuse
+// that schema.
+func removeUnneededOptions(part protoreflect.Message) {
 	part.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		if field.Name() != "uninterpreted_option" {
 			for _, inner := range messagesIn(field, value) {
-				dropIdleOptions(inner)
+				removeUnneededOptions(inner)
 			}
 			return true
 		}
-		options, kept := value.List(), 0
+		options, needed := value.List(), 0
 		for i := range options.Len() {
 			if isNeeded(options.Get(i).Message().Interface().(*descriptorpb.UninterpretedOption)) {
-				options.Set(kept, options.Get(i))
-				kept++
+				options.Set(needed, options.Get(i))
+				needed++
 			}
 		}
-		options.Truncate(kept)
+		options.Truncate(needed)
 		return true
 	})
 }

@@ -21,9 +21,9 @@ import (
 // rootFile names the schema that a record points to, which has no name of its own.
 const rootFile = "(schema)"
 
-func compileProtobuf(text string, references []source) (codec, error) {
+func compileProtobuf(text string, references []namedSchema) (decodeFunc, error) {
 	texts := protoTexts{}
-	for _, file := range slices.Concat(confluentImports, references, []source{{rootFile, text}}) {
+	for _, file := range slices.Concat(confluentImports, references, []namedSchema{{rootFile, text}}) {
 		texts[file.name] = file.text
 	}
 	compiler := protocompile.Compiler{Resolver: texts}
@@ -44,7 +44,8 @@ func compileProtobuf(text string, references []source) (codec, error) {
 	return (&protoReader{file: file, outline: outline, types: dynamicpb.NewTypes(files)}).decode, nil
 }
 
-// fileOfMessages sees through a schema that has no message, and only passes on another file with "import public".
+// fileOfMessages returns file, unless it has no messages and only re-exports one other file with "import public". Then
+// it returns that file.
 func fileOfMessages(file protoreflect.FileDescriptor) protoreflect.FileDescriptor {
 	var public []protoreflect.FileDescriptor
 	for i := range file.Imports().Len() {
@@ -74,7 +75,7 @@ func (t protoTexts) FindFileByPath(path string) (protocompile.SearchResult, erro
 	if err != nil {
 		return protocompile.SearchResult{}, err
 	}
-	dropIdleOptions(file.ProtoReflect())
+	removeUnneededOptions(file.ProtoReflect())
 	adoptMapEntries(file.GetMessageType())
 	return protocompile.SearchResult{Proto: file}, nil
 }
@@ -106,7 +107,8 @@ func parseProto(name, text string) (file *descriptorpb.FileDescriptorProto, isDe
 	return file, true, nil
 }
 
-// nameFieldsForJSON fills in what generated code leaves out of a descriptor, and the compiler wants. The names go unused.
+// nameFieldsForJSON gives each field a JSON name, which generated code leaves out of a descriptor and the compiler
+// requires. The decoder does not use these names.
 func nameFieldsForJSON(messages []*descriptorpb.DescriptorProto) {
 	for _, message := range messages {
 		nameFieldsForJSON(message.GetNestedType())
@@ -130,8 +132,8 @@ func parseProtoText(name, text string) (*descriptorpb.FileDescriptorProto, error
 	return result.FileDescriptorProto(), nil
 }
 
-// declaration is a message that the schema spells out. A record's indexes count these.
-// A descriptor spells out the entry types of its map fields, and text leaves them to the compiler.
+// declaration is a message that the schema declares explicitly. A record's indexes count only these. A descriptor
+// declares the entry types of its map fields, whereas a .proto text leaves them to the compiler.
 type declaration struct {
 	name   protoreflect.Name
 	nested []declaration

@@ -1,4 +1,10 @@
 // Package registry turns what Confluent's and Apicurio's serializers write into JSON, with schemas from a registry.
+//
+// Start at [Decoder.Decode]. It finds the schema's ID in the record (frame.go), gets the compiled schema from the cache
+// (cache.go), and decodes the payload (avro.go or protobuf.go). If the cache lacks the schema, load.go fetches and
+// compiles it.
+//
+// In this package a reference is a schema's import of another schema, as the registries use the word.
 package registry
 
 import (
@@ -15,7 +21,7 @@ import (
 const (
 	// maxDecoded bounds an estimate of the memory that one decoded value takes, and so its JSON.
 	maxDecoded = 64 << 20
-	// A byte can become hundreds, so larger payloads than this take turns.
+	// One byte can decode to hundreds, so only a few payloads larger than smallPayload are decoded at a time.
 	smallPayload = 4 << 10
 )
 
@@ -25,10 +31,11 @@ var errTooLarge = fmt.Errorf("it would take more than %d MiB", maxDecoded>>20)
 type Error struct {
 	// Outage says that the registry gave no usable answer, so nothing is known of the bytes.
 	Outage bool
-	Schema string // in an outage, tells the schema that is wanted from all others
+	Schema string // in an outage, identifies the schema that could not be fetched
 	Cause  string // holds no secret, and nothing of the payload but its schema's ID
 	Detail string // may quote the payload or the schema
-	// NeedsRule says that the bytes may match the schema, and yet not be the value that was meant.
+	// NeedsRule says that the schema has a rule, such as decryption, that reseek cannot run. The bytes may match the
+	// schema and yet not be the value that was meant.
 	NeedsRule bool
 
 	declined bool // in an outage, the registry answered and turned the request down
@@ -47,27 +54,28 @@ func isInvalid(err error) bool {
 	return ok && !failure.Outage
 }
 
-// A codec returns the JSON for a payload. An error that is no [*Error] says how it fails to match the schema.
-type codec func(framed) ([]byte, error)
+// A decodeFunc returns the JSON for a payload. Any error other than an [*Error] says how the payload fails to match the schema.
+type decodeFunc func(framed) ([]byte, error)
 
 // Decoder decodes with the schemas of one registry. It is safe for concurrent use.
 type Decoder struct {
-	framing   framing
-	typeField string
-	client    *client
-	cache     *cache
-	turns     chan struct{}
+	framing       framing
+	typeField     string
+	client        *client
+	cache         *cache
+	largePayloads chan struct{} // a semaphore for payloads larger than smallPayload
 }
 
 var contextPath = regexp.MustCompile(`/contexts/[^/]+/*$`)
 
 // New returns a decoder. It makes no connection yet.
 func New(settings *config.SchemaRegistry) *Decoder {
-	client, url := newClient(settings), settings.URL.Reveal()
+	client := newClient(settings)
+	url := settings.URL.Reveal()
 	return &Decoder{
 		framing:   framing{format: settings.WireFormat, isApicurio: compatibilityPath.MatchString(url), hasContext: contextPath.MatchString(url)},
 		typeField: settings.TypeField,
-		client:    client, cache: newCache(client.load), turns: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		client:    client, cache: newCache(client.load), largePayloads: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 }
 
@@ -83,14 +91,15 @@ func (d *Decoder) Decode(ctx context.Context, r *dlq.Record, part config.RecordP
 	if !isInvalid(err) {
 		return text, err
 	}
-	if cause := d.framing.foreign(r, part); cause != "" {
+	if cause := d.framing.explainUnsupported(r, part); cause != "" {
 		return nil, &Error{Cause: cause, Detail: err.Error()}
 	}
 	return nil, err
 }
 
-// decodeByHeaderOrPrefix believes a header first, since a bare payload can start with any bytes. But a header can be
-// stale: stream processors copy those of their input to what they write. If neither leads anywhere, the error is the header's.
+// decodeByHeaderOrPrefix tries the ID in a header first, since a payload with no prefix can start with any bytes. But a
+// header can be stale, because stream processors copy their input's headers to what they write. So if the header's ID
+// fails, it tries the prefix. If both fail, it returns the header's error.
 func (d *Decoder) decodeByHeaderOrPrefix(ctx context.Context, r *dlq.Record, part config.RecordPart) ([]byte, error) {
 	var text []byte
 	f, err := d.framing.unframe(r, part)
@@ -122,8 +131,8 @@ func (d *Decoder) decode(ctx context.Context, f framed, part config.RecordPart) 
 	}
 	if len(f.payload) > smallPayload {
 		select {
-		case d.turns <- struct{}{}:
-			defer func() { <-d.turns }()
+		case d.largePayloads <- struct{}{}:
+			defer func() { <-d.largePayloads }()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -131,7 +140,7 @@ func (d *Decoder) decode(ctx context.Context, f framed, part config.RecordPart) 
 	if part == config.ValuePart {
 		f.typeField = d.typeField
 	}
-	text, err := contained(func() ([]byte, error) { return decode(f) })
+	text, err := recoverPanic(func() ([]byte, error) { return decode(f) })
 	switch named, isNamed := errors.AsType[*Error](err); {
 	case isNamed:
 		return nil, named
@@ -165,13 +174,13 @@ func (d *Decoder) Probe(ctx context.Context) error {
 	return err
 }
 
-// typeFieldTaken is the error for a type that has a field of the name that is to hold the type's own.
+// typeFieldTaken is the error for a type that already has a field with the name in schema_registry.type_field.
 func typeFieldTaken(typeName string) *Error {
 	return &Error{Cause: "the schema has a field with the name in schema_registry.type_field; choose another name", Detail: "in " + typeName}
 }
 
-// contained keeps a library's panic over one record from ending the process at every restart.
-func contained[T any](f func() (T, error)) (result T, err error) {
+// recoverPanic turns a library's panic into an error. Otherwise one record could crash the process at every restart.
+func recoverPanic[T any](f func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the decoder broke down: %v", cause)

@@ -63,7 +63,8 @@ func TestOnlyTheRegistrysOwnWordMakesARecordInvalid(t *testing.T) {
 		})
 		settings.URL = config.NewSecret(strings.Replace(settings.URL.Reveal(), "//", "//hush:hush@", 1) + "/hush")
 		got := outcome(t, open(t, settings), frame(1, "\x02"))
-		if expect(t, fmt.Sprint(tc.status, tc.body), got, tc.want); strings.Contains(got, "hush") {
+		expect(t, fmt.Sprint(tc.status, tc.body), got, tc.want)
+		if strings.Contains(got, "hush") {
 			t.Errorf("%q has a secret, or the server's words", got)
 		}
 	}
@@ -183,7 +184,8 @@ func TestProxy(t *testing.T) {
 	settings, direct := serve(t, http.NotFound)
 	proxy, _ := serve(t, holding(anInt))
 	settings.Proxy = proxy.URL
-	if expect(t, "proxied", outcome(t, open(t, settings), frame(1, "\x02")), "1"); direct.Load() != 0 {
+	expect(t, "proxied", outcome(t, open(t, settings), frame(1, "\x02")), "1")
+	if direct.Load() != 0 {
 		t.Error("a request went round the proxy")
 	}
 }
@@ -224,7 +226,8 @@ func TestCacheSparesTheRegistry(t *testing.T) {
 		var lookups int
 		var failure error
 		c := newCache(func(_ context.Context, at address) (compiled, error) {
-			if lookups++; failure != nil {
+			lookups++
+			if failure != nil {
 				return compiled{}, failure
 			}
 			return compiledAt(at), nil

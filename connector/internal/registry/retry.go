@@ -8,11 +8,11 @@ import (
 const (
 	retryEvery       = time.Second // for one schema
 	retriesPerSecond = 20          // for all of them
-	// The caller who starts a retry waits this long for it: enough for a mended
-	// registry nearby, and little for the other records of the caller's batch.
+	// The caller that starts a retry waits this long for it. That is enough for a nearby registry that has recovered,
+	// and is little delay for the other records of the caller's batch.
 	retryWait = 200 * time.Millisecond
-	// One retry at a time has the whole of schema_registry.timeout, for a registry that is slow.
-	// While it hangs the others have this, so that they notice a repair and do not pile up.
+	// One retry at a time gets the whole of schema_registry.timeout, in case the registry is slow. While that retry
+	// hangs, the others get only this long, so that they notice a recovery and do not pile up.
 	shortRetry = 3 * time.Second
 )
 
@@ -25,7 +25,7 @@ type outage struct {
 	longRetrying bool // the retry with the whole timeout is under way
 }
 
-// noteOutage needs c.mu.
+// noteOutage begins or continues a schema's outage. The caller holds c.mu.
 func (c *cache) noteOutage(at address, err error) {
 	if down, ok := c.outages[at]; ok {
 		down.err = err
@@ -66,15 +66,17 @@ func (c *cache) startRetry(at address) (done chan struct{}) {
 }
 
 func (c *cache) retry(at address, down *outage) {
-	if err := c.retryPace.Wait(c.life); err != nil {
+	if err := c.retryRate.Wait(c.lifetime); err != nil {
 		return
 	}
 	c.mu.Lock()
 	short := down.longRetrying
-	down.queued, down.longRetrying, down.nextRetry = false, true, time.Now().Add(retryEvery)
+	down.queued = false
+	down.longRetrying = true
+	down.nextRetry = time.Now().Add(retryEvery)
 	c.mu.Unlock()
 
-	ctx := c.life
+	ctx := c.lifetime
 	if short {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, shortRetry)

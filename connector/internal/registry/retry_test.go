@@ -9,15 +9,15 @@ import (
 	"time"
 )
 
-// ailing is a registry that has the schemas below 100, and fails for the others until it is mended.
+// faultyRegistry is a registry that has the schemas below 100, and fails for the others until it is mended.
 // Its tests run on a fake clock.
-type ailing struct {
+type faultyRegistry struct {
 	failsAfter, answersAfter time.Duration
 	mended                   atomic.Bool
 	failing, failures        atomic.Int64
 }
 
-func (a *ailing) load(ctx context.Context, at address) (compiled, error) {
+func (a *faultyRegistry) load(ctx context.Context, at address) (compiled, error) {
 	takes, works := a.answersAfter, at.id < 100 || a.mended.Load()
 	if !works {
 		takes = a.failsAfter
@@ -43,12 +43,12 @@ func timedGet(t *testing.T, c *cache, id int) (time.Duration, error) {
 
 func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 	for name, tc := range map[string]struct {
-		registry      *ailing
+		registry      *faultyRegistry
 		noticedWithin time.Duration
 	}{
-		"it refuses":              {&ailing{}, 2 * time.Second},
-		"it hangs":                {&ailing{failsAfter: time.Hour}, 2 * time.Second},
-		"it hangs, and then lags": {&ailing{failsAfter: 10 * time.Second, answersAfter: 8 * time.Second}, 20 * time.Second},
+		"it refuses":              {&faultyRegistry{}, 2 * time.Second},
+		"it hangs":                {&faultyRegistry{failsAfter: time.Hour}, 2 * time.Second},
+		"it hangs, and then lags": {&faultyRegistry{failsAfter: 10 * time.Second, answersAfter: 8 * time.Second}, 20 * time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(tc.registry.load)
@@ -89,7 +89,7 @@ func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 				}
 			}
 			time.Sleep(2 * time.Hour)
-			if _, err := c.known(numbered(100)); err != nil {
+			if _, err := c.cached(numbered(100)); err != nil {
 				t.Errorf("%s: an old retry's failure undid the repair", name)
 			}
 		})
@@ -98,7 +98,7 @@ func TestAnUnobtainableSchemaFailsFastUntilItIsMended(t *testing.T) {
 
 func TestUnobtainableSchemasCostTheOthersNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		registry := &ailing{failsAfter: 10 * time.Second}
+		registry := &faultyRegistry{failsAfter: 10 * time.Second}
 		c := newCache(registry.load)
 		defer c.close()
 		wantAll := func() {

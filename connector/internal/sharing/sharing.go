@@ -1,4 +1,5 @@
-// Package sharing lets the connectors of one config use the same connections to Kafka while they are idle.
+// Package sharing lets the connectors of one config share the connections to Kafka that they use for polls and for
+// metadata. An idle connector then needs few connections of its own.
 package sharing
 
 import (
@@ -24,7 +25,8 @@ type shared struct {
 // Connect returns a connector's cluster, and what closes it.
 func Connect(cfg *config.Config, hooks []kgo.Hook) (cluster *dlq.Cluster, disconnect func(), err error) {
 	if len(cfg.Connectors) <= 1 {
-		if cluster, err = dlq.Connect(cfg.Kafka, hooks...); err != nil {
+		cluster, err = dlq.Connect(cfg.Kafka, hooks...)
+		if err != nil {
 			return nil, nil, err
 		}
 		return cluster, cluster.Close, nil
@@ -34,7 +36,8 @@ func Connect(cfg *config.Config, hooks []kgo.Hook) (cluster *dlq.Cluster, discon
 	if err != nil {
 		return nil, nil, err
 	}
-	if cluster, err = s.cluster.Share(hooks...); err != nil {
+	cluster, err = s.cluster.Share(hooks...)
+	if err != nil {
 		leave(cfg, m)
 		return nil, nil, err
 	}
@@ -54,13 +57,15 @@ func join(cfg *config.Config, m *member) (*shared, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.cluster, byConfig[cfg] = cluster, s
+		s.cluster = cluster
+		byConfig[cfg] = s
 	}
 	s.observer.setMembers(append(slices.Clone(s.observer.all()), m))
 	return s, nil
 }
 
-// leave closes the connections after the last member, which is still told of that.
+// leave removes m, and closes the connections if it was the last member. The last member stays in the observer, so that
+// its hooks hear of the closing.
 func leave(cfg *config.Config, m *member) {
 	mu.Lock()
 	s := byConfig[cfg]

@@ -25,8 +25,8 @@ func (w *Watcher) CreateOwnTopics(ctx context.Context) error {
 	return err
 }
 
-// reviewOwnTopics logs what is amiss in the settings of the connector's own topics. Stopping would
-// protect nothing that is stored, so even a change that would keep it from starting is only reported.
+// reviewOwnTopics logs what is wrong with the settings of the connector's own topics. It never stops the connector,
+// even for a setting that would prevent a start, because stopping would not protect what is already stored.
 func (w *Watcher) reviewOwnTopics(ctx context.Context) {
 	flaws, err := w.opts.Cluster.ReviewTopics(ctx, w.opts.Settings)
 	if err != nil {

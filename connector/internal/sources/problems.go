@@ -19,7 +19,7 @@ const (
 	shortRetentionBytes = 128 << 20
 )
 
-// reportProblem logs a lasting problem, again and again but not at every refresh.
+// reportProblem logs a lasting problem at intervals, and not at every refresh.
 func (w *Watcher) reportProblem(level slog.Level, message, topic, problem string) {
 	if time.Since(w.lastReported[message+topic]) < min(6*w.opts.Config.Kafka.MetadataRefresh, logging.MaxGap) {
 		return

@@ -11,9 +11,9 @@ import (
 	"reseek/dlq"
 )
 
-// A topic counts as deleted only when it has looked so for this long. One broker's
-// metadata can be behind, and a deletion turns references into lost dead letters.
-const deletionProof = 2 * time.Second
+// A topic counts as deleted only after it has been missing for this long. One broker's metadata can be out of date, and
+// a mistake is costly: the references to a deleted topic become dead letters with no payload.
+const deletedAfter = 2 * time.Second
 
 // Refresh looks the source topics up, and returns those that have been deleted since the last time.
 func (w *Watcher) Refresh(ctx context.Context) (deleted []dlq.Topic, err error) {
@@ -32,7 +32,7 @@ func (w *Watcher) Refresh(ctx context.Context) (deleted []dlq.Topic, err error) 
 		if gone {
 			deleted = append(deleted, known)
 		} else if topics[known.Name].ID != known.ID {
-			topics[known.Name] = known
+			topics[known.Name] = known // missing or replaced, but not yet for long enough
 		}
 	}
 	w.reportMissing(topics, catalog)
@@ -50,11 +50,11 @@ func (w *Watcher) Refresh(ctx context.Context) (deleted []dlq.Topic, err error) 
 	defer w.mu.Unlock()
 	w.topics = topics
 	maps.DeleteFunc(w.settings, func(name string, _ dlq.TopicSettings) bool { return topics[name].Name == "" })
-	for name, now := range settings {
-		if before, known := w.settings[name]; !known || before != now {
-			w.warnOfShortRetention(name, now)
+	for name, current := range settings {
+		if before, known := w.settings[name]; !known || before != current {
+			w.warnOfShortRetention(name, current)
 		}
-		w.settings[name] = now
+		w.settings[name] = current
 	}
 	return deleted, nil
 }
@@ -84,7 +84,7 @@ func (w *Watcher) describe(ctx context.Context) (dlq.Catalog, error) {
 	return w.opts.Cluster.Describe(ctx, slices.Compact(names)...)
 }
 
-// trackDeletion notes whether the catalog lacks a topic, and returns true once that has lasted for deletionProof.
+// trackDeletion notes whether the catalog lacks a topic, and returns true once it has for deletedAfter.
 func (w *Watcher) trackDeletion(known dlq.Topic, catalog dlq.Catalog) bool {
 	if catalog.Topics[known.Name].ID == known.ID || catalog.Errors[known.Name] != nil {
 		delete(w.missingSince, known.ID)
@@ -93,7 +93,7 @@ func (w *Watcher) trackDeletion(known dlq.Topic, catalog dlq.Catalog) bool {
 	if w.missingSince[known.ID].IsZero() {
 		w.missingSince[known.ID] = time.Now()
 	}
-	if time.Since(w.missingSince[known.ID]) < deletionProof {
+	if time.Since(w.missingSince[known.ID]) < deletedAfter {
 		return false
 	}
 	delete(w.missingSince, known.ID)

@@ -84,5 +84,5 @@ func (w *Watcher) Source(topic string) core.Source {
 	return core.Source{TopicSettings: settings, Unknown: !known}
 }
 
-// Visible reports whether some topic was found, and none was forbidden. Only the goroutine that refreshes may ask.
+// Visible reports whether some source topic was found, and none was forbidden. Only the goroutine that refreshes may call it.
 func (w *Watcher) Visible() bool { return w.visible }

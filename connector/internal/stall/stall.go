@@ -38,10 +38,12 @@ type Stall struct {
 	Since     time.Time
 	Err       error // of its last try; nil if none has ended
 
-	lapses time.Time // when the call is taken to be wanted no more; zero for never
+	abandonedAt time.Time // if no further try has begun by then, the call has been abandoned; zero for never
 }
 
-func (s *Stall) lapsed(now time.Time) bool { return !s.lapses.IsZero() && now.After(s.lapses) }
+func (s *Stall) isAbandoned(now time.Time) bool {
+	return !s.abandonedAt.IsZero() && now.After(s.abandonedAt)
+}
 
 // Cause says what is wrong, and what to do.
 func (s *Stall) Cause() string {
@@ -55,7 +57,8 @@ func (s *Stall) Cause() string {
 	return fmt.Sprintf("an instance cannot %s: %s; run reseek check there, and check the brokers and the network to them", s.Operation, problem)
 }
 
-// Refused reports whether Kafka answered with an error or with nothing usable, as it presumably would to any other instance.
+// Refused reports whether Kafka answered, but with an error or with nothing usable. Any other instance would presumably
+// get the same answer.
 func Refused(err error) bool {
 	return errors.As(err, new(*kerr.Error)) || errors.As(err, new(*dlq.BatchError)) || errors.Is(err, dlq.ErrNotYet)
 }
@@ -66,13 +69,13 @@ type Watch struct {
 	waiting map[*Call]Stall
 }
 
-// Stalls returns the present ones, oldest first.
+// Stalls returns the current stalls, oldest first.
 func (w *Watch) Stalls(now time.Time) (stalls []Stall) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for call, stall := range w.waiting {
-		if call.ctx.Err() != nil || stall.lapsed(now) {
-			delete(w.waiting, call)
+		if call.ctx.Err() != nil || stall.isAbandoned(now) {
+			delete(w.waiting, call) // only frees memory, since an abandoned call is never a stall
 		} else if now.Sub(stall.Since) >= After {
 			stalls = append(stalls, stall)
 		}
@@ -88,12 +91,13 @@ type Call struct {
 	stall Stall // Since is zero unless the watch holds it
 }
 
-// Call returns one that matters until ctx ends.
+// Call starts to follow a call. The watch ignores it once ctx ends.
 func (w *Watch) Call(ctx context.Context, operation Operation, partition dlq.Partition) *Call {
 	return &Call{watch: w, ctx: ctx, stall: Stall{Operation: operation, Partition: partition}}
 }
 
-// Expect starts the clock, for a try that should end promptly. Without it, as for a poll, the first failure does.
+// Expect starts the stall's clock, before a try that should end promptly. For a try that may rightly take long, such as
+// a poll, leave it out: the first failure then starts the clock.
 func (c *Call) Expect() {
 	if c.stall.Since.IsZero() {
 		c.stall.Since = time.Now()
@@ -106,7 +110,7 @@ func (c *Call) Expect() {
 	c.watch.waiting[c] = c.stall
 }
 
-// Record takes the result of a try, and returns it.
+// Record notes the result of a try, and returns err. A success ends the stall.
 func (c *Call) Record(err error) error {
 	c.stall.Err = err
 	switch {
@@ -127,17 +131,18 @@ func (c *Call) Try(try func() error) error {
 	return c.Record(try())
 }
 
-// TryWhileWanted makes one try of a call that nobody may repeat, such as a seek for a record that is then discarded.
-// The first failure starts the clock. A success stops it, and so does the lack of a further try.
+// TryWhileWanted makes one try of a call that may be abandoned after a failure, such as a seek for a record that is
+// then discarded. The first failure starts the stall's clock. A success stops the clock, and so does retryWithin
+// passing with no further try.
 func (c *Call) TryWhileWanted(try func() error) error {
-	if c.stall.lapsed(time.Now()) {
+	if c.stall.isAbandoned(time.Now()) {
 		_ = c.Record(nil)
 	}
-	c.stall.lapses = time.Time{}
+	c.stall.abandonedAt = time.Time{}
 	if c.stall.Err != nil {
 		c.Expect()
 	}
 	err := try()
-	c.stall.lapses = time.Now().Add(retryWithin)
+	c.stall.abandonedAt = time.Now().Add(retryWithin)
 	return c.Record(err)
 }

@@ -9,8 +9,8 @@ import (
 	"reseek/dlq"
 )
 
-// firstRun does what only a connector's first run does.
-func (s *Starter) firstRun(ctx context.Context, store *dlq.Store) error {
+// setUpIfFirstRun commits the start setting and writes the store's layout, unless an earlier run has.
+func (s *Starter) setUpIfFirstRun(ctx context.Context, store *dlq.Store) error {
 	if store.HasLayout() {
 		return nil
 	}
@@ -18,7 +18,7 @@ func (s *Starter) firstRun(ctx context.Context, store *dlq.Store) error {
 	// name or a missing permission must not use up the start setting.
 	if s.start != (config.Start{}) && !s.opts.Sources.Visible() {
 		if s.start.Latest {
-			s.start = config.Start{Time: time.Now()} // or the first records of a topic yet to be created would be skipped
+			s.start = config.Start{Time: time.Now()} // "latest" must not skip the first records of a topic that is yet to be created
 		}
 		return errors.New("the start setting cannot be applied until the source topics can be seen")
 	}

@@ -1,4 +1,4 @@
-// Package startup does what must be done before a connector joins its group.
+// Package startup prepares a connector's own topics and its starting offsets, before the connector joins its group.
 package startup
 
 import (
@@ -54,7 +54,7 @@ func (s *Starter) OpenStore(ctx context.Context) (*dlq.Store, error) {
 		store.Close()
 		return nil, err
 	}
-	if err := s.firstRun(ctx, store); err != nil {
+	if err := s.setUpIfFirstRun(ctx, store); err != nil {
 		store.Close()
 		return nil, err
 	}
@@ -64,7 +64,8 @@ func (s *Starter) OpenStore(ctx context.Context) (*dlq.Store, error) {
 	return store, nil
 }
 
-// checkReferenceTopic refuses to go on from offsets whose references went with a deleted topic.
+// checkReferenceTopic fails if the group's commits were made with a reference topic that has since been deleted. Going
+// on from those commits would lose the records that had references.
 func (s *Starter) checkReferenceTopic(ctx context.Context) error {
 	name := s.opts.Settings.Storage.ReferenceTopic
 	catalog, err := s.opts.Cluster.Describe(ctx, name)
@@ -79,7 +80,8 @@ func (s *Starter) checkReferenceTopic(ctx context.Context) error {
 		return err
 	}
 	for p, c := range commits {
-		if s.opts.Config.Reads(s.opts.Settings, p.Topic) && c.ReferenceTopicID != (dlq.TopicID{}) && c.ReferenceTopicID != catalog.Topics[name].ID {
+		madeWithAnother := c.ReferenceTopicID != (dlq.TopicID{}) && c.ReferenceTopicID != catalog.Topics[name].ID
+		if madeWithAnother && s.opts.Config.Reads(s.opts.Settings, p.Topic) {
 			return partition.ReferencesLost(s.opts.Settings)
 		}
 	}

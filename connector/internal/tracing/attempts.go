@@ -1,7 +1,8 @@
-// Package tracing describes attempts as OpenTelemetry spans, through the global tracer provider.
+// Package tracing describes each try at a record as an OpenTelemetry span, through the global tracer provider. The
+// spans call a try an attempt, whether or not it counts as one.
 //
-// A span says where a record is and what became of it. Apart from its trace context, it holds
-// nothing that a record or a target said, so no privacy setting can be broken here.
+// A span says where a record is and what became of it. Apart from its trace context, it holds nothing that a record or
+// a target said, so no privacy setting can be broken here.
 package tracing
 
 import (
@@ -30,8 +31,8 @@ const (
 type Tracer struct {
 	tracer     trace.Tracer
 	attributes []attribute.KeyValue // of every attempt
-	// off is set once the provider has shown that it makes no spans. The API has no other
-	// way to ask, and even a span that is not made costs allocations.
+	// off is set once the provider has shown that it makes no spans. OpenTelemetry's API has no way to ask that, and
+	// even a call that makes no span allocates.
 	off atomic.Bool
 }
 
@@ -66,8 +67,8 @@ func attemptsIn(ctx context.Context) *Attempts {
 	return a
 }
 
-// Start begins a span for each delivery, in its producer's trace, and one that links them if there
-// are several. The context is for the sink, and has the span that stands for the whole call.
+// Start begins a span for each delivery, in its producer's trace. For a batch it also begins a span that links to them
+// all. The returned context is for the sink, and has the span that stands for the whole call.
 func (t *Tracer) Start(ctx context.Context, batch []sink.Delivery) (context.Context, *Attempts) {
 	if t.off.Load() {
 		return ctx, nil
@@ -83,6 +84,7 @@ func (t *Tracer) Start(ctx context.Context, batch []sink.Delivery) (context.Cont
 	for i, d := range batch {
 		a.each[i] = t.startAttempt(ctx, name, shared, d)
 	}
+	// A provider that makes no spans returns the parent in place of a new span.
 	if first := a.each[0]; first.span.SpanContext().SpanID() == first.producer.SpanID() {
 		t.off.Store(true)
 		return ctx, nil
@@ -117,7 +119,8 @@ func (t *Tracer) startAttempt(ctx context.Context, name string, shared []trace.S
 	return attempt{id: d.Record.ID, producer: producer, span: span}
 }
 
-// links returns one for each sampled record of a batch: to its producer's span, or to its attempt's if it names none.
+// links returns a link for each sampled record of a batch. It leads to the producer's span, or to the attempt's span if
+// the record names no producer.
 func (a *Attempts) links() (links []trace.Link) {
 	if len(a.each) == 1 {
 		return nil
@@ -135,7 +138,7 @@ func (a *Attempts) links() (links []trace.Link) {
 	return links
 }
 
-// startBatch also links each attempt to the batch, since few backends follow a link backwards.
+// startBatch begins the batch's span. It also links each attempt to the batch, since few backends follow a link backwards.
 func (a *Attempts) startBatch(ctx context.Context, name string, shared []trace.SpanStartOption, links []trace.Link) {
 	options := append(slices.Clip(shared),
 		trace.WithNewRoot(), trace.WithLinks(links...), trace.WithAttributes(semconv.MessagingBatchMessageCount(len(a.each))))

@@ -11,7 +11,7 @@ import (
 	"reseek/dlq"
 )
 
-// The headers of W3C Trace Context. A span inherits its parent's state, so only the first is ever rewritten.
+// The headers of W3C Trace Context. A span inherits its parent's tracestate, so only traceparent is ever rewritten.
 const (
 	ParentHeader = "traceparent"
 	stateHeader  = "tracestate"
@@ -36,14 +36,14 @@ type Span struct{ span trace.Span }
 // Exists reports whether tracing is on.
 func (s Span) Exists() bool { return s.span != nil }
 
-// Traceparent returns the header's value that names the span, which must exist.
+// Traceparent returns the traceparent header that names the span. The span must exist.
 func (s Span) Traceparent() string {
 	carrier := propagation.MapCarrier{}
 	propagation.TraceContext{}.Inject(trace.ContextWithSpan(context.Background(), s.span), carrier)
 	return carrier[ParentHeader]
 }
 
-// AsParentIn returns a copy of headers that names the span, which must exist, in place of any other.
+// AsParentIn returns a copy of headers whose only traceparent names the span. The span must exist.
 func (s Span) AsParentIn(headers []dlq.Header) []dlq.Header {
 	others := slices.DeleteFunc(slices.Clone(headers), func(h dlq.Header) bool { return strings.EqualFold(h.Key, ParentHeader) })
 	return append(others, dlq.Header{Key: ParentHeader, Value: []byte(s.Traceparent())})

@@ -7,14 +7,18 @@ import (
 	"reseek/dlq"
 )
 
-// keptFailures is how many failed attempts Recent remembers at least. It holds at most twice as many.
-const keptFailures = 10_000
+// rememberedFailures is how many failed attempts Recent remembers at least. It holds at most twice as many.
+const rememberedFailures = 10_000
 
-// Recent remembers records' last attempts for the log, so that the core need know nothing of traces.
-// A success is logged at once, but a failure's dead letter only when Kafka has it.
-// It belongs to one goroutine, and its zero value is ready.
+// Recent remembers the span of each record's last try, so that log lines can name it while the core knows nothing of
+// traces. Failures are remembered for longer than successes, because a dead letter is logged only once Kafka has stored
+// it.
+//
+// A Recent belongs to one goroutine, and its zero value is ready.
 type Recent struct {
-	succeeded, failed, failedEarlier map[dlq.ID]SpanRef
+	succeeded map[dlq.ID]SpanRef
+	// When failed is full, it replaces failedEarlier and starts again empty.
+	failed, failedEarlier map[dlq.ID]SpanRef
 }
 
 // SpanRef names a span in the log. The zero value names none.
@@ -23,7 +27,7 @@ type SpanRef struct {
 	SpanID  trace.SpanID
 }
 
-// Note takes the outcomes that the attempts ended with.
+// Note remembers the spans of a call of the sink, given the outcomes that it ended with.
 func (r *Recent) Note(a *Attempts, outcomes []sink.Outcome) {
 	if a == nil {
 		return
@@ -38,8 +42,9 @@ func (r *Recent) Note(a *Attempts, outcomes []sink.Outcome) {
 			r.succeeded[one.id] = ref
 			continue
 		}
-		if len(r.failed) == keptFailures {
-			r.failedEarlier, r.failed = r.failed, map[dlq.ID]SpanRef{}
+		if len(r.failed) == rememberedFailures {
+			r.failedEarlier = r.failed
+			r.failed = map[dlq.ID]SpanRef{}
 		}
 		r.failed[one.id] = ref
 	}
@@ -55,5 +60,5 @@ func (r *Recent) Last(id dlq.ID) SpanRef {
 	return SpanRef{}
 }
 
-// ForgetSuccesses is called once their lines have been logged.
+// ForgetSuccesses frees the spans of the successes. Call it once they have been logged.
 func (r *Recent) ForgetSuccesses() { clear(r.succeeded) }

@@ -108,12 +108,12 @@ func TestRecentIsBounded(t *testing.T) {
 		_, attempts := tracer.Start(t.Context(), []sink.Delivery{delivery(offset, "traceparent", unsampled)})
 		recent.Note(attempts, []sink.Outcome{{Result: result}})
 	}
-	for offset := range int64(2*keptFailures + 1) {
+	for offset := range int64(2*rememberedFailures + 1) {
 		note(offset, sink.Failed)
 	}
 	note(-1, sink.Delivered)
 	recent.ForgetSuccesses()
-	for offset, want := range map[int64]bool{-1: false, 0: false, keptFailures: true, 2 * keptFailures: true} {
+	for offset, want := range map[int64]bool{-1: false, 0: false, rememberedFailures: true, 2 * rememberedFailures: true} {
 		if got := recent.Last(id(offset)).TraceID.IsValid(); got != want {
 			t.Errorf("offset %d is remembered: got %v, want %v", offset, got, want)
 		}

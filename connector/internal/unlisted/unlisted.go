@@ -1,4 +1,4 @@
-// Package unlisted gives every sink one answer for a destination that the table lacks.
+// Package unlisted has the outcome that every sink gives a record whose destination has no row in the table.
 package unlisted
 
 import (
@@ -8,7 +8,7 @@ import (
 
 const cause = "the destination has no row in destinations.file"
 
-// Outcome is that of a record whose route is unknown. The target is not asked.
+// Outcome returns the outcome that destinations.on_unknown calls for. The target is not asked.
 func Outcome(onUnknown config.UnknownAction) sink.Outcome {
 	if onUnknown == config.UnknownReject {
 		return sink.Outcome{Result: sink.Rejected, Cause: cause}

@@ -20,8 +20,9 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 
 var processStart = time.Now()
 
-// Tick waits until the process's age is a multiple of interval, and reports false if ctx ends first. The regular work of all
-// connectors then shares one waking of the process, which costs more than that work does. Other processes tick at other times.
+// Tick waits until the process's age is a multiple of interval, and reports false if ctx ends first. The periodic work
+// of all connectors thus shares one wake-up of the process, which costs more than the work itself. Other processes have
+// other ages, so instances do not all call Kafka at once.
 func Tick(ctx context.Context, interval time.Duration) bool {
 	now := time.Now()
 	return Sleep(ctx, NextTick(now, interval).Sub(now))

@@ -1,4 +1,4 @@
-// Package memory has the garbage collector keep the process near what its settings need, and within its container.
+// Package memory tunes the garbage collector, to keep the process near what its settings need and within its container's limit.
 package memory
 
 import (
@@ -22,7 +22,7 @@ const (
 	requestBytes   = 48 << 10 // a connection's buffers and three stacks
 )
 
-// budget is the memory that connectors can be expected to need at full speed, with room for what they discard.
+// budget is the memory that connectors can be expected to need at full speed, including their garbage.
 func budget(connectors []*config.Connector) int64 {
 	total := int64(runtimeBytes)
 	for _, c := range connectors {
@@ -35,8 +35,8 @@ func budget(connectors []*config.Connector) int64 {
 	return total
 }
 
-// most is the memory that the process can be expected to need when all the connectors' limits are reached.
-func most(connectors []*config.Connector) int64 {
+// worstCase is the memory that the process can be expected to need when all the connectors' limits are reached.
+func worstCase(connectors []*config.Connector) int64 {
 	total := codeBytes + budget(connectors)
 	for _, c := range connectors {
 		total += int64(c.Retry.MaxReferences)*referenceBytes - min(c.MaxBufferBytes, 1<<40)/2
@@ -44,20 +44,20 @@ func most(connectors []*config.Connector) int64 {
 	return total
 }
 
-// limit gives way to what is live, since large records can need more than any
-// budget, and a limit below that would have the collector running without a pause.
+// memoryLimit returns the runtime's soft memory limit. That is the budget, unless more than the budget is live. Large
+// records can cause that, and a limit below what is live would keep the collector running without a pause.
 //
-// What lies far beyond the budget is mostly references, and each collection walks them all.
-// So the room to grow into rises with the excess, up to as much again as is live.
-func limit(budget, live, container int64) int64 {
-	room := max(live/4, min(2*(live-budget), live))
-	wanted := max(budget, runtimeBytes+live+room)
+// Live memory far beyond the budget is mostly references, and each collection walks them all. So the headroom grows
+// with the excess, until it equals what is live.
+func memoryLimit(budget, live, container int64) int64 {
+	headroom := max(live/4, min(2*(live-budget), live))
+	wanted := max(budget, runtimeBytes+live+headroom)
 	return min(wanted, max(container-container/10-codeBytes, container/2))
 }
 
-// growth is the percentage by which the heap may grow between collections: by what the process allocates in a few seconds.
-// So a busy one collects less often, as far as its limit allows, and one at rest stays small.
-func growth(live, allocatedPerSecond int64) int {
+// gcPercent returns by how much the heap may grow between collections: by about what the process allocates in a few
+// seconds. So a busy process collects less often, as far as its limit allows, and an idle one stays small.
+func gcPercent(live, allocatedPerSecond int64) int {
 	const usual, step, largest, smallBytes, spareBytes = 100, 25, 400, 6 << 20, 64 << 20
 	if live < smallBytes {
 		return usual
@@ -68,7 +68,8 @@ func growth(live, allocatedPerSecond int64) int {
 
 // Govern tunes the collector until ctx ends, unless GOMEMLIMIT or GOGC does.
 func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logger) {
-	needed, container := most(connectors), int64(math.MaxInt64)
+	needed := worstCase(connectors)
+	container := int64(math.MaxInt64)
 	if allowed, err := memlimit.FromCgroup(); err == nil {
 		container = int64(min(allowed, math.MaxInt64))
 	}
@@ -79,16 +80,19 @@ func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logge
 	const ticksPerSecond = 4
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	var allocated, rate int64
-	for percent, tick := 0, time.Tick(time.Second/ticksPerSecond); ; {
+	percent := 0
+	tick := time.Tick(time.Second / ticksPerSecond)
+	for {
 		metrics.Read(samples)
-		held, total := int64(samples[0].Value.Uint64()+samples[1].Value.Uint64()), int64(samples[2].Value.Uint64())
+		live := int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+		total := int64(samples[2].Value.Uint64())
 		rate = max((total-allocated)*ticksPerSecond, rate-rate/8) // it falls slowly, since work comes in bursts
 		allocated = total
-		bytes := limit(budget(connectors), held, container)
+		bytes := memoryLimit(budget(connectors), live, container)
 		if os.Getenv("GOMEMLIMIT") == "" {
 			debug.SetMemoryLimit(bytes)
 		}
-		if next := growth(held, rate); next != percent && os.Getenv("GOGC") == "" {
+		if next := gcPercent(live, rate); next != percent && os.Getenv("GOGC") == "" {
 			percent = next
 			debug.SetGCPercent(percent)
 		}

@@ -18,7 +18,7 @@ func TestLimit(t *testing.T) {
 		"a container is not outgrown":           {90, 200, 200, 148},
 		"a tiny container keeps half":           {90, 10, 40, 20},
 	} {
-		if got := limit(tc.budget*mib, tc.live*mib, tc.container*mib) / mib; got != tc.want {
+		if got := memoryLimit(tc.budget*mib, tc.live*mib, tc.container*mib) / mib; got != tc.want {
 			t.Errorf("%s: got %d MiB, want %d", name, got, tc.want)
 		}
 	}
@@ -29,7 +29,7 @@ func TestGrowth(t *testing.T) {
 		live, rate int64
 		want       int
 	}{{3, 100, 100}, {12, 100, 400}, {32, 100, 200}, {200, 100, 100}, {32, 4, 50}, {32, 0, 25}} {
-		if got := growth(tc.live<<20, tc.rate<<20); got != tc.want {
+		if got := gcPercent(tc.live<<20, tc.rate<<20); got != tc.want {
 			t.Errorf("%d MiB, and %d more a second: got %d%%, want %d", tc.live, tc.rate, got, tc.want)
 		}
 	}
@@ -41,7 +41,7 @@ func TestTheDefaultsFitIn128MiB(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := most([]*config.Connector{&cfg.Connectors[0]}); got > 128<<20 {
+	if got := worstCase([]*config.Connector{&cfg.Connectors[0]}); got > 128<<20 {
 		t.Errorf("they take %d MiB", got>>20)
 	}
 }

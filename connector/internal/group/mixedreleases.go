@@ -16,7 +16,7 @@ func (m *Member) balancers() []kgo.GroupBalancer {
 	}
 }
 
-// setEarlierRelease notes whether the group has a member of a release without backlogs.
+// setEarlierRelease notes whether some member is of a release without backlogs, and forbids or allows backlogs to match.
 func (m *Member) setEarlierRelease(present bool) {
 	m.handlers.AllowBacklogs(!present)
 	changed := m.hasEarlierRelease.Swap(present) != present
