@@ -16,7 +16,7 @@ import (
 
 const profilingVariable = "RESEEK_ADMIN__PROFILING"
 
-var client = &http.Client{Timeout: patience, Transport: &http.Transport{DisableCompression: true}}
+var client = &http.Client{Timeout: stallTimeout, Transport: &http.Transport{DisableCompression: true}}
 
 func get(ctx context.Context, url string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -63,12 +63,13 @@ func (t *trial) awaitMetric(ctx context.Context, name, label string, want int) e
 
 // awaitAssignment returns as soon as the group has given reseek its partitions.
 func (t *trial) awaitAssignment(ctx context.Context) error {
-	return t.await(ctx, "reseek to join its group", t.answers(ctx, "/readyz"))
+	return t.await(ctx, "reseek to join its group", t.adminAnswers(ctx, "/readyz"))
 }
 
-func (t *trial) answers(ctx context.Context, probe string) func() (bool, error) {
+// adminAnswers returns a condition for await: that a path of the admin server answers 200.
+func (t *trial) adminAnswers(ctx context.Context, path string) func() (bool, error) {
 	return func() (bool, error) {
-		_, err := get(ctx, t.adminURL+probe)
+		_, err := get(ctx, t.adminURL+path)
 		return err == nil, nil
 	}
 }
@@ -87,8 +88,9 @@ func (t *trial) liveHeap(ctx context.Context) (float64, error) {
 	return t.metric(ctx, "go_memstats_heap_alloc_bytes", "")
 }
 
-// knowsProfiling lets an older build be measured. With no brokers set, check only lists what is wrong with the settings.
-func knowsProfiling(ctx context.Context, binary string) bool {
+// supportsProfiling reports whether a build has admin.profiling, which an older one lacks. With no brokers set, "reseek
+// check" only lists what is wrong with the settings, and an unknown variable is on that list.
+func supportsProfiling(ctx context.Context, binary string) bool {
 	check := exec.CommandContext(ctx, binary, "check")
 	check.Env = []string{profilingVariable + "=true"}
 	problems, _ := check.CombinedOutput()
@@ -114,10 +116,11 @@ func (t *trial) startProfiling(ctx context.Context) (stop func()) {
 	}
 }
 
-// collectProfiles joins profiles of two seconds each, since a profile's length is fixed when it is asked for.
-// The heap profile that is kept is from about the middle of the run, or later.
+// collectProfiles takes CPU profiles of two seconds each until running ends, and merges them. One long profile will not
+// do, since a profile's length is fixed when it is requested. The last heap profile that it saves is from about the
+// middle of the run, or later.
 func (t *trial) collectProfiles(ctx, running context.Context) error {
-	if err := t.await(ctx, "the admin server", t.answers(ctx, "/healthz")); err != nil {
+	if err := t.await(ctx, "the admin server", t.adminAnswers(ctx, "/healthz")); err != nil {
 		return err
 	}
 	merge := exec.CommandContext(ctx, "go", "tool", "pprof", "-proto", "-symbolize=none")
@@ -127,8 +130,11 @@ func (t *trial) collectProfiles(ctx, running context.Context) error {
 		if err == nil {
 			err = os.WriteFile(part, profile, 0o644)
 		}
-		if err == nil && (n == 0 || n&(n+1) == 0 && running.Err() == nil) { // ever more rarely, since it costs CPU
-			if profile, err = get(ctx, t.adminURL+"/debug/pprof/heap"); err == nil {
+		// A heap profile costs CPU, so one is taken only when n is 0, 1, 3, 7 and so on.
+		wantsHeap := n == 0 || n&(n+1) == 0 && running.Err() == nil
+		if err == nil && wantsHeap {
+			profile, err = get(ctx, t.adminURL+"/debug/pprof/heap")
+			if err == nil {
 				err = t.saveProfile("heap", profile)
 			}
 		}

@@ -42,11 +42,11 @@ type benchCase struct {
 
 	moreConnectors int // reseek runs these beside the first, each with an empty topic
 
-	once       bool // it runs in the last round only, where deleting its topics disturbs no later round
-	stopsPeers bool // some would take minutes, so each gets a few seconds, in the last round only
+	once       bool // the case runs in the last round only, where deleting its topics disturbs no later round
+	stopsPeers bool // some peers would take minutes, so each gets a few seconds, in the last round only
 	tls        bool
 	outcomes   bool          // reseek writes the outcomes topic
-	live       bool          // the trial makes its own topic, which usually starts empty
+	ownTopic   bool          // the trial makes its own topic, which usually starts empty
 	referenced bool          // every record starts as an open reference
 	limit      time.Duration // stops the run early, if it is not zero
 }
@@ -63,8 +63,10 @@ func cases(scale float64) []benchCase {
 	partitions.Partitions = 80
 	thousand.Partitions = 1000
 	onePartition.Partitions = 1
-	narrow, zstd := half, million
-	narrow.Partitions, zstd.Zstd = 1, true
+	narrow := half
+	narrow.Partitions = 1
+	zstd := million
+	zstd.Zstd = true
 	large := workload.Workload{Records: scaled(1000), Keys: 10_000, Partitions: 8, Size: 64 << 10, Incompressible: true}
 	wide := workload.Workload{Records: scaled(400_000), Keys: 10_000, Partitions: 200, Size: 1024, LargeBatches: true}
 	huge := workload.Workload{Records: max(scaled(48), 8), Keys: 10_000, Partitions: 8, Size: hugeRecordMiB << 20}
@@ -72,55 +74,57 @@ func cases(scale float64) []benchCase {
 	const memoryLimit = 30 * time.Second // a build that crawls still shows its peak
 	const slow = 20 * time.Millisecond
 	type script = target.Script
-	alone, pair, single := allSinks[:1], allSinks[:2], []string{"single"}
-	raised := 2 * million.Records
+	alone := allSinks[:1] // reseek
+	pair := allSinks[:2]  // reseek and the baseline
+	single := []string{"single"}
+	raised := 2 * million.Records // a cap on references that no case reaches
 	return []benchCase{
-		{name: "single", sinks: allSinks, script: warmed(script{Workload: standard}), measure: (*trial).backlog},
-		{name: "tls", sinks: allSinks, tls: true, script: warmed(script{Workload: standard}), measure: (*trial).backlog},
+		{name: "single", sinks: allSinks, script: withWarmUp(script{Workload: standard}), measure: (*trial).deliverTopic},
+		{name: "tls", sinks: allSinks, tls: true, script: withWarmUp(script{Workload: standard}), measure: (*trial).deliverTopic},
 		{
 			name: "failing", sinks: append([]string{reseekSink}, peerSinks...), needs: single, stopsPeers: true,
-			script: warmed(script{Workload: standard, FailingKeys: standard.Keys / 100}), measure: (*trial).backlog,
+			script: withWarmUp(script{Workload: standard, FailingKeys: standard.Keys / 100}), measure: (*trial).deliverTopic,
 		},
-		{name: "outcomes", sinks: alone, needs: single, outcomes: true, script: warmed(script{Workload: standard}), measure: (*trial).backlog},
-		{name: "records", sinks: alone, needs: single, once: true, script: warmed(script{Workload: tenfold}), measure: (*trial).backlog},
-		{name: "keys", sinks: alone, needs: single, once: true, script: warmed(script{Workload: keys}), measure: (*trial).backlog},
-		{name: "partitions", sinks: alone, needs: single, script: warmed(script{Workload: partitions}), measure: (*trial).backlog},
+		{name: "outcomes", sinks: alone, needs: single, outcomes: true, script: withWarmUp(script{Workload: standard}), measure: (*trial).deliverTopic},
+		{name: "records", sinks: alone, needs: single, once: true, script: withWarmUp(script{Workload: tenfold}), measure: (*trial).deliverTopic},
+		{name: "keys", sinks: alone, needs: single, once: true, script: withWarmUp(script{Workload: keys}), measure: (*trial).deliverTopic},
+		{name: "partitions", sinks: alone, needs: single, script: withWarmUp(script{Workload: partitions}), measure: (*trial).deliverTopic},
 		{
 			name: "drain", sinks: alone, needs: []string{"single", "drain-tenth"}, once: true,
-			script: warmed(script{Workload: million}), referenced: true, maxReferences: raised, measure: (*trial).drain,
+			script: withWarmUp(script{Workload: million}), referenced: true, maxReferences: raised, measure: (*trial).retryAll,
 		},
 		{
 			name: "drain-tenth", sinks: alone, once: true,
-			script: warmed(script{Workload: half}), referenced: true, maxReferences: raised, measure: (*trial).drain,
+			script: withWarmUp(script{Workload: half}), referenced: true, maxReferences: raised, measure: (*trial).retryAll,
 		},
 		{
 			name: "drain-zstd", sinks: alone, needs: single, once: true, limit: 10 * time.Second,
-			script: script{Workload: zstd}, referenced: true, maxReferences: raised, measure: (*trial).drain,
+			script: script{Workload: zstd}, referenced: true, maxReferences: raised, measure: (*trial).retryAll,
 		},
 		{
 			name: "cap", sinks: alone, once: true, maxReferences: scaled(defaultMaxReferences),
 			script: script{Workload: zstd, FailingKeys: zstd.Keys / 2}, measure: (*trial).pastTheCap,
 		},
-		{name: "batch", sinks: pair, batch: 100, script: warmed(script{Workload: standard, Batches: true}), measure: (*trial).backlog},
-		{name: "slow", sinks: allSinks, stopsPeers: true, concurrency: 512, script: warmed(script{Workload: half, Delay: slow}), measure: (*trial).backlog},
-		{name: "slow-1", sinks: pair, once: true, concurrency: 512, script: warmed(script{Workload: narrow, Delay: slow}), measure: (*trial).backlog},
+		{name: "batch", sinks: pair, batch: 100, script: withWarmUp(script{Workload: standard, Batches: true}), measure: (*trial).deliverTopic},
+		{name: "slow", sinks: allSinks, stopsPeers: true, concurrency: 512, script: withWarmUp(script{Workload: half, Delay: slow}), measure: (*trial).deliverTopic},
+		{name: "slow-1", sinks: pair, once: true, concurrency: 512, script: withWarmUp(script{Workload: narrow, Delay: slow}), measure: (*trial).deliverTopic},
 		{
 			name: "bytes", sinks: []string{reseekSink, peers.Spring}, once: true, backoff: 200 * time.Millisecond,
-			script: script{Workload: large, Failures: 5}, measure: (*trial).storage,
+			script: script{Workload: large, Failures: 5}, measure: (*trial).measureStorage,
 		},
-		{name: "latency", sinks: allSinks, needs: single, live: true, script: script{Workload: standard}, measure: (*trial).sharedLoad},
-		{name: "idle", sinks: alone, once: true, live: true, script: script{Workload: standard}, measure: (*trial).idle},
-		{name: "memory-200", sinks: alone, once: true, live: true, limit: memoryLimit, script: script{Workload: wide}, measure: (*trial).ownBacklog},
-		{name: "memory-down", sinks: alone, once: true, live: true, limit: memoryLimit, script: script{Workload: wide}, measure: (*trial).outage},
-		{name: "memory-huge", sinks: alone, once: true, live: true, limit: memoryLimit, script: script{Workload: huge}, measure: (*trial).ownBacklog},
-		{name: "memory-1000", sinks: alone, once: true, live: true, limit: memoryLimit, script: script{Workload: thousand}, measure: (*trial).ownBacklog},
-		{name: "thin", sinks: alone, once: true, live: true, script: script{Workload: thousand}, measure: (*trial).thin},
-		{name: "idle-100", sinks: alone, once: true, live: true, moreConnectors: 99, script: script{Workload: onePartition}, measure: (*trial).manyIdle},
+		{name: "latency", sinks: allSinks, needs: single, ownTopic: true, script: script{Workload: standard}, measure: (*trial).measureLatency},
+		{name: "idle", sinks: alone, once: true, ownTopic: true, script: script{Workload: standard}, measure: (*trial).idle},
+		{name: "memory-200", sinks: alone, once: true, ownTopic: true, limit: memoryLimit, script: script{Workload: wide}, measure: (*trial).deliverOwnTopic},
+		{name: "memory-down", sinks: alone, once: true, ownTopic: true, limit: memoryLimit, script: script{Workload: wide}, measure: (*trial).deliverAfterOutage},
+		{name: "memory-huge", sinks: alone, once: true, ownTopic: true, limit: memoryLimit, script: script{Workload: huge}, measure: (*trial).deliverOwnTopic},
+		{name: "memory-1000", sinks: alone, once: true, ownTopic: true, limit: memoryLimit, script: script{Workload: thousand}, measure: (*trial).deliverOwnTopic},
+		{name: "thin", sinks: alone, once: true, ownTopic: true, script: script{Workload: thousand}, measure: (*trial).measureThinTraffic},
+		{name: "idle-100", sinks: alone, once: true, ownTopic: true, moreConnectors: 99, script: script{Workload: onePartition}, measure: (*trial).manyIdle},
 	}
 }
 
-// warmed leaves the first fifth of a backlog out of the rate and the CPU.
-func warmed(script target.Script) target.Script {
+// withWarmUp leaves the first fifth of the records out of the rate and the CPU.
+func withWarmUp(script target.Script) target.Script {
 	script.WarmUp = script.Workload.Records / 5
 	return script
 }

@@ -28,12 +28,12 @@ var panels = []panel{
 }
 
 const (
-	chartWidth, margin     = 860, 20
-	labelWidth, barWidth   = 125, 205
-	headHeight, lineHeight = 44, 22
+	chartWidth, margin      = 860, 20
+	labelWidth, barWidth    = 125, 205
+	titleHeight, lineHeight = 44, 22
 )
 
-// The chart has a background of its own, since a page's theme need not be the one that an image is told of.
+// The chart has a background of its own, because the page's theme can differ from the one that the browser reports to the image.
 const chartStyle = `<style>
 text { font: 13px system-ui, sans-serif; fill: #1f2328 } .title { font-weight: 600; font-size: 14px } .unit { fill: #59636e; font-size: 12px }
 .page { fill: #ffffff } .other { fill: #9aa4af } .reseek { fill: #0969da }
@@ -53,7 +53,7 @@ func (r *results) chart() string {
 		}
 		if drawing, lines := r.draw(p); lines > 0 {
 			fmt.Fprintf(&body, "<g transform=\"translate(%d %d)\">\n%s</g>\n", margin+drawn%2*chartWidth/2, top, drawing)
-			bottom = max(bottom, top+headHeight+lines*lineHeight+margin)
+			bottom = max(bottom, top+titleHeight+lines*lineHeight+margin)
 			drawn++
 		}
 	}
@@ -78,9 +78,13 @@ func (r *results) draw(p panel) (drawing string, lines int) {
 		if errors.Is(err, errNotRun) {
 			continue
 		}
-		y, width, label, class := headHeight+lines*lineHeight, 0.0, errFailed.Error(), "other"
+		y := titleHeight + lines*lineHeight
+		width := 0.0
+		label := errFailed.Error()
+		class := "other"
 		if err == nil {
-			width, label = max(barWidth*value/longest, 1), number(value)
+			width = max(barWidth*value/longest, 1)
+			label = number(value)
 		}
 		if sink == reseekSink {
 			class = "reseek"

@@ -18,7 +18,7 @@ const (
 	quotaPerSecond = 200
 	quotaBurst     = 20
 
-	// A case that runs alone is cut into this many slices, or gives a peer one of them.
+	// The time of a case that runs alone is cut into this many slices. A peer runs for one slice only.
 	sliceCount = 6
 )
 
@@ -44,7 +44,7 @@ func flowCases(duration time.Duration, scale float64) []flowCase {
 	backlog := func(records, size int) workload.Workload {
 		return workload.Workload{Records: int(float64(records) * scale), Keys: 10_000, Partitions: 8, Size: size}
 	}
-	small := backlog(max(500*length, 10_000), 1024) // a short run too must be able to miss the goal for references
+	small := backlog(max(500*length, 10_000), 1024) // enough that even a short run could miss the goal for references
 	large := backlog(25_000*length, 256)
 
 	withPeers := append([]string{reseekSink}, peerSinks...)
@@ -68,7 +68,8 @@ func flowCases(duration time.Duration, scale float64) []flowCase {
 	shared.instances = 3
 	shared.sinks = []string{reseekSink}
 
-	// At the full duration each change lasts 40 s, which leaves 10 s to see that a sink stays where it got to in 30.
+	// At the full duration each quota lasts 40 s. A sink has 30 s to follow the change, and the other 10 s show that it
+	// stays there.
 	lead := length / 3
 	steps := []target.Step{steady[0], {From: lead, PerSecond: quotaPerSecond / 2}, {From: 3 * lead, PerSecond: quotaPerSecond}}
 	changing := newCase("changing", small, quotaPerSecond, target.Strain{Quota: steps, Burst: quotaBurst}, changeGoals("changing"))

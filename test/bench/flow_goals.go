@@ -16,16 +16,16 @@ const (
 
 func quotaGoals(name string) []goal {
 	return []goal{
-		{"quota used", atLeast, leastPercentUsed, percent, plain(name, used)},
-		{"refusals for 10 records", atMost, mostRefusalsPer10, "", plain(name, refusalsPer10)},
-		{"references", under, 2000, "", plain(name, references)},
-		{"dead letters", atMost, 0, "", plain(name, givenUp)},
+		{"quota used", atLeast, leastPercentUsed, percent, reseekFigure(name, used)},
+		{"refusals for 10 records", atMost, mostRefusalsPer10, "", reseekFigure(name, refusalsPer10)},
+		{"references", under, 2000, "", reseekFigure(name, references)},
+		{"dead letters", atMost, 0, "", reseekFigure(name, givenUp)},
 	}
 }
 
 func changeGoals(name string) []goal {
-	followed := func(f figure) func(*reader) float64 {
-		return func(r *reader) float64 {
+	followed := func(f figure) func(*figureReader) float64 {
+		return func(r *figureReader) float64 {
 			after := r.reseek(name, f)
 			if after == never {
 				return math.Inf(1)
@@ -40,12 +40,12 @@ func changeGoals(name string) []goal {
 }
 
 func queueGoals(name string) []goal {
-	return []goal{{"capacity used", atLeast, 85, percent, plain(name, used)}}
+	return []goal{{"capacity used", atLeast, 85, percent, reseekFigure(name, used)}}
 }
 
 // unpacedGoals compares totals, since a median would hide a slice in which pacing went wrong.
 func unpacedGoals(name string, least float64) []goal {
-	return []goal{{"records, to `pacing: off`", atLeast, least, percent, func(r *reader) float64 {
+	return []goal{{"records, to `pacing: off`", atLeast, least, percent, func(r *figureReader) float64 {
 		return 100 * r.total(name, reseekSink, records) / r.total(name, unpacedSink, records)
 	}}}
 }

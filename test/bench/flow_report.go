@@ -25,8 +25,8 @@ func (r *results) flowMarkdown() string {
 	all := flowCases(fullDuration, 1)
 	b.WriteString("\n\n| Case | Goal | Measured | |\n| --- | --- | ---: | --- |\n")
 	for _, c := range all {
-		for _, v := range r.verdicts(c.goals) {
-			fmt.Fprintf(&b, "| `%s`: %s | %s | %s | %s |\n", c.name, v.subject, v.wanted(), v.measured(), v.outcome())
+		for _, v := range r.goalResults(c.goals) {
+			fmt.Fprintf(&b, "| `%s`: %s | %s | %s | %s |\n", c.name, v.subject, v.wanted(), v.measured(), v.status())
 		}
 	}
 	b.WriteString("\n| Case | Sink | Records/s | Used | Refusals for 10 records | References | Given up | Also |\n")
@@ -47,9 +47,9 @@ func (r *results) flowRow(name, sink string) string {
 	case errors.Is(err, errNotRun):
 		return ""
 	case err != nil:
-		return fmt.Sprintf("%s | | | | | %s |\n", start, verdict{err: err}.outcome())
+		return fmt.Sprintf("%s | | | | | %s |\n", start, goalResult{err: err}.status())
 	}
-	total := func(f figure) float64 { return (&reader{results: r}).total(name, sink, f) }
+	total := func(f figure) float64 { return (&figureReader{results: r}).total(name, sink, f) }
 	has := func(f figure) bool {
 		_, err := r.values(name, sink, f)
 		return err == nil

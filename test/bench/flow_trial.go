@@ -116,7 +116,7 @@ func (t *flowTrial) awaitEnd(ctx context.Context) (target.Report, error) {
 		}
 	}
 	for _, instance := range t.instances {
-		err = errors.Join(err, instance.alive())
+		err = errors.Join(err, instance.checkAlive())
 	}
 	return report, err
 }
@@ -135,7 +135,7 @@ func (t *flowTrial) addProxyRefusals(timeline []target.Second, began time.Time) 
 	return err
 }
 
-// finishPeer checks no order, since a peer that skips a record breaks it.
+// finishPeer verifies a peer's deliveries. It does not check their order, since a peer that skips a record breaks the order.
 func (t *flowTrial) finishPeer(report target.Report) error {
 	count, err := t.jvms[t.sink].GivenUp(t.name)
 	t.figures[givenUp] = float64(count)
@@ -183,7 +183,7 @@ func (t *flowTrial) checkSharing(ctx context.Context) error {
 
 // countStored counts the dead letters, and the records that ever had a reference: one that is resolved leaves its tombstone.
 func (t *flowTrial) countStored(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
 	defer cancel()
 	kafka, err := kgo.NewClient(kgo.SeedBrokers(t.cluster.Addrs()...))
 	if err != nil {
@@ -205,7 +205,7 @@ func (t *flowTrial) countStored(ctx context.Context) error {
 		return err
 	}
 	t.figures[givenUp] = float64(len(letters))
-	if t.run.runsAlone() { // which may write millions, and has no goal for them
+	if t.run.runsAlone() { // such a case may write millions of references, and has no goal for them
 		return nil
 	}
 	written, err = read(t.name + ".refs")

@@ -15,7 +15,7 @@ type goal struct {
 	bound   bound
 	limit   float64
 	unit    string
-	measure func(*reader) float64
+	measure func(*figureReader) float64
 }
 
 type bound string
@@ -47,70 +47,71 @@ var goals = []goal{
 	{"The same from 1 MiB zstd batches", atLeast, 60, percent, toCase("drain-zstd", "single", rate, 100)},
 	{"Latency at the same load: p99, to the baseline's", atMost, 1.25, times, toBaseline("latency", p99, 1)},
 	{"Latency at the same load: p99, to the best peer's", under, 1, times, toLowestPeer("latency", p99)},
-	{"64 KiB records fail 5 times: retry topics' bytes, to reseek's", atLeast, 100, times, func(r *reader) float64 {
+	{"64 KiB records fail 5 times: retry topics' bytes, to reseek's", atLeast, 100, times, func(r *figureReader) float64 {
 		return r.median("bytes", peers.Spring, stored) / r.reseek("bytes", stored)
 	}},
-	{"Memory when idle", under, 40, " MiB", plain("idle", memory)},
-	{"Memory with a backlog", under, 96, " MiB", plain("single", memory)},
-	{"Memory with ten times the backlog", under, 96, " MiB", plain("records", memory)},
-	{"Memory with a backlog in 80 partitions", under, 96, " MiB", plain("partitions", memory)},
-	{"Memory with a backlog in 200 partitions, in 1 MiB batches", under, 96, " MiB", plain("memory-200", memory)},
-	{"The same with the target down for 15 s", under, 96, " MiB", plain("memory-down", memory)},
-	{"Memory with a backlog, at the cap on references", under, 96, " MiB", plain("cap", memory)},
-	{"Memory with 1,000 busy partitions", under, 128, " MiB", plain("memory-1000", memory)},
-	{"Memory with records of 15 MiB", under, 128 + 3*hugeRecordMiB, " MiB", plain("memory-huge", memory)},
-	{"100 idle connectors: broker connections", under, 200, "", plain("idle-100", connections)},
-	{"100 idle connectors: memory", under, 100, " MiB", plain("idle-100", resident)},
-	{"100 idle connectors: CPU, of one core", under, 3, percent, plain("idle-100", core)},
-	{"Live heap per open reference", atMost, 200, " bytes", func(r *reader) float64 {
+	{"Memory when idle", under, 40, " MiB", reseekFigure("idle", memory)},
+	{"Memory with a backlog", under, 96, " MiB", reseekFigure("single", memory)},
+	{"Memory with ten times the backlog", under, 96, " MiB", reseekFigure("records", memory)},
+	{"Memory with a backlog in 80 partitions", under, 96, " MiB", reseekFigure("partitions", memory)},
+	{"Memory with a backlog in 200 partitions, in 1 MiB batches", under, 96, " MiB", reseekFigure("memory-200", memory)},
+	{"The same with the target down for 15 s", under, 96, " MiB", reseekFigure("memory-down", memory)},
+	{"Memory with a backlog, at the cap on references", under, 96, " MiB", reseekFigure("cap", memory)},
+	{"Memory with 1,000 busy partitions", under, 128, " MiB", reseekFigure("memory-1000", memory)},
+	{"Memory with records of 15 MiB", under, 128 + 3*hugeRecordMiB, " MiB", reseekFigure("memory-huge", memory)},
+	{"100 idle connectors: broker connections", under, 200, "", reseekFigure("idle-100", connections)},
+	{"100 idle connectors: memory", under, 100, " MiB", reseekFigure("idle-100", resident)},
+	{"100 idle connectors: CPU, of one core", under, 3, percent, reseekFigure("idle-100", core)},
+	{"Live heap per open reference", atMost, 200, " bytes", func(r *figureReader) float64 {
 		more := func(f figure) float64 { return r.reseek("drain", f) - r.reseek("drain-tenth", f) }
 		return more(heap) * (1 << 20) / more(references)
 	}},
-	{"Taking over 1,000,000 references", atMost, 10, " s", plain("drain", takeover)},
+	{"Taking over 1,000,000 references", atMost, 10, " s", reseekFigure("drain", takeover)},
 	{"Ten times the records: CPU per record", atMost, 1.3, times, toCase("records", "single", cpu, 1)},
 	{"Ten times the keys: CPU per record", atMost, 1.3, times, toCase("keys", "single", cpu, 1)},
 	{"Ten times the partitions: CPU per record", atMost, 1.3, times, toCase("partitions", "single", cpu, 1)},
 	{"Ten times the references: CPU per record", atMost, 1.3, times, toCase("drain", "drain-tenth", cpu, 1)},
-	{"CPU when idle, of one core", under, 1, percent, plain("idle", core)},
+	{"CPU when idle, of one core", under, 1, percent, reseekFigure("idle", core)},
 }
 
-func plain(name string, f figure) func(*reader) float64 {
-	return func(r *reader) float64 { return r.reseek(name, f) }
+// reseekFigure takes one of reseek's figures as it is.
+func reseekFigure(name string, f figure) func(*figureReader) float64 {
+	return func(r *figureReader) float64 { return r.reseek(name, f) }
 }
 
 // toBaseline compares reseek with the baseline in the same case.
-func toBaseline(name string, f figure, factor float64) func(*reader) float64 {
-	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.median(name, baselineSink, f) }
+func toBaseline(name string, f figure, factor float64) func(*figureReader) float64 {
+	return func(r *figureReader) float64 { return factor * r.reseek(name, f) / r.median(name, baselineSink, f) }
 }
 
 // toLowestPeer compares reseek with the best peer, in a figure of which less is better.
-func toLowestPeer(name string, f figure) func(*reader) float64 {
-	return func(r *reader) float64 { return r.reseek(name, f) / slices.Min(r.ofPeers(name, f)) }
+func toLowestPeer(name string, f figure) func(*figureReader) float64 {
+	return func(r *figureReader) float64 { return r.reseek(name, f) / slices.Min(r.ofPeers(name, f)) }
 }
 
 // toFastestPeer gives reseek's rate as a percentage of the best peer's.
-func toFastestPeer(name string) func(*reader) float64 {
-	return func(r *reader) float64 { return 100 * r.reseek(name, rate) / slices.Max(r.ofPeers(name, rate)) }
+func toFastestPeer(name string) func(*figureReader) float64 {
+	return func(r *figureReader) float64 { return 100 * r.reseek(name, rate) / slices.Max(r.ofPeers(name, rate)) }
 }
 
 // toCase compares reseek with itself in another case.
-func toCase(name, other string, f figure, factor float64) func(*reader) float64 {
-	return func(r *reader) float64 { return factor * r.reseek(name, f) / r.reseek(other, f) }
+func toCase(name, other string, f figure, factor float64) func(*figureReader) float64 {
+	return func(r *figureReader) float64 { return factor * r.reseek(name, f) / r.reseek(other, f) }
 }
 
-// reader reads figures, and remembers if one was missing.
-type reader struct {
+// figureReader reads figures from the results, and remembers if one was missing.
+type figureReader struct {
 	results *results
 	err     error
 }
 
-func (r *reader) median(name, sink string, f figure) float64 {
+func (r *figureReader) median(name, sink string, f figure) float64 {
 	value, err := r.results.median(name, sink, f)
 	r.remember(err)
 	return value
 }
 
-func (r *reader) ofPeers(name string, f figure) []float64 {
+func (r *figureReader) ofPeers(name string, f figure) []float64 {
 	var medians []float64
 	for _, peer := range peerSinks {
 		medians = append(medians, r.median(name, peer, f))
@@ -118,7 +119,7 @@ func (r *reader) ofPeers(name string, f figure) []float64 {
 	return medians
 }
 
-func (r *reader) total(name, sink string, f figure) (sum float64) {
+func (r *figureReader) total(name, sink string, f figure) (sum float64) {
 	values, err := r.results.values(name, sink, f)
 	r.remember(err)
 	for _, value := range values {
@@ -127,32 +128,32 @@ func (r *reader) total(name, sink string, f figure) (sum float64) {
 	return sum
 }
 
-func (r *reader) remember(err error) {
+func (r *figureReader) remember(err error) {
 	if err != nil && !errors.Is(r.err, errFailed) {
 		r.err = err
 	}
 }
 
-func (r *reader) reseek(name string, f figure) float64 { return r.median(name, reseekSink, f) }
+func (r *figureReader) reseek(name string, f figure) float64 { return r.median(name, reseekSink, f) }
 
-// verdict is how reseek did against a goal. With an error, it has no value and is not met.
-type verdict struct {
+// goalResult is how reseek did against a goal. With an error, it has no value and is not met.
+type goalResult struct {
 	goal
 	value float64
 	err   error
 }
 
-func (r *results) verdicts(goals []goal) []verdict {
-	var all []verdict
+func (r *results) goalResults(goals []goal) []goalResult {
+	var all []goalResult
 	for _, g := range goals {
-		medians := &reader{results: r}
+		medians := &figureReader{results: r}
 		value := g.measure(medians)
-		all = append(all, verdict{goal: g, value: value, err: medians.err})
+		all = append(all, goalResult{goal: g, value: value, err: medians.err})
 	}
 	return all
 }
 
-func (v verdict) met() bool {
+func (v goalResult) met() bool {
 	if v.err != nil {
 		return false
 	}
@@ -167,9 +168,9 @@ func (v verdict) met() bool {
 	return v.value >= v.limit
 }
 
-func (v verdict) wanted() string { return fmt.Sprintf("%s %g%s", v.bound, v.limit, v.unit) }
+func (v goalResult) wanted() string { return fmt.Sprintf("%s %g%s", v.bound, v.limit, v.unit) }
 
-func (v verdict) measured() string {
+func (v goalResult) measured() string {
 	if v.err != nil {
 		return ""
 	}
@@ -182,7 +183,7 @@ func (v verdict) measured() string {
 	return number(v.value) + v.unit
 }
 
-func (v verdict) outcome() string {
+func (v goalResult) status() string {
 	switch {
 	case errors.Is(v.err, errFailed):
 		return "**failed**"

@@ -54,14 +54,14 @@ func (t *trial) manyIdle(ctx context.Context) error {
 	return err
 }
 
-// thin measures the traffic with Kafka while a few records trickle into many partitions.
-func (t *trial) thin(ctx context.Context) error {
+// measureThinTraffic measures the traffic with Kafka while a few records trickle into many partitions.
+func (t *trial) measureThinTraffic(ctx context.Context) error {
 	load := &t.script.Workload
 	load.Records = int(thinRate * t.shorten(2*refreshTime).Seconds())
 	if err := t.startOnEmptyTopics(ctx); err != nil {
 		return err
 	}
-	if err := t.release(ctx); err != nil {
+	if err := t.releaseTarget(ctx); err != nil {
 		return err
 	}
 	producer, err := t.newProducer(t.topic.name, kgo.ManualFlushing())
@@ -76,7 +76,7 @@ func (t *trial) thin(ctx context.Context) error {
 	}
 	began := time.Now()
 	if err := t.measureCore(ctx, func() error {
-		_, err := pace(ctx, producer, *load, 0, thinRate)
+		_, err := produceAtRate(ctx, producer, *load, 0, thinRate)
 		return err
 	}); err != nil {
 		return err
@@ -91,7 +91,7 @@ func (t *trial) thin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.note(r)
+	return t.noteReport(r)
 }
 
 // startOnEmptyTopics returns when every partition of every connector is being read.
@@ -152,7 +152,7 @@ func (t *trial) awaitFewerConnections(ctx context.Context) error {
 	for time.Since(began) < longest {
 		open, err := t.brokerConnections()
 		if err != nil {
-			return errors.Join(t.alive(), err)
+			return errors.Join(t.checkAlive(), err)
 		}
 		if open < previous {
 			fell = time.Now()

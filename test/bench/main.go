@@ -1,5 +1,8 @@
-// Bench measures reseek on Apache Kafka, beside a bare Go loop and some Java peers, and says which
-// of the goals in docs/performance.md it meets. It needs Linux, JDK 17 and, once, Maven.
+// Bench measures reseek on Apache Kafka, beside a bare Go loop and some Java peers, and says which of the goals in
+// docs/performance.md it meets. It needs Linux, JDK 17 and, once, Maven.
+//
+// A case is a workload and a target's behaviour, and a trial is one sink's run through one case. Read cases.go first,
+// then trial.go and measures.go. The files named flow*, tenants* and batches* have further sets of cases.
 package main
 
 import (
@@ -29,7 +32,7 @@ type options struct {
 func main() {
 	log.SetFlags(log.Ltime)
 	if role, isChild := os.LookupEnv(roleVariable); isChild {
-		log.Fatal(play(role, os.Args[len(os.Args)-1]))
+		log.Fatal(runRole(role, os.Args[len(os.Args)-1]))
 	}
 	o, err := parseFlags(os.Args[1:])
 	if err != nil {

@@ -17,8 +17,8 @@ const (
 	partitionsMetric = "reseek_partitions"
 )
 
-// backlog delivers a topic from its start.
-func (t *trial) backlog(ctx context.Context) error {
+// deliverTopic measures the delivery of a full topic from its start.
+func (t *trial) deliverTopic(ctx context.Context) error {
 	if t.stopsPeers && slices.Contains(peerSinks, t.sink) {
 		t.limit = t.shorten(4 * time.Second)
 	}
@@ -39,8 +39,8 @@ func (t *trial) checkReferences(ctx context.Context) error {
 	return t.awaitMetric(ctx, referencesMetric, "", t.script.Workload.Records-int(t.figures[records]))
 }
 
-// storage measures what a sink writes to Kafka in order to retry.
-func (t *trial) storage(ctx context.Context) error {
+// measureStorage measures what a sink writes to Kafka in order to retry.
+func (t *trial) measureStorage(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
@@ -55,8 +55,9 @@ func (t *trial) storage(ctx context.Context) error {
 	return err
 }
 
-// drain measures a takeover and the heap that it leaves, while the target holds its answers, and then the retries.
-func (t *trial) drain(ctx context.Context) error {
+// retryAll starts reseek with a reference for every record. While the target withholds its answers, it measures the
+// takeover and the heap. Then it measures the retries.
+func (t *trial) retryAll(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
@@ -73,7 +74,8 @@ func (t *trial) drain(ctx context.Context) error {
 	if err := t.awaitMetric(ctx, referencesMetric, "", t.script.Workload.Records); err != nil {
 		return err
 	}
-	t.figures[takeover], t.figures[references] = time.Since(assigned).Seconds(), float64(t.script.Workload.Records)
+	t.figures[takeover] = time.Since(assigned).Seconds()
+	t.figures[references] = float64(t.script.Workload.Records)
 	if t.canProfile {
 		size, err := t.liveHeap(ctx)
 		if err != nil {
@@ -92,8 +94,8 @@ func (t *trial) pastTheCap(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
-	if err := t.deliver(ctx, func(quiet time.Duration) (bool, error) {
-		if quiet < time.Second {
+	if err := t.deliver(ctx, func(sinceLast time.Duration) (bool, error) {
+		if sinceLast < time.Second {
 			return false, nil
 		}
 		waiting, _ := t.metric(ctx, partitionsMetric, `condition="at_cap"`) // reseek may not be listening yet
@@ -113,8 +115,8 @@ func (t *trial) pastTheCap(ctx context.Context) error {
 	return err
 }
 
-// sharedLoad times records from their producer to the target, at half the rate of this round's slowest sink.
-func (t *trial) sharedLoad(ctx context.Context) error {
+// measureLatency times records from their producer to the target, at half the rate of this round's slowest sink.
+func (t *trial) measureLatency(ctx context.Context) error {
 	var slowest float64
 	for _, sink := range allSinks {
 		reached := t.results.figure("single", sink, t.round, rate)
@@ -122,14 +124,15 @@ func (t *trial) sharedLoad(ctx context.Context) error {
 			slowest = reached
 		}
 	}
-	return t.halfLoadOf(ctx, slowest, 6*time.Second)
+	return t.measureAtHalfRate(ctx, slowest, 6*time.Second)
 }
 
-func (t *trial) halfLoadOf(ctx context.Context, full float64, length time.Duration) error {
+// measureAtHalfRate produces records at half of the rate full, and measures their latency.
+func (t *trial) measureAtHalfRate(ctx context.Context, full float64, length time.Duration) error {
 	if full == 0 {
 		return errors.New("the sink's full rate is unknown")
 	}
-	const untimed = 1000 // which show that the sink is reading, and open its connections
+	const untimed = 1000 // the first records only show that the sink is reading, and open its connections
 	load := &t.script.Workload
 	load.Records = untimed + max(int(full/2*t.shorten(length).Seconds()), 1)
 	if err := t.start(ctx); err != nil {
@@ -140,7 +143,7 @@ func (t *trial) halfLoadOf(ctx context.Context, full float64, length time.Durati
 		return err
 	}
 	defer producer.Close()
-	if err := errors.Join(t.release(ctx), send(ctx, producer, *load, 0, untimed, time.Now())); err != nil {
+	if err := errors.Join(t.releaseTarget(ctx), send(ctx, producer, *load, 0, untimed, time.Now())); err != nil {
 		return err
 	}
 	healthy := t.script.ExpectedAmong(untimed)
@@ -154,20 +157,21 @@ func (t *trial) halfLoadOf(ctx context.Context, full float64, length time.Durati
 	var producing errgroup.Group
 	var slowest time.Duration
 	producing.Go(func() (err error) {
-		slowest, err = pace(ctx, producer, *load, untimed, full/2)
+		slowest, err = produceAtRate(ctx, producer, *load, untimed, full/2)
 		return err
 	})
 	if err := errors.Join(t.deliver(ctx, nil), producing.Wait()); err != nil {
 		return err
 	}
-	t.figures[rate], t.figures[produced] = full/2, slowest.Seconds()*1e3
+	t.figures[rate] = full / 2
+	t.figures[produced] = slowest.Seconds() * 1e3
 	delete(t.figures, cpu) // it includes the wait for the timed records
 	return nil
 }
 
-// pace produces the records from an ID on, and returns the longest that Kafka took to acknowledge one.
-// A record is timed from the tick that it was due at, so a producer that falls behind hides no delay.
-func pace(ctx context.Context, producer *kgo.Client, load workload.Workload, from int, perSecond float64) (slowest time.Duration, err error) {
+// produceAtRate produces the records from an ID on, and returns the longest that Kafka took to acknowledge one. A
+// record is timed from the tick at which it was due, so a producer that falls behind hides no delay.
+func produceAtRate(ctx context.Context, producer *kgo.Client, load workload.Workload, from int, perSecond float64) (slowest time.Duration, err error) {
 	const tick = 10 * time.Millisecond
 	began := time.Now()
 	due := func(id int) time.Time {

@@ -12,8 +12,8 @@ const (
 	outageTime    = 15 * time.Second
 )
 
-// ownBacklog delivers a topic that is deleted afterwards, so that its many partitions burden no other case.
-func (t *trial) ownBacklog(ctx context.Context) error {
+// deliverOwnTopic delivers a topic that is deleted afterwards, so that its many partitions burden no other case.
+func (t *trial) deliverOwnTopic(ctx context.Context) error {
 	if err := t.provideOwnTopic(ctx, t.script.Workload.Records); err != nil {
 		return err
 	}
@@ -23,8 +23,8 @@ func (t *trial) ownBacklog(ctx context.Context) error {
 	return t.deliver(ctx, nil)
 }
 
-// outage starts reseek on a backlog while the target's port refuses connections, and then starts the target.
-func (t *trial) outage(ctx context.Context) error {
+// deliverAfterOutage starts reseek on a backlog while the target's port refuses connections, and then starts the target.
+func (t *trial) deliverAfterOutage(ctx context.Context) error {
 	if err := t.provideOwnTopic(ctx, t.script.Workload.Records); err != nil {
 		return err
 	}

@@ -10,9 +10,9 @@ import (
 	"reseek/dlq"
 )
 
-// openReferences leaves the connector as an owner would have, had every key failed: a reference to
-// each record, due for the first of a key and waiting for the rest, and the commit past them all.
-// Having reseek make them would take as long as the drain that is measured.
+// openReferences writes what an owner would have left if every key had failed: a reference to each record, and a commit
+// past them all. The first record of each key is due for a retry, and the rest are waiting. Having reseek write these
+// would take as long as the retries that are measured.
 func (t *trial) openReferences(ctx context.Context) error {
 	settings, err := config.Load("", t.reseekSettings())
 	if err != nil {
@@ -28,11 +28,12 @@ func (t *trial) openReferences(ctx context.Context) error {
 		return err
 	}
 	var store *dlq.Store
-	if timeout := await(ctx, "reseek's topics to open", func() (bool, error) {
+	timeout := await(ctx, "reseek's topics to open", func() (bool, error) {
 		store, err = dlq.Open(ctx, cluster, connector)
 		return err == nil, nil
-	}); timeout != nil {
-		return err
+	})
+	if timeout != nil {
+		return err // the last failure to open says more than the time-out
 	}
 	defer store.Close()
 	if err := store.WriteLayout(ctx); err != nil {
@@ -72,7 +73,8 @@ func (t *trial) writeReferences(ctx context.Context, store *dlq.Store, source dl
 	if err := journal.Claim(ctx, dlq.Claim{Owner: "bench", TopicID: source.ID}); err != nil {
 		return 0, err
 	}
-	load, now := t.script.Workload, dlq.TimeOf(time.Now())
+	load := t.script.Workload
+	now := dlq.TimeOf(time.Now())
 	seen := make([]bool, load.Keys)
 	var writes []dlq.Write
 	for id := range load.Records {
@@ -84,7 +86,9 @@ func (t *trial) writeReferences(ctx context.Context, store *dlq.Store, source dl
 		}
 		if key := load.Key(id); !seen[key] {
 			seen[key] = true
-			ref.State, ref.Attempts, ref.Failures, ref.FirstFailed, ref.Next = dlq.Retrying, 1, 1, now, now
+			ref.State = dlq.Retrying
+			ref.Attempts, ref.Failures = 1, 1
+			ref.FirstFailed, ref.Next = now, now
 			ref.Status, ref.Error = 500, "Internal Server Error"
 		}
 		writes = append(writes, dlq.Write{Offset: int64(len(writes)), Reference: ref})

@@ -55,12 +55,12 @@ func (r *results) markdown() string {
 	return b.String()
 }
 
-// tables returns the verdicts on some goals, and the figures of some cases.
+// tables returns a table of how the goals were met, and one of the cases' figures.
 func (r *results) tables(goals []goal, cases []benchCase) string {
 	var b strings.Builder
 	b.WriteString("\n\n| Case | Goal | Measured | |\n| --- | --- | ---: | --- |\n")
-	for _, v := range r.verdicts(goals) {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", v.subject, v.wanted(), v.measured(), v.outcome())
+	for _, v := range r.goalResults(goals) {
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", v.subject, v.wanted(), v.measured(), v.status())
 	}
 	b.WriteString("\n| Case | Sink | Records/s | CPU per record, µs | Peak memory, MiB | Repeats | Also |\n")
 	b.WriteString("| --- | --- | ---: | ---: | ---: | ---: | --- |\n")

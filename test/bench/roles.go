@@ -23,8 +23,8 @@ const (
 
 const anyPort = "127.0.0.1:0"
 
-// play returns only with an error.
-func play(role, argument string) error {
+// runRole runs this process as the target or the baseline. It returns only with an error.
+func runRole(role, argument string) error {
 	if role == baselineRole {
 		var settings baseline.Settings
 		if err := json.Unmarshal([]byte(argument), &settings); err != nil {
@@ -39,7 +39,8 @@ func play(role, argument string) error {
 	return serveTarget(settings)
 }
 
-// targetSettings go with a listening socket, and with a second for TLS if there are Certificates.
+// targetSettings are the target process's argument. The process also inherits a listening socket, and a second one for
+// TLS if there are Certificates.
 type targetSettings struct {
 	Script       target.Script
 	Certificates *certificates

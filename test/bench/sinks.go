@@ -18,7 +18,7 @@ import (
 	"reseek/test/internal/port"
 )
 
-// The name stays the same, for -env to use. Each trial has a group and topics of its own instead.
+// connectorName is the same in every trial, so that -env can name it. Trials are kept apart by their groups and topics.
 const connectorName = "bench"
 
 // startSink sets the trial's process, and how to stop the sink.
@@ -82,8 +82,8 @@ func (t *trial) connectorSettings(c connector) []string {
 	set(t.maxReferences > 0, "RETRY__MAX_REFERENCES=%d", t.maxReferences)
 	set(t.script.Workload.Tenants > 0, "DESTINATIONS__BY={header.%s}", workload.TenantHeader)
 	set(t.script.Workload.Tenants > 0, "DESTINATIONS__FILE=%s", t.tablePath())
-	set(t.script.SickTenants, "DRAIN_TIMEOUT=2s")   // a stop would wait for the requests that hang
-	set(t.referenced, "HTTP__TIMEOUT=%s", patience) // the target does not answer until the takeover has been measured
+	set(t.script.SickTenants, "DRAIN_TIMEOUT=2s")       // a stop would wait for the requests that hang
+	set(t.referenced, "HTTP__TIMEOUT=%s", stallTimeout) // the target does not answer until the takeover has been measured
 	return env
 }
 
@@ -97,12 +97,14 @@ func (t *trial) startReseek() error {
 		binary = t.earlier
 	}
 	cmd := exec.Command(binary, "run")
-	cmd.Env, cmd.Stderr = append(t.reseekSettings(), "RESEEK_ADMIN__LISTEN="+admin.Addr), t.log
+	cmd.Env = append(t.reseekSettings(), "RESEEK_ADMIN__LISTEN="+admin.Addr)
+	cmd.Stderr = t.log
 	if t.canProfile && (t.referenced || t.profile != "") {
 		cmd.Env = append(cmd.Env, profilingVariable+"=true")
 	}
 	cmd.Env = append(cmd.Env, t.env...)
-	if t.process, err = child.Start(cmd); err != nil {
+	t.process, err = child.Start(cmd)
+	if err != nil {
 		admin.Release()
 		return err
 	}
@@ -110,7 +112,8 @@ func (t *trial) startReseek() error {
 	t.stopSink = func() error {
 		defer admin.Release()
 		defer t.process.Kill()
-		if t.process.Signal(syscall.SIGTERM); !t.process.Wait(patience) {
+		t.process.Signal(syscall.SIGTERM)
+		if !t.process.Wait(stallTimeout) {
 			return errors.New("reseek did not stop")
 		}
 		if state := t.process.State(); !state.Success() {
@@ -134,7 +137,8 @@ func (t *trial) startBaseline() error {
 		return err
 	}
 	cmd.Stderr = t.log
-	if t.process, err = child.Start(cmd); err != nil {
+	t.process, err = child.Start(cmd)
+	if err != nil {
 		return err
 	}
 	t.stopSink = func() error {

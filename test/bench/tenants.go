@@ -15,40 +15,42 @@ import (
 
 // measureTenants runs the tenants cases once, one trial at a time.
 func measureTenants(ctx context.Context, o options) (*results, error) {
-	w, err := newWorld(o)
+	tb, err := newTestbed(o)
 	if err != nil {
 		return nil, err
 	}
-	defer w.close()
-	w.results.Set, w.results.Rounds = tenantsSet, 1
-	planned, began := planTenants(o), time.Now()
+	defer tb.close()
+	tb.results.Set = tenantsSet
+	tb.results.Rounds = 1
+	planned := planTenants(o)
+	began := time.Now()
 	if o.earlier != "" {
-		w.results.Earlier, err = versionOf(ctx, o.earlier)
+		tb.results.Earlier, err = versionOf(ctx, o.earlier)
 		if err != nil {
 			return nil, err
 		}
 	}
-	if err := w.prepare(ctx, planned); err != nil {
+	if err := tb.prepare(ctx, planned); err != nil {
 		return nil, err
 	}
 	for _, c := range planned {
 		for turn, sink := range c.sinks {
 			t := trialResult{Case: c.name, Sink: sink, Round: turn + 1, Skipped: "no -earlier"}
 			if sink != earlierSink || o.earlier != "" {
-				t = w.try(ctx, c, sink, turn+1)
+				t = tb.runTrial(ctx, c, sink, turn+1)
 			}
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			w.results.Trials = append(w.results.Trials, t)
+			tb.results.Trials = append(tb.results.Trials, t)
 			log.Printf("%-18s %-8s %s", c.name, sink, t.summary())
-			if err := w.results.save(o.out); err != nil {
+			if err := tb.results.save(o.out); err != nil {
 				return nil, err
 			}
 		}
 	}
 	log.Printf("took %s; the results are in %s", time.Since(began).Round(time.Second), o.out)
-	return w.results, nil
+	return tb.results, nil
 }
 
 func (t *trial) tablePath() string { return filepath.Join(t.dir, t.name+"-tenants.yaml") }

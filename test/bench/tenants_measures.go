@@ -12,19 +12,21 @@ import (
 	"reseek/test/bench/internal/usage"
 )
 
-// lateRecords are the last of a pile's workload. They are produced between two runs of reseek, and have healthy ones for every partition.
+// lateRecords is how many of a workload's last records are produced between two runs of reseek. They are enough to
+// include healthy records for every partition.
 const lateRecords = 1200
 
-// healthyPart delivers a topic until the healthy tenants have all their records.
-func (t *trial) healthyPart(ctx context.Context) error {
+// deliverHealthy delivers a topic until the healthy tenants have all their records.
+func (t *trial) deliverHealthy(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
 	return t.deliver(ctx, nil)
 }
 
-// pile measures the healthy records of a topic that holds a pile, and then a takeover.
-func (t *trial) pile(ctx context.Context) error {
+// deliverAroundPile measures the healthy records of a topic that also has undeliverable ones (see workload.Pile), and
+// then a takeover.
+func (t *trial) deliverAroundPile(ctx context.Context) error {
 	load := t.script.Workload
 	early := load.Records - lateRecords
 	if err := t.provideOwnTopic(ctx, early); err != nil {
@@ -33,17 +35,18 @@ func (t *trial) pile(ctx context.Context) error {
 	if err := t.startTargetAndSink(ctx); err != nil {
 		return err
 	}
-	if err := t.release(ctx); err != nil {
+	if err := t.releaseTarget(ctx); err != nil {
 		return err
 	}
 	stopProfiling := t.startProfiling(ctx)
-	_, halfway, halfwayErr := t.sizeAfter(ctx, early/2)
-	r, end, err := t.sizeAfter(ctx, early)
+	_, halfway, halfwayErr := t.footprintAfter(ctx, early/2)
+	r, end, err := t.footprintAfter(ctx, early)
 	stopProfiling()
 	if err := errors.Join(halfwayErr, err); err != nil {
 		return err
 	}
-	t.figures[records], t.figures[seconds] = float64(r.Accepted), r.Elapsed.Seconds()
+	t.figures[records] = float64(r.Accepted)
+	t.figures[seconds] = r.Elapsed.Seconds()
 	t.figures[rate] = float64(r.Accepted) / r.Elapsed.Seconds()
 	t.figures[cpu] = r.CPU.Seconds() * 1e6 / float64(r.Accepted)
 	t.figures[memory] = float64(end.peakMemory) / (1 << 20)
@@ -56,20 +59,20 @@ func (t *trial) pile(ctx context.Context) error {
 	return t.takeOverPile(ctx)
 }
 
-// size is what must stop growing at the cap.
-type size struct {
+// footprint is what must stop growing once reseek is at the cap on references.
+type footprint struct {
 	peakMemory int64
 	writes     int64 // to the reference topic
 }
 
-// sizeAfter waits until the target has as many records as are healthy among the first n.
-func (t *trial) sizeAfter(ctx context.Context, n int) (target.Report, size, error) {
+// footprintAfter waits until the target has as many records as are healthy among the first n.
+func (t *trial) footprintAfter(ctx context.Context, n int) (target.Report, footprint, error) {
 	healthy := t.script.ExpectedAmong(n)
 	r, err := t.awaitReport(ctx, fmt.Sprint(healthy, " healthy records"), func(r target.Report) bool { return r.Accepted >= healthy })
 	if err != nil {
-		return r, size{}, err
+		return r, footprint{}, err
 	}
-	var s size
+	var s footprint
 	s.peakMemory, err = usage.PeakMemory(t.process.PID())
 	ends, endsErr := t.admin.ListEndOffsets(ctx, t.name+".refs")
 	for _, end := range ends[t.name+".refs"] {
@@ -108,7 +111,7 @@ func (t *trial) takeOverPile(ctx context.Context) error {
 
 // pileAndRecovery goes on to let the pile be delivered, and times that from its first record.
 func (t *trial) pileAndRecovery(ctx context.Context) error {
-	if err := t.pile(ctx); err != nil {
+	if err := t.deliverAroundPile(ctx); err != nil {
 		return err
 	}
 	if _, err := get(ctx, t.targetURL+target.RecoverPath); err != nil {
@@ -127,7 +130,7 @@ func (t *trial) pileAndRecovery(ctx context.Context) error {
 	return err
 }
 
-// awaitReport waits for a fact, for as long as records keep arriving.
+// awaitReport waits until the target's report meets a condition. It times out only if records stop arriving.
 func (t *trial) awaitReport(ctx context.Context, what string, fact func(target.Report) bool) (r target.Report, err error) {
 	for holds := false; !holds && err == nil; {
 		before := r.Accepted + r.Drained

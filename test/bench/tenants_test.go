@@ -21,8 +21,8 @@ func TestVerdictsOnTenantGoals(t *testing.T) {
 		trial(deadPileCase, reseekSink, figures{rate: 9500, memoryGrowth: 2, writesPer1000: 11, takeover: 1, drainRate: 6000}),
 	}}
 	var got []string
-	for _, v := range r.verdicts(tenantGoals) {
-		got = append(got, v.measured()+" "+strings.Trim(v.outcome(), "*"))
+	for _, v := range r.goalResults(tenantGoals) {
+		got = append(got, v.measured()+" "+strings.Trim(v.status(), "*"))
 	}
 	want := "90% met; 1,001 ms not met; 85% not met; 11% not met; 0 met; 5 s not met; 95% met; 2% met; 11 not met; 1 s met; 60% met; 104% not met"
 	if text := strings.Join(got, "; "); text != want {

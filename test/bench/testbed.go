@@ -22,8 +22,8 @@ import (
 	"reseek/test/internal/kafka"
 )
 
-// world is what outlasts a trial.
-type world struct {
+// testbed is what all the trials of a run share: the broker, the source topics, the peers' JVMs and the results.
+type testbed struct {
 	options
 	dir          string // for builds and logs
 	canProfile   bool   // the binary has admin.profiling
@@ -36,23 +36,24 @@ type world struct {
 	trials       int
 }
 
-func newWorld(o options) (*world, error) {
+func newTestbed(o options) (*testbed, error) {
 	dir, err := os.MkdirTemp("", "reseek-bench-")
 	if err != nil {
 		return nil, err
 	}
-	return &world{options: o, dir: dir, topics: map[workload.Workload]*topic{}, jvms: map[string]*peers.JVM{}, results: newResults(o)}, nil
+	return &testbed{options: o, dir: dir, topics: map[workload.Workload]*topic{}, jvms: map[string]*peers.JVM{}, results: newResults(o)}, nil
 }
 
 // measure runs each sink through each case, round after round, so that a noisy minute spoils no more than one figure of three.
 func measure(ctx context.Context, o options) (*results, error) {
-	w, err := newWorld(o)
+	tb, err := newTestbed(o)
 	if err != nil {
 		return nil, err
 	}
-	defer w.close()
-	planned, began := plan(o), time.Now()
-	if err := w.prepare(ctx, planned); err != nil {
+	defer tb.close()
+	planned := plan(o)
+	began := time.Now()
+	if err := tb.prepare(ctx, planned); err != nil {
 		return nil, err
 	}
 	for round := range o.rounds {
@@ -62,46 +63,46 @@ func measure(ctx context.Context, o options) (*results, error) {
 				if !c.runs(sink, round+1 == o.rounds) {
 					continue
 				}
-				t := w.try(ctx, c, sink, round+1)
+				t := tb.runTrial(ctx, c, sink, round+1)
 				if err := ctx.Err(); err != nil {
 					return nil, err
 				}
-				w.results.Trials = append(w.results.Trials, t)
+				tb.results.Trials = append(tb.results.Trials, t)
 				log.Printf("round %d  %-11s %-8s %s", round+1, c.name, sink, t.summary())
-				if err := w.results.save(o.out); err != nil {
+				if err := tb.results.save(o.out); err != nil {
 					return nil, err
 				}
 			}
 		}
 	}
 	log.Printf("took %s; the results are in %s", time.Since(began).Round(time.Second), o.out)
-	return w.results, nil
+	return tb.results, nil
 }
 
-func (w *world) prepare(ctx context.Context, planned []benchCase) error {
-	if err := w.findBinary(ctx); err != nil {
+func (tb *testbed) prepare(ctx context.Context, planned []benchCase) error {
+	if err := tb.findBinary(ctx); err != nil {
 		return err
 	}
-	if !w.canProfile {
+	if !tb.canProfile {
 		log.Print("this reseek has no admin.profiling, so its live heap is not measured")
 	}
 	var err error
-	w.certificates, err = writeCertificates(w.dir)
+	tb.certificates, err = writeCertificates(tb.dir)
 	if err != nil {
 		return err
 	}
-	if err := w.startKafka(); err != nil {
+	if err := tb.startKafka(); err != nil {
 		return err
 	}
 	for _, c := range planned {
-		if err := w.provideTopic(ctx, c); err != nil {
+		if err := tb.provideTopic(ctx, c); err != nil {
 			return err
 		}
 	}
 	for _, c := range planned {
 		for _, sink := range c.sinks {
-			if slices.Contains(peerSinks, sink) && w.jvms[jvmName(sink, c.tls)] == nil {
-				if err := w.warmUp(ctx, sink, c.tls); err != nil {
+			if slices.Contains(peerSinks, sink) && tb.jvms[jvmName(sink, c.tls)] == nil {
+				if err := tb.warmUp(ctx, sink, c.tls); err != nil {
 					return fmt.Errorf("warm %s up: %w", sink, err)
 				}
 			}
@@ -111,9 +112,9 @@ func (w *world) prepare(ctx context.Context, planned []benchCase) error {
 	return nil
 }
 
-func (w *world) startKafka() (err error) {
+func (tb *testbed) startKafka() (err error) {
 	log.Print("starting Kafka")
-	w.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
+	tb.cluster, err = kafka.Start(kafka.Options{HeapMiB: 1024, Properties: map[string]string{
 		"group.initial.rebalance.delay.ms": "300", // a peer's consumers join together, and do not rebalance while measured
 		"log.retention.check.interval.ms":  "300000",
 		"log.cleaner.backoff.ms":           "15000",
@@ -121,38 +122,39 @@ func (w *world) startKafka() (err error) {
 	if err != nil {
 		return err
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond))
+	client, err := kgo.NewClient(kgo.SeedBrokers(tb.cluster.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond))
 	if err != nil {
 		return err
 	}
-	w.admin = kadm.NewClient(client)
+	tb.admin = kadm.NewClient(client)
 	return nil
 }
 
 // provideTopic produces a case's backlog, unless another case has the same.
-func (w *world) provideTopic(ctx context.Context, c benchCase) (err error) {
+func (tb *testbed) provideTopic(ctx context.Context, c benchCase) (err error) {
 	load := c.script.Workload
-	if c.live || w.topics[load] != nil {
+	if c.ownTopic || tb.topics[load] != nil {
 		return nil
 	}
 	log.Printf("producing %d records for %s", load.Records, c.name)
-	w.topics[load], err = w.produce(ctx, fmt.Sprintf("source%d", len(w.topics)), load, load.Records)
+	tb.topics[load], err = tb.produce(ctx, fmt.Sprintf("source%d", len(tb.topics)), load, load.Records)
 	return err
 }
 
-func (w *world) findBinary(ctx context.Context) error {
-	if w.binary == "" {
-		w.binary = filepath.Join(w.dir, "reseek")
-		if output, err := exec.CommandContext(ctx, "go", "build", "-o", w.binary, "reseek/cmd/reseek").CombinedOutput(); err != nil {
+func (tb *testbed) findBinary(ctx context.Context) error {
+	if tb.binary == "" {
+		tb.binary = filepath.Join(tb.dir, "reseek")
+		if output, err := exec.CommandContext(ctx, "go", "build", "-o", tb.binary, "reseek/cmd/reseek").CombinedOutput(); err != nil {
 			return fmt.Errorf("build reseek: %w\n%s", err, output)
 		}
 	}
-	version, err := versionOf(ctx, w.binary)
+	version, err := versionOf(ctx, tb.binary)
 	if err != nil {
 		return err
 	}
-	w.results.Version = version
-	if w.canProfile = knowsProfiling(ctx, w.binary); w.profile != "" && !w.canProfile {
+	tb.results.Version = version
+	tb.canProfile = supportsProfiling(ctx, tb.binary)
+	if tb.profile != "" && !tb.canProfile {
 		return errors.New("this reseek has no admin.profiling; leave out -profile")
 	}
 	return nil
@@ -175,45 +177,46 @@ func jvmName(peer string, tls bool) string {
 	return peer
 }
 
-func (w *world) launchPeer(ctx context.Context, peer string, variant peers.Variant, tls bool) error {
+func (tb *testbed) launchPeer(ctx context.Context, peer string, variant peers.Variant, tls bool) error {
 	name := jvmName(peer, tls)
-	file, err := w.createLog(name)
+	file, err := tb.createLog(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	if tls {
-		variant = variant.Trusting(w.certificates.Authority)
+		variant = variant.Trusting(tb.certificates.Authority)
 	}
-	jvm, err := peers.Launch(ctx, peer, variant, filepath.Join(w.dir, name), file)
+	jvm, err := peers.Launch(ctx, peer, variant, filepath.Join(tb.dir, name), file)
 	if err != nil {
 		return err
 	}
-	w.jvms[name] = jvm
+	tb.jvms[name] = jvm
 	return nil
 }
 
 // warmUp starts a peer's JVM and has it deliver until it stops getting cheaper.
-func (w *world) warmUp(ctx context.Context, peer string, tls bool) (err error) {
+func (tb *testbed) warmUp(ctx context.Context, peer string, tls bool) (err error) {
 	name := jvmName(peer, tls)
 	log.Printf("warming %s up", name)
-	if err := w.launchPeer(ctx, peer, peers.Tuned, tls); err != nil {
+	if err := tb.launchPeer(ctx, peer, peers.Tuned, tls); err != nil {
 		return err
 	}
-	single := cases(w.scale)[0]
+	single := cases(tb.scale)[0]
 	single.tls = tls
 	single.stopsPeers = true
 	single.script.WarmUp = 0
-	if load := single.script.Workload; w.topics[load] == nil {
-		if w.topics[load], err = w.produce(ctx, "warming", load, load.Records); err != nil {
+	if load := single.script.Workload; tb.topics[load] == nil {
+		tb.topics[load], err = tb.produce(ctx, "warming", load, load.Records)
+		if err != nil {
 			return err
 		}
 	}
 	const fewestRuns, mostRuns = 3, 8
 	for run, best := 1, math.Inf(1); run <= mostRuns; run++ {
-		t := w.try(ctx, single, peer, 0)
+		t := tb.runTrial(ctx, single, peer, 0)
 		if t.Error != "" {
-			w.results.Trials = append(w.results.Trials, t) // which keeps the logs
+			tb.results.Trials = append(tb.results.Trials, t) // a failed trial makes close keep the logs
 			return errors.New(t.Error)
 		}
 		log.Printf("warm-up  %-20s %s", name, t.summary())
@@ -226,27 +229,27 @@ func (w *world) warmUp(ctx context.Context, peer string, tls bool) (err error) {
 }
 
 // shorten fits a length of time to a run of reduced scale.
-func (w *world) shorten(d time.Duration) time.Duration {
-	return max(time.Duration(float64(d)*min(w.scale, 1)), time.Second)
+func (tb *testbed) shorten(d time.Duration) time.Duration {
+	return max(time.Duration(float64(d)*min(tb.scale, 1)), time.Second)
 }
 
-func (w *world) createLog(name string) (*os.File, error) {
-	return os.Create(filepath.Join(w.dir, name+".log"))
+func (tb *testbed) createLog(name string) (*os.File, error) {
+	return os.Create(filepath.Join(tb.dir, name+".log"))
 }
 
-func (w *world) close() {
-	for _, jvm := range w.jvms {
+func (tb *testbed) close() {
+	for _, jvm := range tb.jvms {
 		jvm.Close()
 	}
-	if w.admin != nil {
-		w.admin.Close()
+	if tb.admin != nil {
+		tb.admin.Close()
 	}
-	if w.cluster != nil {
-		w.cluster.Close()
+	if tb.cluster != nil {
+		tb.cluster.Close()
 	}
-	if w.results.failures() != nil {
-		log.Printf("the logs are in %s", w.dir)
+	if tb.results.failures() != nil {
+		log.Printf("the logs are in %s", tb.dir)
 		return
 	}
-	os.RemoveAll(w.dir)
+	os.RemoveAll(tb.dir)
 }

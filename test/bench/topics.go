@@ -22,24 +22,24 @@ type topic struct {
 	timestamp time.Time // of all its records
 }
 
-func (w *world) createTopic(ctx context.Context, name string, partitions int) error {
-	return w.createTopicWith(ctx, name, partitions, nil)
+func (tb *testbed) createTopic(ctx context.Context, name string, partitions int) error {
+	return tb.createTopicWith(ctx, name, partitions, nil)
 }
 
-func (w *world) createTopicWith(ctx context.Context, name string, partitions int, configs map[string]*string) error {
-	if _, err := w.admin.CreateTopic(ctx, int32(partitions), 1, configs, name); err != nil {
+func (tb *testbed) createTopicWith(ctx context.Context, name string, partitions int, configs map[string]*string) error {
+	if _, err := tb.admin.CreateTopic(ctx, int32(partitions), 1, configs, name); err != nil {
 		return fmt.Errorf("create topic %q: %w", name, err)
 	}
 	return await(ctx, "topic "+name+" to have leaders", func() (bool, error) {
-		ends, err := w.admin.ListEndOffsets(ctx, name)
+		ends, err := tb.admin.ListEndOffsets(ctx, name)
 		return err == nil && ends.Error() == nil && len(ends[name]) == partitions, nil
 	})
 }
 
-func (w *world) newProducer(name string, opts ...kgo.Opt) (*kgo.Client, error) {
+func (tb *testbed) newProducer(name string, opts ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(w.cluster.Addrs()...), kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.RecordDeliveryTimeout(patience),
+		kgo.SeedBrokers(tb.cluster.Addrs()...), kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.RecordDeliveryTimeout(stallTimeout),
 	}, opts...)...)
 }
 
@@ -52,7 +52,7 @@ func newRecord(load workload.Workload, id int, sent time.Time) *kgo.Record {
 }
 
 // produce makes a topic of a workload's first n records. It sends only when much is buffered, so that batches are full.
-func (w *world) produce(ctx context.Context, name string, load workload.Workload, n int) (*topic, error) {
+func (tb *testbed) produce(ctx context.Context, name string, load workload.Workload, n int) (*topic, error) {
 	const (
 		bufferBytes  = 128 << 20
 		requestBytes = 32 << 20 // which the broker holds on its heap
@@ -73,10 +73,10 @@ func (w *world) produce(ctx context.Context, name string, load workload.Workload
 		batchBytes = load.Size + 1<<10 // one record and its framing
 		configs["max.message.bytes"] = new(strconv.Itoa(batchBytes))
 	}
-	if err := w.createTopicWith(ctx, name, load.Partitions, configs); err != nil {
+	if err := tb.createTopicWith(ctx, name, load.Partitions, configs); err != nil {
 		return nil, err
 	}
-	producer, err := w.newProducer(name, kgo.ManualFlushing(), kgo.MaxBufferedRecords(buffered), kgo.BrokerMaxWriteBytes(requestBytes),
+	producer, err := tb.newProducer(name, kgo.ManualFlushing(), kgo.MaxBufferedRecords(buffered), kgo.BrokerMaxWriteBytes(requestBytes),
 		kgo.ProducerBatchMaxBytes(int32(batchBytes)), kgo.ProducerBatchCompression(compression))
 	if err != nil {
 		return nil, err

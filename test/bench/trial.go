@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	patience     = 2 * time.Minute // for anything to make progress
+	stallTimeout = 2 * time.Minute // the longest wait for anything to make progress
 	pollInterval = 50 * time.Millisecond
 )
 
 // trial is one sink's run through one case, with a target, a group and topics of its own.
 type trial struct {
-	*world
+	*testbed
 	benchCase
 	name, sink string
 	round      int
@@ -38,34 +38,36 @@ type trial struct {
 	stoppedEarly bool
 }
 
-func (w *world) newTrial(c benchCase, sink string, round int) *trial {
-	w.trials++
+func (tb *testbed) newTrial(c benchCase, sink string, round int) *trial {
+	tb.trials++
 	return &trial{
-		world: w, benchCase: c, name: fmt.Sprintf("trial%04d", w.trials), sink: sink, round: round,
-		topic: w.topics[c.script.Workload], figures: map[figure]float64{},
+		testbed: tb, benchCase: c, name: fmt.Sprintf("trial%04d", tb.trials), sink: sink, round: round,
+		topic: tb.topics[c.script.Workload], figures: map[figure]float64{},
 	}
 }
 
-// try runs a trial. One that fails, in its verification or otherwise, has no figures.
-func (w *world) try(ctx context.Context, c benchCase, sink string, round int) trialResult {
-	t := w.newTrial(c, sink, round)
+// runTrial runs one trial. A trial that fails, in its verification or otherwise, has no figures.
+func (tb *testbed) runTrial(ctx context.Context, c benchCase, sink string, round int) trialResult {
+	t := tb.newTrial(c, sink, round)
 	result := trialResult{Case: c.name, Sink: sink, Round: round}
 	var err error
-	if t.log, err = w.createLog(fmt.Sprintf("%s-%s-%d", c.name, sink, round)); err == nil {
+	t.log, err = tb.createLog(fmt.Sprintf("%s-%s-%d", c.name, sink, round))
+	if err == nil {
 		defer t.log.Close()
 		err = errors.Join(c.measure(t, ctx), t.finish(ctx))
 	}
 	if err != nil {
 		result.Error = err.Error()
 	} else {
-		result.Figures, result.StoppedEarly = t.figures, t.stoppedEarly
+		result.Figures = t.figures
+		result.StoppedEarly = t.stoppedEarly
 	}
 	return result
 }
 
 // start starts the target, which answers nothing until it is released, and the sink.
 func (t *trial) start(ctx context.Context) error {
-	if t.live {
+	if t.ownTopic {
 		t.topic = &topic{name: t.name + ".source"}
 		if err := t.createTopic(ctx, t.topic.name, t.script.Workload.Partitions); err != nil {
 			return err
@@ -94,7 +96,8 @@ func (t *trial) startTargetAndSink(ctx context.Context) error {
 	return t.startSink(ctx)
 }
 
-func (t *trial) release(ctx context.Context) error {
+// releaseTarget lets the target start answering, and tells it which process's CPU to read.
+func (t *trial) releaseTarget(ctx context.Context) error {
 	_, err := get(ctx, fmt.Sprintf("%s%s?pid=%d", t.targetURL, target.ReleasePath, t.process.PID()))
 	return err
 }
@@ -107,16 +110,17 @@ func (t *trial) report(ctx context.Context) (r target.Report, err error) {
 	return r, err
 }
 
-// deliver releases the target and waits until all has arrived, the time limit
-// has passed, or enough says so, which is told for how long nothing has arrived.
-func (t *trial) deliver(ctx context.Context, enough func(quiet time.Duration) (bool, error)) error {
-	if err := t.release(ctx); err != nil {
+// deliver lets the target answer, and waits until every record has arrived or the time limit has passed. stopEarly,
+// unless nil, can end the wait sooner. It is given the time since the last record arrived.
+func (t *trial) deliver(ctx context.Context, stopEarly func(sinceLast time.Duration) (bool, error)) error {
+	if err := t.releaseTarget(ctx); err != nil {
 		return err
 	}
-	defer t.startProfiling(ctx)()
+	stopProfiling := t.startProfiling(ctx)
+	defer stopProfiling()
 	var r target.Report
 	for progressed, before := time.Now(), 0; ; before = r.Accepted {
-		err := errors.Join(sleep(ctx, 2*pollInterval), t.alive())
+		err := errors.Join(sleep(ctx, 2*pollInterval), t.checkAlive())
 		if err == nil {
 			r, err = t.report(ctx)
 		}
@@ -124,27 +128,29 @@ func (t *trial) deliver(ctx context.Context, enough func(quiet time.Duration) (b
 			progressed = time.Now()
 		}
 		t.stoppedEarly = t.limit > 0 && r.Elapsed >= t.limit && r.Accepted > 0 && !r.Complete()
-		if err == nil && enough != nil {
-			t.stoppedEarly, err = enough(time.Since(progressed))
+		if err == nil && stopEarly != nil {
+			t.stoppedEarly, err = stopEarly(time.Since(progressed))
 		}
 		switch {
 		case err != nil:
 			return err
-		case r.Complete(), t.stoppedEarly, r.Damaged > 0, time.Since(progressed) > patience:
-			return t.note(r)
+		case r.Complete(), t.stoppedEarly, r.Damaged > 0, time.Since(progressed) > stallTimeout:
+			return t.noteReport(r)
 		}
 	}
 }
 
-// note verifies a report and takes its figures.
-func (t *trial) note(r target.Report) error {
+// noteReport verifies a report and takes its figures.
+func (t *trial) noteReport(r target.Report) error {
 	if err := r.Verify(t.ordered(), t.stoppedEarly); err != nil {
 		return err
 	}
 	if r.Error != "" {
 		return errors.New(r.Error)
 	}
-	t.figures[records], t.figures[repeats], t.figures[refused] = float64(r.Accepted), float64(r.Repeats), float64(r.Refused)
+	t.figures[records] = float64(r.Accepted)
+	t.figures[repeats] = float64(r.Repeats)
+	t.figures[refused] = float64(r.Refused)
 	t.figures[seconds] = r.Elapsed.Seconds()
 	t.figures[rate] = float64(r.Measured) / r.Elapsed.Seconds()
 	t.figures[cpu] = r.CPU.Seconds() * 1e6 / float64(r.Measured)
@@ -166,13 +172,15 @@ func (t *trial) notePeakMemory() error {
 // finish ends what the trial started. What a sink sends after the last record is verified and counted too.
 func (t *trial) finish(ctx context.Context) (err error) {
 	if t.stopSink != nil {
-		_ = t.release(ctx) // in case the trial failed before it did so
+		_ = t.releaseTarget(ctx) // in case the trial failed before it did so
 		err = t.stopSink()
 	}
 	if _, delivered := t.figures[records]; delivered && err == nil && !t.stoppedEarly {
 		var r target.Report
-		if r, err = t.report(ctx); err == nil {
-			t.figures[repeats], err = float64(r.Repeats), r.Verify(t.ordered(), false)
+		r, err = t.report(ctx)
+		if err == nil {
+			t.figures[repeats] = float64(r.Repeats)
+			err = r.Verify(t.ordered(), false)
 		}
 	}
 	if t.target != nil {
@@ -185,7 +193,7 @@ func (t *trial) finish(ctx context.Context) (err error) {
 	return errors.Join(err, t.deleteOwnTopics(ctx))
 }
 
-func (t *trial) alive() error {
+func (t *trial) checkAlive() error {
 	if state := t.process.State(); state != nil {
 		return fmt.Errorf("%s ended by itself with %s", t.sink, state)
 	}
@@ -195,16 +203,16 @@ func (t *trial) alive() error {
 // await waits for a fact, for as long as the sink lives.
 func (t *trial) await(ctx context.Context, what string, fact func() (bool, error)) error {
 	return await(ctx, what, func() (bool, error) {
-		if err := t.alive(); err != nil {
+		if err := t.checkAlive(); err != nil {
 			return false, err
 		}
 		return fact()
 	})
 }
 
-// await asks less often the longer an answer takes, so as not to slow what it waits for.
+// await polls until a condition holds. The longer a poll takes, the less often it polls, so as not to slow what it waits for.
 func await(ctx context.Context, what string, fact func() (bool, error)) error {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(stallTimeout); time.Now().Before(deadline); {
 		asked := time.Now()
 		if holds, err := fact(); holds || err != nil {
 			return err
@@ -213,7 +221,7 @@ func await(ctx context.Context, what string, fact func() (bool, error)) error {
 			return err
 		}
 	}
-	return fmt.Errorf("waited %s for %s", patience, what)
+	return fmt.Errorf("waited %s for %s", stallTimeout, what)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -40,14 +40,15 @@ func (v Variant) Trusting(authorityFile string) Variant {
 var (
 	// Tuned is set up for speed, and to retry much as reseek does.
 	Tuned = Variant{class: "Peer", heap: "256m", logLevel: "error"}
-	// Defaults is as its library comes. It has room for jobs side by side, and logs no stack trace for each refusal.
+	// Defaults leaves the peer's library at its default settings. It has heap for several jobs at once, and logs no
+	// stack trace for each refusal.
 	Defaults = Variant{class: "Defaults", heap: "768m", logLevel: "off"}
 )
 
 //go:embed shared camel spring parallel
 var sources embed.FS
 
-const patience = 2 * time.Minute // to start or stop a job
+const commandTimeout = 2 * time.Minute // to start or stop a job
 
 // Job is what shared/Job.java reads.
 type Job struct {
@@ -102,9 +103,12 @@ func Launch(ctx context.Context, name string, variant Variant, dir string, log *
 		return nil, err
 	}
 	defer written.Close()
-	java.Dir, java.Stdout, java.Stderr = dir, written, log
+	java.Dir = dir
+	java.Stdout = written
+	java.Stderr = log
 	j := &JVM{output: output, answers: bufio.NewReader(output)}
-	if j.commands, err = java.StdinPipe(); err == nil {
+	j.commands, err = java.StdinPipe()
+	if err == nil {
 		j.Process, err = child.Start(java)
 	}
 	if err != nil {
@@ -129,11 +133,11 @@ func (j *JVM) Stop(name string) error {
 	if _, err := j.ask(fmt.Sprintln("stop", name)); err != nil {
 		return err
 	}
-	const glance = 100 * time.Millisecond
+	const pollInterval = 100 * time.Millisecond
 	var before time.Duration
-	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(glance) {
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(pollInterval) {
 		used, err := usage.CPU(j.PID())
-		if err != nil || used-before < glance/20 {
+		if err != nil || used-before < pollInterval/20 {
 			return err
 		}
 		before = used
@@ -141,14 +145,15 @@ func (j *JVM) Stop(name string) error {
 	return nil
 }
 
-// ask ends a JVM that does not answer, so that it cannot disturb what is measured next.
+// ask sends a command and reads the answer. It kills a JVM that does not answer, so that the JVM cannot disturb what is
+// measured next.
 func (j *JVM) ask(line string) (givenUp int, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var answer string
 	_, err = io.WriteString(j.commands, line)
 	if err == nil {
-		err = j.output.SetReadDeadline(time.Now().Add(patience))
+		err = j.output.SetReadDeadline(time.Now().Add(commandTimeout))
 	}
 	if err == nil {
 		answer, err = j.answers.ReadString('\n')

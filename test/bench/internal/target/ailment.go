@@ -45,7 +45,7 @@ func (s Script) ailmentOfRecord(id int) Ailment {
 	return s.AilmentOf(s.Workload.Tenant(id))
 }
 
-// answerIfSick answers for a tenant that is sick, and reports whether it did. The tally never hears of such a record.
+// answerIfSick answers a request for a sick tenant, and reports whether it did. Such a record is not counted.
 func (s Script) answerIfSick(ctx *fasthttp.RequestCtx) bool {
 	if !s.SickTenants {
 		return false

@@ -72,8 +72,8 @@ func (q *quota) take(elapsed time.Duration) bool {
 	return true
 }
 
-// queue books the workers' time in advance. So their capacity is exact on a busy
-// machine too, and work whose caller has left is done without holding a connection.
+// queue simulates workers by booking their time in advance. Their capacity is thus exact even on a busy machine, and a
+// request whose caller has left still takes a worker's time without keeping a connection open.
 type queue struct {
 	work   time.Duration
 	freeAt []time.Duration // for each worker

@@ -56,10 +56,12 @@ func (t *strainedTarget) receive(ctx *fasthttp.RequestCtx) (status int) {
 	if status != fasthttp.StatusNoContent {
 		return status
 	}
-	if !done.IsZero() && !waitWithCaller(ctx.Conn(), done) {
-		t.countAbandoned()
-		ctx.SetConnectionClose()
-		return fasthttp.StatusRequestTimeout
+	if !done.IsZero() {
+		if stayed := waitWithCaller(ctx.Conn(), done); !stayed {
+			t.countAbandoned()
+			ctx.SetConnectionClose()
+			return fasthttp.StatusRequestTimeout
+		}
 	}
 	t.accept(&ctx.Request)
 	return status

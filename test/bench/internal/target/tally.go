@@ -41,7 +41,7 @@ func (s Script) ExpectedAmong(n int) (expected int) {
 type Counts struct {
 	Expected   int // the records that the target would accept
 	Accepted   int // each counted once
-	Drained    int // records of the pile, which are in neither of those
+	Drained    int // accepted records of the pile, which count neither as Expected nor as Accepted
 	Repeats    int
 	Refused    int // as the script asks
 	Damaged    int // not a value of the workload, or without its headers
@@ -71,12 +71,12 @@ func (c Counts) Verify(ordered, stoppedEarly bool) error {
 type tally struct {
 	Counts
 	script    Script
-	records   []progress
+	records   []recordState
 	latencies []time.Duration
 	recovered bool // the pile is accepted
 }
 
-type progress struct {
+type recordState struct {
 	previous int32 // the record before it with the same key, or -1
 	failures uint8
 	accepted bool
@@ -84,11 +84,12 @@ type progress struct {
 
 func newTally(script Script) *tally {
 	w := script.Workload
-	t := &tally{script: script, records: make([]progress, w.Records)}
+	t := &tally{script: script, records: make([]recordState, w.Records)}
 	latest := slices.Repeat([]int32{-1}, w.Keys+w.Pile.Keys)
 	for id := range t.records {
 		key := w.Key(id)
-		t.records[id].previous, latest[key] = latest[key], int32(id)
+		t.records[id].previous = latest[key]
+		latest[key] = int32(id)
 	}
 	t.Expected = script.ExpectedAmong(w.Records)
 	return t
@@ -108,10 +109,10 @@ func (t *tally) request(key, body []byte, now time.Time) bool {
 func (t *tally) record(key, value []byte, now time.Time) bool {
 	w := t.script.Workload
 	id, sent, intact := w.Parse(value)
-	var room [24]byte
-	if !intact || !t.script.Batches && !bytes.Equal(key, w.AppendKey(room[:0], id)) {
+	var scratch [24]byte
+	if !intact || !t.script.Batches && !bytes.Equal(key, w.AppendKey(scratch[:0], id)) {
 		t.Damaged++
-		return true // a retry would only delay the verdict
+		return true // the trial has failed, and a retry would only delay its end
 	}
 	switch r := &t.records[id]; {
 	case t.script.ailmentOfRecord(id) != None:

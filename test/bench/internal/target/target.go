@@ -26,7 +26,7 @@ const (
 // Report is what the target has seen.
 type Report struct {
 	Counts
-	Requests int // that have come, released or not
+	Requests int // that have arrived, whether or not they have been answered
 	// From the end of the warm-up to the last record, or until now if some are yet to come.
 	// For a sink that has not got past the warm-up, from the first record.
 	Elapsed, CPU time.Duration
@@ -79,7 +79,8 @@ func Serve(script Script, listeners ...net.Listener) error {
 func (t *target) handle(ctx *fasthttp.RequestCtx) {
 	switch string(ctx.RequestURI()) {
 	case RecordsPath:
-		if !t.script.answerIfSick(ctx) {
+		answered := t.script.answerIfSick(ctx)
+		if !answered {
 			ctx.SetStatusCode(t.receive(&ctx.Request))
 		}
 	case RecoverPath:

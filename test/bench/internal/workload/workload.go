@@ -19,13 +19,13 @@ type Workload struct {
 	Zstd                      bool // stored in compressed batches of 1 MiB
 	LargeBatches              bool // stored in uncompressed batches of 1 MiB
 	Tenants                   int  // if not 0, each record names one in a header
-	Pile                      Pile // which is counted in Records
+	Pile                      Pile // its records are counted in Records
 }
 
 // A value starts with this, the zeros replaced by hex digits. The checksum covers all that follows it.
 const (
-	head                = `{"sum":"00000000","id":"00000000","sent":"0000000000000000","pad":"`
-	tail                = `"}`
+	valueStart          = `{"sum":"00000000","id":"00000000","sent":"0000000000000000","pad":"`
+	valueEnd            = `"}`
 	sumAt, idAt, sentAt = 8, 24, 42
 )
 
@@ -50,21 +50,22 @@ func (w Workload) Partition(id int) int32 { return int32(w.Key(id) % w.Partition
 
 // Value returns a record's value. Its latency is measured from sent, unless that is zero.
 func (w Workload) Value(id int, sent time.Time) []byte {
-	value := append(make([]byte, 0, w.Size+16), head...)
+	value := append(make([]byte, 0, w.Size+16), valueStart...)
 	hex.Encode(value[idAt:], binary.BigEndian.AppendUint32(nil, uint32(id)))
 	if !sent.IsZero() {
 		hex.Encode(value[sentAt:], binary.BigEndian.AppendUint64(nil, uint64(sent.UnixNano())))
 	}
 	var noise [8]byte
 	for random := rand.NewPCG(uint64(id), 2); len(value) < w.Size; {
-		if binary.BigEndian.PutUint64(noise[:], random.Uint64()); w.Incompressible {
+		binary.BigEndian.PutUint64(noise[:], random.Uint64())
+		if w.Incompressible {
 			value = append(value, noise[:]...)
 		} else {
 			value = hex.AppendEncode(value, noise[:])
 		}
 	}
-	value = append(value[:w.Size-len(tail)], tail...)
-	writeSum(value[:len(head)], value)
+	value = append(value[:w.Size-len(valueEnd)], valueEnd...)
+	writeSum(value[:len(valueStart)], value)
 	return value
 }
 
@@ -80,8 +81,9 @@ func (w Workload) Parse(value []byte) (id int, sent time.Time, intact bool) {
 		return 0, sent, false
 	}
 	var start [sumAt + 8]byte
-	copy(start[:], head)
-	if writeSum(start[:], value); string(start[:]) != string(value[:len(start)]) {
+	copy(start[:], valueStart)
+	writeSum(start[:], value)
+	if string(start[:]) != string(value[:len(start)]) {
 		return 0, sent, false
 	}
 	number, idErr := strconv.ParseUint(string(value[idAt:idAt+8]), 16, 31)
