@@ -20,8 +20,8 @@ func listBacklogs(ctx context.Context, in *invocation, o *operate.Operator, filt
 		if b.Kind == operate.UnreadableBacklog {
 			return []string{b.Partition, "-", "unreadable: " + b.Problem}
 		}
-		return []string{b.From, ageCell(b.Opened), b.Whose()}
-	}, "FROM", "AGE", "RECORDS OF").all(backlogs, err, "No open backlogs match.")
+		return []string{b.From, ageCell(b.Opened), b.DescribeRecords()}
+	}, "FROM", "AGE", "RECORDS OF").printAll(backlogs, err, "No open backlogs match.")
 }
 
 // mentionBacklogs follows a list of references, which would otherwise seem to be all that waits.
@@ -58,7 +58,7 @@ func describeBacklog(b *operate.Backlog) string {
 	if b.Kind == operate.UnreadableBacklog {
 		return fmt.Sprintf("a backlog of %s that cannot be read: %s", b.Partition, b.Problem)
 	}
-	return fmt.Sprintf("the backlog of %s, from %s on, open for %s", b.Whose(), b.From, ageCell(b.Opened))
+	return fmt.Sprintf("the backlog of %s, from %s on, open for %s", b.DescribeRecords(), b.From, ageCell(b.Opened))
 }
 
 var backlogResults = map[operate.BacklogResult]string{
@@ -76,7 +76,7 @@ func describeBacklogDiscards(opening string, discards []operate.BacklogDiscard) 
 			fmt.Fprintf(&lines, "And %s%s; --json names them all.\n", display.Count(len(discards)-i, "more backlog"), countResults(discards[i:]))
 			break
 		}
-		line := fmt.Sprintf("%s the backlog of %s, from %s up to offset %d.", cmp.Or(backlogResults[d.Result], opening), d.Whose(), d.From, d.LastOffset)
+		line := fmt.Sprintf("%s the backlog of %s, from %s up to offset %d.", cmp.Or(backlogResults[d.Result], opening), d.DescribeRecords(), d.From, d.LastOffset)
 		lines.WriteString(display.Line(line) + "\n")
 	}
 	return lines.String()

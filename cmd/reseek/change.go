@@ -57,9 +57,9 @@ func (f *changeFlags) confirm(ctx context.Context, in *invocation) error {
 	return nil
 }
 
-// carryOut shows a plan about some of noun, asks, applies it and says what came of it.
-func (f *changeFlags) carryOut(ctx context.Context, in *invocation, plan *operate.Plan, noun string) error {
-	outcome, err := plan.Outcome, error(nil)
+// confirmAndApply shows a plan about some of noun, asks, applies it and says what came of it.
+func (f *changeFlags) confirmAndApply(ctx context.Context, in *invocation, plan *operate.Plan, noun string) error {
+	outcome, err := plan.ActionResult, error(nil)
 	for _, other := range plan.Underway {
 		in.remark("Under way: %s.", describeUnderway(other))
 	}
@@ -75,10 +75,10 @@ func (f *changeFlags) carryOut(ctx context.Context, in *invocation, plan *operat
 		if err := f.confirm(ctx, in); err != nil {
 			return err
 		}
-		outcome, err = plan.Apply(ctx, operate.Pace{Rate: f.rate, Wait: f.wait, Progress: in.progress.Set})
+		outcome, err = plan.Apply(ctx, operate.ApplyOptions{Rate: f.rate, Wait: f.wait, Progress: in.progress.Set})
 		in.progress.Clear()
 	}
-	if printErr := f.printOutcome(in, &outcome, noun); err == nil {
+	if printErr := f.printResult(in, &outcome, noun); err == nil {
 		err = printErr
 	}
 	in.PrintErr(describeNotes("refused", outcome.Refused))
@@ -93,10 +93,10 @@ func (f *changeFlags) carryOut(ctx context.Context, in *invocation, plan *operat
 	return err
 }
 
-func (f *changeFlags) printOutcome(in *invocation, o *operate.Outcome, noun string) error {
+func (f *changeFlags) printResult(in *invocation, o *operate.ActionResult, noun string) error {
 	if in.json {
 		return display.JSON(in.OutOrStdout(), struct {
-			*operate.Outcome
+			*operate.ActionResult
 			DryRun bool `json:"dry_run,omitzero"`
 		}{o, f.dryRun})
 	}
@@ -128,7 +128,7 @@ func (f *changeFlags) printOutcome(in *invocation, o *operate.Outcome, noun stri
 	return err
 }
 
-func describePlan(opening string, o *operate.Outcome, noun string) string {
+func describePlan(opening string, o *operate.ActionResult, noun string) string {
 	sample := o.Sample[:min(len(o.Sample), 5)]
 	text := fmt.Sprintf("%s %s %s of connector %s: %s", opening, o.Action, display.Count(o.Count, noun), o.Connector, strings.Join(sample, ", "))
 	if more := o.Count - len(sample); more > 0 {
@@ -137,7 +137,7 @@ func describePlan(opening string, o *operate.Outcome, noun string) string {
 	return text
 }
 
-func describeWarnings(o *operate.Outcome) (lines string) {
+func describeWarnings(o *operate.ActionResult) (lines string) {
 	for _, note := range o.Warnings {
 		lines += "Warning for " + describeNotes(fmt.Sprint("of ", o.Count), operate.Notes{note})
 	}
@@ -151,7 +151,7 @@ func describeUnderway(u operate.Underway) string {
 	return fmt.Sprintf("a %s by %s, at %d of %d", u.Action, u.By, u.Done, u.Total)
 }
 
-func describeBacklogsLeft(o *operate.Outcome) (lines string) {
+func describeBacklogsLeft(o *operate.ActionResult) (lines string) {
 	for _, note := range o.BacklogsLeft {
 		verb := "backlogs left"
 		if note.Count == 1 {

@@ -43,9 +43,9 @@ func completeReferenceIDs(common *operatorFlags) cobra.CompletionFunc {
 	})
 }
 
-func completeLetterIDs(common *operatorFlags) cobra.CompletionFunc {
+func completeDeadLetterIDs(common *operatorFlags) cobra.CompletionFunc {
 	return completeIDs(common, func(ctx context.Context, o *operate.Operator, offer func(dlq.ID) error) error {
-		_, err := o.DeadLetters(ctx, operate.Filter{}, false, func(l operate.Letter) error { return offer(l.ID) })
+		_, err := o.DeadLetters(ctx, operate.Filter{}, false, func(l operate.DeadLetter) error { return offer(l.ID) })
 		return err
 	})
 }

@@ -55,7 +55,7 @@ An idle one is listed only if it has a row in the table, or dead letters.`,
 	cmd.Flags().StringSliceVar(&states, "state", nil, "only these `STATES`, such as down or paused")
 	cmd.Flags().UintVar(&limit, "limit", 0, "print at most `N` lines")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("state",
-		cobra.FixedCompletions(operate.Spelled(operate.DestinationStates), cobra.ShellCompDirectiveNoFileComp)))
+		cobra.FixedCompletions(operate.Names(operate.DestinationStates), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -64,13 +64,13 @@ func listDestinations(ctx context.Context, in *invocation, o *operate.Operator, 
 		return usageError{err}
 	}
 	var list operate.DestinationList
-	letters, err := o.CountLetters(ctx)
+	letters, err := o.CountDeadLettersByDestination(ctx)
 	if err == nil {
 		list, err = o.Destinations(ctx, letters)
 	}
 	picked := slices.DeleteFunc(list.Items, func(d operate.Destination) bool { return !filter.Picks(&d) })
 	table := newListing(in, limit, destinationCells, "NAME", "STATE", "FOR", "RETRYING", "WAITING", "HELD", "BACKLOGS", "DEAD", "OLDEST", "ERROR")
-	err = table.all(picked, err, "No destinations match. One that has nothing waiting is known only by its row in the table, or its dead letters.")
+	err = table.printAll(picked, err, "No destinations match. One that has nothing waiting is known only by its row in the table, or its dead letters.")
 	for _, warning := range list.Warnings {
 		in.remark("Warning: %s.", warning)
 	}

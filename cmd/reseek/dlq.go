@@ -40,9 +40,9 @@ func newDLQListCommand() *cobra.Command {
   reseek dlq list -c reseek.yaml --key customer-17 --resolved
   reseek dlq list -c reseek.yaml --reason rejected --json`,
 	}
-	c.lists(cmd, deadLetters, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+	c.setUpList(cmd, deadLetters, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 		const none = "No dead letters match."
-		scan := func(visit func(operate.Letter) error) error {
+		scan := func(visit func(operate.DeadLetter) error) error {
 			foreign, err := o.DeadLetters(ctx, filter, resolved, visit)
 			if foreign > 0 {
 				in.remark("Left out %s that reseek did not write.", display.Count(foreign, "record"))
@@ -50,22 +50,22 @@ func newDLQListCommand() *cobra.Command {
 			return err
 		}
 		if !c.list.group {
-			cells := func(l operate.Letter) []string { return withDestination(o, l.Reference.Destination, letterCells(l)...) }
+			cells := func(l operate.DeadLetter) []string { return withDestination(o, l.Reference.Destination, deadLetterCells(l)...) }
 			letters := newListing(in, c.list.limit, cells, withDestination(o, "DESTINATION", "ID", "REASON", "TRIES", "AGE", "STATUS", "ERROR")...)
-			return letters.end(scan(letters.add), none)
+			return letters.finish(scan(letters.add), none)
 		}
 		var causes operate.Causes
-		err := scan(func(l operate.Letter) error { causes.AddLetter(l); return nil })
-		return newCauseListing(in, c.list.limit, "REASON").all(causes.Sorted(), err, none)
+		err := scan(func(l operate.DeadLetter) error { causes.AddDeadLetter(l); return nil })
+		return newCauseListing(in, c.list.limit, "REASON").printAll(causes.Sorted(), err, none)
 	})
 	cmd.Flags().BoolVar(&resolved, "resolved", false, "include those that were redriven or discarded")
 	return cmd
 }
 
-func letterCells(l operate.Letter) []string {
+func deadLetterCells(l operate.DeadLetter) []string {
 	ref := &l.Reference
 	text := ref.Error
-	if whose := l.Whose(); whose != "" {
+	if whose := l.DescribeRecords(); whose != "" {
 		text = "(only the records of " + whose + ") " + text
 	}
 	if l.LastOffset > l.ID.Offset {
@@ -102,7 +102,7 @@ After an interruption, run the same command again: it repeats nothing.`,
   reseek dlq show -c reseek.yaml orders/1/51 --raw > value.json
   reseek dlq redrive -c reseek.yaml orders/1/51 --value-file value.json`,
 	}
-	c.carriesOut(cmd, deadLetters, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
+	c.setUpPlan(cmd, deadLetters, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
 		return o.PlanRedrive(ctx, filter, c.value, skipOvertaken)
 	})
 	cmd.Flags().BoolVar(&skipOvertaken, "skip-overtaken", false, "leave out those whose key has a newer record")
@@ -123,6 +123,6 @@ them.`,
 		Example: `  reseek dlq discard -c reseek.yaml orders/1/51
   reseek dlq discard -c reseek.yaml --reason expired --until 30d`,
 	}
-	c.carriesOut(cmd, deadLetters, (*operate.Operator).PlanDiscard)
+	c.setUpPlan(cmd, deadLetters, (*operate.Operator).PlanDiscard)
 	return cmd
 }

@@ -36,20 +36,20 @@ A record that is held stays held until refs retry, unless --retry is given.`,
   reseek refs edit -c reseek.yaml orders/1/51 --value-file fixed.json --yes`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	c.changes(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+	c.setUpChange(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 		if c.value == nil && !terminal.Is(os.Stdin) && chosenEditor() == "" {
 			return usageError{errors.New("there is no terminal to edit on; give the new value with --value-file")}
 		}
-		draft, err := o.Draft(ctx, filter)
+		draft, err := o.FindRecordToEdit(ctx, filter)
 		switch {
 		case errors.Is(err, operate.ErrNoMatch) && len(filter.IDs) == 0:
-			return c.change.printOutcome(in, &operate.Outcome{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, references.noun)
+			return c.change.printResult(in, &operate.ActionResult{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, references.noun)
 		case errors.Is(err, operate.ErrNoMatch):
 			return fmt.Errorf("%s: %w; refs show says where it stands, and dlq redrive --value-file edits a dead letter", c.filters.IDs[0], err)
 		case err != nil:
 			return err
 		}
-		return editDraft(ctx, in, o, &c.change, draft, c.value, retry)
+		return editRecord(ctx, in, o, &c.change, draft, c.value, retry)
 	})
 	addValueFlag(cmd, &c.valueFile)
 	cmd.Flags().BoolVar(&retry, "retry", false, "send it even if it is held")
@@ -57,7 +57,7 @@ A record that is held stays held until refs retry, unless --retry is given.`,
 	return cmd
 }
 
-func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.Draft, value []byte, retry bool) (err error) {
+func editRecord(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.RecordToEdit, value []byte, retry bool) (err error) {
 	record := draft.Record
 	if value == nil {
 		if value, err = runEditor(record.Value); err != nil {
@@ -75,7 +75,7 @@ func editDraft(ctx context.Context, in *invocation, o *operate.Operator, change 
 	if err != nil {
 		return err
 	}
-	if err = change.carryOut(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !retry && !change.dryRun {
+	if err = change.confirmAndApply(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !retry && !change.dryRun {
 		in.remark("It stays held until: reseek refs retry %s", record.ID)
 	}
 	return err

@@ -35,8 +35,8 @@ func failed(err error) error {
 
 func badConfig(err error) error { return exitError{exitUsage, err.Error()} }
 
-// report prints the error with which cmd ended, and returns the exit status.
-func report(cmd *cobra.Command, err error) int {
+// reportError prints the error with which cmd ended, and returns the exit status.
+func reportError(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return exitDone
 	}

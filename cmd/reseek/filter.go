@@ -21,7 +21,7 @@ func (f *filterFlags) addPartitionFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Topic, "topic", "", "only this source `TOPIC`; * stands for any text")
 	cmd.Flags().Int32SliceVar(&f.Partitions, "partition", nil, "only these source partition `NUMBERS`")
 	cmd.Flags().Lookup("partition").DefValue = "" // or the help would say "(default [])"
-	f.offer(cmd, nil, "topic", "partition")
+	f.registerFilters(cmd, nil, "topic", "partition")
 }
 
 // addRecordFlags takes what happened at the time that --since and --until go by.
@@ -32,7 +32,7 @@ func (f *filterFlags) addRecordFlags(cmd *cobra.Command, happened string) {
 	cmd.Flags().StringVar(&f.Since, "since", "", happened+" since `TIME`: 2h, 2026-03-01T10:00Z")
 	cmd.Flags().StringVar(&f.Until, "until", "", happened+" before `TIME`")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-hex")
-	f.offer(cmd, nil, "key", "key-hex", "since", "until")
+	f.registerFilters(cmd, nil, "key", "key-hex", "since", "until")
 }
 
 func (f *filterFlags) addFailureFlags(cmd *cobra.Command, happened string) {
@@ -41,18 +41,18 @@ func (f *filterFlags) addFailureFlags(cmd *cobra.Command, happened string) {
 	cmd.Flags().StringSliceVar(&f.Statuses, "status", nil, "only these HTTP `STATUSES`, such as 422, 5xx or none")
 	cmd.Flags().StringVar(&f.Error, "error", "", "only errors that contain this `TEXT`, in any case")
 	cmd.Flags().StringVar(&f.Cause, "cause", "", "only the cause with this `ID`, from list --group --json")
-	f.offer(cmd, operate.Spelled(operate.Reasons), "reason")
-	f.offer(cmd, []string{"3xx", "4xx", "5xx", "none"}, "status")
-	f.offer(cmd, nil, "error", "cause")
+	f.registerFilters(cmd, operate.Names(operate.Reasons), "reason")
+	f.registerFilters(cmd, []string{"3xx", "4xx", "5xx", "none"}, "status")
+	f.registerFilters(cmd, nil, "error", "cause")
 }
 
 func (f *filterFlags) addReferenceFlags(cmd *cobra.Command) {
 	f.addFailureFlags(cmd, "first failed")
 	cmd.Flags().StringSliceVar(&f.States, "state", nil, "only these `STATES`, such as held or retrying")
-	f.offer(cmd, operate.Spelled(operate.States), "state")
+	f.registerFilters(cmd, operate.Names(operate.States), "state")
 }
 
-func (f *filterFlags) addLetterFlags(cmd *cobra.Command) { f.addFailureFlags(cmd, "dead-lettered") }
+func (f *filterFlags) addDeadLetterFlags(cmd *cobra.Command) { f.addFailureFlags(cmd, "dead-lettered") }
 
 func (f *filterFlags) addDestinationFlag(cmd *cobra.Command, common *operatorFlags) {
 	cmd.Flags().StringVar(&f.Destination, "destination", "", "only records for the destination with this `NAME`")
@@ -73,7 +73,7 @@ func (f *filterFlags) addAllFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.all, "all", false, "all of them, where no ID or filter is given")
 }
 
-func (f *filterFlags) offer(cmd *cobra.Command, choices []string, names ...string) {
+func (f *filterFlags) registerFilters(cmd *cobra.Command, choices []string, names ...string) {
 	f.names = append(f.names, names...)
 	for _, name := range names {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))

@@ -52,16 +52,16 @@ func (l *listing[T]) add(item T) error {
 	return l.table.Row(l.cells(item)...)
 }
 
-// all is add for each item, and then end.
-func (l *listing[T]) all(items []T, err error, ifEmpty string) error {
+// printAll is add for each item, and then end.
+func (l *listing[T]) printAll(items []T, err error, ifEmpty string) error {
 	for i := 0; i < len(items) && err == nil; i++ {
 		err = l.add(items[i])
 	}
-	return l.end(err, ifEmpty)
+	return l.finish(err, ifEmpty)
 }
 
-// end finishes a listing that stopped with err. A connector that never ran has nothing to list, which is no failure.
-func (l *listing[T]) end(err error, ifEmpty string) error {
+// finish finishes a listing that stopped with err. A connector that never ran has nothing to list, which is no failure.
+func (l *listing[T]) finish(err error, ifEmpty string) error {
 	switch flushErr := cmp.Or(l.table.Flush(), l.out.Flush()); {
 	case flushErr != nil:
 		return flushErr

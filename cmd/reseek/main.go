@@ -15,7 +15,7 @@ func main() {
 	// net/http prints a target's stray bytes here, and they may echo a record.
 	log.SetOutput(io.Discard)
 	cmd, err := newRootCommand().ExecuteC()
-	os.Exit(report(cmd, err))
+	os.Exit(reportError(cmd, err))
 }
 
 func newRootCommand() *cobra.Command {

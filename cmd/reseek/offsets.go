@@ -40,7 +40,7 @@ func newOffsetsShowCommand() *cobra.Command {
 				offsets, err := o.Offsets(ctx)
 				return newListing(in, 0, func(p operate.Offset) []string {
 					return []string{p.Partition.String(), offsetCell(&p.Start), offsetCell(p.Committed), offsetCell(&p.End), offsetCell(&p.Lag)}
-				}, "PARTITION", "START", "COMMITTED", "END", "LAG").all(offsets, err, "No source topic exists.")
+				}, "PARTITION", "START", "COMMITTED", "END", "LAG").printAll(offsets, err, "No source topic exists.")
 			})
 		},
 	}
@@ -104,7 +104,7 @@ Records that are read again keep their idempotency keys.`,
 func parseReadFrom(args []string) (to operate.ReadFrom, err error) {
 	if first := args[0]; len(args) == 1 && !strings.Contains(first, "/") {
 		if to.Latest = first == "latest"; !to.Latest && first != "earliest" {
-			if to.Time, err = operate.ParseMoment(first, time.Now()); err != nil {
+			if to.Time, err = operate.ParseTime(first, time.Now()); err != nil {
 				err = fmt.Errorf("%w; or give earliest, latest, or IDs such as orders/1/51", err)
 			}
 		}
@@ -191,7 +191,7 @@ func moveOffsets(ctx context.Context, in *invocation, change *changeFlags, plan 
 		summary = "Set"
 	}
 	if in.json {
-		return newListing[operate.Move](in, 0, nil).all(plan.Moves, nil, "")
+		return newListing[operate.Move](in, 0, nil).printAll(plan.Moves, nil, "")
 	}
 	_, err = fmt.Fprintf(in.OutOrStdout(), "%s the offsets of %s.\n", summary, display.Count(len(plan.Moves), "partition"))
 	return err

@@ -54,7 +54,7 @@ how to go on. For a record that is not finished, see refs list.`,
 	cmd.Flags().StringVar(&flags.Until, "until", "", "search back from `TIME`: 2h, 2026-03-01T10:00Z")
 	cmd.Flags().Uint16Var(&limit, "limit", 50, "stop after about `N` outcomes")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-hex")
-	flags.offer(cmd, nil, "key", "key-hex", "until")
+	flags.registerFilters(cmd, nil, "key", "key-hex", "until")
 	return cmd
 }
 

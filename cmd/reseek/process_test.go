@@ -13,7 +13,7 @@ import (
 const (
 	// beMain makes the test binary act as reseek, so that tests see real signals and exit statuses.
 	beMain   = "TEST_AS_RESEEK"
-	patience = 30 * time.Second
+	testTimeout = 30 * time.Second
 )
 
 func TestMain(m *testing.M) {
@@ -103,9 +103,9 @@ func (p *process) awaitText(from *output, pattern string) []string {
 
 func await(t *testing.T, what string, fact func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !fact(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !fact(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s in vain for %s", patience, what)
+			t.Fatalf("waited %s in vain for %s", testTimeout, what)
 		}
 	}
 }
@@ -115,8 +115,8 @@ func receive[T any](t *testing.T, what string, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(patience):
-		t.Fatalf("waited %s in vain for %s", patience, what)
+	case <-time.After(testTimeout):
+		t.Fatalf("waited %s in vain for %s", testTimeout, what)
 		panic("unreachable")
 	}
 }

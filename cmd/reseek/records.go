@@ -27,13 +27,13 @@ type recordKind struct {
 
 var (
 	references  = recordKind{"reference", (*filterFlags).addReferenceFlags, completeReferenceIDs}
-	deadLetters = recordKind{"dead letter", (*filterFlags).addLetterFlags, completeLetterIDs}
+	deadLetters = recordKind{"dead letter", (*filterFlags).addDeadLetterFlags, completeDeadLetterIDs}
 )
 
 type recordFunc func(context.Context, *invocation, *operate.Operator, operate.Filter) error
 
-// lists makes cmd one that calls do with its filter, which may be empty.
-func (c *recordCommand) lists(cmd *cobra.Command, kind recordKind, do recordFunc) {
+// setUpList makes cmd one that calls do with its filter, which may be empty.
+func (c *recordCommand) setUpList(cmd *cobra.Command, kind recordKind, do recordFunc) {
 	c.addTo(cmd)
 	c.filters.addDestinationFlag(cmd, &c.operatorFlags)
 	kind.addFilters(&c.filters, cmd)
@@ -41,8 +41,8 @@ func (c *recordCommand) lists(cmd *cobra.Command, kind recordKind, do recordFunc
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd, args, do) }
 }
 
-// changes makes cmd one that calls do once it has been told which records.
-func (c *recordCommand) changes(cmd *cobra.Command, kind recordKind, do recordFunc) {
+// setUpChange makes cmd one that calls do once it has been told which records.
+func (c *recordCommand) setUpChange(cmd *cobra.Command, kind recordKind, do recordFunc) {
 	cmd.ValidArgsFunction = kind.complete(&c.operatorFlags)
 	c.addTo(cmd)
 	c.filters.addDestinationFlag(cmd, &c.operatorFlags)
@@ -57,14 +57,14 @@ func (c *recordCommand) changes(cmd *cobra.Command, kind recordKind, do recordFu
 	}
 }
 
-// carriesOut is changes for a command that is one plan.
-func (c *recordCommand) carriesOut(cmd *cobra.Command, kind recordKind, makePlan func(*operate.Operator, context.Context, operate.Filter) (*operate.Plan, error)) {
-	c.changes(cmd, kind, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+// setUpPlan is changes for a command that is one plan.
+func (c *recordCommand) setUpPlan(cmd *cobra.Command, kind recordKind, makePlan func(*operate.Operator, context.Context, operate.Filter) (*operate.Plan, error)) {
+	c.setUpChange(cmd, kind, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 		plan, err := makePlan(o, ctx, filter)
 		if err != nil {
 			return err
 		}
-		return c.change.carryOut(ctx, in, plan, kind.noun)
+		return c.change.confirmAndApply(ctx, in, plan, kind.noun)
 	})
 }
 

@@ -69,7 +69,7 @@ func newRefsListCommand() *cobra.Command {
   reseek refs list -c reseek.yaml --state held --since 2h --json
   reseek refs list -c reseek.yaml --destination acme --backlogs`,
 	}
-	c.lists(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
+	c.setUpList(cmd, references, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 		if backlogs {
 			return listBacklogs(ctx, in, o, filter, c.list.limit)
 		}
@@ -88,12 +88,12 @@ func listReferences(ctx context.Context, in *invocation, o *operate.Operator, fi
 	if flags.group {
 		var causes operate.Causes
 		err := o.EachReference(ctx, filter, causes.AddReference)
-		return newCauseListing(in, flags.limit, "STATE").all(causes.Sorted(), err, none)
+		return newCauseListing(in, flags.limit, "STATE").printAll(causes.Sorted(), err, none)
 	}
 	refs, err := o.References(ctx, filter)
 	cells := func(r operate.Reference) []string { return withDestination(o, r.Destination, referenceCells(r)...) }
 	headings := withDestination(o, "DESTINATION", "ID", "STATE", "TRIES", "AGE", "NEXT", "STATUS", "ERROR")
-	return newListing(in, flags.limit, cells, headings...).all(refs, err, none)
+	return newListing(in, flags.limit, cells, headings...).printAll(refs, err, none)
 }
 
 func referenceCells(r operate.Reference) []string {
@@ -112,7 +112,7 @@ func referenceCells(r operate.Reference) []string {
 func newRefsActionCommand(action dlq.Action, cmd *cobra.Command) *cobra.Command {
 	var c recordCommand
 	cmd.Use = string(action) + " [ID...]"
-	c.carriesOut(cmd, references, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
+	c.setUpPlan(cmd, references, func(o *operate.Operator, ctx context.Context, filter operate.Filter) (*operate.Plan, error) {
 		return o.PlanReferences(ctx, action, filter)
 	})
 	c.change.addWaitFlag(cmd)

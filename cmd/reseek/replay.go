@@ -52,7 +52,7 @@ backlog too.`,
 				if err != nil {
 					return err
 				}
-				return change.carryOut(ctx, in, plan, "record")
+				return change.confirmAndApply(ctx, in, plan, "record")
 			})
 		},
 	}

@@ -110,7 +110,7 @@ func (r *runRequest) run(cmd *cobra.Command) error {
 	ctx, registry := untilSignal(cmd.Context(), log), metrics.New(version())
 	all, err := fleet.New(ctx, fleet.Options{
 		Config: cfg, Only: r.only, Metrics: registry.Registerer(), Log: log,
-		Load: r.loadAgain, SetLogLevel: setLevel, Govern: memory.Govern,
+		Load: r.loadAgain, SetLogLevel: setLevel, TuneMemory: memory.Govern,
 	})
 	if err != nil {
 		return badConfig(err)

@@ -70,7 +70,7 @@ func produce(t *testing.T, broker string, records ...*kgo.Record) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	defer cancel()
 	if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func (p *process) awaitProbe(path string, status int, text string) {
 	p.t.Helper()
 	address := p.awaitText(&p.stderr, `"admin server listening","address":"(.*?)"`)[1]
 	await(p.t, path+" to say "+text, func() bool {
-		response, err := (&http.Client{Timeout: patience}).Get("http://" + address + path)
+		response, err := (&http.Client{Timeout: testTimeout}).Get("http://" + address + path)
 		if err != nil {
 			p.t.Fatal(err)
 		}

@@ -52,7 +52,7 @@ last answer.`,
 		},
 	}
 	if parent == "dlq" {
-		cmd.ValidArgsFunction = completeLetterIDs(&common)
+		cmd.ValidArgsFunction = completeDeadLetterIDs(&common)
 	}
 	common.addTo(cmd)
 	cmd.Flags().BoolVar(&payload, "payload", false, "also print the record's key, headers and value")
@@ -145,7 +145,7 @@ func describeLocation(l *operate.Location, withPayload bool, columns int) string
 	for _, past := range l.Letters {
 		letter, ref := past.Letter, &past.Letter.Reference
 		f.Add("Dead letter", "%s after %s, %s", ref.Reason, display.Count(ref.Attempts, "attempt"), describeTime(letter.Written))
-		if whose := letter.Whose(); whose != "" {
+		if whose := letter.DescribeRecords(); whose != "" {
 			f.Add("", "for the records of %s in %s-%d", whose, letter.ID, letter.LastOffset)
 		} else if letter.LastOffset > letter.ID.Offset {
 			f.Add("", "for all of %s-%d", letter.ID, letter.LastOffset)

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// echoWindow is how long repeats count as the first signal: timeout(1) and some
+// repeatWindow is how long repeats count as the first signal: timeout(1) and some
 // supervisors send one to the process and another to its group.
-const echoWindow = 50 * time.Millisecond
+const repeatWindow = 50 * time.Millisecond
 
 // untilSignal returns a context that SIGTERM or SIGINT ends. A second signal exits the process.
 func untilSignal(ctx context.Context, log *slog.Logger) context.Context {
@@ -20,7 +20,7 @@ func untilSignal(ctx context.Context, log *slog.Logger) context.Context {
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	go func() {
 		first := <-signals
-		time.Sleep(echoWindow)
+		time.Sleep(repeatWindow)
 		select {
 		case <-signals:
 		default:

@@ -31,19 +31,19 @@ func newAccess(settings config.Admin, bound netip.AddrPort) access {
 	}
 }
 
-// screen keeps web pages away from every route on loopback. A page in a local browser
+// blockWebPages keeps web pages away from every route on loopback. A page in a local browser
 // can send a request there, or read an answer by pointing a name of its own at 127.0.0.1.
-func (a access) screen(next http.Handler) http.Handler {
+func (a access) blockWebPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Content-Security-Policy", console.Policy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		switch {
-		case a.loopback && !a.ownHost(r.Host):
+		case a.loopback && !a.isOwnHost(r.Host):
 			reply.Error(w, http.StatusForbidden, "the Host header names another machine; use localhost or 127.0.0.1, "+
 				"or set admin.listen to an address off loopback, with admin.token")
-		case a.loopback && crossSite(r):
+		case a.loopback && isCrossSite(r):
 			refuseCrossSite(w)
 		default:
 			next.ServeHTTP(w, r)
@@ -51,8 +51,8 @@ func (a access) screen(next http.Handler) http.Handler {
 	})
 }
 
-// guard protects every route but the probes, the metrics and the console's files.
-func (a access) guard(next http.Handler) http.Handler {
+// requireToken protects every route but the probes, the metrics and the console's files.
+func (a access) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		turnAway := func(status int, message string) {
 			if r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html") {
@@ -64,7 +64,7 @@ func (a access) guard(next http.Handler) http.Handler {
 		is := func(token config.Secret) bool { return token.IsSet() && sameSecret(token.Reveal(), credential(r)) }
 		caller := api.Caller{Name: hostname(r.RemoteAddr) + " through " + a.worker, ReadOnly: is(a.readToken)}
 		switch needed := a.token.IsSet() || a.readToken.IsSet(); {
-		case crossSite(r): // a browser adds a password that it remembers
+		case isCrossSite(r): // a browser adds a password that it remembers
 			refuseCrossSite(w)
 		case !needed && !a.loopback:
 			turnAway(http.StatusForbidden, "off loopback, this route needs a token and none is configured; "+
@@ -78,8 +78,8 @@ func (a access) guard(next http.Handler) http.Handler {
 	})
 }
 
-// ownHost allows any port, for the sake of tunnels, and no host at all, which no browser sends.
-func (a access) ownHost(header string) bool {
+// isOwnHost allows any port, for the sake of tunnels, and no host at all, which no browser sends.
+func (a access) isOwnHost(header string) bool {
 	host := hostname(header)
 	address, err := netip.ParseAddr(host)
 	return header == "" || host == "localhost" || host == a.listenHost || err == nil && address.IsLoopback()
@@ -87,10 +87,10 @@ func (a access) ownHost(header string) bool {
 
 func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
 
-// crossSite reports whether a browser sent r for a page of another origin.
+// isCrossSite reports whether a browser sent r for a page of another origin.
 // Unlike http.CrossOriginProtection, it does not let a GET through, but for a followed
 // link to the console: that is how a view is shared, and opening one changes nothing.
-func crossSite(r *http.Request) bool {
+func isCrossSite(r *http.Request) bool {
 	if r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Mode") == "navigate" && r.Header.Get("Sec-Fetch-Dest") == "document" {
 		return false
 	}

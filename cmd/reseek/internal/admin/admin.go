@@ -169,8 +169,8 @@ func newHandler(opts Options, bound netip.AddrPort, v1 http.Handler) http.Handle
 	all.Handle("GET /health", workerHealth(opts.connectors))
 	all.Handle("GET /metrics", opts.Metrics)
 	all.HandleFunc("GET "+console.Prefix, console.Asset)
-	all.Handle("/", rules.guard(guarded))
-	return rules.screen(all)
+	all.Handle("/", rules.requireToken(guarded))
+	return rules.blockWebPages(all)
 }
 
 // workerID names this instance as Kafka Connect names a worker.

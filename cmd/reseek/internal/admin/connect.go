@@ -45,22 +45,22 @@ func newConnectAPI(opts Options, worker string) http.Handler {
 	}
 	route(http.MethodGet, "", k.list)
 	route(http.MethodGet, "/{$}", k.list)
-	route(http.MethodGet, "/{name}", k.named(show(infoOf)))
-	route(http.MethodGet, "/{name}/config", k.named(show(configOf)))
-	route(http.MethodGet, "/{name}/status", k.named(show(k.statusOf)))
-	route(http.MethodGet, "/{name}/tasks", k.named(show(tasksOf)))
-	route(http.MethodGet, "/{name}/tasks/{task}/status", k.named(show(func(c Connector) taskState { return taskState{workerState: k.statusOf(c).Connector}.pausedIfStopped() })))
-	route(http.MethodGet, "/{name}/tasks-config", k.named(show(tasksConfigOf)))
-	route(http.MethodGet, "/{name}/topics", k.named(k.topics))
-	route(http.MethodPut, "/{name}/topics/reset", k.named(resetTopics))
-	mux.Handle("GET /connectors/{name}/offsets", k.named(k.offsets))
+	route(http.MethodGet, "/{name}", k.withConnector(serveJSON(infoOf)))
+	route(http.MethodGet, "/{name}/config", k.withConnector(serveJSON(configOf)))
+	route(http.MethodGet, "/{name}/status", k.withConnector(serveJSON(k.statusOf)))
+	route(http.MethodGet, "/{name}/tasks", k.withConnector(serveJSON(tasksOf)))
+	route(http.MethodGet, "/{name}/tasks/{task}/status", k.withConnector(serveJSON(func(c Connector) taskState { return taskState{workerState: k.statusOf(c).Connector}.pausedIfStopped() })))
+	route(http.MethodGet, "/{name}/tasks-config", k.withConnector(serveJSON(tasksConfigOf)))
+	route(http.MethodGet, "/{name}/topics", k.withConnector(k.topics))
+	route(http.MethodPut, "/{name}/topics/reset", k.withConnector(resetTopics))
+	mux.Handle("GET /connectors/{name}/offsets", k.withConnector(k.offsets))
 	mux.HandleFunc("/connectors/{name}/offsets", refuseOffsetChange)
 	addPluginRoutes(mux, opts.Version)
-	route(http.MethodPut, "/{name}/stop", k.named(k.change("stop", Connector.Pause)))
-	route(http.MethodPut, "/{name}/pause", k.named(k.change("pause", Connector.Pause)))
-	route(http.MethodPut, "/{name}/resume", k.named(k.change("resume", Connector.Resume)))
-	route(http.MethodPost, "/{name}/restart", k.named(k.restart))
-	route(http.MethodPost, "/{name}/tasks/{task}/restart", k.named(k.restart))
+	route(http.MethodPut, "/{name}/stop", k.withConnector(k.change("stop", Connector.Pause)))
+	route(http.MethodPut, "/{name}/pause", k.withConnector(k.change("pause", Connector.Pause)))
+	route(http.MethodPut, "/{name}/resume", k.withConnector(k.change("resume", Connector.Resume)))
+	route(http.MethodPost, "/{name}/restart", k.withConnector(k.restart))
+	route(http.MethodPost, "/{name}/tasks/{task}/restart", k.withConnector(k.restart))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		reply.Error(w, http.StatusNotFound, "HTTP 404 Not Found")
 	})
@@ -73,8 +73,8 @@ func newConnectAPI(opts Options, worker string) http.Handler {
 	})
 }
 
-// named finds the connector and any task that the path names.
-func (k *connectAPI) named(next connectorHandler) http.HandlerFunc {
+// withConnector finds the connector and any task that the path names.
+func (k *connectAPI) withConnector(next connectorHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, task := r.PathValue("name"), r.PathValue("task")
 		connectors := k.connectors()
@@ -89,7 +89,7 @@ func (k *connectAPI) named(next connectorHandler) http.HandlerFunc {
 	}
 }
 
-func show[T any](view func(Connector) T) connectorHandler {
+func serveJSON[T any](view func(Connector) T) connectorHandler {
 	return func(w http.ResponseWriter, _ *http.Request, c Connector) { reply.JSON(w, http.StatusOK, view(c)) }
 }
 
@@ -114,8 +114,8 @@ func (k *connectAPI) list(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// accepted has the status with which Kafka Connect answers each change.
-var accepted = map[string]int{"pause": http.StatusAccepted, "resume": http.StatusAccepted, "stop": http.StatusNoContent}
+// successStatus has the status with which Kafka Connect answers each change.
+var successStatus = map[string]int{"pause": http.StatusAccepted, "resume": http.StatusAccepted, "stop": http.StatusNoContent}
 
 // change answers once Kafka has the pause or resume. The owners apply it a moment later.
 func (k *connectAPI) change(action string, apply func(c Connector, ctx context.Context, by string) error) connectorHandler {
@@ -138,8 +138,8 @@ func (k *connectAPI) change(action string, apply func(c Connector, ctx context.C
 			reply.Error(w, http.StatusInternalServerError, fmt.Sprintf("cannot %s: %v; it may apply in part, so repeat the request", action, err))
 		default:
 			k.stopped.set(c.Settings().Name, action == "stop")
-			k.audit(action, r, c)
-			w.WriteHeader(accepted[action])
+			k.logAccepted(action, r, c)
+			w.WriteHeader(successStatus[action])
 		}
 	}
 }
@@ -147,7 +147,7 @@ func (k *connectAPI) change(action string, apply func(c Connector, ctx context.C
 func (k *connectAPI) restart(w http.ResponseWriter, r *http.Request, c Connector) {
 	flag := func(name string) bool { return strings.EqualFold(r.URL.Query().Get(name), "true") }
 	if !flag("onlyFailed") || c.Status().State == supervisor.Failed {
-		k.audit("restart", r, c)
+		k.logAccepted("restart", r, c)
 		c.Restart()
 	}
 	if r.PathValue("task") == "" && (flag("includeTasks") || flag("onlyFailed")) {
@@ -157,6 +157,6 @@ func (k *connectAPI) restart(w http.ResponseWriter, r *http.Request, c Connector
 	}
 }
 
-func (k *connectAPI) audit(action string, r *http.Request, c Connector) {
+func (k *connectAPI) logAccepted(action string, r *http.Request, c Connector) {
 	k.log.Info("admin request accepted", "connector", c.Settings().Name, "action", action, "by", api.CallerOf(r.Context()).Name)
 }

@@ -60,7 +60,7 @@ func (k *connectAPI) statusOf(c Connector) connectorStatus {
 		state.Trace = status.Failure.Error()
 	}
 	shown := connectorStatus{Name: c.Settings().Name, Connector: state, Tasks: []taskState{{workerState: state}}, Type: "sink"}
-	if k.stopped.observe(shown.Name, status.State) {
+	if k.stopped.update(shown.Name, status.State) {
 		shown.Connector.State, shown.Tasks = stoppedState, []taskState{}
 	}
 	return shown

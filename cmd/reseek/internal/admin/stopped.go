@@ -28,8 +28,8 @@ func (s *stoppedSet) set(name string, stopped bool) {
 	s.seenPaused[name] = false
 }
 
-// observe takes a connector's state, and reports whether it is stopped. It forgets one that was resumed in another way.
-func (s *stoppedSet) observe(name string, state supervisor.State) (stopped bool) {
+// update takes a connector's state, and reports whether it is stopped. It forgets one that was resumed in another way.
+func (s *stoppedSet) update(name string, state supervisor.State) (stopped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seenPaused, asked := s.seenPaused[name]

@@ -18,7 +18,7 @@ const (
 	maxRate       = 10_000
 )
 
-var actions = map[list][]dlq.Action{
+var actions = map[listName][]dlq.Action{
 	referenceList:  {dlq.Retry, dlq.Hold, dlq.Edit, dlq.Discard},
 	deadLetterList: {dlq.Redrive, dlq.Discard},
 }
@@ -26,14 +26,14 @@ var actions = map[list][]dlq.Action{
 // action is a change that is asked for.
 type action struct {
 	Action  dlq.Action `json:"action"`
-	List    list       `json:"list"`
+	List    listName       `json:"list"`
 	Records []struct {
 		ID      string          `json:"id"`
 		Version operate.Version `json:"version"`
 	} `json:"records"`
-	Filter terms `json:"filter"`
+	Filter filterTerms `json:"filter"`
 	All    bool  `json:"all"`
-	Value  *data `json:"value"`
+	Value  *jsonBytes `json:"value"`
 	Retry  bool  `json:"retry"`
 
 	SkipOvertaken bool `json:"skip_overtaken"`
@@ -56,8 +56,8 @@ func (a *API) parseAction(r *request) (*action, error) {
 		return nil, invalid("say which records: give records, a filter, or all")
 	case len(act.Records) > maxIDs:
 		return nil, invalid("records has more than %d items; use a filter", maxIDs)
-	case act.Value != nil && !a.show().payloads:
-		return nil, hidden("editing")
+	case act.Value != nil && !a.viewer().payloads:
+		return nil, errPayloadsHidden("editing")
 	case act.Value == nil && act.Action == dlq.Edit:
 		return nil, invalid("an edit needs a value")
 	case act.Value != nil && (act.Action != dlq.Edit && act.Action != dlq.Redrive || len(act.Records) != 1):
@@ -97,9 +97,9 @@ func (act *action) plan(ctx context.Context, o *operate.Operator) (*operate.Plan
 	case act.Action != dlq.Edit:
 		return o.PlanReferences(ctx, act.Action, act.filter)
 	}
-	draft, err := o.Draft(ctx, act.filter)
+	draft, err := o.FindRecordToEdit(ctx, act.filter)
 	if refusal, ok := errors.AsType[operate.Refusal](err); ok {
-		return o.PlanNothing(dlq.Edit, refusal), nil
+		return o.PlanRefused(dlq.Edit, refusal), nil
 	}
 	if err != nil {
 		return nil, err
@@ -114,26 +114,26 @@ func (a *API) startAction(r *request) error {
 		return err
 	}
 	c := r.connector
-	return a.start(r, report{Kind: actionJob, List: act.List, Action: act.Action}, func(ctx context.Context, j *job, o *operate.Operator) error {
+	return a.startJob(r, jobReport{Kind: actionJob, List: act.List, Action: act.Action}, func(ctx context.Context, j *job, o *operate.Operator) error {
 		var plan *operate.Plan
-		if err := a.count(ctx, j, len(act.filter.IDs) == 0, func() (err error) {
+		if err := a.runCounting(ctx, j, len(act.filter.IDs) == 0, func() (err error) {
 			plan, err = act.plan(ctx, o)
 			return err
 		}); err != nil {
 			return err
 		}
-		j.update(func(r *report) {
-			if r.Outcome, r.Progress = a.show().outcome(plan.Outcome), (operate.Progress{Total: int64(plan.Count)}); !plan.IsEmpty() {
+		j.update(func(r *jobReport) {
+			if r.Outcome, r.Progress = a.viewer().actionResult(plan.ActionResult), (operate.Progress{Total: int64(plan.Count)}); !plan.IsEmpty() {
 				r.State = ready
 			}
 		})
 		if plan.IsEmpty() {
 			return nil
 		}
-		j.settle()
-		defer time.AfterFunc(confirmWithin, func() { j.lapse("the count was not confirmed in time") }).Stop()
-		pace := operate.Pace{Wait: ownerWait, Progress: func(done, all int) {
-			j.update(func(r *report) { r.Progress = operate.Progress{Done: int64(done), Total: int64(all)} })
+		j.markAnswerable()
+		defer time.AfterFunc(confirmWithin, func() { j.cancelIfUnconfirmed("the count was not confirmed in time") }).Stop()
+		pace := operate.ApplyOptions{Wait: ownerWait, Progress: func(done, all int) {
+			j.update(func(r *jobReport) { r.Progress = operate.Progress{Done: int64(done), Total: int64(all)} })
 		}}
 		select {
 		case pace.Rate = <-j.confirmed:
@@ -143,7 +143,7 @@ func (a *API) startAction(r *request) error {
 		outcome, err := plan.Apply(ctx, pace)
 		c.summary.expire()
 		c.letters.expire()
-		j.update(func(r *report) { r.Outcome = a.show().outcome(outcome) })
+		j.update(func(r *jobReport) { r.Outcome = a.viewer().actionResult(outcome) })
 		return err
 	})
 }
@@ -166,13 +166,13 @@ func (a *API) confirmJob(r *request) error {
 	rate := float64(maxRate)
 	if body.Rate != nil {
 		rate = *body.Rate
-	} else if j.show().Action == dlq.Redrive {
+	} else if j.currentReport().Action == dlq.Redrive {
 		rate = defaultRate
 	}
 	if rate < 1 || rate > maxRate {
 		return invalid("rate must be from 1 to %d records a second", maxRate)
 	}
-	j.update(func(r *report) {
+	j.update(func(r *jobReport) {
 		switch {
 		case r.State == ready:
 			r.State = applying
@@ -186,5 +186,5 @@ func (a *API) confirmJob(r *request) error {
 	if err != nil {
 		return err
 	}
-	return answer(r, http.StatusAccepted, j.show())
+	return answer(r, http.StatusAccepted, j.currentReport())
 }

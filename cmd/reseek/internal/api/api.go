@@ -25,7 +25,7 @@ const Prefix = "/api/v1"
 
 const (
 	requestTimeout = 9 * time.Second // which leaves time to answer before the server's own
-	patience       = time.Second     // for each long read of a request, before it answers with its progress
+	maxReadTime       = time.Second     // for each long read of a request, before it answers with its progress
 	maxReads       = 2               // requests that read Kafka at once
 	maxScans       = 2               // reads of a whole topic at once
 	maxStateAge    = 10 * time.Second
@@ -33,7 +33,7 @@ const (
 )
 
 //go:embed openapi.yaml
-var description []byte
+var openAPI []byte
 
 // Connector is what the API needs of one on this instance.
 type Connector interface {
@@ -59,7 +59,7 @@ type API struct {
 	opts      Options
 	cluster   *dlq.Cluster // its own, so that no scan shares a connection with delivery
 	known     knownConnectors
-	clusterID figure[string]
+	clusterID cachedValue[string]
 	mux       *http.ServeMux
 	jobs      jobs
 
@@ -75,9 +75,9 @@ type connector struct {
 	Connector
 	settings *config.Connector // which the rest was made for
 	mapper   *mapping.Mapper   // only to decode
-	mirror   operate.Mirror
-	summary  figure[operate.Status]
-	letters  figure[letterTally]
+	mirror   operate.Cache
+	summary  cachedValue[operate.Status]
+	letters  cachedValue[deadLetterTally]
 }
 
 // New returns an API, which dials Kafka only once it is asked something.
@@ -117,7 +117,7 @@ type route struct {
 func (a *API) routes() []route {
 	const one = "/connectors/{connector}"
 	return []route{
-		{http.MethodGet, "/openapi.yaml", false, describe},
+		{http.MethodGet, "/openapi.yaml", false, serveOpenAPI},
 		{http.MethodGet, "/session", false, a.session},
 		{http.MethodPost, "/reload", true, a.reload},
 		{http.MethodGet, "/connectors", false, a.overviews},
@@ -147,7 +147,7 @@ func (a *API) serve(route route) http.HandlerFunc {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
 		req := &request{Request: r.WithContext(ctx), w: w, caller: CallerOf(ctx)}
-		err := a.findConnector(req)
+		err := a.setConnector(req)
 		if route.changes && req.caller.ReadOnly {
 			err = errReadOnly
 		}
@@ -160,7 +160,7 @@ func (a *API) serve(route route) http.HandlerFunc {
 	}
 }
 
-func (a *API) findConnector(r *request) error {
+func (a *API) setConnector(r *request) error {
 	name := r.PathValue("connector")
 	r.connector = a.connectorNamed(name)
 	if name != "" && r.connector == nil {
@@ -182,30 +182,30 @@ func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 	reply.Error(w, http.StatusNotFound, "there is no such route; "+Prefix+"/openapi.yaml lists them")
 }
 
-func describe(r *request) error {
+func serveOpenAPI(r *request) error {
 	r.w.Header().Set("Content-Type", "application/yaml")
-	_, _ = r.w.Write(description) // it fails only if the client has gone
+	_, _ = r.w.Write(openAPI) // it fails only if the client has gone
 	return nil
 }
 
-// operator returns one that the caller closes.
-func (a *API) operator(c *connector, by string) *operate.Operator {
+// newOperator returns one that the caller closes.
+func (a *API) newOperator(c *connector, by string) *operate.Operator {
 	o := operate.New(a.cluster, a.opts.Config, c.Settings(), by, a.opts.Log)
-	o.Mirror = &c.mirror
+	o.Cache = &c.mirror
 	return o
 }
 
-// read gives a request its turn at Kafka, and an operator that keeps it short.
-func (a *API) read(r *request, use func(context.Context, *operate.Operator) error) error {
+// withReadSlot gives a request its turn at Kafka, and an operator that keeps it short.
+func (a *API) withReadSlot(r *request, use func(context.Context, *operate.Operator) error) error {
 	waiting, cancel := context.WithTimeout(r.Context(), readWait)
 	defer cancel()
-	if a.reads.take(waiting) != nil {
+	if a.reads.acquire(waiting) != nil {
 		return refuse(http.StatusTooManyRequests, "this instance is busy with other searches; try again in a moment")
 	}
 	defer a.reads.release()
-	o := a.operator(r.connector, r.caller.Name)
+	o := a.newOperator(r.connector, r.caller.Name)
 	defer o.Close()
-	o.Patience = patience
+	o.MaxReadTime = maxReadTime
 	err := use(r.Context(), o)
 	if reading, ok := errors.AsType[operate.StillReading](err); ok {
 		return answer(r, http.StatusAccepted, struct {
@@ -218,7 +218,7 @@ func (a *API) read(r *request, use func(context.Context, *operate.Operator) erro
 // slots bounds how many do something at once.
 type slots chan struct{}
 
-func (s slots) take(ctx context.Context) error {
+func (s slots) acquire(ctx context.Context) error {
 	select {
 	case s <- struct{}{}:
 		return nil

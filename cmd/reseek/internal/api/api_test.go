@@ -19,7 +19,7 @@ import (
 )
 
 func TestRoutesAreThoseDescribed(t *testing.T) {
-	described, err := openapi3.NewLoader().LoadFromData(description)
+	described, err := openapi3.NewLoader().LoadFromData(openAPI)
 	if err == nil {
 		err = described.Validate(t.Context())
 	}
@@ -87,9 +87,9 @@ func TestTextThatIsCutShortStaysText(t *testing.T) {
 
 func TestHiddenPayloadsTakeAnswersAndKeyHashesWithThem(t *testing.T) {
 	hiding, backlog := viewer{}, operate.Backlog{KeyHash: "00000000000000ff"}
-	planned := operate.Outcome{Backlogs: []operate.BacklogDiscard{{Backlog: backlog}}}
+	planned := operate.ActionResult{Backlogs: []operate.BacklogDiscard{{Backlog: backlog}}}
 	shown := hiding.destination(operate.Destination{Error: "an answer"}).Error +
-		hiding.backlogs([]operate.Backlog{backlog})[0].KeyHash + hiding.outcome(planned).Backlogs[0].KeyHash
+		hiding.backlogs([]operate.Backlog{backlog})[0].KeyHash + hiding.actionResult(planned).Backlogs[0].KeyHash
 	if shown != "" {
 		t.Errorf("%q is shown", shown)
 	}
@@ -98,7 +98,7 @@ func TestHiddenPayloadsTakeAnswersAndKeyHashesWithThem(t *testing.T) {
 func TestCostlyFigureRestsAndOutlastsAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var (
-			f    figure[int]
+			f    cachedValue[int]
 			runs int
 		)
 		a := &API{ctx: t.Context()}
@@ -121,7 +121,7 @@ func TestCostlyFigureRestsAndOutlastsAFailure(t *testing.T) {
 
 func TestFigureIsOverdueWhileKafkaHangsAndAfterNobodyLooked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f, a := figure[int]{maxRest: maxStateAge}, &API{ctx: t.Context()}
+		f, a := cachedValue[int]{maxInterval: maxStateAge}, &API{ctx: t.Context()}
 		var takes time.Duration
 		overdue := func() bool {
 			delay := takes

@@ -30,11 +30,11 @@ func (a *API) Offsets(ctx context.Context, name string) ([]operate.Offset, error
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if a.reads.take(ctx) != nil {
+	if a.reads.acquire(ctx) != nil {
 		return nil, errors.New("this instance is busy with other searches")
 	}
 	defer a.reads.release()
-	o := a.operator(c, "")
+	o := a.newOperator(c, "")
 	defer o.Close()
 	return o.Offsets(ctx)
 }

@@ -38,7 +38,7 @@ func (k *knownConnectors) update(running func() []Connector) []*connector {
 	var next []*connector
 	if running != nil {
 		for _, c := range running() {
-			next = append(next, k.find(c))
+			next = append(next, k.findOrCreate(c))
 		}
 	}
 	for _, c := range k.all {
@@ -50,7 +50,7 @@ func (k *knownConnectors) update(running func() []Connector) []*connector {
 	return next
 }
 
-func (k *knownConnectors) find(c Connector) *connector {
+func (k *knownConnectors) findOrCreate(c Connector) *connector {
 	settings := c.Settings()
 	for _, known := range k.all {
 		if known.settings == settings {
@@ -61,5 +61,5 @@ func (k *knownConnectors) find(c Connector) *connector {
 	if err != nil { // the connector's target was made with the same call, so this is not expected
 		mapper = &mapping.Mapper{}
 	}
-	return &connector{Connector: c, settings: settings, mapper: mapper, summary: figure[operate.Status]{maxRest: maxStateAge}}
+	return &connector{Connector: c, settings: settings, mapper: mapper, summary: cachedValue[operate.Status]{maxInterval: maxStateAge}}
 }

@@ -31,7 +31,7 @@ func parseDestinationQuery(r *request) (destinationQuery, error) {
 		case name == "search":
 			q.filter.Search = value
 		case name == "state":
-			if q.filter.States, err = operate.ParseDestinationStates(name, items(value)); err != nil {
+			if q.filter.States, err = operate.ParseDestinationStates(name, splitList(value)); err != nil {
 				return q, invalid("%s", err)
 			}
 		case name == "cursor":
@@ -66,12 +66,12 @@ func (a *API) destinations(r *request) error {
 	if err != nil {
 		return err
 	}
-	letters := a.letterTally(r.Context(), r.connector)
-	var counts *operate.LetterCounts
+	letters := a.cachedDeadLetterTally(r.Context(), r.connector)
+	var counts *operate.DeadLetterCounts
 	if letters.value != nil {
 		counts = letters.value.byDestination
 	}
-	return a.read(r, func(ctx context.Context, o *operate.Operator) error {
+	return a.withReadSlot(r, func(ctx context.Context, o *operate.Operator) error {
 		list, err := o.Destinations(ctx, counts)
 		if err != nil {
 			return err
@@ -85,7 +85,7 @@ func (a *API) destinations(r *request) error {
 				continue
 			}
 			if page.Count >= q.skip && len(page.Items) < q.limit {
-				page.Items = append(page.Items, a.show().destination(d))
+				page.Items = append(page.Items, a.viewer().destination(d))
 			}
 			page.Count++
 		}

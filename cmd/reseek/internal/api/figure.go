@@ -10,29 +10,29 @@ import (
 )
 
 const (
-	// restFactor keeps the work on a figure under a tenth of the time, however many ask and however large the topics.
-	restFactor    = 10
-	minRest       = time.Second
-	figureTimeout = 10 * time.Minute
+	// intervalFactor keeps the work on a figure under a tenth of the time, however many ask and however large the topics.
+	intervalFactor    = 10
+	minInterval       = time.Second
+	computeTimeout = 10 * time.Minute
 	// A fresh value may be twice as late as the last one took to get, within these bounds, before it is overdue.
 	minGrace, maxGrace = 5 * time.Second, 20 * time.Second
 )
 
-// figure is a value that is costly to get, and is got again only while somebody asks for it.
-type figure[T any] struct {
-	maxRest time.Duration // unless 0, for a figure that misleads once it is old
+// cachedValue is a value that is costly to get, and is got again only while somebody asks for it.
+type cachedValue[T any] struct {
+	maxInterval time.Duration // unless 0, for a figure that misleads once it is old
 
 	mu      sync.Mutex
-	latest  reading[T]
+	latest  cachedResult[T]
 	began   time.Time
-	due     time.Time
-	trusted time.Time     // until when latest may pass for the present
+	refreshAt     time.Time
+	overdueAt time.Time     // until when latest may pass for the present
 	expired bool          // since the work under way began
 	pending chan struct{} // closed when the work under way ends; nil if there is none
 }
 
-// reading keeps the last value through a failure, with its age.
-type reading[T any] struct {
+// cachedResult keeps the last value through a failure, with its age.
+type cachedResult[T any] struct {
 	value *T
 	asOf  dlq.Time
 	err   string
@@ -41,16 +41,16 @@ type reading[T any] struct {
 }
 
 // get waits a moment for a fresh value, and otherwise returns the last.
-func (f *figure[T]) get(ctx context.Context, a *API, compute func(context.Context) (T, error)) reading[T] {
+func (f *cachedValue[T]) get(ctx context.Context, a *API, compute func(context.Context) (T, error)) cachedResult[T] {
 	f.mu.Lock()
-	if f.pending == nil && time.Now().After(f.due) {
+	if f.pending == nil && time.Now().After(f.refreshAt) {
 		f.pending, f.began, f.expired = make(chan struct{}), time.Now(), false
-		if f.trusted.IsZero() {
-			f.trusted = f.began.Add(minGrace)
+		if f.overdueAt.IsZero() {
+			f.overdueAt = f.began.Add(minGrace)
 		}
 		a.working.Go(func() { f.refresh(a.ctx, compute) })
 	}
-	pending, wait := f.pending, patience-time.Since(f.began)
+	pending, wait := f.pending, maxReadTime-time.Since(f.began)
 	f.mu.Unlock()
 	if pending != nil {
 		select {
@@ -62,35 +62,35 @@ func (f *figure[T]) get(ctx context.Context, a *API, compute func(context.Contex
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	latest := f.latest
-	latest.overdue = time.Now().After(f.trusted)
+	latest.overdue = time.Now().After(f.overdueAt)
 	return latest
 }
 
-func (f *figure[T]) refresh(ctx context.Context, compute func(context.Context) (T, error)) {
-	ctx, cancel := context.WithTimeout(ctx, figureTimeout)
+func (f *cachedValue[T]) refresh(ctx context.Context, compute func(context.Context) (T, error)) {
+	ctx, cancel := context.WithTimeout(ctx, computeTimeout)
 	defer cancel()
 	value, err := compute(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	rest := minRest
+	rest := minInterval
 	if err != nil {
 		f.latest.err = describeError(err)
 	} else {
-		f.latest, rest = reading[T]{value: &value, asOf: dlq.TimeOf(f.began)}, max(rest, restFactor*time.Since(f.began))
+		f.latest, rest = cachedResult[T]{value: &value, asOf: dlq.TimeOf(f.began)}, max(rest, intervalFactor*time.Since(f.began))
 	}
-	rest = min(rest, cmp.Or(f.maxRest, rest))
+	rest = min(rest, cmp.Or(f.maxInterval, rest))
 	if f.expired {
 		rest = 0
 	}
 	grace := min(max(2*time.Since(f.began), minGrace), maxGrace)
-	f.trusted = time.Now().Add(rest + grace)
+	f.overdueAt = time.Now().Add(rest + grace)
 	close(f.pending)
-	f.pending, f.due = nil, time.Now().Add(rest)
+	f.pending, f.refreshAt = nil, time.Now().Add(rest)
 }
 
 // expire has the next caller get a fresh value, as after a change that they will look for.
-func (f *figure[T]) expire() {
+func (f *cachedValue[T]) expire() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.due, f.expired = time.Time{}, true
+	f.refreshAt, f.expired = time.Time{}, true
 }

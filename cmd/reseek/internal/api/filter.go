@@ -15,25 +15,25 @@ const (
 	maxFilterText = 32 << 10
 )
 
-// list says which of a connector's two lists is meant.
-type list string
+// listName says which of a connector's two lists is meant.
+type listName string
 
 const (
-	referenceList  list = "references"
-	deadLetterList list = "dead_letters"
+	referenceList  listName = "references"
+	deadLetterList listName = "dead_letters"
 )
 
-func (l list) check() error {
+func (l listName) check() error {
 	if l != referenceList && l != deadLetterList {
 		return invalid("list is %q; give %s or %s", l, referenceList, deadLetterList)
 	}
 	return nil
 }
 
-// terms are the command line's filters by name, alike in a query and in a body. Commas separate the items of a list.
-type terms map[string]string
+// filterTerms are the command line's filters by name, alike in a query and in a body. Commas separate the items of a list.
+type filterTerms map[string]string
 
-func (a *API) parseFilter(c *connector, of list, given terms) (operate.Filter, error) {
+func (a *API) parseFilter(c *connector, of listName, given filterTerms) (operate.Filter, error) {
 	var text operate.FilterText
 	texts := map[string]*string{"topic": &text.Topic, "key": &text.Key, "error": &text.Error, "cause": &text.Cause, "since": &text.Since, "until": &text.Until}
 	lists := map[string]*[]string{"id": &text.IDs, "reason": &text.Reasons, "status": &text.Statuses}
@@ -49,11 +49,11 @@ func (a *API) parseFilter(c *connector, of list, given terms) (operate.Filter, e
 			err = invalid("%s is longer than %d KiB", name, maxFilterText>>10)
 		// Whether a guess matches would tell what is hidden.
 		case a.opts.Config.Admin.NoPayloads && slices.Contains([]string{"key", "key_hex", "error", "cause"}, name):
-			err = hidden("a search by " + name)
+			err = errPayloadsHidden("a search by " + name)
 		case texts[name] != nil:
 			*texts[name] = value
 		case lists[name] != nil:
-			*lists[name] = items(value)
+			*lists[name] = splitList(value)
 		case name == "destination":
 			text.Destination, err = value, requireDestinations(c)
 		case name == "partition":
@@ -76,7 +76,7 @@ func (a *API) parseFilter(c *connector, of list, given terms) (operate.Filter, e
 	return filter, nil
 }
 
-func items(value string) []string {
+func splitList(value string) []string {
 	items := strings.Split(value, ",")
 	for i := range items {
 		items[i] = strings.TrimSpace(items[i])
@@ -85,7 +85,7 @@ func items(value string) []string {
 }
 
 func parsePartitions(value string) (numbers []int32, err error) {
-	for _, item := range items(value) {
+	for _, item := range splitList(value) {
 		number, err := strconv.ParseUint(item, 10, 31)
 		if err != nil {
 			return nil, invalid("partition %q is not a number; give numbers such as 0,3", item)

@@ -36,12 +36,12 @@ const (
 	cancelled jobState = "cancelled"
 )
 
-// report is what a job shows.
-type report struct {
+// jobReport is what a job shows.
+type jobReport struct {
 	ID        string           `json:"id"`
 	Kind      jobKind          `json:"kind"`
 	Connector string           `json:"connector"`
-	List      list             `json:"list"`
+	List      listName             `json:"list"`
 	Action    dlq.Action       `json:"action,omitzero"`
 	By        string           `json:"by"`
 	Started   dlq.Time         `json:"started"`
@@ -49,39 +49,39 @@ type report struct {
 	Progress  operate.Progress `json:"progress"`
 	Error     string           `json:"error,omitzero"`
 	Groups    *groups          `json:"groups,omitzero"`
-	Outcome   *operate.Outcome `json:"outcome,omitzero"`
+	Outcome   *operate.ActionResult `json:"outcome,omitzero"`
 }
 
-func (r *report) ended() bool { return r.State == done || r.State == failed || r.State == cancelled }
+func (r *jobReport) hasEnded() bool { return r.State == done || r.State == failed || r.State == cancelled }
 
 // job is work that outlasts the request that started it. It lives in this instance's memory.
 type job struct {
 	cancel    context.CancelCauseFunc
 	confirmed chan float64 // takes the rate, once
-	settled   chan struct{}
-	settle    func() // closes settled, once there is a result or a count to confirm
+	answerable   chan struct{}
+	markAnswerable    func() // closes settled, once there is a result or a count to confirm
 
 	mu        sync.Mutex
-	report    report
-	abandoned *time.Timer // of a scan; put back whenever somebody looks
+	report    jobReport
+	abandonTimer *time.Timer // of a scan; put back whenever somebody looks
 }
 
-func (j *job) update(change func(*report)) {
+func (j *job) update(change func(*jobReport)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(&j.report)
 }
 
-func (j *job) show() report {
+func (j *job) currentReport() jobReport {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.report
 }
 
-// stopped is the cause of a job's end that is no failure.
-type stopped string
+// cancelReason is the cause of a job's end that is no failure.
+type cancelReason string
 
-func (s stopped) Error() string { return string(s) }
+func (s cancelReason) Error() string { return string(s) }
 
 type jobs struct {
 	mu  sync.Mutex
@@ -94,9 +94,9 @@ func (js *jobs) add(j *job) error {
 	defer js.mu.Unlock()
 	var live, ended, unconfirmed []*job
 	for _, other := range js.all {
-		switch r := other.show(); {
+		switch r := other.currentReport(); {
 		case r.Kind != j.report.Kind:
-		case r.ended():
+		case r.hasEnded():
 			ended = append(ended, other)
 		default:
 			if live = append(live, other); r.State == ready {
@@ -104,7 +104,7 @@ func (js *jobs) add(j *job) error {
 			}
 		}
 	}
-	if len(live) >= maxLiveJobs && !slices.ContainsFunc(unconfirmed, func(other *job) bool { return other.lapse("newer actions took its place") }) {
+	if len(live) >= maxLiveJobs && !slices.ContainsFunc(unconfirmed, func(other *job) bool { return other.cancelIfUnconfirmed("newer actions took its place") }) {
 		return refuse(http.StatusTooManyRequests, "%d %ss are under way on this instance; wait for one to end, or cancel one", len(live), j.report.Kind)
 	}
 	forgotten := ended[:max(len(ended)-maxEndedJobs, 0)]
@@ -112,12 +112,12 @@ func (js *jobs) add(j *job) error {
 	return nil
 }
 
-// lapse ends a job that waits to be confirmed, and reports false for any other.
-func (j *job) lapse(why string) (lapsed bool) {
-	j.update(func(r *report) {
+// cancelIfUnconfirmed ends a job that waits to be confirmed, and reports false for any other.
+func (j *job) cancelIfUnconfirmed(why string) (lapsed bool) {
+	j.update(func(r *jobReport) {
 		if lapsed = r.State == ready; lapsed {
 			r.State, r.Error = cancelled, "nothing was changed: "+why+"; count again"
-			j.cancel(stopped(r.Error))
+			j.cancel(cancelReason(r.Error))
 		}
 	})
 	return lapsed
@@ -131,32 +131,32 @@ func (js *jobs) list() []*job {
 
 func (js *jobs) find(id string) (*job, error) {
 	for _, j := range js.list() {
-		if j.show().ID == id {
+		if j.currentReport().ID == id {
 			return j, nil
 		}
 	}
 	return nil, refuse(http.StatusNotFound, "this instance knows no such job; it has restarted, or the job is old, or another instance has it")
 }
 
-// start runs work as a job, and answers with its report. Most jobs are so quick that this is already their result.
-func (a *API) start(r *request, about report, work func(context.Context, *job, *operate.Operator) error) error {
+// startJob runs work as a job, and answers with its report. Most jobs are so quick that this is already their result.
+func (a *API) startJob(r *request, about jobReport, work func(context.Context, *job, *operate.Operator) error) error {
 	const quick = 250 * time.Millisecond
 	about.ID, about.Connector, about.By = rand.Text(), r.connector.Settings().Name, r.caller.Name
 	about.Started, about.State = dlq.TimeOf(time.Now()), queued
 	ctx, cancel := context.WithCancelCause(a.ctx)
-	j := &job{report: about, cancel: cancel, confirmed: make(chan float64, 1), settled: make(chan struct{})}
-	j.settle = sync.OnceFunc(func() { close(j.settled) })
+	j := &job{report: about, cancel: cancel, confirmed: make(chan float64, 1), answerable: make(chan struct{})}
+	j.markAnswerable = sync.OnceFunc(func() { close(j.answerable) })
 	if err := a.jobs.add(j); err != nil {
 		cancel(nil)
 		return err
 	}
 	a.working.Go(func() {
-		defer j.settle()
+		defer j.markAnswerable()
 		defer cancel(nil)
-		o := a.operator(r.connector, r.caller.Name)
+		o := a.newOperator(r.connector, r.caller.Name)
 		defer o.Close()
 		o.Progress = func(p operate.Progress) {
-			j.update(func(r *report) {
+			j.update(func(r *jobReport) {
 				if r.State == counting {
 					r.Progress = p
 				}
@@ -165,15 +165,15 @@ func (a *API) start(r *request, about report, work func(context.Context, *job, *
 		j.end(ctx, work(ctx, j, o))
 	})
 	select {
-	case <-j.settled:
+	case <-j.answerable:
 	case <-time.After(quick):
 	}
-	return answer(r, http.StatusAccepted, j.show())
+	return answer(r, http.StatusAccepted, j.currentReport())
 }
 
 func (j *job) end(ctx context.Context, err error) {
-	j.update(func(r *report) {
-		why := stopped("the instance is stopping")
+	j.update(func(r *jobReport) {
+		why := cancelReason("the instance is stopping")
 		switch {
 		case err == nil:
 			r.State = done
@@ -186,27 +186,27 @@ func (j *job) end(ctx context.Context, err error) {
 	})
 }
 
-// count runs a job's reading, in its turn if that is of a whole topic.
-func (a *API) count(ctx context.Context, j *job, whole bool, read func() error) error {
+// runCounting runs a job's reading, in its turn if that is of a whole topic.
+func (a *API) runCounting(ctx context.Context, j *job, whole bool, read func() error) error {
 	if whole {
-		if err := a.scans.take(ctx); err != nil {
+		if err := a.scans.acquire(ctx); err != nil {
 			return err
 		}
 		defer a.scans.release()
 	}
-	j.update(func(r *report) { r.State = counting })
+	j.update(func(r *jobReport) { r.State = counting })
 	return read()
 }
 
 func (a *API) listJobs(r *request) error {
-	reports := []report{}
+	reports := []jobReport{}
 	for _, j := range slices.Backward(a.jobs.list()) {
-		shown := j.show()
+		shown := j.currentReport()
 		shown.Groups = nil // they can be large
 		reports = append(reports, shown)
 	}
 	return answer(r, http.StatusOK, struct {
-		Items []report `json:"items"`
+		Items []jobReport `json:"items"`
 	}{reports})
 }
 
@@ -215,12 +215,12 @@ func (a *API) showJob(r *request) error {
 	if err != nil {
 		return err
 	}
-	j.update(func(*report) {
-		if j.abandoned != nil {
-			j.abandoned.Reset(scanAbandoned)
+	j.update(func(*jobReport) {
+		if j.abandonTimer != nil {
+			j.abandonTimer.Reset(abandonScanAfter)
 		}
 	})
-	return answer(r, http.StatusOK, j.show())
+	return answer(r, http.StatusOK, j.currentReport())
 }
 
 func (a *API) cancelJob(r *request) error {
@@ -228,11 +228,11 @@ func (a *API) cancelJob(r *request) error {
 	if err != nil {
 		return err
 	}
-	if j.show().Kind == actionJob && r.caller.ReadOnly {
+	if j.currentReport().Kind == actionJob && r.caller.ReadOnly {
 		return errReadOnly
 	}
-	if why := "cancelled by " + r.caller.Name; !j.lapse(why) {
-		j.cancel(stopped(why))
+	if why := "cancelled by " + r.caller.Name; !j.cancelIfUnconfirmed(why) {
+		j.cancel(cancelReason(why))
 	}
-	return answer(r, http.StatusAccepted, j.show())
+	return answer(r, http.StatusAccepted, j.currentReport())
 }

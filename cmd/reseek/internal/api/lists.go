@@ -18,8 +18,8 @@ type pageQuery struct {
 	resolved bool
 }
 
-func (a *API) parsePage(r *request, of list) (pageQuery, error) {
-	q, given := pageQuery{limit: defaultPage}, terms{}
+func (a *API) parsePage(r *request, of listName) (pageQuery, error) {
+	q, given := pageQuery{limit: defaultPage}, filterTerms{}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return q, invalid("the query cannot be read: %s", err)
@@ -59,13 +59,13 @@ func (a *API) references(r *request) error {
 	if err != nil {
 		return err
 	}
-	return a.read(r, func(ctx context.Context, o *operate.Operator) error {
+	return a.withReadSlot(r, func(ctx context.Context, o *operate.Operator) error {
 		page, err := o.PageOfReferences(ctx, q.filter, q.cursor, q.limit)
 		if err != nil {
 			return err
 		}
-		shown := a.show().references(page.References)
-		if a.show().payloads {
+		shown := a.viewer().references(page.References)
+		if a.viewer().payloads {
 			keys := o.Keys(ctx, page.References)
 			for i, ref := range page.References {
 				shown[i].Key = showKey(keys[ref.ID])
@@ -76,7 +76,7 @@ func (a *API) references(r *request) error {
 			Next         string            `json:"next,omitzero"`
 			Backlogs     []operate.Backlog `json:"backlogs,omitzero"`
 			BacklogCount int               `json:"backlog_count,omitzero"`
-		}{shown, page.Next, a.show().backlogs(page.Backlogs[:min(len(page.Backlogs), q.limit)]), len(page.Backlogs)})
+		}{shown, page.Next, a.viewer().backlogs(page.Backlogs[:min(len(page.Backlogs), q.limit)]), len(page.Backlogs)})
 	})
 }
 
@@ -85,14 +85,14 @@ func (a *API) deadLetters(r *request) error {
 	if err != nil {
 		return err
 	}
-	return a.read(r, func(ctx context.Context, o *operate.Operator) error {
-		page, err := o.PageOfLetters(ctx, q.filter, q.resolved, q.cursor, q.limit)
+	return a.withReadSlot(r, func(ctx context.Context, o *operate.Operator) error {
+		page, err := o.PageOfDeadLetters(ctx, q.filter, q.resolved, q.cursor, q.limit)
 		if err != nil {
 			return err
 		}
 		shown := make([]deadLetter, len(page.Letters))
 		for i, l := range page.Letters {
-			shown[i] = a.show().deadLetter(l)
+			shown[i] = a.viewer().deadLetter(l)
 		}
 		return answer(r, http.StatusOK, struct {
 			Items    []deadLetter     `json:"items"`

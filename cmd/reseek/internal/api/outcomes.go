@@ -30,13 +30,13 @@ func (a *API) outcomes(r *request) error {
 	if q.filter.Key == nil {
 		return invalid("outcomes are found by key; give key or key_hex")
 	}
-	return a.read(r, func(ctx context.Context, o *operate.Operator) error {
+	return a.withReadSlot(r, func(ctx context.Context, o *operate.Operator) error {
 		page, err := o.OutcomesOfKey(ctx, q.filter.Key, q.filter.Until, q.limit)
 		if err != nil {
 			return err
 		}
 		for i, item := range page.Items {
-			page.Items[i] = a.show().recordOutcome(item)
+			page.Items[i] = a.viewer().recordOutcome(item)
 		}
 		return answer(r, http.StatusOK, page)
 	})

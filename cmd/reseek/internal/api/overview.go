@@ -19,9 +19,9 @@ type (
 		Instance   string       `json:"instance"`
 		ReadOnly   bool         `json:"read_only"`
 		Payloads   bool         `json:"payloads"`
-		Connectors []capability `json:"connectors"`
+		Connectors []connectorFeatures `json:"connectors"`
 	}
-	capability struct {
+	connectorFeatures struct {
 		Name               string   `json:"name"`
 		Topics             []string `json:"topics"`
 		Copies             bool     `json:"copies"`
@@ -33,10 +33,10 @@ type (
 )
 
 func (a *API) session(r *request) error {
-	s := session{Version: a.opts.Version, Instance: a.opts.Instance, ReadOnly: r.caller.ReadOnly, Payloads: a.show().payloads}
+	s := session{Version: a.opts.Version, Instance: a.opts.Instance, ReadOnly: r.caller.ReadOnly, Payloads: a.viewer().payloads}
 	for _, c := range a.connectors() {
 		settings := c.Settings()
-		s.Connectors = append(s.Connectors, capability{
+		s.Connectors = append(s.Connectors, connectorFeatures{
 			Name: settings.Name, Topics: settings.Topics, Mapped: settings.Mapping.HasExpressions(),
 			Destinations: settings.Destinations.By != "", Outcomes: settings.Outcomes.Enabled,
 			Copies: !settings.Storage.NoCopies, DeadLetterPayloads: !settings.Storage.NoDeadLetterPayloads,
@@ -49,7 +49,7 @@ type (
 	overview struct {
 		Name        string       `json:"name"`
 		All         *summary     `json:"all_instances,omitzero"`
-		DeadLetters *letterTally `json:"dead_letters,omitzero"`
+		DeadLetters *deadLetterTally `json:"dead_letters,omitzero"`
 		Here        instance     `json:"this_instance"`
 		Error       string       `json:"error,omitzero"`
 	}
@@ -76,12 +76,12 @@ type (
 		Destinations  *operate.DestinationSummary `json:"destinations,omitzero"`
 		StaleConfigs  []operate.StaleConfig       `json:"stale_configs,omitzero"`
 	}
-	letterTally struct {
+	deadLetterTally struct {
 		AsOf   dlq.Time        `json:"as_of"`
 		Count  int             `json:"count"`
 		Causes []operate.Cause `json:"causes"`
 
-		byDestination *operate.LetterCounts
+		byDestination *operate.DeadLetterCounts
 	}
 	instance struct {
 		State       supervisor.State `json:"state"`
@@ -115,7 +115,7 @@ func (a *API) overview(r *request) error {
 func (a *API) overviewOf(ctx context.Context, c *connector) overview {
 	shown := overview{Name: c.Settings().Name, Here: instanceOf(c)}
 	status := c.summary.get(ctx, a, func(ctx context.Context) (operate.Status, error) {
-		o := a.operator(c, "")
+		o := a.newOperator(c, "")
 		defer o.Close()
 		return o.Summary(ctx)
 	})
@@ -136,12 +136,12 @@ func (a *API) overviewOf(ctx context.Context, c *connector) overview {
 	if s.Failures == nil {
 		return shown
 	}
-	shown.All.References, shown.All.Oldest, shown.All.Commands, shown.All.Causes = s.References, s.Oldest, s.Commands, a.show().causes(s.Errors)
+	shown.All.References, shown.All.Oldest, shown.All.Commands, shown.All.Causes = s.References, s.Oldest, s.Commands, a.viewer().causes(s.Errors)
 	shown.All.Underway = s.Underway
 	shown.All.Backlogs, shown.All.OldestBacklog, shown.All.Destinations = s.Backlogs, s.OldestBacklog, s.Destinations
-	letters := a.letterTally(ctx, c)
+	letters := a.cachedDeadLetterTally(ctx, c)
 	if letters.value != nil {
-		shown.DeadLetters = &letterTally{AsOf: letters.asOf, Count: letters.value.Count, Causes: letters.value.Causes}
+		shown.DeadLetters = &deadLetterTally{AsOf: letters.asOf, Count: letters.value.Count, Causes: letters.value.Causes}
 	}
 	if shown.Error == "" {
 		shown.Error = letters.err
@@ -149,27 +149,27 @@ func (a *API) overviewOf(ctx context.Context, c *connector) overview {
 	return shown
 }
 
-// letterTally returns the latest count of the dead letters, and starts another if that is due.
-func (a *API) letterTally(ctx context.Context, c *connector) reading[letterTally] {
-	return c.letters.get(ctx, a, func(ctx context.Context) (letterTally, error) { return a.tallyLetters(ctx, c) })
+// cachedDeadLetterTally returns the latest count of the dead letters, and starts another if that is due.
+func (a *API) cachedDeadLetterTally(ctx context.Context, c *connector) cachedResult[deadLetterTally] {
+	return c.letters.get(ctx, a, func(ctx context.Context) (deadLetterTally, error) { return a.tallyDeadLetters(ctx, c) })
 }
 
-func (a *API) tallyLetters(ctx context.Context, c *connector) (letterTally, error) {
-	if err := a.scans.take(ctx); err != nil {
-		return letterTally{}, err
+func (a *API) tallyDeadLetters(ctx context.Context, c *connector) (deadLetterTally, error) {
+	if err := a.scans.acquire(ctx); err != nil {
+		return deadLetterTally{}, err
 	}
 	defer a.scans.release()
-	o := a.operator(c, "")
+	o := a.newOperator(c, "")
 	defer o.Close()
-	tally := letterTally{byDestination: &operate.LetterCounts{}}
+	tally := deadLetterTally{byDestination: &operate.DeadLetterCounts{}}
 	var causes operate.Causes
-	_, err := o.DeadLetters(ctx, operate.Filter{}, false, func(l operate.Letter) error {
+	_, err := o.DeadLetters(ctx, operate.Filter{}, false, func(l operate.DeadLetter) error {
 		tally.Count++
 		tally.byDestination.Add(l)
-		causes.AddLetter(l)
+		causes.AddDeadLetter(l)
 		return nil
 	})
-	shown := a.show().causes(causes.Sorted())
+	shown := a.viewer().causes(causes.Sorted())
 	tally.Causes = shown[:min(len(shown), commonestCauses)]
 	return tally, err
 }

@@ -19,13 +19,13 @@ func (a *API) setPaused(paused bool) func(*request) error {
 
 // pause runs a pause or a resumption, and answers once the owners have confirmed, or else with how many have.
 func (a *API) pause(r *request, set func(*operate.Operator) (operate.Pause, error)) error {
-	if err := slots(a.opts.Pausing).take(r.Context()); err != nil {
+	if err := slots(a.opts.Pausing).acquire(r.Context()); err != nil {
 		return err
 	}
 	defer slots(a.opts.Pausing).release()
-	o := a.operator(r.connector, r.caller.Name)
+	o := a.newOperator(r.connector, r.caller.Name)
 	defer o.Close()
-	o.Patience = patience
+	o.MaxReadTime = maxReadTime
 	p, err := set(o)
 	r.connector.summary.expire()
 	if err != nil && !errors.Is(err, operate.ErrUnanswered) {

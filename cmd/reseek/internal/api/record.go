@@ -33,13 +33,13 @@ func (a *API) record(r *request) error {
 	if err != nil {
 		return invalid("%s", err)
 	}
-	return a.read(r, func(ctx context.Context, o *operate.Operator) error {
+	return a.withReadSlot(r, func(ctx context.Context, o *operate.Operator) error {
 		l, err := o.Locate(ctx, id)
 		if err != nil {
 			return err
 		}
-		show := a.show()
-		shown := record{ID: l.ID, Standing: l.Standing, Behind: show.references(l.Behind), DeadLetters: []deadLetter{}, Commands: l.Commands, PayloadIn: l.From}
+		show := a.viewer()
+		shown := record{ID: l.ID, Standing: l.Standing, Behind: show.references(l.WaitingBehind), DeadLetters: []deadLetter{}, Commands: l.Commands, PayloadIn: l.From}
 		shown.Destination, shown.Uncertain, shown.LetterMayBeGone = l.Destination, l.Uncertain, l.LetterMayBeGone
 		shown.Outcome = show.recordOutcome(l.Outcome)
 		if l.Backlog != nil {

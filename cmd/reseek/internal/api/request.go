@@ -103,7 +103,7 @@ const ReadOnlyMessage = "this token is read-only; a change needs admin.token"
 
 var errReadOnly = refusal{http.StatusForbidden, ReadOnlyMessage}
 
-func hidden(what string) error {
+func errPayloadsHidden(what string) error {
 	return refuse(http.StatusForbidden, "admin.payloads is false, so %s is not allowed here; use the command line", what)
 }
 
@@ -113,7 +113,7 @@ func answerError(w http.ResponseWriter, err error) {
 	case errors.As(err, &r):
 	case errors.Is(err, operate.ErrBadCursor):
 		r.status = http.StatusBadRequest
-	case errors.As(err, new(operate.Unknown)):
+	case errors.As(err, new(operate.UnknownRecord)):
 		r.status = http.StatusNotFound
 	case errors.Is(err, operate.ErrNeverRan), errors.As(err, new(dlq.NeedsOperator)):
 		r.status = http.StatusConflict

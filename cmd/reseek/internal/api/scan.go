@@ -7,8 +7,8 @@ import (
 	"reseek/cmd/reseek/internal/operate"
 )
 
-// scanAbandoned ends a scan whose page was closed. A browser may let a hidden page ask only once a minute.
-const scanAbandoned = 90 * time.Second
+// abandonScanAfter ends a scan whose page was closed. A browser may let a hidden page ask only once a minute.
+const abandonScanAfter = 90 * time.Second
 
 type groups struct {
 	Count  int             `json:"count"`
@@ -17,8 +17,8 @@ type groups struct {
 
 func (a *API) startScan(r *request) error {
 	body, err := decode[struct {
-		List     list  `json:"list"`
-		Filter   terms `json:"filter"`
+		List     listName  `json:"list"`
+		Filter   filterTerms `json:"filter"`
 		Resolved bool  `json:"resolved"`
 	}](r)
 	if err == nil {
@@ -31,26 +31,26 @@ func (a *API) startScan(r *request) error {
 	if err != nil {
 		return err
 	}
-	return a.start(r, report{Kind: scanJob, List: body.List}, func(ctx context.Context, j *job, o *operate.Operator) error {
-		j.update(func(*report) {
-			j.abandoned = time.AfterFunc(scanAbandoned, func() { j.cancel(stopped("nobody was waiting for the result")) })
+	return a.startJob(r, jobReport{Kind: scanJob, List: body.List}, func(ctx context.Context, j *job, o *operate.Operator) error {
+		j.update(func(*jobReport) {
+			j.abandonTimer = time.AfterFunc(abandonScanAfter, func() { j.cancel(cancelReason("nobody was waiting for the result")) })
 		})
-		return a.count(ctx, j, true, func() error {
-			causes, count, err := a.group(ctx, o, body.List, filter, body.Resolved)
+		return a.runCounting(ctx, j, true, func() error {
+			causes, count, err := a.groupByCause(ctx, o, body.List, filter, body.Resolved)
 			if err == nil {
-				j.update(func(r *report) { r.Groups, r.Progress.Done = &groups{Count: count, Causes: causes}, r.Progress.Total })
+				j.update(func(r *jobReport) { r.Groups, r.Progress.Done = &groups{Count: count, Causes: causes}, r.Progress.Total })
 			}
 			return err
 		})
 	})
 }
 
-func (a *API) group(ctx context.Context, o *operate.Operator, of list, filter operate.Filter, resolved bool) (_ []operate.Cause, count int, err error) {
+func (a *API) groupByCause(ctx context.Context, o *operate.Operator, of listName, filter operate.Filter, resolved bool) (_ []operate.Cause, count int, err error) {
 	var causes operate.Causes
 	if of == referenceList {
 		err = o.EachReference(ctx, filter, func(r operate.Reference) { count++; causes.AddReference(r) })
 	} else {
-		_, err = o.DeadLetters(ctx, filter, resolved, func(l operate.Letter) error { count++; causes.AddLetter(l); return nil })
+		_, err = o.DeadLetters(ctx, filter, resolved, func(l operate.DeadLetter) error { count++; causes.AddDeadLetter(l); return nil })
 	}
-	return a.show().causes(causes.Sorted()), count, err
+	return a.viewer().causes(causes.Sorted()), count, err
 }

@@ -22,14 +22,14 @@ const (
 // or a target said passes through it, so that one place can hide all that.
 type viewer struct{ payloads bool }
 
-func (a *API) show() viewer { return viewer{payloads: !a.opts.Config.Admin.NoPayloads} }
+func (a *API) viewer() viewer { return viewer{payloads: !a.opts.Config.Admin.NoPayloads} }
 
 // failure is what references and dead letters have in common.
 type failure struct {
 	ID          string          `json:"id"`
 	Version     operate.Version `json:"version"`
 	Destination string          `json:"destination,omitzero"`
-	Key         *data           `json:"key,omitzero"`
+	Key         *jsonBytes           `json:"key,omitzero"`
 	State       string          `json:"state"`
 	Reason      dlq.Reason      `json:"reason,omitzero"`
 	Attempts    int32           `json:"attempts"`
@@ -61,7 +61,7 @@ func (v viewer) failure(id dlq.ID, version operate.Version, state string, ref *d
 	f := failure{ID: id.String(), Version: version, State: state, Reason: ref.Reason, Attempts: ref.Attempts, Status: ref.Status, Reopened: ref.Generation != 0}
 	f.Destination = ref.Destination
 	if v.payloads {
-		f.Error = cut(ref.Error, maxField)
+		f.Error = truncate(ref.Error, maxField)
 	}
 	return f
 }
@@ -85,7 +85,7 @@ func (v viewer) references(refs []operate.Reference) []reference {
 	return shown
 }
 
-func (v viewer) deadLetter(l operate.Letter) deadLetter {
+func (v viewer) deadLetter(l operate.DeadLetter) deadLetter {
 	shown := deadLetter{failure: v.failure(l.ID, l.Version(), string(l.State), &l.Reference), Written: l.Written, ResolvedBy: l.ResolvedBy, ResolvedAt: l.ResolvedAt}
 	if l.LastOffset > l.ID.Offset {
 		shown.LastOffset = l.LastOffset
@@ -115,7 +115,7 @@ func (v viewer) backlogs(all []operate.Backlog) (shown []operate.Backlog) {
 	return shown
 }
 
-func (v viewer) outcome(o operate.Outcome) *operate.Outcome {
+func (v viewer) actionResult(o operate.ActionResult) *operate.ActionResult {
 	o.Backlogs = slices.Clone(o.Backlogs)
 	for i := range o.Backlogs {
 		o.Backlogs[i].Backlog = v.backlog(o.Backlogs[i].Backlog)
@@ -148,21 +148,21 @@ func (v viewer) causes(all []operate.Cause) []operate.Cause {
 }
 
 type payload struct {
-	Key         *data    `json:"key"`
+	Key         *jsonBytes    `json:"key"`
 	Headers     []header `json:"headers"`
 	HeaderCount int      `json:"header_count"`
-	Value       *data    `json:"value"`
+	Value       *jsonBytes    `json:"value"`
 	Size        int      `json:"size"`
 
 	// What a Schema Registry makes of them, where that differs.
-	DecodedKey   *data  `json:"decoded_key,omitzero"`
-	DecodedValue *data  `json:"decoded_value,omitzero"`
+	DecodedKey   *jsonBytes  `json:"decoded_key,omitzero"`
+	DecodedValue *jsonBytes  `json:"decoded_value,omitzero"`
 	DecodeError  string `json:"decode_error,omitzero"`
 }
 
 type header struct {
 	Name  string `json:"name"`
-	Value *data  `json:"value"`
+	Value *jsonBytes  `json:"value"`
 }
 
 func (v viewer) payload(r *dlq.Record) *payload {
@@ -171,25 +171,25 @@ func (v viewer) payload(r *dlq.Record) *payload {
 	}
 	p := &payload{Key: showData(r.Key, maxField), Headers: []header{}, HeaderCount: len(r.Headers), Value: showData(r.Value, maxValue), Size: len(r.Value)}
 	for _, h := range r.Headers[:min(len(r.Headers), maxHeaders)] {
-		p.Headers = append(p.Headers, header{cut(h.Key, maxField), showData(h.Value, maxField)})
+		p.Headers = append(p.Headers, header{truncate(h.Key, maxField), showData(h.Value, maxField)})
 	}
 	return p
 }
 
-// data is bytes: as text if they are UTF-8, and otherwise in base64.
-type data struct {
+// jsonBytes is bytes: as text if they are UTF-8, and otherwise in base64.
+type jsonBytes struct {
 	Text      *string `json:"text,omitzero"`
 	Base64    *string `json:"base64,omitzero"`
 	Truncated bool    `json:"truncated,omitzero"`
 }
 
-func showKey(key []byte) *data { return showData(key, operate.MaxKeyPreview) }
+func showKey(key []byte) *jsonBytes { return showData(key, operate.MaxKeyPreview) }
 
-func showData(b []byte, most int) *data {
+func showData(b []byte, most int) *jsonBytes {
 	if b == nil {
 		return nil
 	}
-	d, text := &data{Truncated: len(b) > most}, b
+	d, text := &jsonBytes{Truncated: len(b) > most}, b
 	if d.Truncated {
 		for b, text = b[:most], b[:most]; most-len(text) < utf8.UTFMax-1 && !utf8.Valid(text); { // the cut may have split a character
 			text = text[:len(text)-1]
@@ -204,7 +204,7 @@ func showData(b []byte, most int) *data {
 }
 
 // bytes never returns nil without an error, since nil stands for no value at all.
-func (d *data) bytes() (value []byte, err error) {
+func (d *jsonBytes) bytes() (value []byte, err error) {
 	switch {
 	case d.Truncated || (d.Text == nil) == (d.Base64 == nil):
 		return nil, invalid("value takes either text or base64, and must be whole")
@@ -217,7 +217,7 @@ func (d *data) bytes() (value []byte, err error) {
 	return value, nil
 }
 
-func cut(text string, most int) string {
+func truncate(text string, most int) string {
 	if len(text) <= most {
 		return text
 	}

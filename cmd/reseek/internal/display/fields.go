@@ -18,15 +18,15 @@ func (f *Fields) Add(label, format string, args ...any) {
 	room, line := f.Columns-labelWidth, ""
 	for word := range strings.SplitSeq(Line(fmt.Sprintf(format, args...)), " ") {
 		if room > 0 && line != "" && textWidth(line+word) > room {
-			f.put(label, line)
+			f.writeLine(label, line)
 			label, line = "", ""
 		}
 		line += word + " "
 	}
-	f.put(label, line)
+	f.writeLine(label, line)
 }
 
-func (f *Fields) put(label, line string) {
+func (f *Fields) writeLine(label, line string) {
 	fmt.Fprintf(&f.text, "%-*s%s\n", labelWidth, label, strings.TrimRight(line, " "))
 }
 

@@ -31,7 +31,7 @@ func (p *Progress) Set(done, all int) {
 	const length = 30
 	filled := length * min(done, all) / all
 	line := fmt.Sprintf("[%s%s] %d of %d", strings.Repeat("#", filled), strings.Repeat("-", length-filled), done, all)
-	fmt.Fprint(p.out, "\r"+cut(line, p.columns-1)+"\x1b[K")
+	fmt.Fprint(p.out, "\r"+truncate(line, p.columns-1)+"\x1b[K")
 	p.nextDraw, p.drawn = time.Now().Add(drawInterval), true
 }
 

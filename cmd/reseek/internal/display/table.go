@@ -14,7 +14,7 @@ type Table struct {
 	columns int
 	held    [][]string
 	widths  []int
-	settled bool
+	flushed bool
 	rows    int
 }
 
@@ -29,7 +29,7 @@ func (t *Table) Row(cells ...string) error {
 	for i, cell := range cells {
 		cells[i] = Line(cell)
 	}
-	if t.rows++; t.settled {
+	if t.rows++; t.flushed {
 		return t.write(cells)
 	}
 	if t.held = append(t.held, cells); t.rows < sampleRows {
@@ -44,7 +44,7 @@ func (t *Table) Flush() error {
 		return nil
 	}
 	held := t.held
-	t.held, t.settled = nil, true
+	t.held, t.flushed = nil, true
 	for _, row := range held {
 		for i, cell := range row {
 			t.widths[i] = max(t.widths[i], textWidth(cell))
@@ -68,7 +68,7 @@ func (t *Table) write(cells []string) error {
 	}
 	text := strings.TrimRight(line.String(), " ")
 	if t.columns > 0 {
-		text = cut(text, max(t.columns, textWidth(cells[0])+1))
+		text = truncate(text, max(t.columns, textWidth(cells[0])+1))
 	}
 	_, err := io.WriteString(t.out, text+"\n")
 	return err

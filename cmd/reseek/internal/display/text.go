@@ -98,8 +98,8 @@ func textWidth(text string) (columns int) {
 	return columns
 }
 
-// cut shortens text to this many columns, unless that is 0.
-func cut(text string, columns int) string {
+// truncate shortens text to this many columns, unless that is 0.
+func truncate(text string, columns int) string {
 	if columns <= 0 || textWidth(text) <= columns {
 		return text
 	}

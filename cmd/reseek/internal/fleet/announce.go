@@ -17,7 +17,7 @@ import (
 const (
 	announceEvery   = operate.StaleConfigLifetime / 3
 	announceTimeout = 15 * time.Second
-	farewellTimeout = 2 * time.Second // so that it adds little to a stop
+	finalPostTimeout = 2 * time.Second // so that it adds little to a stop
 	maxAnnouncing   = 4               // connectors at once
 	maxErrorBytes   = 1000
 )
@@ -40,7 +40,7 @@ func (a *announcer) wake() {
 }
 
 // run writes nothing as long as the config has always been in force.
-func (a *announcer) run(ctx context.Context, current func() *view) {
+func (a *announcer) run(ctx context.Context, current func() *snapshot) {
 	announced := false
 	for ctx.Err() == nil {
 		if v := current(); v.state.isStale() || announced {
@@ -54,12 +54,12 @@ func (a *announcer) run(ctx context.Context, current func() *view) {
 		}
 	}
 	if announced {
-		a.post(context.WithoutCancel(ctx), farewellTimeout, current(), State{})
+		a.post(context.WithoutCancel(ctx), finalPostTimeout, current(), State{})
 	}
 }
 
 // post tries once. What it could not write is repeated later, or lapses.
-func (a *announcer) post(ctx context.Context, timeout time.Duration, v *view, state State) {
+func (a *announcer) post(ctx context.Context, timeout time.Duration, v *snapshot, state State) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	stale := dlq.StaleConfig{
@@ -72,7 +72,7 @@ func (a *announcer) post(ctx context.Context, timeout time.Duration, v *view, st
 	}
 }
 
-func postToAll(ctx context.Context, v *view, stale dlq.StaleConfig) error {
+func postToAll(ctx context.Context, v *snapshot, stale dlq.StaleConfig) error {
 	cluster, err := dlq.Connect(v.config.Kafka)
 	if err != nil {
 		return err

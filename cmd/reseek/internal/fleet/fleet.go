@@ -30,7 +30,7 @@ type Options struct {
 	// The rest is for a fleet that has the process to itself, and is otherwise nil.
 	Load        Loader
 	SetLogLevel func(config.LogLevel)
-	Govern      func(context.Context, []*config.Connector, *slog.Logger) // tunes memory for them until the context ends
+	TuneMemory      func(context.Context, []*config.Connector, *slog.Logger) // tunes memory for them until the context ends
 }
 
 // Fleet is a process's connectors. Its methods are safe for concurrent use.
@@ -41,16 +41,16 @@ type Fleet struct {
 	supervisor *supervisor.Supervisor
 	reloads    *metrics.Reloads
 	announcer  *announcer
-	view       atomic.Pointer[view]
+	latest       atomic.Pointer[snapshot]
 
-	// turn has one slot, and whoever holds it may change the fleet and use what follows.
-	turn          chan struct{}
+	// changeLock has one slot, and whoever holds it may change the fleet and use what follows.
+	changeLock          chan struct{}
 	members       map[string]*member
-	stopGoverning context.CancelFunc
+	stopMemoryTuning context.CancelFunc
 }
 
-// view is the fleet at one moment. It never changes.
-type view struct {
+// snapshot is the fleet at one moment. It never changes.
+type snapshot struct {
 	config     *config.Config
 	connectors []*supervisor.Connector // sorted by name
 	state      State
@@ -60,9 +60,9 @@ type view struct {
 func New(ctx context.Context, opts Options) (*Fleet, error) {
 	f := &Fleet{
 		opts: opts, supervisor: supervisor.New(opts.Log), announcer: newAnnouncer(opts.Log),
-		turn: make(chan struct{}, 1), members: map[string]*member{}, stopGoverning: func() {},
+		changeLock: make(chan struct{}, 1), members: map[string]*member{}, stopMemoryTuning: func() {},
 	}
-	setups, err := f.prepare(opts.Config, func(string) bool { return true })
+	setups, err := f.makeTargets(opts.Config, func(string) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func New(ctx context.Context, opts Options) (*Fleet, error) {
 		f.add(setup)
 	}
 	f.publish(opts.Config, newState())
-	f.govern()
+	f.restartMemoryTuning()
 	f.logWarnings(opts.Config)
 	return f, nil
 }
@@ -82,8 +82,8 @@ func New(ctx context.Context, opts Options) (*Fleet, error) {
 // Run returns nil once the connectors have drained, or [supervisor.ErrAllFailed].
 func (f *Fleet) Run() error {
 	var helpers sync.WaitGroup
-	helpers.Go(func() { reloadSecrets(f.ctx, func() *config.Config { return f.view.Load().config }, f.opts.Log) })
-	helpers.Go(func() { f.announcer.run(f.ctx, f.view.Load) })
+	helpers.Go(func() { followSecrets(f.ctx, func() *config.Config { return f.latest.Load().config }, f.opts.Log) })
+	helpers.Go(func() { f.announcer.run(f.ctx, f.latest.Load) })
 	err := f.supervisor.Run(f.ctx)
 	f.stop()
 	helpers.Wait()
@@ -91,37 +91,37 @@ func (f *Fleet) Run() error {
 }
 
 // Connectors returns those of the moment, sorted by name. The caller must not change the slice.
-func (f *Fleet) Connectors() []*supervisor.Connector { return f.view.Load().connectors }
+func (f *Fleet) Connectors() []*supervisor.Connector { return f.latest.Load().connectors }
 
 // State says how the fleet stands to its config files.
-func (f *Fleet) State() State { return f.view.Load().state }
+func (f *Fleet) State() State { return f.latest.Load().state }
 
 func (f *Fleet) runs(name string) bool { return f.opts.Only == "" || f.opts.Only == name }
 
 func (f *Fleet) publish(cfg *config.Config, state State) {
-	next := &view{config: cfg, state: state}
+	next := &snapshot{config: cfg, state: state}
 	for i := range cfg.Connectors {
 		if m := f.members[cfg.Connectors[i].Name]; m != nil {
 			next.connectors = append(next.connectors, m.connector)
 		}
 	}
-	f.view.Store(next)
+	f.latest.Store(next)
 	f.announcer.wake()
 }
 
-// govern has memory tuned for the present connectors.
-func (f *Fleet) govern() {
-	if f.opts.Govern == nil {
+// restartMemoryTuning has memory tuned for the present connectors.
+func (f *Fleet) restartMemoryTuning() {
+	if f.opts.TuneMemory == nil {
 		return
 	}
 	var settings []*config.Connector
 	for _, c := range f.Connectors() {
 		settings = append(settings, c.Settings())
 	}
-	f.stopGoverning()
+	f.stopMemoryTuning()
 	ctx, stop := context.WithCancel(f.ctx)
-	f.stopGoverning = stop
-	go f.opts.Govern(ctx, settings, f.opts.Log)
+	f.stopMemoryTuning = stop
+	go f.opts.TuneMemory(ctx, settings, f.opts.Log)
 }
 
 func (f *Fleet) logWarnings(cfg *config.Config) {

@@ -9,9 +9,9 @@ import (
 	"reseek/config"
 )
 
-// reloadSecrets keeps secrets equal to their files until ctx ends. It polls, since
+// followSecrets keeps secrets equal to their files until ctx ends. It polls, since
 // file watches miss a second quick write and end for good when a file is removed.
-func reloadSecrets(ctx context.Context, current func() *config.Config, log *slog.Logger) {
+func followSecrets(ctx context.Context, current func() *config.Config, log *slog.Logger) {
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
@@ -22,8 +22,8 @@ func reloadSecrets(ctx context.Context, current func() *config.Config, log *slog
 	}
 }
 
-// reloadTable does the same for a connector's table of destinations, and the files that its rows name.
-func reloadTable(ctx context.Context, destinations *config.Destinations, measured *metrics.Table, log *slog.Logger) {
+// followTableFile does the same for a connector's table of destinations, and the files that its rows name.
+func followTableFile(ctx context.Context, destinations *config.Destinations, measured *metrics.Table, log *slog.Logger) {
 	for tick := time.Tick(500 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():

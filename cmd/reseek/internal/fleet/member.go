@@ -15,15 +15,15 @@ import (
 // member is a connector and all that was started or registered for it.
 type member struct {
 	connector *supervisor.Connector
-	measured  metrics.Connector
-	measure   func(sink.Sink) sink.Sink
+	metrics  metrics.Connector
+	withMetrics   func(sink.Sink) sink.Sink
 	ctx       context.Context
 	stop      context.CancelFunc
-	dropTable func()
+	stopFollowingTable func()
 }
 
-// prepare makes the targets of the wanted connectors that this process runs: all of them, or none.
-func (f *Fleet) prepare(cfg *config.Config, wanted func(name string) bool) ([]supervisor.Setup, error) {
+// makeTargets makes the targets of the wanted connectors that this process runs: all of them, or none.
+func (f *Fleet) makeTargets(cfg *config.Config, wanted func(name string) bool) ([]supervisor.Setup, error) {
 	var setups []supervisor.Setup
 	for i := range cfg.Connectors {
 		if settings := &cfg.Connectors[i]; f.runs(settings.Name) && wanted(settings.Name) {
@@ -48,7 +48,7 @@ func (f *Fleet) prepare(cfg *config.Config, wanted func(name string) bool) ([]su
 func (f *Fleet) makeTarget(setup *supervisor.Setup) (err error) {
 	var out *target.Target
 	if own := f.opts.Sinks[setup.Settings.Name]; own != nil {
-		out, err = target.Around(own, setup.Settings)
+		out, err = target.FromSink(own, setup.Settings)
 	} else {
 		out, err = target.New(setup.Config, setup.Settings)
 	}
@@ -60,21 +60,21 @@ func (f *Fleet) makeTarget(setup *supervisor.Setup) (err error) {
 
 func (f *Fleet) add(setup supervisor.Setup) {
 	name := setup.Settings.Name
-	m := &member{measured: metrics.ForConnector(f.opts.Metrics, name)}
+	m := &member{metrics: metrics.ForConnector(f.opts.Metrics, name)}
 	m.ctx, m.stop = context.WithCancel(f.ctx)
-	m.measure = m.measured.Sinks()
-	setup.Target = m.measure(setup.Target)
-	m.connector = f.supervisor.Add(setup, m.measured.KafkaHook())
-	m.measured.Watch(m.connector.Status)
-	m.measured.WatchLetters(m.ctx, m.connector.Status, m.connector.CountDeadLetters, f.opts.Log.With("connector", name))
+	m.withMetrics = m.metrics.Sinks()
+	setup.Target = m.withMetrics(setup.Target)
+	m.connector = f.supervisor.Add(setup, m.metrics.KafkaHook())
+	m.metrics.Watch(m.connector.Status)
+	m.metrics.WatchDeadLetters(m.ctx, m.connector.Status, m.connector.CountDeadLetters, f.opts.Log.With("connector", name))
 	f.followTable(m, setup.Settings)
 	f.members[name] = m
 }
 
 func (f *Fleet) replace(m *member, setup supervisor.Setup) {
-	setup.Target = m.measure(setup.Target)
+	setup.Target = m.withMetrics(setup.Target)
 	m.connector.Replace(setup)
-	m.dropTable()
+	m.stopFollowingTable()
 	f.followTable(m, setup.Settings)
 }
 
@@ -83,20 +83,20 @@ func (f *Fleet) remove(name string) {
 	delete(f.members, name)
 	m.connector.Remove()
 	m.stop()
-	m.dropTable()
-	m.measured.Remove()
+	m.stopFollowingTable()
+	m.metrics.Remove()
 }
 
 func (f *Fleet) followTable(m *member, settings *config.Connector) {
-	m.dropTable = func() {}
+	m.stopFollowingTable = func() {}
 	destinations := &settings.Destinations
 	if destinations.Table() == nil {
 		return
 	}
 	ctx, stop := context.WithCancel(m.ctx)
-	measured := m.measured.Table(destinations)
-	go reloadTable(ctx, destinations, measured, f.opts.Log.With("connector", settings.Name))
-	m.dropTable = func() {
+	measured := m.metrics.Table(destinations)
+	go followTableFile(ctx, destinations, measured, f.opts.Log.With("connector", settings.Name))
+	m.stopFollowingTable = func() {
 		stop()
 		measured.Remove()
 	}

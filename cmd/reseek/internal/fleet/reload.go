@@ -49,19 +49,19 @@ var ErrStopping = errors.New("this instance is stopping")
 // Reload reads the config again, and applies all of it or none. It returns once the connectors that
 // differ have been told to drain or start, and does not wait for that. by says who or what asked.
 func (f *Fleet) Reload(ctx context.Context, by string) (Result, error) {
-	return f.reload(ctx, request{by: by, load: f.opts.Load})
+	return f.reload(ctx, reloadRequest{by: by, load: f.opts.Load})
 }
 
-type request struct {
+type reloadRequest struct {
 	by      string
 	load    Loader
 	isRetry bool // so a refusal that is already known is not reported again
 }
 
-func (f *Fleet) reload(ctx context.Context, r request) (Result, error) {
+func (f *Fleet) reload(ctx context.Context, r reloadRequest) (Result, error) {
 	select {
-	case f.turn <- struct{}{}:
-		defer func() { <-f.turn }()
+	case f.changeLock <- struct{}{}:
+		defer func() { <-f.changeLock }()
 	case <-ctx.Done():
 		return Result{}, fmt.Errorf("wait for another reload to end: %w", ctx.Err())
 	}
@@ -73,7 +73,7 @@ func (f *Fleet) reload(ctx context.Context, r request) (Result, error) {
 	case errors.Is(err, errStillChanging):
 		return Result{}, err
 	case err != nil:
-		f.refuse(r, err)
+		f.recordRefusal(r, err)
 		return Result{}, Refusal{err}
 	}
 	return f.apply(r.by, changes, setups), nil
@@ -81,7 +81,7 @@ func (f *Fleet) reload(ctx context.Context, r request) (Result, error) {
 
 // plan does all that can fail, and changes nothing.
 func (f *Fleet) plan(load Loader) (*config.Changes, []supervisor.Setup, error) {
-	inForce := f.view.Load().config
+	inForce := f.latest.Load().config
 	next, err := load(inForce)
 	if err != nil {
 		return nil, nil, err
@@ -90,12 +90,12 @@ func (f *Fleet) plan(load Loader) (*config.Changes, []supervisor.Setup, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	setups, err := f.prepare(changes.Config, func(name string) bool { return f.members[name] == nil || changes.Changed[name] != nil })
+	setups, err := f.makeTargets(changes.Config, func(name string) bool { return f.members[name] == nil || changes.Changed[name] != nil })
 	return changes, setups, err
 }
 
-func (f *Fleet) refuse(r request, err error) {
-	now := f.view.Load()
+func (f *Fleet) recordRefusal(r reloadRequest, err error) {
+	now := f.latest.Load()
 	state := now.state
 	if r.isRetry && state.Error == err.Error() {
 		return
@@ -139,7 +139,7 @@ func (f *Fleet) apply(by string, changes *config.Changes, setups []supervisor.Se
 	state.NeedsRestart = changes.NeedRestart
 	f.publish(changes.Config, state)
 	if len(setups)+len(result.Removed) > 0 {
-		f.govern()
+		f.restartMemoryTuning()
 	}
 	f.reloads.Applied(len(changes.NeedRestart))
 	f.logWarnings(changes.Config)

@@ -56,7 +56,7 @@ func (w *Watcher) reload(ctx context.Context, f *Fleet, digest [sha256.Size]byte
 		}
 		return cfg, err
 	}
-	_, err := f.reload(ctx, request{by: "watch", load: load, isRetry: digest == w.loaded})
+	_, err := f.reload(ctx, reloadRequest{by: "watch", load: load, isRetry: digest == w.loaded})
 	if !errors.Is(err, errStillChanging) {
 		w.loaded = digest
 	}

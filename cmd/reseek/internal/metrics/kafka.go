@@ -17,7 +17,7 @@ import (
 type kafkaHook struct {
 	connections           prometheus.Gauge
 	connects, throttled   prometheus.Counter
-	connectErrors, broken prometheus.Counter
+	connectErrors, requestErrors prometheus.Counter
 	bytesSent, bytesRead  prometheus.Counter
 	duration              *prometheus.HistogramVec
 }
@@ -44,7 +44,7 @@ func (c Connector) KafkaHook() kgo.Hook {
 		throttled: create.NewCounter(prometheus.CounterOpts{
 			Name: "reseek_kafka_throttled_seconds_total", Help: "Time for which brokers' quotas held requests back.",
 		}),
-		connectErrors: failures.WithLabelValues("connect"), broken: failures.WithLabelValues("request"),
+		connectErrors: failures.WithLabelValues("connect"), requestErrors: failures.WithLabelValues("request"),
 		bytesSent: bytes.WithLabelValues("sent"), bytesRead: bytes.WithLabelValues("received"),
 		duration: create.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "reseek_kafka_request_duration_seconds", Help: "Time that a broker took to answer. A fetch includes its wait for new records.",
@@ -56,7 +56,7 @@ func (c Connector) KafkaHook() kgo.Hook {
 func (h *kafkaHook) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, conn net.Conn, err error) {
 	if err == nil {
 		h.connects.Inc()
-	} else if !givenUp(err) {
+	} else if !wasCancelled(err) {
 		h.connectErrors.Inc()
 	}
 	if conn != nil { // also when its first exchange failed, for it is then reported as closed
@@ -71,8 +71,8 @@ func (h *kafkaHook) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, exchange kgo.Br
 	h.bytesRead.Add(float64(exchange.BytesRead))
 	if err := exchange.Err(); err == nil {
 		h.duration.WithLabelValues(apiName(kmsg.Key(key))).Observe(exchange.DurationE2E().Seconds())
-	} else if !givenUp(err) {
-		h.broken.Inc()
+	} else if !wasCancelled(err) {
+		h.requestErrors.Inc()
 	}
 }
 
@@ -80,8 +80,8 @@ func (h *kafkaHook) OnBrokerThrottle(_ kgo.BrokerMetadata, interval time.Duratio
 	h.throttled.Add(max(interval, 0).Seconds())
 }
 
-// givenUp reports whether reseek itself ended the exchange.
-func givenUp(err error) bool {
+// wasCancelled reports whether reseek itself ended the exchange.
+func wasCancelled(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, kgo.ErrClientClosed)
 }
 

@@ -15,9 +15,9 @@ import (
 
 const (
 	// A count reads whole topics, so the rest after it keeps counting to about a hundredth of the time.
-	countRestFactor = 100
-	minCountRest    = 10 * time.Second
-	maxCountRest    = 15 * time.Minute
+	countIntervalFactor = 100
+	minCountInterval    = 10 * time.Second
+	maxCountInterval    = 15 * time.Minute
 	countTimeout    = 5 * time.Minute
 )
 
@@ -26,12 +26,12 @@ var (
 	lettersCounted    = describe("reseek_unresolved_dead_letters_timestamp_seconds", "When they were counted.")
 )
 
-// WatchLetters reports the last result of count. A scrape starts the next when it is due, and does not wait for it.
-func (c Connector) WatchLetters(ctx context.Context, status func() supervisor.Status, count func(context.Context) (int, error), log *slog.Logger) {
-	c.registry.MustRegister(&letterCounter{ctx: ctx, status: status, count: count, log: log})
+// WatchDeadLetters reports the last result of count. A scrape starts the next when it is due, and does not wait for it.
+func (c Connector) WatchDeadLetters(ctx context.Context, status func() supervisor.Status, count func(context.Context) (int, error), log *slog.Logger) {
+	c.registry.MustRegister(&deadLetterCounter{ctx: ctx, status: status, count: count, log: log})
 }
 
-type letterCounter struct {
+type deadLetterCounter struct {
 	ctx    context.Context
 	status func() supervisor.Status
 	count  func(context.Context) (int, error)
@@ -44,13 +44,13 @@ type letterCounter struct {
 	countedAt time.Time // zero if letters is not known
 }
 
-func (*letterCounter) Describe(to chan<- *prometheus.Desc) {
+func (*deadLetterCounter) Describe(to chan<- *prometheus.Desc) {
 	to <- unresolvedLetters
 	to <- lettersCounted
 }
 
 // Collect leaves the work to the owners of a topic's first partition, since every instance would find the same.
-func (l *letterCounter) Collect(to chan<- prometheus.Metric) {
+func (l *deadLetterCounter) Collect(to chan<- prometheus.Metric) {
 	responsible := slices.ContainsFunc(l.status().Snapshot.Partitions, func(p connector.PartitionSnapshot) bool { return p.Partition.Number == 0 })
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -68,7 +68,7 @@ func (l *letterCounter) Collect(to chan<- prometheus.Metric) {
 	}
 }
 
-func (l *letterCounter) recount() {
+func (l *deadLetterCounter) recount() {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(l.ctx, countTimeout)
 	defer cancel()
@@ -79,7 +79,7 @@ func (l *letterCounter) recount() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.counting = false
-	l.due = time.Now().Add(min(max(countRestFactor*time.Since(began), minCountRest), maxCountRest))
+	l.due = time.Now().Add(min(max(countIntervalFactor*time.Since(began), minCountInterval), maxCountInterval))
 	l.letters, l.countedAt = letters, began
 	if err != nil {
 		l.countedAt = time.Time{}

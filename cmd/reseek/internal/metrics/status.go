@@ -40,11 +40,11 @@ var (
 )
 
 // Watch reports, at each scrape, what status returns.
-func (c Connector) Watch(status func() supervisor.Status) { c.registry.MustRegister(watcher(status)) }
+func (c Connector) Watch(status func() supervisor.Status) { c.registry.MustRegister(statusCollector(status)) }
 
-type watcher func() supervisor.Status
+type statusCollector func() supervisor.Status
 
-func (watcher) Describe(to chan<- *prometheus.Desc) {
+func (statusCollector) Describe(to chan<- *prometheus.Desc) {
 	for _, d := range []*prometheus.Desc{
 		state, stalled, targetDown, failing, lastDelivery, partitions, events, deadLetters, lag, unfinished, maxLag, references, oldestAge, headroom,
 		waiting, inFlightLimit, pace, scopesDown,
@@ -55,7 +55,7 @@ func (watcher) Describe(to chan<- *prometheus.Desc) {
 }
 
 // Collect gives every value of each label, since rate() misses the first step of a new series.
-func (w watcher) Collect(to chan<- prometheus.Metric) {
+func (w statusCollector) Collect(to chan<- prometheus.Metric) {
 	status, out := w(), samples(to)
 	for _, s := range []supervisor.State{
 		supervisor.Starting, supervisor.Running, supervisor.Stalled, supervisor.Paused, supervisor.Restarting, supervisor.Failed,

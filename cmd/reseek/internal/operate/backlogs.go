@@ -34,8 +34,8 @@ type Backlog struct {
 	stored dlq.Backlog
 }
 
-// Whose says for people which records a readable backlog holds.
-func (b *Backlog) Whose() string { return b.stored.String() }
+// DescribeRecords says for people which records a readable backlog holds.
+func (b *Backlog) DescribeRecords() string { return b.stored.String() }
 
 // backlogsOf returns those of a partition, by their first offsets. All that cannot be read count as one, which comes last.
 func backlogsOf(source dlq.Partition, ledger *dlq.Ledger) (backlogs []Backlog) {
@@ -62,14 +62,14 @@ func keyHashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
 // Backlogs returns those that may hold a record which f picks, by partition.
 func (o *Operator) Backlogs(ctx context.Context, f Filter) ([]Backlog, error) {
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.pickBacklogs(&f), nil
 }
 
-func (s *survey) pickBacklogs(f *Filter) (picked []Backlog) {
+func (s *referenceSnapshot) pickBacklogs(f *Filter) (picked []Backlog) {
 	for _, source := range s.sources() {
 		for _, b := range s.backlogs[source] {
 			if f.mayPickFrom(&b) {
@@ -85,7 +85,7 @@ func (s *survey) pickBacklogs(f *Filter) (picked []Backlog) {
 func (f *Filter) mayPickFrom(b *Backlog) bool {
 	noAnswer := func(r StatusRange) bool { return r.Low == 0 }
 	switch {
-	case !f.picksPartition(b.source), len(f.IDs) > 0 && !f.namesFrom(b.source.At(b.stored.From)):
+	case !f.picksPartition(b.source), len(f.IDs) > 0 && !f.hasIDFrom(b.source.At(b.stored.From)):
 		return false
 	case b.Kind == UnreadableBacklog:
 		return true
@@ -94,14 +94,14 @@ func (f *Filter) mayPickFrom(b *Backlog) bool {
 	case f.Key != nil && b.Kind == KeyBacklog && dlq.HashKey(f.Key) != b.stored.KeyHash:
 		return false
 	}
-	return anyOf(f.States, dlq.Waiting) && len(f.Reasons) == 0 && f.Error == "" &&
+	return allows(f.States, dlq.Waiting) && len(f.Reasons) == 0 && f.Error == "" &&
 		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, noAnswer)) &&
 		(f.Cause == "" || f.Cause == causeOf(dlq.Waiting.String(), &dlq.Reference{}).id()) &&
 		(f.Until.IsZero() || b.Opened < dlq.TimeOf(f.Until))
 }
 
-// namesFrom reports whether f has the ID first, or a later one of its partition.
-func (f *Filter) namesFrom(first dlq.ID) bool {
+// hasIDFrom reports whether f has the ID first, or a later one of its partition.
+func (f *Filter) hasIDFrom(first dlq.ID) bool {
 	for id := range f.IDs {
 		if id.Partition == first.Partition && id.Offset >= first.Offset {
 			return true
@@ -110,8 +110,8 @@ func (f *Filter) namesFrom(first dlq.ID) bool {
 	return false
 }
 
-// unreadableBacklog describes the first that cannot be read, or returns "".
-func (s *survey) unreadableBacklog() string {
+// describeUnreadableBacklog describes the first that cannot be read, or returns "".
+func (s *referenceSnapshot) describeUnreadableBacklog() string {
 	for _, b := range s.pickBacklogs(&Filter{}) {
 		if b.Kind == UnreadableBacklog {
 			return fmt.Sprintf("a backlog of %s cannot be read, so this release cannot deliver that partition; use the one that wrote it: %s", b.Partition, b.Problem)
@@ -143,7 +143,7 @@ func backlogKeysOf(source dlq.Partition, r *dlq.Reference) [2]backlogKey {
 
 // backlogFinder tells which backlog a source record waits in. A replay asks that of millions, among thousands of backlogs.
 type backlogFinder struct {
-	survey *survey
+	snapshot *referenceSnapshot
 	namers namers
 
 	byKey     map[backlogKey]*Backlog
@@ -152,7 +152,7 @@ type backlogFinder struct {
 
 func (f *backlogFinder) index() {
 	f.byKey, f.templates = map[backlogKey]*Backlog{}, map[dlq.Partition][]string{}
-	for _, b := range f.survey.pickBacklogs(&Filter{}) {
+	for _, b := range f.snapshot.pickBacklogs(&Filter{}) {
 		f.byKey[b.key()] = &b
 		if by := b.stored.DestinationBy; !slices.Contains(f.templates[b.source], by) {
 			f.templates[b.source] = append(f.templates[b.source], by)
@@ -176,14 +176,14 @@ func (f *backlogFinder) find(r *dlq.Record) (first *Backlog) {
 			}
 		}
 	}
-	if all := f.survey.backlogs[source]; first == nil && len(all) > 0 && all[len(all)-1].Kind == UnreadableBacklog {
+	if all := f.snapshot.backlogs[source]; first == nil && len(all) > 0 && all[len(all)-1].Kind == UnreadableBacklog {
 		return &all[len(all)-1]
 	}
 	return first
 }
 
-// backlogOver returns a backlog whose range has id in it, whichever records it picks there, or nil.
-func (s *survey) backlogOver(id dlq.ID) *Backlog {
+// backlogSpanning returns a backlog whose range has id in it, whichever records it picks there, or nil.
+func (s *referenceSnapshot) backlogSpanning(id dlq.ID) *Backlog {
 	backlogs := s.backlogs[id.Partition]
 	i := slices.IndexFunc(backlogs, func(b Backlog) bool { return b.stored.From <= id.Offset })
 	if i < 0 {

@@ -6,13 +6,13 @@ import (
 	"reseek/dlq"
 )
 
-func surveyOfBacklogs(backlogs ...dlq.Backlog) *survey {
+func surveyOfBacklogs(backlogs ...dlq.Backlog) *referenceSnapshot {
 	ledger := dlq.NewLedger()
 	for i, b := range backlogs {
 		b.TopicID, b.DestinationBy = dlq.TopicID{1}, "{header.tenant}"
 		ledger.Apply(dlq.Write{Backlog: &dlq.BacklogWrite{ID: dlq.BacklogID{Serial: int64(i)}, Backlog: &b}}.Change(orders, 0))
 	}
-	return &survey{ledgers: map[dlq.Partition]*dlq.Ledger{orders: ledger}, backlogs: map[dlq.Partition][]Backlog{orders: backlogsOf(orders, ledger)}}
+	return &referenceSnapshot{ledgers: map[dlq.Partition]*dlq.Ledger{orders: ledger}, backlogs: map[dlq.Partition][]Backlog{orders: backlogsOf(orders, ledger)}}
 }
 
 func backlogOf(destination string, key []byte, from int64) dlq.Backlog {
@@ -20,7 +20,7 @@ func backlogOf(destination string, key []byte, from int64) dlq.Backlog {
 }
 
 func TestARecordIsFoundInTheFirstBacklogThatCoversIt(t *testing.T) {
-	finder := backlogFinder{survey: surveyOfBacklogs(
+	finder := backlogFinder{snapshot: surveyOfBacklogs(
 		backlogOf("acme", nil, 50), backlogOf("acme", []byte("ann"), 10), backlogOf("acme", []byte("bob"), 70), backlogOf("bolt", []byte("ann"), 20),
 	)}
 	for _, tc := range []struct {
@@ -58,7 +58,7 @@ func TestDiscardOfAKeyEndsWhereItsDestinationsBacklogBegins(t *testing.T) {
 		"the key alone, whose later records stay": {Filter{Key: []byte("ann")}, 49, 99},
 		"with its destination":                    {Filter{}, 99, 99},
 	} {
-		plan := &Plan{Outcome: Outcome{Action: dlq.Discard}}
+		plan := &Plan{ActionResult: ActionResult{Action: dlq.Discard}}
 		plan.addBacklogs(s.pickBacklogs(&tc.filter), &tc.filter, commits)
 		if acme, bolt := plan.Backlogs[0].LastOffset, plan.Backlogs[1].LastOffset; acme != tc.acme || bolt != tc.bolt {
 			t.Errorf("%s: the discards end at %d and %d", name, acme, bolt)

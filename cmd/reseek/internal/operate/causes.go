@@ -33,7 +33,7 @@ const (
 )
 
 // The error and the pattern of the causes that are too rare for a group of their own. No error has that pattern.
-const various, variousPattern = "(various)", "0"
+const variousError, variousPattern = "(various)", "0"
 
 // Causes groups failures. The zero value is ready for use.
 type Causes struct {
@@ -65,8 +65,8 @@ func (c *Causes) AddReference(r Reference) {
 	}
 }
 
-// AddLetter counts a dead letter.
-func (c *Causes) AddLetter(l Letter) { c.add(l.Reference.Reason.String(), l.ID, &l.Reference) }
+// AddDeadLetter counts a dead letter.
+func (c *Causes) AddDeadLetter(l DeadLetter) { c.add(l.Reference.Reason.String(), l.ID, &l.Reference) }
 
 func (c *Causes) add(kind string, id dlq.ID, ref *dlq.Reference) *Cause {
 	if c.groups == nil {
@@ -85,7 +85,7 @@ func (c *Causes) add(kind string, id dlq.ID, ref *dlq.Reference) *Cause {
 	if group.Count < 1<<(len(c.groups)/maxCauses) {
 		c.countRare(key)
 		if c.groups[rest] == nil {
-			group.ID, group.Count, group.Error = "", 0, various
+			group.ID, group.Count, group.Error = "", 0, variousError
 			c.groups[rest] = group
 		}
 		c.groups[rest].Count++

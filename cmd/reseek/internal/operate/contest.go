@@ -10,31 +10,31 @@ import (
 // Of the redrives and discards of one dead letter, the first in the reference topic wins. An owner refuses
 // a redrive that comes later. A discard needs no owner, so its sender reads the topic to learn how it fared.
 
-// attempt is a redrive or a discard that has been stored.
-type attempt struct {
+// storedRedrive is a redrive or a discard that has been stored.
+type storedRedrive struct {
 	id         dlq.ID
 	resolution dlq.Resolution
 }
 
-// verdict is what has been done about a dead letter.
-type verdict struct {
-	state LetterState
-	choice
+// deadLetterStatus is what has been done about a dead letter.
+type deadLetterStatus struct {
+	state DeadLetterState
+	decision
 	token int64
 	at    dlq.Time
 }
 
-// verdictOn judges the dead letter with this Letter at an offset of the dead-letter topic.
-func (s *survey) verdictOn(letter, offset int64) verdict {
+// statusOf judges the dead letter with this Letter at an offset of the dead-letter topic.
+func (s *referenceSnapshot) statusOf(letter, offset int64) deadLetterStatus {
 	stored, known := s.resolutions.get(letter)
 	covered := known && offset <= stored.through
-	if first := s.redriving[letter]; first != nil && (!covered || !stored.choice.Value().final) {
-		return verdict{state: Queued, choice: choiceOf(first), token: first.Token}
+	if first := s.waitingRedrives[letter]; first != nil && (!covered || !stored.decision.Value().final) {
+		return deadLetterStatus{state: Queued, decision: decisionOf(first), token: first.Token}
 	}
 	if !covered {
-		return verdict{state: Unresolved}
+		return deadLetterStatus{state: Unresolved}
 	}
-	v := verdict{state: Redriven, choice: stored.choice.Value(), token: stored.token, at: stored.at}
+	v := deadLetterStatus{state: Redriven, decision: stored.decision.Value(), token: stored.token, at: stored.at}
 	if v.action == dlq.Discard {
 		v.state = Discarded
 	}
@@ -42,7 +42,7 @@ func (s *survey) verdictOn(letter, offset int64) verdict {
 }
 
 // describe says who won and with what. It uses opening for a letter that is resolved, with the state in place of its verb.
-func (v verdict) describe(opening string) string {
+func (v deadLetterStatus) describe(opening string) string {
 	with := ""
 	if v.edited {
 		with = " with a new value"
@@ -54,50 +54,50 @@ func (v verdict) describe(opening string) string {
 }
 
 const (
-	already   = "already %s"
-	meanwhile = "%s meanwhile"
+	alreadyFormat   = "already %s"
+	meanwhileFormat = "%s meanwhile"
 )
 
-// grants reports whether the winner did just what the loser wanted, who then has nothing to put right.
-func (v verdict) grants(wanted choice) bool {
+// satisfies reports whether the winner did just what the loser wanted, who then has nothing to put right.
+func (v deadLetterStatus) satisfies(wanted decision) bool {
 	return v.action == wanted.action && !v.edited && !wanted.edited
 }
 
-// lose counts a dead letter that someone else has dealt with.
-func (c *courier) lose(id dlq.ID, wanted choice, winner verdict) {
-	if winner.grants(wanted) {
-		c.skip(winner.describe(meanwhile), id)
+// countAlreadyResolved counts a dead letter that someone else has dealt with.
+func (c *commandSender) countAlreadyResolved(id dlq.ID, wanted decision, winner deadLetterStatus) {
+	if winner.satisfies(wanted) {
+		c.countSkipped(winner.describe(meanwhileFormat), id)
 	} else {
-		c.refuse(winner.describe(meanwhile), id)
+		c.countRefused(winner.describe(meanwhileFormat), id)
 	}
 }
 
-// explainRedrives finds out who came before the redrives that owners have refused and, with
+// countLosingRedrives finds out who came before the redrives that owners have refused and, with
 // no instance running, before those that wait. It works after an interruption too.
-func (c *courier) explainRedrives(ctx context.Context) error {
-	if len(c.turnedDown) == 0 && (c.result.Running || len(c.redrives) == 0) {
+func (c *commandSender) countLosingRedrives(ctx context.Context) error {
+	if len(c.refusedRedrives) == 0 && (c.result.Running || len(c.redrives) == 0) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	s, err := c.o.survey(ctx)
+	s, err := c.o.readReferences(ctx)
 	if err != nil {
 		return fmt.Errorf("find out who came first; dlq show says so for each record: %w", err)
 	}
-	beaten := func(a attempt) bool {
-		v := s.verdictOn(a.resolution.Letter, a.resolution.Offset)
+	beaten := func(a storedRedrive) bool {
+		v := s.statusOf(a.resolution.Letter, a.resolution.Offset)
 		if v.state == Unresolved || v.token == a.resolution.Token || v.token == 0 && v.by == a.resolution.By {
 			return false // an earlier release stores no token
 		}
-		c.lose(a.id, choiceOf(&a.resolution), v)
+		c.countAlreadyResolved(a.id, decisionOf(&a.resolution), v)
 		return true
 	}
-	for _, a := range c.turnedDown {
+	for _, a := range c.refusedRedrives {
 		if !beaten(a) {
-			c.refuse(whyChanged, a.id)
+			c.countRefused(whyChanged, a.id)
 		}
 	}
-	c.turnedDown = nil
+	c.refusedRedrives = nil
 	for commandID, a := range c.redrives {
 		if !c.result.Running && beaten(a) {
 			delete(c.outstanding, commandID)
@@ -107,8 +107,8 @@ func (c *courier) explainRedrives(ctx context.Context) error {
 	return nil
 }
 
-// discardLetters stores discards, and counts each by whether it came first.
-func (c *courier) discardLetters(ctx context.Context, discards []dlq.Resolved) error {
+// storeDiscards stores discards, and counts each by whether it came first.
+func (c *commandSender) storeDiscards(ctx context.Context, discards []dlq.Resolved) error {
 	// An interruption waits for the write, or nobody would know whether it was made.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
@@ -116,19 +116,19 @@ func (c *courier) discardLetters(ctx context.Context, discards []dlq.Resolved) e
 	if stored == 0 {
 		return writeErr
 	}
-	s, err := c.o.surveyPast(ctx, discards[:stored])
+	s, err := c.o.readReferencesPast(ctx, discards[:stored])
 	if err != nil {
 		return fmt.Errorf("%d discards were stored, and it is not known whether they came first; dlq list --resolved says: %w", stored, err)
 	}
 	var winners []dlq.Resolved
 	for _, d := range discards[:stored] {
 		own := d.Resolution
-		v := s.verdictOn(own.Letter, own.Offset)
+		v := s.statusOf(own.Letter, own.Offset)
 		if v.token == own.Token {
-			c.applied(1)
+			c.countApplied(1)
 			continue
 		}
-		c.lose(d.ID, choiceOf(&own), v)
+		c.countAlreadyResolved(d.ID, decisionOf(&own), v)
 		// Compaction keeps the last value of a key, which is now the loser's. A queued redrive's owner writes over it.
 		if first, known := s.resolutions.get(own.Letter); known && v.state != Queued {
 			winners = append(winners, dlq.Resolved{ID: d.ID, Resolution: dlq.Resolution{
@@ -144,14 +144,14 @@ func (c *courier) discardLetters(ctx context.Context, discards []dlq.Resolved) e
 	return err
 }
 
-// surveyPast returns a survey that has read the discards. A new leader can report an end that is short of them.
-func (o *Operator) surveyPast(ctx context.Context, discards []dlq.Resolved) (*survey, error) {
+// readReferencesPast returns a survey that has read the discards. A new leader can report an end that is short of them.
+func (o *Operator) readReferencesPast(ctx context.Context, discards []dlq.Resolved) (*referenceSnapshot, error) {
 	for {
-		s, err := o.survey(ctx)
+		s, err := o.readReferences(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for len(discards) > 0 && s.verdictOn(discards[0].Resolution.Letter, discards[0].Resolution.Offset).state != Unresolved {
+		for len(discards) > 0 && s.statusOf(discards[0].Resolution.Letter, discards[0].Resolution.Offset).state != Unresolved {
 			discards = discards[1:]
 		}
 		if len(discards) == 0 {

@@ -17,7 +17,7 @@ func (o *Operator) PlanDestinationPause(ctx context.Context, name string, paused
 	if err != nil {
 		return p, err
 	}
-	err = o.warnOfName(ctx, &p)
+	err = o.warnAboutDestination(ctx, &p)
 	return p, err
 }
 
@@ -26,7 +26,7 @@ func (o *Operator) PlanDestinationPause(ctx context.Context, name string, paused
 func (o *Operator) SetDestinationPaused(ctx context.Context, name string, paused bool, wait time.Duration) (Pause, error) {
 	p, partitions, err := o.beginDestinationPause(ctx, name, paused)
 	if err == nil && !paused { // afterwards nothing would tell whether it was paused
-		err = o.warnOfName(ctx, &p)
+		err = o.warnAboutDestination(ctx, &p)
 	}
 	if err != nil {
 		return p, err
@@ -46,7 +46,7 @@ func (o *Operator) SetDestinationPaused(ctx context.Context, name string, paused
 			ErrUnanswered, p.Partitions-p.Applied, p.Partitions, wait, pauseAction(paused))
 	}
 	if err == nil && paused { // last, since it reads the whole reference topic, and a pause may be urgent
-		err = o.warnOfName(ctx, &p)
+		err = o.warnAboutDestination(ctx, &p)
 	}
 	return p, err
 }
@@ -56,7 +56,7 @@ func (o *Operator) beginDestinationPause(ctx context.Context, name string, pause
 	if err := errors.Join(RequireDestinations(o.settings), CheckName("the destination", name)); err != nil {
 		return p, nil, err
 	}
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return p, nil, err
 	}
 	topics, err := o.sources(ctx)
@@ -69,7 +69,7 @@ func (o *Operator) beginDestinationPause(ctx context.Context, name string, pause
 		}
 	}
 	p.Partitions = len(partitions)
-	p.Running, err = o.running(ctx)
+	p.Running, err = o.isRunning(ctx)
 	return p, partitions, err
 }
 
@@ -78,7 +78,7 @@ func (o *Operator) beginDestinationPause(ctx context.Context, name string, pause
 func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.Partition, wait time.Duration) error {
 	plan := o.newPlan(dlq.Confirm)
 	plan.Running = true
-	c := newCourier(ctx, plan, Pace{Wait: wait})
+	c := newCommandSender(ctx, plan, ApplyOptions{Wait: wait})
 	defer c.close()
 	unsupported := 0
 	answered := func(result dlq.Result) {
@@ -88,13 +88,13 @@ func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.P
 			unsupported++
 		}
 	}
-	requests := make([]request, len(partitions))
+	requests := make([]controlCommand, len(partitions))
 	for i, partition := range partitions {
-		requests[i] = request{id: partition.At(noRecord), command: dlq.Command{Action: dlq.Confirm}, answered: answered}
+		requests[i] = controlCommand{id: partition.At(noRecord), command: dlq.Command{Action: dlq.Confirm}, onReceipt: answered}
 	}
-	err := c.request(ctx, requests)
+	err := c.sendControlCommands(ctx, requests)
 	if err == nil {
-		err = c.await(ctx, 0, wait)
+		err = c.awaitReceipts(ctx, 0, wait)
 	}
 	p.Running = c.result.Running
 	if err == nil && unsupported > 0 {
@@ -107,15 +107,15 @@ func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.P
 // noRecord is an offset that no log reaches, for a command that is about no record.
 const noRecord = math.MaxInt64
 
-// warnOfName says what may keep the pause or the resumption of a destination from having the effect that was meant.
-func (o *Operator) warnOfName(ctx context.Context, p *Pause) error {
-	s, err := o.survey(ctx)
+// warnAboutDestination says what may keep the pause or the resumption of a destination from having the effect that was meant.
+func (o *Operator) warnAboutDestination(ctx context.Context, p *Pause) error {
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return unlessStillReading(err)
 	}
 	switch {
 	case p.Paused && !o.knowsDestination(s, p.Destination):
-		p.Warning = warnUnmatched
+		p.Warning = unknownNameWarning
 	case p.Paused:
 	case s.pausedDestinations[p.Destination] == nil:
 		p.Warning = "it was not paused; check its spelling"
@@ -125,12 +125,12 @@ func (o *Operator) warnOfName(ctx context.Context, p *Pause) error {
 	return nil
 }
 
-func (o *Operator) knowsDestination(s *survey, name string) bool {
+func (o *Operator) knowsDestination(s *referenceSnapshot, name string) bool {
 	table := o.settings.Destinations.Table()
 	if table != nil && slices.Contains(table.Names(), name) {
 		return true
 	}
-	for r := range s.all(&Filter{}) {
+	for r := range s.allCandidates(&Filter{}) {
 		if r.Destination == name {
 			return true
 		}
@@ -143,7 +143,7 @@ func (o *Operator) warnOfPausedDestinations(ctx context.Context, p *Pause) error
 	if p.Paused || !o.HasDestinations() {
 		return nil
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return unlessStillReading(err)
 	}

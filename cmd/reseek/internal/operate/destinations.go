@@ -80,19 +80,19 @@ func ParseDestinationStates(name string, texts []string) ([]DestinationState, er
 
 // Picks reports whether d matches.
 func (f *DestinationFilter) Picks(d *Destination) bool {
-	return anyOf(f.Names, d.Name) && anyOf(f.States, d.State) && strings.Contains(strings.ToLower(d.Name), strings.ToLower(f.Search))
+	return allows(f.Names, d.Name) && allows(f.States, d.State) && strings.Contains(strings.ToLower(d.Name), strings.ToLower(f.Search))
 }
 
 // Destinations lists them. The caller counts the dead letters, since that reads their whole topic; nil counts none.
-func (o *Operator) Destinations(ctx context.Context, letters *LetterCounts) (DestinationList, error) {
+func (o *Operator) Destinations(ctx context.Context, letters *DeadLetterCounts) (DestinationList, error) {
 	if err := RequireDestinations(o.settings); err != nil {
 		return DestinationList{}, err
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return DestinationList{}, err
 	}
-	running, err := o.running(ctx)
+	running, err := o.isRunning(ctx)
 	if err != nil {
 		return DestinationList{}, err
 	}
@@ -100,27 +100,27 @@ func (o *Operator) Destinations(ctx context.Context, letters *LetterCounts) (Des
 	if err != nil {
 		return DestinationList{}, err
 	}
-	e := destinationEvidence{survey: s, letters: letters, running: running, table: o.settings.Destinations.Table()}
+	e := destinationInputs{snapshot: s, letters: letters, running: running, table: o.settings.Destinations.Table()}
 	e.unknownWaits = o.settings.Destinations.OnUnknown == config.UnknownWait
 	if running {
-		e.reported = s.reported(func(p dlq.Partition) bool {
+		e.reported = s.mergeReports(func(p dlq.Partition) bool {
 			return slices.ContainsFunc(sources, func(t dlq.Topic) bool { return t.Name == p.Topic })
 		})
 	}
 	return e.list(), nil
 }
 
-// destinationEvidence is what the destinations' states follow from.
-type destinationEvidence struct {
-	survey       *survey
-	letters      *LetterCounts // may be nil
+// destinationInputs is what the destinations' states follow from.
+type destinationInputs struct {
+	snapshot       *referenceSnapshot
+	letters      *DeadLetterCounts // may be nil
 	table        *config.Table // nil if there is none
 	unknownWaits bool
 	running      bool
 	reported     reports // empty unless an instance is running
 }
 
-func (e *destinationEvidence) list() DestinationList {
+func (e *destinationInputs) list() DestinationList {
 	all := e.count()
 	list := DestinationList{Items: make([]Destination, 0, len(all)), Warnings: e.warnings()}
 	for _, d := range all {
@@ -135,7 +135,7 @@ func (e *destinationEvidence) list() DestinationList {
 }
 
 // count returns every destination that is named anywhere, with what waits for it.
-func (e *destinationEvidence) count() map[string]*Destination {
+func (e *destinationInputs) count() map[string]*Destination {
 	all := map[string]*Destination{}
 	named := func(name string) *Destination {
 		if all[name] == nil {
@@ -154,15 +154,15 @@ func (e *destinationEvidence) count() map[string]*Destination {
 			d.DeadLetters, d.Status, d.Error = letters.count, letters.status, letters.text
 		}
 	}
-	for r := range e.survey.all(&Filter{}) {
+	for r := range e.snapshot.allCandidates(&Filter{}) {
 		named(r.Destination).addReference(r)
 	}
-	for _, b := range e.survey.pickBacklogs(&Filter{}) {
+	for _, b := range e.snapshot.pickBacklogs(&Filter{}) {
 		d := named(b.Destination)
 		d.Backlogs++
 		d.Oldest = earlier(d.Oldest, b.Opened)
 	}
-	for name := range e.survey.pausedDestinations {
+	for name := range e.snapshot.pausedDestinations {
 		named(name)
 	}
 	for name := range e.reported.worst {
@@ -182,12 +182,12 @@ func (d *Destination) addReference(r Reference) {
 	}
 }
 
-func (e *destinationEvidence) setState(d *Destination) {
+func (e *destinationInputs) setState(d *Destination) {
 	if e.table != nil && d.InTable == nil {
 		d.InTable = new(false)
 	}
 	waits := d.open > 0 || d.Backlogs > 0
-	pause := e.survey.pausedDestinations[d.Name]
+	pause := e.snapshot.pausedDestinations[d.Name]
 	condition, reported := e.reported.worst[d.Name]
 	d.Cause = condition.Cause
 	switch {
@@ -206,17 +206,17 @@ func (e *destinationEvidence) setState(d *Destination) {
 		d.State = DestinationIdle
 	}
 	if pause != nil && !waits && !reported && d.DeadLetters == 0 && (d.InTable == nil || !*d.InTable) {
-		d.Warning = warnUnmatched
+		d.Warning = unknownNameWarning
 	}
 }
 
-const warnUnmatched = "nothing waits under this name, and no table has it; check its spelling"
+const unknownNameWarning = "nothing waits under this name, and no table has it; check its spelling"
 
-func (e *destinationEvidence) warnings() (warnings []string) {
+func (e *destinationInputs) warnings() (warnings []string) {
 	if !e.running {
 		warnings = append(warnings, "no instance is running, so nothing is sent, and nobody reports which destinations are down, throttled or slow")
 	}
-	if e.survey.pause != nil {
+	if e.snapshot.pause != nil {
 		warnings = append(warnings, "the whole connector is paused, so nothing is sent to any destination")
 	}
 	if e.reported.incomplete {
@@ -225,7 +225,7 @@ func (e *destinationEvidence) warnings() (warnings []string) {
 	if e.letters != nil && e.letters.incomplete {
 		warnings = append(warnings, "the dead letters name too many destinations to count them all")
 	}
-	if problem := e.survey.unreadableBacklog(); problem != "" {
+	if problem := e.snapshot.describeUnreadableBacklog(); problem != "" {
 		warnings = append(warnings, problem)
 	}
 	return warnings

@@ -9,8 +9,8 @@ import (
 	"reseek/dlq"
 )
 
-func surveyOf(open map[int64]*dlq.Reference) *survey {
-	return &survey{ledgers: map[dlq.Partition]*dlq.Ledger{orders: {Open: open}}}
+func surveyOf(open map[int64]*dlq.Reference) *referenceSnapshot {
+	return &referenceSnapshot{ledgers: map[dlq.Partition]*dlq.Ledger{orders: {Open: open}}}
 }
 
 func TestQueuesHoldWithinADestination(t *testing.T) {
@@ -19,7 +19,7 @@ func TestQueuesHoldWithinADestination(t *testing.T) {
 	})
 	for ordering, want := range map[config.Ordering]string{config.OrderKey: "[1 2 1 4]", config.OrderPartition: "[1 2 1 2]"} {
 		var heads []int64
-		for _, r := range s.references(&Filter{}, ordering) {
+		for _, r := range s.pickReferences(&Filter{}, ordering) {
 			heads = append(heads, r.Head)
 		}
 		if fmt.Sprint(heads) != want {
@@ -42,9 +42,9 @@ func TestDestinationsComeWorstFirstAndNoneIsCalledHealthy(t *testing.T) {
 		{Topic: "orders", Number: 2}: report("stopped", dlq.DestinationDown),
 		{Topic: "deleted"}:           report("queued", dlq.DestinationDown),
 	}
-	letters := &LetterCounts{}
-	letters.Add(Letter{StoredLetter: &dlq.StoredLetter{DeadLetter: dlq.DeadLetter{Reference: dlq.Reference{Destination: "rejecting"}}}})
-	e := destinationEvidence{survey: s, letters: letters, running: true, reported: s.reported(func(p dlq.Partition) bool { return p.Topic == "orders" })}
+	letters := &DeadLetterCounts{}
+	letters.Add(DeadLetter{StoredLetter: &dlq.StoredLetter{DeadLetter: dlq.DeadLetter{Reference: dlq.Reference{Destination: "rejecting"}}}})
+	e := destinationInputs{snapshot: s, letters: letters, running: true, reported: s.mergeReports(func(p dlq.Partition) bool { return p.Topic == "orders" })}
 
 	var got []string
 	for _, d := range e.list().Items {
@@ -66,7 +66,7 @@ func TestALostRangeSaysWhoseRecordsItIsFor(t *testing.T) {
 		`destination "a"`:           {ID: orders.At(3), LastOffset: 9, Reference: dlq.Reference{Destination: "a"}},
 		`key hash 00000000000000ff`: {ID: orders.At(3), LastOffset: 9, Reference: dlq.Reference{KeyHash: 255}},
 	} {
-		if got := (Letter{StoredLetter: &dlq.StoredLetter{DeadLetter: letter}}).Whose(); got != want {
+		if got := (DeadLetter{StoredLetter: &dlq.StoredLetter{DeadLetter: letter}}).DescribeRecords(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -31,8 +31,8 @@ func (p *Plan) leaveBacklog(b *Backlog, why string) {
 	p.BacklogsLeft.add(why, b.source.At(b.stored.From), 1)
 }
 
-// whyNotWhole says why discarding b could drop a record that f does not pick, or returns "".
-func (f *Filter) whyNotWhole(b *Backlog) string {
+// whyNotDiscardable says why discarding b could drop a record that f does not pick, or returns "".
+func (f *Filter) whyNotDiscardable(b *Backlog) string {
 	switch {
 	case b.Kind == UnreadableBacklog:
 		return "it cannot be read; use the release of reseek that wrote it"
@@ -46,7 +46,7 @@ func (f *Filter) whyNotWhole(b *Backlog) string {
 
 // planBacklogs adds to a discard the backlogs that f picks whole, and notes those that a discard or a hold leaves.
 // Of f's IDs, met has those with a reference.
-func (p *Plan) planBacklogs(ctx context.Context, s *survey, f *Filter, met map[dlq.ID]bool) error {
+func (p *Plan) planBacklogs(ctx context.Context, s *referenceSnapshot, f *Filter, met map[dlq.ID]bool) error {
 	picked := s.pickBacklogs(f)
 	allMet := len(f.IDs) > 0 && len(met) == len(f.IDs)
 	if len(picked) == 0 || allMet || p.Action == dlq.Retry {
@@ -63,7 +63,7 @@ func (p *Plan) planBacklogs(ctx context.Context, s *survey, f *Filter, met map[d
 func (p *Plan) addBacklogs(picked []Backlog, f *Filter, commits map[dlq.Partition]dlq.Commit) {
 	leftFrom := map[backlogKey]int64{}
 	for _, b := range picked {
-		if b.Kind == DestinationBacklog && f.whyNotWhole(&b) != "" {
+		if b.Kind == DestinationBacklog && f.whyNotDiscardable(&b) != "" {
 			leftFrom[b.key()] = b.stored.From
 		}
 	}
@@ -75,7 +75,7 @@ func (p *Plan) addBacklogs(picked []Backlog, f *Filter, commits map[dlq.Partitio
 		if from, left := leftFrom[b.key().ofDestination()]; left {
 			last = min(last, from-1)
 		}
-		switch why := f.whyNotWhole(&b); {
+		switch why := f.whyNotDiscardable(&b); {
 		case p.Action == dlq.Hold:
 			p.leaveBacklog(&b, "only references can be held; to keep all of a destination's records back, pause it")
 		case why != "":
@@ -91,29 +91,29 @@ func (p *Plan) addBacklogs(picked []Backlog, f *Filter, commits map[dlq.Partitio
 }
 
 // discardBacklogs waits for the receipts, unless no instance is running.
-func (c *courier) discardBacklogs(ctx context.Context) error {
+func (c *commandSender) discardBacklogs(ctx context.Context) error {
 	discards := c.result.Backlogs
 	// A destination's discard takes its keys' backlogs too, which would then answer that they had ended.
 	for _, kind := range []BacklogKind{KeyBacklog, DestinationBacklog} {
-		var requests []request
+		var requests []controlCommand
 		for i := range discards {
 			if discards[i].Kind == kind {
-				requests = append(requests, c.backlogRequest(&discards[i]))
+				requests = append(requests, c.discardCommand(&discards[i]))
 			}
 		}
-		if err := c.request(ctx, requests); err != nil {
+		if err := c.sendControlCommands(ctx, requests); err != nil {
 			return err
 		}
 	}
-	return c.await(ctx, 0, max(c.pace.Wait, minWindowWait))
+	return c.awaitReceipts(ctx, 0, max(c.options.Wait, minRoomWait))
 }
 
-func (c *courier) backlogRequest(d *BacklogDiscard) request {
-	return request{
+func (c *commandSender) discardCommand(d *BacklogDiscard) controlCommand {
+	return controlCommand{
 		id:      d.source.At(d.LastOffset),
 		command: dlq.Command{Action: dlq.DiscardBacklog, Backlog: d.stored.Selector, TopicID: d.stored.TopicID},
-		stored:  func() { d.Result = BacklogWaiting },
-		answered: func(result dlq.Result) {
+		onStored:  func() { d.Result = BacklogWaiting },
+		onReceipt: func(result dlq.Result) {
 			switch result {
 			case dlq.Applied:
 				d.Result = BacklogDiscarded
@@ -128,10 +128,10 @@ func (c *courier) backlogRequest(d *BacklogDiscard) request {
 	}
 }
 
-// withReleased adds to the references that were counted those that the discarded parts of
+// withReferencesFromBacklogs adds to the references that were counted those that the discarded parts of
 // the backlogs have been given since. It returns all of them in the order of their queues.
-func (c *courier) withReleased(ctx context.Context, counted []Reference, before *survey, f *Filter) ([]Reference, error) {
-	after, err := c.o.survey(ctx)
+func (c *commandSender) withReferencesFromBacklogs(ctx context.Context, counted []Reference, before *referenceSnapshot, f *Filter) ([]Reference, error) {
+	after, err := c.o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +140,8 @@ func (c *courier) withReleased(ctx context.Context, counted []Reference, before 
 		discards[d.key()] = d
 	}
 	refs := slices.Clone(counted)
-	for r := range after.all(f) {
-		if before.open(r.ID.Partition)[r.ID.Offset] != nil || r.Generation != 0 {
+	for r := range after.allCandidates(f) {
+		if before.openIn(r.ID.Partition)[r.ID.Offset] != nil || r.Generation != 0 {
 			continue
 		}
 		covers := func(key backlogKey) bool {

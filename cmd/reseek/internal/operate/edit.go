@@ -23,34 +23,34 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.ID.String() + ": " + r.Why }
 
-// PlanNothing returns the plan that a refusal leaves.
-func (o *Operator) PlanNothing(action dlq.Action, r Refusal) *Plan {
+// PlanRefused returns the plan that a refusal leaves.
+func (o *Operator) PlanRefused(action dlq.Action, r Refusal) *Plan {
 	plan := o.newPlan(action)
 	plan.Refused.add(r.Why, r.ID, 1)
 	return plan
 }
 
-// Draft is an open record as an operator saw it. An edit is refused if the record has changed since.
-type Draft struct {
+// RecordToEdit is an open record as an operator saw it. An edit is refused if the record has changed since.
+type RecordToEdit struct {
 	Record *dlq.Record
 	State  dlq.State
 	seen   dlq.Reference
-	survey *survey
+	snapshot *referenceSnapshot
 }
 
-// Draft returns the one open record that f picks.
-func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
+// FindRecordToEdit returns the one open record that f picks.
+func (o *Operator) FindRecordToEdit(ctx context.Context, f Filter) (*RecordToEdit, error) {
 	if o.settings.Storage.NoCopies {
 		return nil, errNoCopies
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	refs := s.references(&f, o.settings.Ordering)
+	refs := s.pickReferences(&f, o.settings.Ordering)
 	switch {
 	case len(refs) == 0 && len(f.Seen) > 0:
-		id := f.unmet(nil)[0]
+		id := f.missingIDs(nil)[0]
 		return nil, Refusal{ID: id, Why: f.whyGone(id)}
 	case len(refs) == 0:
 		return nil, ErrNoMatch
@@ -60,8 +60,8 @@ func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
 		return nil, fmt.Errorf("%s: %s", refs[0].ID, whyUnreadable)
 	}
 	id := refs[0].ID
-	d := &Draft{State: refs[0].State, seen: s.edited(id, *refs[0].Reference), survey: s}
-	if why := f.changed(id, &d.seen); why != "" {
+	d := &RecordToEdit{State: refs[0].State, seen: s.afterWaitingEdits(id, *refs[0].Reference), snapshot: s}
+	if why := f.describeChange(id, &d.seen); why != "" {
 		return nil, Refusal{ID: id, Why: why}
 	}
 	if d.Record, err = o.seek(ctx, id, d.seen.Want(id.Offset)); err == nil && d.Record == nil {
@@ -73,7 +73,7 @@ func (o *Operator) Draft(ctx context.Context, f Filter) (*Draft, error) {
 
 // PlanEdit plans to give the draft's record a new value. It keeps its place in its key's queue.
 // One that is held stays so, unless retry is set.
-func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte, retry bool) (*Plan, error) {
+func (o *Operator) PlanEdit(ctx context.Context, d *RecordToEdit, value []byte, retry bool) (*Plan, error) {
 	record := *d.Record
 	record.Value = value
 	opens := dlq.Refer(&record)
@@ -81,12 +81,12 @@ func (o *Operator) PlanEdit(ctx context.Context, d *Draft, value []byte, retry b
 	opens.Destination, opens.DestinationBy = d.seen.Destination, d.seen.DestinationBy // whatever the new value would name
 	plan := o.newPlan(dlq.Edit)
 	plan.include(record.ID)
-	plan.run = func(ctx context.Context, c *courier) error {
+	plan.run = func(ctx context.Context, c *commandSender) error {
 		command := d.seen.Command(dlq.Edit)
 		command.Opens = &opens
-		return c.add(ctx, order{id: record.ID, copy: &record, command: command, thenRetry: retry})
+		return c.addCommand(ctx, unsentCommand{id: record.ID, copy: &record, command: command, thenRetry: retry})
 	}
-	return plan, plan.needsOwner(ctx, d.survey)
+	return plan, plan.checkOwners(ctx, d.snapshot)
 }
 
 // seek returns one record from its copy or its source, or nil if it is gone.
@@ -100,7 +100,7 @@ func (o *Operator) seek(ctx context.Context, id dlq.ID, want dlq.Want) (*dlq.Rec
 
 func (o *Operator) seekIn(ctx context.Context, source dlq.Partition, topicID dlq.TopicID, want dlq.Want) (*dlq.Record, error) {
 	var found []dlq.Found
-	err := patiently(ctx, func() (err error) {
+	err := retryKafka(ctx, func() (err error) {
 		found, err = o.store.Seek(ctx, source, topicID, []dlq.Want{want}, math.MaxInt64)
 		return err
 	})

@@ -11,7 +11,7 @@ import (
 )
 
 // firstExpiry looks at the references without a copy, at the backlogs, and at the first unread record of each partition.
-func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *survey) (dlq.Time, error) {
+func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *referenceSnapshot) (dlq.Time, error) {
 	if len(offsets) == 0 {
 		return 0, nil
 	}
@@ -27,7 +27,7 @@ func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *survey)
 		}
 	}
 	settings, settingsErr := o.cluster.Settings(ctx, slices.Compact(names)...) // one unreadable topic must not hide another's expiry
-	err := inParallel(ctx, lagging, func(ctx context.Context, p *unread) error {
+	err := askInParallel(ctx, lagging, func(ctx context.Context, p *unread) error {
 		if settings[p.Topic].Retention == 0 {
 			return nil
 		}
@@ -50,7 +50,7 @@ func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *survey)
 	for _, b := range s.pickBacklogs(&Filter{}) {
 		expose(b.source.Topic, b.stored.Timestamp)
 	}
-	for r := range s.all(&Filter{}) {
+	for r := range s.allCandidates(&Filter{}) {
 		if r.Copy == nil {
 			expose(r.ID.Partition.Topic, r.Timestamp)
 		}

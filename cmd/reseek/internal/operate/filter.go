@@ -30,7 +30,7 @@ type Filter struct {
 type StatusRange struct{ Low, High int16 }
 
 func (f *Filter) picksPartition(p dlq.Partition) bool {
-	return (f.Topic == "" || config.Match(f.Topic, p.Topic)) && anyOf(f.Partitions, p.Number)
+	return (f.Topic == "" || config.Match(f.Topic, p.Topic)) && allows(f.Partitions, p.Number)
 }
 
 func (f *Filter) picksReference(r Reference) bool {
@@ -43,7 +43,7 @@ func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time, kind string) 
 	return (len(f.IDs) == 0 || f.IDs[id]) && f.picksPartition(id.Partition) &&
 		(f.Destination == "" || f.Destination == ref.Destination) &&
 		(f.Key == nil || dlq.HashKey(f.Key) == ref.KeyHash) &&
-		anyOf(f.States, ref.State) && anyOf(f.Reasons, ref.Reason) &&
+		allows(f.States, ref.State) && allows(f.Reasons, ref.Reason) &&
 		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, hasStatus)) &&
 		(f.Error == "" || mentions(ref.Error, f.Error)) &&
 		(f.Since.IsZero() || at >= dlq.TimeOf(f.Since)) && (f.Until.IsZero() || at < dlq.TimeOf(f.Until)) &&
@@ -53,15 +53,15 @@ func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time, kind string) 
 // mentions finds part in an error as it is stored, or as the console shows it.
 func mentions(text, part string) bool {
 	part = strings.ToLower(part)
-	return strings.Contains(strings.ToLower(text), part) || strings.Contains(strings.ToLower(unescaped(text)), part)
+	return strings.Contains(strings.ToLower(text), part) || strings.Contains(strings.ToLower(unescape(text)), part)
 }
 
-func anyOf[T comparable](wanted []T, value T) bool {
+func allows[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
 }
 
-// unmet returns the IDs that the filter names and that are not in met, in order.
-func (f *Filter) unmet(met map[dlq.ID]bool) []dlq.ID {
+// missingIDs returns the IDs that the filter names and that are not in met, in order.
+func (f *Filter) missingIDs(met map[dlq.ID]bool) []dlq.ID {
 	var ids []dlq.ID
 	for id := range f.IDs {
 		if !met[id] {

@@ -50,10 +50,10 @@ func (t *FilterText) Parse(prefix string) (Filter, error) {
 	f.Reasons, errs[1] = parseNames(prefix+"reason", t.Reasons, Reasons)
 	f.Statuses, errs[2] = parseStatuses(prefix+"status", t.Statuses)
 	if t.Since != "" {
-		f.Since, errs[3] = ParseMoment(t.Since, time.Now())
+		f.Since, errs[3] = ParseTime(t.Since, time.Now())
 	}
 	if t.Until != "" {
-		f.Until, errs[4] = ParseMoment(t.Until, time.Now())
+		f.Until, errs[4] = ParseTime(t.Until, time.Now())
 	}
 	if t.Cause != "" && !causeID.MatchString(t.Cause) {
 		errs[5] = fmt.Errorf("%scause %q is not the ID of a cause; take one from a list that is grouped by cause", prefix, t.Cause)
@@ -70,8 +70,8 @@ func (t *FilterText) Parse(prefix string) (Filter, error) {
 	return f, nil
 }
 
-// Spelled returns the names of values.
-func Spelled[T fmt.Stringer](values []T) (names []string) {
+// Names returns the names of values.
+func Names[T fmt.Stringer](values []T) (names []string) {
 	for _, value := range values {
 		names = append(names, value.String())
 	}
@@ -80,9 +80,9 @@ func Spelled[T fmt.Stringer](values []T) (names []string) {
 
 func parseNames[T fmt.Stringer](name string, texts []string, known []T) (values []T, err error) {
 	for _, text := range texts {
-		i := slices.Index(Spelled(known), text)
+		i := slices.Index(Names(known), text)
 		if i < 0 {
-			return nil, fmt.Errorf("%s %q is not one of %s", name, text, strings.Join(Spelled(known), ", "))
+			return nil, fmt.Errorf("%s %q is not one of %s", name, text, strings.Join(Names(known), ", "))
 		}
 		values = append(values, known[i])
 	}
@@ -108,8 +108,8 @@ func parseStatuses(name string, texts []string) (ranges []StatusRange, err error
 	return ranges, nil
 }
 
-// ParseMoment reads a time with its zone, a date in UTC, or how long before now.
-func ParseMoment(text string, now time.Time) (time.Time, error) {
+// ParseTime reads a time with its zone, a date in UTC, or how long before now.
+func ParseTime(text string, now time.Time) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil && t.Unix() >= 0 {
 			return t, nil

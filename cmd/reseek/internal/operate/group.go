@@ -18,7 +18,7 @@ type Instance struct {
 
 func (o *Operator) members(ctx context.Context, name string) ([]Instance, error) {
 	var group dlq.Group
-	err := patiently(ctx, func() (err error) {
+	err := retryKafka(ctx, func() (err error) {
 		group, err = o.cluster.Group(ctx, name)
 		return err
 	})
@@ -35,14 +35,14 @@ func (o *Operator) members(ctx context.Context, name string) ([]Instance, error)
 	return instances, nil
 }
 
-// running reports whether the connector's group has a member.
-func (o *Operator) running(ctx context.Context) (bool, error) {
+// isRunning reports whether the connector's group has a member.
+func (o *Operator) isRunning(ctx context.Context) (bool, error) {
 	instances, err := o.members(ctx, o.settings.Group)
 	return len(instances) > 0, err
 }
 
 func (o *Operator) commits(ctx context.Context, group string) (commits map[dlq.Partition]dlq.Commit, err error) {
-	err = patiently(ctx, func() (err error) {
+	err = retryKafka(ctx, func() (err error) {
 		commits, err = o.cluster.Commits(ctx, group)
 		return err
 	})

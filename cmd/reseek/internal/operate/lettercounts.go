@@ -9,8 +9,8 @@ import (
 // maxLetterDestinations bounds the counts, since each dead letter can name another destination.
 const maxLetterDestinations = 100_000
 
-// LetterCounts counts dead letters by destination. The zero value is ready for use.
-type LetterCounts struct {
+// DeadLetterCounts counts dead letters by destination. The zero value is ready for use.
+type DeadLetterCounts struct {
 	byName     map[string]*letterCount
 	incomplete bool
 }
@@ -24,7 +24,7 @@ type letterCount struct {
 }
 
 // Add counts a dead letter.
-func (c *LetterCounts) Add(l Letter) {
+func (c *DeadLetterCounts) Add(l DeadLetter) {
 	name := l.Reference.Destination
 	if name == "" {
 		return
@@ -47,10 +47,10 @@ func (c *LetterCounts) Add(l Letter) {
 	}
 }
 
-// CountLetters reads the whole dead-letter topic, and counts the unresolved ones.
-func (o *Operator) CountLetters(ctx context.Context) (*LetterCounts, error) {
-	counts := &LetterCounts{}
-	_, err := o.DeadLetters(ctx, Filter{}, false, func(l Letter) error {
+// CountDeadLettersByDestination reads the whole dead-letter topic, and counts the unresolved ones.
+func (o *Operator) CountDeadLettersByDestination(ctx context.Context) (*DeadLetterCounts, error) {
+	counts := &DeadLetterCounts{}
+	_, err := o.DeadLetters(ctx, Filter{}, false, func(l DeadLetter) error {
 		counts.Add(l)
 		return nil
 	})

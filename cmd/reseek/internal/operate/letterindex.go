@@ -49,7 +49,7 @@ func (b block) mayHold(ids map[dlq.ID]bool) bool {
 // letterSpans returns the whole dead-letter topic or, if there are ids, the parts that may have their letters.
 func (o *Operator) letterSpans(ctx context.Context, ids map[dlq.ID]bool) (spans []dlq.Span, err error) {
 	whole := func() (spans []dlq.Span, err error) {
-		err = patiently(ctx, func() (err error) {
+		err = retryKafka(ctx, func() (err error) {
 			spans, err = o.store.DeadLetterSpans(ctx)
 			return err
 		})
@@ -58,15 +58,15 @@ func (o *Operator) letterSpans(ctx context.Context, ids map[dlq.ID]bool) (spans 
 	if len(ids) == 0 {
 		return whole()
 	}
-	err = o.Mirror.letters.borrow(ctx, o, func(x *letterIndex, r *reading) error {
+	err = o.Cache.letters.borrow(ctx, o, func(x *letterIndex, r *cacheRead) error {
 		all, err := whole()
 		if err != nil {
 			return err
 		}
-		if !continues(x.topic, x.next, all) {
+		if !canResume(x.topic, x.next, all) {
 			*x = letterIndex{topic: all[0].From.TopicID, next: make([]int64, len(all)), blocks: make([][]block, len(all))}
 		}
-		if err := r.readOn(all, x.next, func(span dlq.Span, passed func(int64) bool) error {
+		if err := r.catchUp(all, x.next, func(span dlq.Span, passed func(int64) bool) error {
 			_, err := o.store.ScanDeadLetters(ctx, span, func(l *dlq.StoredLetter) bool {
 				x.add(l)
 				return passed(l.At.Offset)

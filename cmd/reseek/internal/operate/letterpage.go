@@ -20,79 +20,79 @@ var ErrBadCursor = errors.New("the cursor is not from this list, or the topic ha
 // MaxKeyPreview is how much of a record's key a page keeps.
 const MaxKeyPreview = 256
 
-// LetterPage is a stretch of the dead letters, newest first. Of a payload, its letters keep only the start of the key.
-type LetterPage struct {
-	Letters []Letter
+// DeadLetterPage is a stretch of the dead letters, newest first. Of a payload, its letters keep only the start of the key.
+type DeadLetterPage struct {
+	Letters []DeadLetter
 	Next    string // the cursor of what follows; empty at the end
 	Progress
 }
 
-// lane reads one partition of the dead-letter topic backwards.
-type lane struct {
+// backwardReader reads one partition of the dead-letter topic backwards.
+type backwardReader struct {
 	unread   dlq.Span
 	window   int64
-	found    []Letter // newest first
-	frontier dlq.Time // no letter in unread is taken to be newer
+	found    []DeadLetter // newest first
+	oldestSeen dlq.Time // no letter in unread is taken to be newer
 }
 
 // newest is the latest time that the lane's next letter can have.
-func (l *lane) newest() dlq.Time {
+func (l *backwardReader) newest() dlq.Time {
 	if len(l.found) > 0 {
 		return l.found[0].Written
 	}
-	return l.frontier
+	return l.oldestSeen
 }
 
-// rest is the offset below which nothing has been put on a page.
-func (l *lane) rest() int64 {
+// cursor is the offset below which nothing has been put on a page.
+func (l *backwardReader) cursor() int64 {
 	if len(l.found) > 0 {
 		return l.found[0].At.Offset + 1
 	}
 	return max(l.unread.End, l.unread.From.Offset)
 }
 
-func (l *lane) done() bool { return l.rest() == l.unread.From.Offset }
+func (l *backwardReader) isDone() bool { return l.cursor() == l.unread.From.Offset }
 
-// PageOfLetters returns up to limit letters that f picks, from a cursor on. It reads only as far as it must,
+// PageOfDeadLetters returns up to limit letters that f picks, from a cursor on. It reads only as far as it must,
 // and no longer than the operator's patience, so a page can be short, or empty, and still have a next.
-func (o *Operator) PageOfLetters(ctx context.Context, f Filter, withResolved bool, cursor string, limit int) (LetterPage, error) {
-	var page LetterPage
-	box, err := o.letterbox(ctx, nil)
+func (o *Operator) PageOfDeadLetters(ctx context.Context, f Filter, withResolved bool, cursor string, limit int) (DeadLetterPage, error) {
+	var page DeadLetterPage
+	box, err := o.readDeadLetters(ctx, nil)
 	if err != nil {
 		return page, err
 	}
-	lanes, err := lanesAt(cursor, box.spans, limit)
+	lanes, err := readersAt(cursor, box.spans, limit)
 	if err != nil {
 		return page, err
 	}
 	shown, began := map[int64]bool{}, time.Now()
 	for len(page.Letters) < limit {
-		open := slices.DeleteFunc(slices.Clone(lanes), (*lane).done)
+		open := slices.DeleteFunc(slices.Clone(lanes), (*backwardReader).isDone)
 		if len(open) == 0 {
 			break
 		}
-		l := slices.MaxFunc(open, func(a, b *lane) int { return cmp.Compare(a.newest(), b.newest()) })
+		l := slices.MaxFunc(open, func(a, b *backwardReader) int { return cmp.Compare(a.newest(), b.newest()) })
 		if len(l.found) > 0 {
-			if next := l.found[0]; !shown[next.fold] { // else a crash repeated it
-				shown[next.fold], page.Letters = true, append(page.Letters, next)
+			if next := l.found[0]; !shown[next.repeatKey] { // else a crash repeated it
+				shown[next.repeatKey], page.Letters = true, append(page.Letters, next)
 			}
 			l.found = l.found[1:]
 			continue
 		}
 		// A lane's first read may move no cursor, so patience cannot end on it.
-		first := l.frontier == math.MaxInt64
-		if err := box.fill(ctx, l, &f, withResolved, limit); err != nil {
+		first := l.oldestSeen == math.MaxInt64
+		if err := box.readWindow(ctx, l, &f, withResolved, limit); err != nil {
 			return page, err
 		}
-		if !first && o.Patience > 0 && time.Since(began) > o.Patience {
+		if !first && o.MaxReadTime > 0 && time.Since(began) > o.MaxReadTime {
 			break
 		}
 	}
 
 	rests := make([]string, len(lanes))
 	for i, l := range lanes {
-		rests[i] = strconv.FormatInt(l.rest(), 10)
-		page.Done += box.spans[i].End - l.rest()
+		rests[i] = strconv.FormatInt(l.cursor(), 10)
+		page.Done += box.spans[i].End - l.cursor()
 		page.Total += box.spans[i].End - l.unread.From.Offset
 	}
 	if page.Done < page.Total {
@@ -101,8 +101,8 @@ func (o *Operator) PageOfLetters(ctx context.Context, f Filter, withResolved boo
 	return page, nil
 }
 
-func lanesAt(cursor string, spans []dlq.Span, limit int) ([]*lane, error) {
-	lanes := make([]*lane, len(spans))
+func readersAt(cursor string, spans []dlq.Span, limit int) ([]*backwardReader, error) {
+	lanes := make([]*backwardReader, len(spans))
 	rests := strings.Split(cursor, ".")
 	for i, span := range spans {
 		if cursor != "" {
@@ -112,23 +112,23 @@ func lanesAt(cursor string, spans []dlq.Span, limit int) ([]*lane, error) {
 			}
 			span.End = min(span.End, int64(rest))
 		}
-		lanes[i] = &lane{unread: span, window: int64(limit), frontier: math.MaxInt64}
+		lanes[i] = &backwardReader{unread: span, window: int64(limit), oldestSeen: math.MaxInt64}
 	}
 	return lanes, nil
 }
 
-// fill reads the lane's next window, and sizes the one after by what its letters weighed.
-func (b *letterbox) fill(ctx context.Context, l *lane, f *Filter, withResolved bool, limit int) error {
+// readWindow reads the lane's next window, and sizes the one after by what its letters weighed.
+func (b *deadLetterSnapshot) readWindow(ctx context.Context, l *backwardReader, f *Filter, withResolved bool, limit int) error {
 	const windowBytes, headerBytes, growth = 4 << 20, 600, 16
 	span, weight := l.unread, l.window*headerBytes
 	span.From.Offset = max(span.From.Offset, span.End-l.window)
-	l.frontier = min(l.frontier, math.MaxInt64-1)
+	l.oldestSeen = min(l.oldestSeen, math.MaxInt64-1)
 	if _, err := b.o.store.ScanDeadLetters(ctx, span, func(stored *dlq.StoredLetter) bool {
 		if stored.Record != nil {
 			weight += stored.Record.Size()
 		}
-		l.frontier = min(l.frontier, stored.Written)
-		picked := slices.Collect(b.letters(stored, f))
+		l.oldestSeen = min(l.oldestSeen, stored.Written)
+		picked := slices.Collect(b.pickFrom(stored, f))
 		if len(picked) == 0 {
 			return true
 		}

@@ -8,33 +8,33 @@ import (
 	"reseek/dlq"
 )
 
-// LetterState says whether a dead letter has been dealt with.
-type LetterState string
+// DeadLetterState says whether a dead letter has been dealt with.
+type DeadLetterState string
 
 // The states of a dead letter.
 const (
-	Unresolved LetterState = "unresolved"
-	Queued     LetterState = "queued" // its redrive waits for an owner
-	Redriven   LetterState = "redriven"
-	Discarded  LetterState = "discarded"
+	Unresolved DeadLetterState = "unresolved"
+	Queued     DeadLetterState = "queued" // its redrive waits for an owner
+	Redriven   DeadLetterState = "redriven"
+	Discarded  DeadLetterState = "discarded"
 )
 
-// Letter is a dead letter and what has been done about it.
-type Letter struct {
+// DeadLetter is a dead letter and what has been done about it.
+type DeadLetter struct {
 	*dlq.StoredLetter
-	State      LetterState
+	State      DeadLetterState
 	ResolvedBy string
 	ResolvedAt dlq.Time
-	verdict    verdict
-	key        int64 // what its resolution is stored under
-	fold       int64 // the same for the letters that are shown as one
+	status    deadLetterStatus
+	resolutionKey        int64 // what its resolution is stored under
+	repeatKey       int64 // the same for the letters that are shown as one
 }
 
 // Resolved reports whether the letter is left out of the default list.
-func (l Letter) Resolved() bool { return l.State == Redriven || l.State == Discarded }
+func (l DeadLetter) Resolved() bool { return l.State == Redriven || l.State == Discarded }
 
-// Whose says which records of its range a lost letter is for, or returns "" if it is for all of them.
-func (l Letter) Whose() string {
+// DescribeRecords says which records of its range a lost letter is for, or returns "" if it is for all of them.
+func (l DeadLetter) DescribeRecords() string {
 	selector := dlq.Selector{Destination: l.Reference.Destination, KeyHash: l.Reference.KeyHash}
 	if l.LastOffset == l.ID.Offset || selector == (dlq.Selector{}) {
 		return ""
@@ -43,7 +43,7 @@ func (l Letter) Whose() string {
 }
 
 // RangeKeyHash returns the hash of the key that a lost range is for, or "".
-func (l Letter) RangeKeyHash() string {
+func (l DeadLetter) RangeKeyHash() string {
 	if l.LastOffset == l.ID.Offset || l.Reference.KeyHash == 0 {
 		return ""
 	}
@@ -51,7 +51,7 @@ func (l Letter) RangeKeyHash() string {
 }
 
 // MarshalJSON leaves the payload out.
-func (l Letter) MarshalJSON() ([]byte, error) {
+func (l DeadLetter) MarshalJSON() ([]byte, error) {
 	ref := &l.Reference
 	shown := struct {
 		ID          string      `json:"id"`
@@ -60,7 +60,7 @@ func (l Letter) MarshalJSON() ([]byte, error) {
 		Status      int16       `json:"status,omitzero"`
 		Error       string      `json:"error,omitzero"`
 		Attempts    int32       `json:"attempts"`
-		State       LetterState `json:"state"`
+		State       DeadLetterState `json:"state"`
 		Written     string      `json:"written"`
 		LastOffset  int64       `json:"last_offset,omitzero"`
 		KeyHash     string      `json:"key_hash,omitzero"`
@@ -79,18 +79,18 @@ func (l Letter) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-// letterbox is the dead-letter topic up to one moment, and what has been done about its letters.
-type letterbox struct {
+// deadLetterSnapshot is the dead-letter topic up to one moment, and what has been done about its letters.
+type deadLetterSnapshot struct {
 	o       *Operator
-	survey  *survey
+	references  *referenceSnapshot
 	spans   []dlq.Span
 	foreign int // records that are no dead letters, in the last scan
 }
 
-// letterbox holds every letter or, if there are ids, at least theirs.
-func (o *Operator) letterbox(ctx context.Context, ids map[dlq.ID]bool) (*letterbox, error) {
-	b := &letterbox{o: o}
-	err := b.refresh(ctx)
+// readDeadLetters holds every letter or, if there are ids, at least theirs.
+func (o *Operator) readDeadLetters(ctx context.Context, ids map[dlq.ID]bool) (*deadLetterSnapshot, error) {
+	b := &deadLetterSnapshot{o: o}
+	err := b.refreshStatuses(ctx)
 	if err == nil {
 		// Taken second, since a dead letter is written before its reference's tombstone: no record is in neither.
 		b.spans, err = o.letterSpans(ctx, ids)
@@ -98,32 +98,32 @@ func (o *Operator) letterbox(ctx context.Context, ids map[dlq.ID]bool) (*letterb
 	return b, err
 }
 
-// refresh learns what has been done about the letters. An owner writes a
+// refreshStatuses learns what has been done about the letters. An owner writes a
 // resolution before the command's receipt, so a redrive is always seen as one or the other.
-func (b *letterbox) refresh(ctx context.Context) (err error) {
-	b.survey, err = b.o.survey(ctx)
+func (b *deadLetterSnapshot) refreshStatuses(ctx context.Context) (err error) {
+	b.references, err = b.o.readReferences(ctx)
 	return err
 }
 
-// letter says what has been done about stored. One that repeats a resolved letter, and was written
+// withStatus says what has been done about stored. One that repeats a resolved letter, and was written
 // after it, is news: the record was read again, as after offsets set, and failed again.
-func (b *letterbox) letter(stored *dlq.StoredLetter, key int64) Letter {
-	v := b.survey.verdictOn(key, stored.At.Offset)
-	l := Letter{StoredLetter: stored, State: v.state, verdict: v, key: key, fold: key}
+func (b *deadLetterSnapshot) withStatus(stored *dlq.StoredLetter, key int64) DeadLetter {
+	v := b.references.statusOf(key, stored.At.Offset)
+	l := DeadLetter{StoredLetter: stored, State: v.state, status: v, resolutionKey: key, repeatKey: key}
 	if l.Resolved() {
 		l.ResolvedBy, l.ResolvedAt = v.by, v.at
-	} else if earlier, known := b.survey.resolutions.get(key); known && stored.At.Offset > earlier.through {
-		l.fold = -key
+	} else if earlier, known := b.references.resolutions.get(key); known && stored.At.Offset > earlier.through {
+		l.repeatKey = -key
 	}
 	return l
 }
 
-// letters yields what stored stands for, of those that f picks. That is one letter, except that
+// pickFrom yields what stored stands for, of those that f picks. That is one letter, except that
 // a redrive sends only the first record of a lost range, and the rest is then a letter of its own.
-func (b *letterbox) letters(stored *dlq.StoredLetter, f *Filter) iter.Seq[Letter] {
-	return func(yield func(Letter) bool) {
+func (b *deadLetterSnapshot) pickFrom(stored *dlq.StoredLetter, f *Filter) iter.Seq[DeadLetter] {
+	return func(yield func(DeadLetter) bool) {
 		for rest, key := stored, stored.Letter(); rest != nil; {
-			l := b.letter(rest, key)
+			l := b.withStatus(rest, key)
 			rest = nil
 			if l.State == Redriven && l.LastOffset > l.ID.Offset {
 				first := *l.StoredLetter
@@ -143,7 +143,7 @@ func (b *letterbox) letters(stored *dlq.StoredLetter, f *Filter) iter.Seq[Letter
 
 // scan visits each letter that f picks, once, until visit returns an error.
 // Those that a crash repeated go to onRepeat, unless that is nil.
-func (b *letterbox) scan(ctx context.Context, f *Filter, visit func(Letter) error, onRepeat func(Letter)) error {
+func (b *deadLetterSnapshot) scan(ctx context.Context, f *Filter, visit func(DeadLetter) error, onRepeat func(DeadLetter)) error {
 	var (
 		seen     letterSet
 		visitErr error
@@ -156,10 +156,10 @@ func (b *letterbox) scan(ctx context.Context, f *Filter, visit func(Letter) erro
 	for _, span := range b.spans {
 		foreign, err := b.o.store.ScanDeadLetters(ctx, span, func(stored *dlq.StoredLetter) bool {
 			if progress.Done++; progress.Done%reportEvery == 0 {
-				b.o.report(progress)
+				b.o.reportProgress(progress)
 			}
-			for l := range b.letters(stored, f) {
-				if seen.put(l.fold, struct{}{}) {
+			for l := range b.pickFrom(stored, f) {
+				if seen.put(l.repeatKey, struct{}{}) {
 					visitErr = visit(l)
 				} else if onRepeat != nil {
 					onRepeat(l)
@@ -182,12 +182,12 @@ func (b *letterbox) scan(ctx context.Context, f *Filter, visit func(Letter) erro
 
 // DeadLetters streams the dead letters that f picks, oldest first, until visit returns an error.
 // It returns how many records of the topic are not reseek's dead letters.
-func (o *Operator) DeadLetters(ctx context.Context, f Filter, withResolved bool, visit func(Letter) error) (foreign int, err error) {
-	b, err := o.letterbox(ctx, nil)
+func (o *Operator) DeadLetters(ctx context.Context, f Filter, withResolved bool, visit func(DeadLetter) error) (foreign int, err error) {
+	b, err := o.readDeadLetters(ctx, nil)
 	if err != nil {
 		return 0, err
 	}
-	err = b.scan(ctx, &f, func(l Letter) error {
+	err = b.scan(ctx, &f, func(l DeadLetter) error {
 		if l.Resolved() && !withResolved {
 			return nil
 		}

@@ -33,17 +33,17 @@ type Location struct {
 
 	Outcome   *RecordOutcome `json:"outcome,omitzero"` // how it ended, if it is finished or unread and that was found
 	Reference *Reference     `json:"reference,omitzero"`
-	Behind    []Reference    `json:"-"`                     // the first few that wait behind it
-	Letters   []PastLetter   `json:"dead_letters,omitzero"` // the latest few, oldest first
+	WaitingBehind    []Reference    `json:"-"`                     // the first few that wait behind it
+	Letters   []PastDeadLetter   `json:"dead_letters,omitzero"` // the latest few, oldest first
 	Commands  []OpenCommand  `json:"commands_waiting,omitzero"`
 	// Record is the payload, or nil if Kafka no longer has it. From says which topic it was read from.
 	Record *dlq.Record `json:"-"`
 	From   string      `json:"payload_in,omitzero"`
 }
 
-// PastLetter is one of a record's dead letters, and who resolved it.
-type PastLetter struct {
-	Letter Letter   `json:"letter"`
+// PastDeadLetter is one of a record's dead letters, and who resolved it.
+type PastDeadLetter struct {
+	Letter DeadLetter   `json:"letter"`
 	By     string   `json:"resolved_by,omitzero"`
 	At     dlq.Time `json:"resolved_at,omitzero"`
 }
@@ -63,10 +63,10 @@ func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
 		return nil, err
 	}
 	l := &Location{ID: id.String()}
-	box, err := o.letterbox(ctx, map[dlq.ID]bool{id: true})
+	box, err := o.readDeadLetters(ctx, map[dlq.ID]bool{id: true})
 	switch {
 	case errors.Is(err, ErrNeverRan):
-		box.survey = &survey{}
+		box.references = &referenceSnapshot{}
 	case err != nil:
 		return nil, err
 	default:
@@ -75,7 +75,7 @@ func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
 		}
 	}
 	if l.Standing == "" {
-		if err := o.locateInSource(ctx, box.survey, offsets, id, l); err != nil {
+		if err := o.locateInSource(ctx, box.references, offsets, id, l); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +100,7 @@ func (o *Operator) lettersWereRemoved(ctx context.Context) (bool, error) {
 }
 
 // locateInSource sets the standing of a record that has no reference and no unresolved dead letter.
-func (o *Operator) locateInSource(ctx context.Context, s *survey, offsets []Offset, id dlq.ID, l *Location) error {
+func (o *Operator) locateInSource(ctx context.Context, s *referenceSnapshot, offsets []Offset, id dlq.ID, l *Location) error {
 	p, noPartition := o.offsetOf(offsets, id.Partition)
 	switch {
 	case noPartition != nil && len(l.Letters) == 0:
@@ -109,13 +109,13 @@ func (o *Operator) locateInSource(ctx context.Context, s *survey, offsets []Offs
 		l.Standing = Finished
 		return nil
 	case id.Offset >= p.End && len(l.Letters) == 0:
-		return Unknown{fmt.Errorf("%s does not exist yet: the next offset in its partition is %d", id, p.End)}
+		return UnknownRecord{fmt.Errorf("%s does not exist yet: the next offset in its partition is %d", id, p.End)}
 	case id.Offset >= committedIn(p.commit, p.topicID) && len(l.Letters) == 0:
 		l.Standing = Unread
 	default:
 		l.Standing = Finished
 	}
-	over := s.backlogOver(id)
+	over := s.backlogSpanning(id)
 	if l.Record != nil && over == nil {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (o *Operator) locateInSource(ctx context.Context, s *survey, offsets []Offs
 	}
 	switch {
 	case r != nil && r.ID == id:
-		l.Backlog = (&backlogFinder{survey: s}).find(r)
+		l.Backlog = (&backlogFinder{snapshot: s}).find(r)
 		if l.Record == nil || l.Backlog != nil {
 			l.Record, l.From = r, id.Partition.Topic
 		}
@@ -143,12 +143,12 @@ func (o *Operator) locateInSource(ctx context.Context, s *survey, offsets []Offs
 }
 
 // locateInStore sets the standing only if the record is open, or an unresolved dead letter.
-func (o *Operator) locateInStore(ctx context.Context, box *letterbox, id dlq.ID, l *Location) error {
+func (o *Operator) locateInStore(ctx context.Context, box *deadLetterSnapshot, id dlq.ID, l *Location) error {
 	const maxLetters, maxBehind = 10, 20
-	var current *Letter // the latest unresolved one
-	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter Letter) error {
+	var current *DeadLetter // the latest unresolved one
+	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter DeadLetter) error {
 		if letter.ID.Offset <= id.Offset && id.Offset <= letter.LastOffset {
-			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastLetter{Letter: letter, By: letter.ResolvedBy, At: letter.ResolvedAt})
+			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastDeadLetter{Letter: letter, By: letter.ResolvedBy, At: letter.ResolvedAt})
 			if !letter.Resolved() {
 				current = new(letter)
 			}
@@ -157,22 +157,22 @@ func (o *Operator) locateInStore(ctx context.Context, box *letterbox, id dlq.ID,
 	}, nil); err != nil {
 		return err
 	}
-	for _, c := range box.survey.commands[id] {
+	for _, c := range box.references.commands[id] {
 		l.Commands = append(l.Commands, OpenCommand{Action: c.Action, By: c.By, At: c.At})
 	}
 
-	if refs := box.survey.references(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
+	if refs := box.references.pickReferences(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
 		l.Reference, l.Standing = &refs[0], Standing(refs[0].State.String())
 		l.Destination = refs[0].Destination
-		l.Behind = box.survey.behind(refs[0], maxBehind, o.settings.Ordering)
+		l.WaitingBehind = box.references.waitingBehind(refs[0], maxBehind, o.settings.Ordering)
 		return o.findPayload(ctx, id, l.Reference.Reference, l)
 	}
 	if current != nil {
-		l.Standing, l.Uncertain = DeadLettered, current.Whose() != ""
+		l.Standing, l.Uncertain = DeadLettered, current.DescribeRecords() != ""
 	} else if len(l.Letters) > 0 {
 		current = &l.Letters[len(l.Letters)-1].Letter
 	}
-	if current != nil && current.Whose() == "" {
+	if current != nil && current.DescribeRecords() == "" {
 		l.Destination = current.Reference.Destination
 	}
 	switch {

@@ -10,15 +10,15 @@ import (
 	"reseek/dlq"
 )
 
-// mirrorLifetime is how long a mirror outlasts its last use. It must be far
+// cacheLifetime is how long a mirror outlasts its last use. It must be far
 // less than Kafka keeps a tombstone, or a reader that came back could miss one.
-const mirrorLifetime = 5 * time.Minute
+const cacheLifetime = 5 * time.Minute
 
-// Mirror remembers what has been read of one connector's topics, so that the next question
+// Cache remembers what has been read of one connector's topics, so that the next question
 // reads only what is new. Operators can share one. The zero value is ready for use.
-type Mirror struct {
-	references shelf[referenceLog]
-	letters    shelf[letterIndex]
+type Cache struct {
+	references cacheSlot[referenceLog]
+	letters    cacheSlot[letterIndex]
 }
 
 // Progress is how far a read has got, in offsets, or a change, in records.
@@ -35,18 +35,18 @@ func (e StillReading) Error() string {
 	return fmt.Sprintf("still reading the connector's topics, at %d of %d records", e.Done, e.Total)
 }
 
-// shelf lends a value to one reader at a time, and forgets it once nobody has come for a while.
-type shelf[T any] struct {
+// cacheSlot lends a value to one reader at a time, and forgets it once nobody has come for a while.
+type cacheSlot[T any] struct {
 	setUp    sync.Once
 	progress atomic.Pointer[Progress] // of the reader who has it
-	slot     chan struct{}            // whoever fills it may use the rest
+	lock     chan struct{}            // whoever fills it may use the rest
 	value    *T
-	returned dlq.Time
-	sweeper  *time.Timer
+	lastUsed dlq.Time
+	expiry  *time.Timer
 }
 
-// reading is one reader's turn at a shelf.
-type reading struct {
+// cacheRead is one reader's turn at a shelf.
+type cacheRead struct {
 	Progress
 	o        *Operator
 	shared   *atomic.Pointer[Progress]
@@ -55,64 +55,64 @@ type reading struct {
 }
 
 // borrow waits for the shelf's value and passes it to use.
-func (s *shelf[T]) borrow(ctx context.Context, o *Operator, use func(*T, *reading) error) error {
+func (s *cacheSlot[T]) borrow(ctx context.Context, o *Operator, use func(*T, *cacheRead) error) error {
 	s.setUp.Do(func() {
-		s.slot = make(chan struct{}, 1)
+		s.lock = make(chan struct{}, 1)
 		s.progress.Store(&Progress{})
 	})
-	r := &reading{o: o, shared: &s.progress}
-	if o.Patience > 0 {
-		r.deadline = time.Now().Add(o.Patience)
+	r := &cacheRead{o: o, shared: &s.progress}
+	if o.MaxReadTime > 0 {
+		r.deadline = time.Now().Add(o.MaxReadTime)
 	}
 	for waiting := true; waiting; {
 		select {
-		case s.slot <- struct{}{}:
+		case s.lock <- struct{}{}:
 			waiting = false
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pollInterval):
-			if o.report(*s.progress.Load()); r.late() {
+			if o.reportProgress(*s.progress.Load()); r.isPastDeadline() {
 				return StillReading{*s.progress.Load()}
 			}
 		}
 	}
-	defer func() { <-s.slot }()
+	defer func() { <-s.lock }()
 
 	// By the wall clock, since a timer stands still while its machine sleeps.
-	if s.value == nil || now().Sub(s.returned) > mirrorLifetime {
+	if s.value == nil || now().Sub(s.lastUsed) > cacheLifetime {
 		s.value = new(T)
 	}
 	err := use(s.value, r)
-	if s.returned = now(); s.sweeper != nil {
-		s.sweeper.Stop()
+	if s.lastUsed = now(); s.expiry != nil {
+		s.expiry.Stop()
 	}
-	s.sweeper = time.AfterFunc(mirrorLifetime, func() {
+	s.expiry = time.AfterFunc(cacheLifetime, func() {
 		select {
-		case s.slot <- struct{}{}:
+		case s.lock <- struct{}{}:
 			s.value = nil
-			<-s.slot
+			<-s.lock
 		default: // it is in use again
 		}
 	})
 	return err
 }
 
-func (r *reading) late() bool { return !r.deadline.IsZero() && time.Now().After(r.deadline) }
+func (r *cacheRead) isPastDeadline() bool { return !r.deadline.IsZero() && time.Now().After(r.deadline) }
 
 // advance counts offsets as read, and reports whether to go on.
-func (r *reading) advance(offsets int64) bool {
+func (r *cacheRead) advance(offsets int64) bool {
 	if r.Done += offsets; r.Done-r.reported < reportEvery {
 		return true
 	}
 	r.reported = r.Done
 	r.shared.Store(new(r.Progress))
-	r.o.report(r.Progress)
-	return !r.late()
+	r.o.reportProgress(r.Progress)
+	return !r.isPastDeadline()
 }
 
-// readOn moves each of next to the end of its span. scan calls passed with each offset
+// catchUp moves each of next to the end of its span. scan calls passed with each offset
 // that it has dealt with, and stops when that returns false.
-func (r *reading) readOn(spans []dlq.Span, next []int64, scan func(span dlq.Span, passed func(offset int64) bool) error) error {
+func (r *cacheRead) catchUp(spans []dlq.Span, next []int64, scan func(span dlq.Span, passed func(offset int64) bool) error) error {
 	for i, span := range spans {
 		next[i] = max(next[i], span.From.Offset)
 		r.Done += next[i] - span.From.Offset
@@ -137,8 +137,8 @@ func (r *reading) readOn(spans []dlq.Span, next []int64, scan func(span dlq.Span
 	return nil
 }
 
-// continues reports whether spans are of the topic that was read up to next, and it has lost none of that.
-func continues(topic dlq.TopicID, next []int64, spans []dlq.Span) bool {
+// canResume reports whether spans are of the topic that was read up to next, and it has lost none of that.
+func canResume(topic dlq.TopicID, next []int64, spans []dlq.Span) bool {
 	if len(next) != len(spans) {
 		return false
 	}

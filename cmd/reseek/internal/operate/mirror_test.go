@@ -35,8 +35,8 @@ func impatientOperator(t *testing.T) *Operator {
 	t.Cleanup(cluster.Close)
 	o := New(cluster, cfg, &cfg.Connectors[0], "ann", slog.New(slog.DiscardHandler))
 	t.Cleanup(o.Close)
-	o.Patience = time.Nanosecond
-	must(t, cluster.CreateTopics(t.Context(), o.settings.Storage, dlq.Sources{Partitions: 2}), o.open(t.Context()))
+	o.MaxReadTime = time.Nanosecond
+	must(t, cluster.CreateTopics(t.Context(), o.settings.Storage, dlq.Sources{Partitions: 2}), o.openStore(t.Context()))
 	return o
 }
 
@@ -74,10 +74,10 @@ func TestShortPagesAndInterruptedReadsMissNoLetter(t *testing.T) {
 		limit  int
 	}{{Filter{Key: []byte("10")}, 3}, {Filter{Key: []byte("absent")}, 3}, {Filter{}, 200}} {
 		var want, got []int64
-		_, err := o.DeadLetters(ctx, tc.filter, false, func(l Letter) error { want = append(want, l.Letter()); return nil })
+		_, err := o.DeadLetters(ctx, tc.filter, false, func(l DeadLetter) error { want = append(want, l.Letter()); return nil })
 		must(t, err)
 		for cursor := ""; ; {
-			page, err := o.PageOfLetters(ctx, tc.filter, false, cursor, tc.limit)
+			page, err := o.PageOfDeadLetters(ctx, tc.filter, false, cursor, tc.limit)
 			if must(t, err); len(page.Letters) > tc.limit || page.Next != "" && page.Next == cursor {
 				t.Fatalf("from %q came %d letters and the cursor %q", cursor, len(page.Letters), page.Next)
 			}
@@ -115,21 +115,21 @@ func TestMirrorFollowsTheReferenceTopicAndNoticesANewOne(t *testing.T) {
 		must(t, err)
 	}
 	held := &dlq.Reference{State: dlq.Held, TopicID: dlq.TopicID{1}}
-	look := func() (*survey, error) { return o.survey(ctx) }
+	look := func() (*referenceSnapshot, error) { return o.readReferences(ctx) }
 
 	write(0, 3*reportEvery, held)
 	before, delays := insist(t, look)
 	write(0, 10, nil)
 	after, laterDelays := insist(t, look)
-	if a, b := len(before.open(orders)), len(after.open(orders)); a != 3*reportEvery || b != a-10 || delays == 0 || laterDelays != 0 {
+	if a, b := len(before.openIn(orders)), len(after.openIn(orders)); a != 3*reportEvery || b != a-10 || delays == 0 || laterDelays != 0 {
 		t.Errorf("%d references after %d delays, and then %d after %d", a, delays, b, laterDelays)
 	}
 
 	o.Close()
 	_, err := o.cluster.Admin().DeleteTopic(ctx, o.settings.Storage.ReferenceTopic)
-	must(t, err, o.cluster.CreateTopics(ctx, o.settings.Storage, dlq.Sources{Partitions: 2}), o.open(ctx))
+	must(t, err, o.cluster.CreateTopics(ctx, o.settings.Storage, dlq.Sources{Partitions: 2}), o.openStore(ctx))
 	write(10_000, 10_000+4*reportEvery, held) // longer than the old one, so that only its ID tells
-	if fresh, _ := insist(t, look); len(fresh.open(orders)) != 4*reportEvery {
-		t.Errorf("a new topic has %d references", len(fresh.open(orders)))
+	if fresh, _ := insist(t, look); len(fresh.openIn(orders)) != 4*reportEvery {
+		t.Errorf("a new topic has %d references", len(fresh.openIn(orders)))
 	}
 }

@@ -66,7 +66,7 @@ func (o *Operator) PlanSetOffsets(ctx context.Context, to ReadFrom, f Filter) (*
 			return nil, err
 		}
 	}
-	return plan, plan.complete(ctx)
+	return plan, plan.checkAndWarn(ctx)
 }
 
 // moveTo has each move end where a first run with this start setting would begin.
@@ -75,7 +75,7 @@ func (p *MovePlan) moveTo(ctx context.Context, start config.Start) error {
 	for _, m := range p.Moves {
 		partitions = append(partitions, m.Partition)
 	}
-	return patiently(ctx, func() error {
+	return retryKafka(ctx, func() error {
 		offsets, err := p.o.cluster.StartOffsets(ctx, partitions, start)
 		for i := range p.Moves {
 			p.Moves[i].To = offsets[p.Moves[i].Partition]
@@ -124,15 +124,15 @@ func (o *Operator) PlanCopyOffsets(ctx context.Context, group string, f Filter) 
 	if len(members) > 0 {
 		plan.warn("group %q still has members, so what they read from now on is delivered by both", group)
 	}
-	return plan, plan.complete(ctx)
+	return plan, plan.checkAndWarn(ctx)
 }
 
 func (p *MovePlan) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-// complete checks a plan, and warns of the backlogs that the move does not end.
-func (p *MovePlan) complete(ctx context.Context) error {
+// checkAndWarn checks a plan, and warns of the backlogs that the move does not end.
+func (p *MovePlan) checkAndWarn(ctx context.Context) error {
 	if err := p.check(ctx); err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (p *MovePlan) check(ctx context.Context) error {
 	if err != nil || referenceTopic == (dlq.TopicID{}) {
 		return err
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (p *MovePlan) check(ctx context.Context) error {
 			return fmt.Errorf("%s has open backlogs (%d), which reseek refs list --backlogs shows; run the connector until they "+
 				"are finished, or discard them with reseek refs discard while it runs, and then stop it", m.Partition, open)
 		}
-		if open := len(s.open(m.Partition)); open > 0 {
+		if open := len(s.openIn(m.Partition)); open > 0 {
 			return fmt.Errorf("%s has open references (%d), which would be sent out of order; run the connector until they "+
 				"are finished, or discard them with reseek refs discard while it runs, and then stop it", m.Partition, open)
 		}
@@ -203,7 +203,7 @@ func (p *MovePlan) Apply(ctx context.Context) error {
 		}
 		commits[m.Partition] = commit
 	}
-	if err := patiently(ctx, func() error { return p.o.cluster.SetCommits(ctx, p.o.settings.Group, commits) }); err != nil {
+	if err := retryKafka(ctx, func() error { return p.o.cluster.SetCommits(ctx, p.o.settings.Group, commits) }); err != nil {
 		return err
 	}
 	p.o.log.Info("operator command", "action", "set offsets", "partitions", len(commits))

@@ -61,8 +61,8 @@ func (o *Operator) destinationOf(r *dlq.Record) string {
 	return o.namers.name(o.settings.Destinations.By, r)
 }
 
-// refer returns a waiting reference to r, which is bound for a destination.
-func (o *Operator) refer(r *dlq.Record, destination string) dlq.Reference {
+// newReference returns a waiting reference to r, which is bound for a destination.
+func (o *Operator) newReference(r *dlq.Record, destination string) dlq.Reference {
 	ref := dlq.Refer(r)
 	ref.Destination, ref.DestinationBy = destination, dlq.HashDestinationBy(o.settings.Destinations.By)
 	return ref

@@ -59,18 +59,18 @@ func (o *Operator) Offsets(ctx context.Context) ([]Offset, error) {
 			offsets = append(offsets, p)
 		}
 	}
-	return offsets, inParallel(ctx, offsets, func(ctx context.Context, p *Offset) (err error) {
+	return offsets, askInParallel(ctx, offsets, func(ctx context.Context, p *Offset) (err error) {
 		p.Start, p.End, err = o.cluster.Bounds(ctx, p.Partition)
 		p.Lag = max(p.End-p.next(), 0)
 		return err
 	})
 }
 
-func inParallel[T any](ctx context.Context, items []T, ask func(context.Context, *T) error) error {
+func askInParallel[T any](ctx context.Context, items []T, ask func(context.Context, *T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxQuestions)
 	for i := range items {
-		group.Go(func() error { return patiently(ctx, func() error { return ask(ctx, &items[i]) }) })
+		group.Go(func() error { return retryKafka(ctx, func() error { return ask(ctx, &items[i]) }) })
 	}
 	return group.Wait()
 }
@@ -80,7 +80,7 @@ func (o *Operator) offsetOf(offsets []Offset, p dlq.Partition) (*Offset, error) 
 		return &offsets[i], nil
 	}
 	if !o.config.Reads(o.settings, p.Topic) {
-		return nil, Unknown{fmt.Errorf("connector %s does not read topic %q; its topics are %s", o.settings.Name, p.Topic, strings.Join(o.settings.Topics, ", "))}
+		return nil, UnknownRecord{fmt.Errorf("connector %s does not read topic %q; its topics are %s", o.settings.Name, p.Topic, strings.Join(o.settings.Topics, ", "))}
 	}
-	return nil, Unknown{fmt.Errorf("partition %s does not exist; reseek offsets show lists those that do", p)}
+	return nil, UnknownRecord{fmt.Errorf("partition %s does not exist; reseek offsets show lists those that do", p)}
 }

@@ -29,13 +29,13 @@ func TestQueuesAreRebuiltAsTheOwnerKeepsThem(t *testing.T) {
 		config.OrderNone:      "5<5+0 6<6+0 7<7+0 1<1+0 9<9+0",
 	} {
 		var got []string
-		s := survey{ledgers: map[dlq.Partition]*dlq.Ledger{orders: ledger}}
-		for _, r := range s.references(&Filter{}, ordering) {
+		s := referenceSnapshot{ledgers: map[dlq.Partition]*dlq.Ledger{orders: ledger}}
+		for _, r := range s.pickReferences(&Filter{}, ordering) {
 			got = append(got, fmt.Sprintf("%d<%d+%d", r.ID.Offset, r.Head, r.Blocks))
 		}
 		for offset := range ledger.Open {
-			r := s.references(&Filter{IDs: map[dlq.ID]bool{orders.At(offset): true}}, ordering)[0]
-			if alone := fmt.Sprintf("%d<%d+%d", offset, r.Head, r.Blocks); !slices.Contains(got, alone) || len(s.behind(r, 9, ordering)) != r.Blocks {
+			r := s.pickReferences(&Filter{IDs: map[dlq.ID]bool{orders.At(offset): true}}, ordering)[0]
+			if alone := fmt.Sprintf("%d<%d+%d", offset, r.Head, r.Blocks); !slices.Contains(got, alone) || len(s.waitingBehind(r, 9, ordering)) != r.Blocks {
 				t.Errorf("ordering %s gives %s for a record that is picked alone, and %v for all", ordering, alone, got)
 			}
 		}
@@ -89,21 +89,21 @@ func TestStateIsTheOneThatMostNeedsAnOperator(t *testing.T) {
 	notice := &dlq.Notice{}
 	for _, tc := range []struct {
 		name string
-		evidence
+		stateInputs
 		want State
 	}{
-		{"all is well", evidence{running: true, offsets: in(dlq.Running)}, Running},
-		{"an outage explains the cap", evidence{running: true, offsets: in(dlq.AtCap, dlq.TargetDown)}, TargetDown},
-		{"one blocked partition shows", evidence{running: true, offsets: in(dlq.Running, dlq.Blocked)}, Blocked},
-		{"no source topic", evidence{}, Blocked},
-		{"a condition outlives its owner", evidence{offsets: in(dlq.TargetDown)}, Stopped},
-		{"a pause holds with no instance", evidence{pause: notice}, Paused},
-		{"a failure comes before a pause", evidence{pause: notice, failure: notice}, Failed},
-		{"others outlive a failed instance", evidence{running: true, offsets: in(dlq.Running), failure: notice}, Running},
-		{"no topics", evidence{storeErr: ErrNeverRan, offsets: in(dlq.Running)}, NotStarted},
-		{"no topics any more", evidence{storeErr: ErrNeverRan, offsets: []Offset{{commit: dlq.Commit{ReferenceTopicID: dlq.TopicID{1}}}}}, Failed},
+		{"all is well", stateInputs{running: true, offsets: in(dlq.Running)}, Running},
+		{"an outage explains the cap", stateInputs{running: true, offsets: in(dlq.AtCap, dlq.TargetDown)}, TargetDown},
+		{"one blocked partition shows", stateInputs{running: true, offsets: in(dlq.Running, dlq.Blocked)}, Blocked},
+		{"no source topic", stateInputs{}, Blocked},
+		{"a condition outlives its owner", stateInputs{offsets: in(dlq.TargetDown)}, Stopped},
+		{"a pause holds with no instance", stateInputs{pause: notice}, Paused},
+		{"a failure comes before a pause", stateInputs{pause: notice, failure: notice}, Failed},
+		{"others outlive a failed instance", stateInputs{running: true, offsets: in(dlq.Running), failure: notice}, Running},
+		{"no topics", stateInputs{storeErr: ErrNeverRan, offsets: in(dlq.Running)}, NotStarted},
+		{"no topics any more", stateInputs{storeErr: ErrNeverRan, offsets: []Offset{{commit: dlq.Commit{ReferenceTopicID: dlq.TopicID{1}}}}}, Failed},
 	} {
-		if got, _, _ := tc.judge(); got != tc.want {
+		if got, _, _ := tc.state(); got != tc.want {
 			t.Errorf("%s: got %s, want %s", tc.name, got, tc.want)
 		}
 	}
@@ -128,7 +128,7 @@ func TestParseMoment(t *testing.T) {
 		"2026-03-01": "2026-03-01T00:00:00Z", "2026-03-01T10:00+01:00": "2026-03-01T09:00:00Z",
 		"0": "", "-1h": "", "d": "", "1969-01-01": "", "": "",
 	} {
-		got, err := ParseMoment(text, now)
+		got, err := ParseTime(text, now)
 		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q gives %s, %v; want %q", text, got, err, want)
 		}

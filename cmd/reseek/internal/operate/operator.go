@@ -28,8 +28,8 @@ var ErrNeverRan = errors.New("has not run yet")
 // belongs to one goroutine. It creates no topic and never joins the group.
 type Operator struct {
 	// These may be set before the first use.
-	Mirror   *Mirror        // to share what has been read with other operators of the connector
-	Patience time.Duration  // unless 0, how long to read before answering StillReading, or with a short page
+	Cache   *Cache        // to share what has been read with other operators of the connector
+	MaxReadTime time.Duration  // unless 0, how long to read before answering StillReading, or with a short page
 	Progress func(Progress) // told how far each long read has got
 
 	cluster  *dlq.Cluster
@@ -43,7 +43,7 @@ type Operator struct {
 
 // New returns an operator whose changes are stored and logged under the name by.
 func New(cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, by string, log *slog.Logger) *Operator {
-	return &Operator{Mirror: &Mirror{}, cluster: cluster, config: cfg, settings: settings, by: by, log: log.With("connector", settings.Name, "by", by)}
+	return &Operator{Cache: &Cache{}, cluster: cluster, config: cfg, settings: settings, by: by, log: log.With("connector", settings.Name, "by", by)}
 }
 
 // Settings returns the connector's settings.
@@ -57,11 +57,11 @@ func (o *Operator) Close() {
 	}
 }
 
-func (o *Operator) open(ctx context.Context) error {
+func (o *Operator) openStore(ctx context.Context) error {
 	if o.store != nil {
 		return nil
 	}
-	err := patiently(ctx, func() (err error) {
+	err := retryKafka(ctx, func() (err error) {
 		o.store, err = dlq.Open(ctx, o.cluster, o.settings)
 		return err
 	})
@@ -78,8 +78,8 @@ func (o *Operator) open(ctx context.Context) error {
 	return dlq.NeedsOperatorf("%w, though others of connector %s do; reseek run creates it, or says why it cannot", err, o.settings.Name)
 }
 
-// patiently repeats a question while Kafka says to, as when it is electing a leader or loading a group.
-func patiently(ctx context.Context, ask func() error) error {
+// retryKafka repeats a question while Kafka says to, as when it is electing a leader or loading a group.
+func retryKafka(ctx context.Context, ask func() error) error {
 	for deadline := time.Now().Add(15 * time.Second); ; {
 		if err := ask(); !kerr.IsRetriable(err) || time.Now().After(deadline) {
 			return err
@@ -105,14 +105,14 @@ func nextPoll(ctx context.Context) error {
 // reportEvery is how many offsets are read between two reports of progress.
 const reportEvery = 1024
 
-func (o *Operator) report(p Progress) {
+func (o *Operator) reportProgress(p Progress) {
 	if o.Progress != nil {
 		o.Progress(p)
 	}
 }
 
-// Unknown reports an ID that names no record of the connector.
-type Unknown struct{ error }
+// UnknownRecord reports an ID that names no record of the connector.
+type UnknownRecord struct{ error }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
 

@@ -97,7 +97,7 @@ func (l *Location) inRange(o *dlq.Outcome) bool {
 
 // wasRedrivenAfter reports whether the record is known to have had a later outcome than o, which was not found.
 func (l *Location) wasRedrivenAfter(o *dlq.Outcome) bool {
-	return o.Kind == dlq.OutcomeDeadLetter && slices.ContainsFunc(l.Letters, func(past PastLetter) bool {
+	return o.Kind == dlq.OutcomeDeadLetter && slices.ContainsFunc(l.Letters, func(past PastDeadLetter) bool {
 		return past.Letter.State == Redriven && past.Letter.Reference.Generation == o.Generation
 	})
 }
@@ -116,7 +116,7 @@ func (o *Operator) OutcomesOfKey(ctx context.Context, key []byte, until time.Tim
 		return page, dlq.NeedsOperatorf("connector %s keeps no outcomes; "+
 			"set outcomes.enabled to true, and records that finish from then on can be found", o.settings.Name)
 	}
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return page, err
 	}
 	search, err := o.store.SearchOutcomes(ctx, key, until, limit)

@@ -20,16 +20,16 @@ const (
 	whyUnsearched = "the search for newer records with its key was cut short, so a redrive could put an older value over a newer one"
 	whySourceGone = "the records after it are no longer all in the source, so a redrive could put an older value over a newer one"
 
-	// searchFor bounds a search that only leads to a warning.
-	searchFor = 10 * time.Second
+	// warningSearchTimeout bounds a search that only leads to a warning.
+	warningSearchTimeout = 10 * time.Second
 )
 
-// overtaking is what the source says of some dead letters' keys.
-type overtaking struct {
+// overtakeSearch is what the source says of some dead letters' keys.
+type overtakeSearch struct {
 	o          *Operator
 	topics     map[string]dlq.Topic
 	keys       letterMap[keyOffsets]
-	partitions map[dlq.Partition]*sourceSearch
+	partitions map[dlq.Partition]*partitionSearch
 	unsent     *letterSet // the IDs of all dead letters that were not redriven; nil until it is needed
 }
 
@@ -38,7 +38,7 @@ type keyOffsets struct {
 	newest     int64 // of the records found that are no dead letters
 }
 
-type sourceSearch struct {
+type partitionSearch struct {
 	from     int64 // the offset after the oldest letter
 	start    int64 // of the log
 	pending  int   // keys with a letter that is not yet known to be overtaken
@@ -51,39 +51,39 @@ func keyID(p dlq.Partition, ref *dlq.Reference) int64 {
 
 func recordID(id dlq.ID) int64 { return int64(dlq.HashKey([]byte(id.String()))) }
 
-// findOvertaking searches the source after the unresolved letters that f picks. Unless it is thorough, it may stop early.
-func (o *Operator) findOvertaking(ctx context.Context, box *letterbox, f *Filter, topics map[string]dlq.Topic, thorough bool) (*overtaking, error) {
-	v := &overtaking{o: o, topics: topics, partitions: map[dlq.Partition]*sourceSearch{}}
-	if err := box.scan(ctx, f, v.add, nil); err != nil {
+// searchForOvertakers searches the source after the unresolved letters that f picks. Unless it is thorough, it may stop early.
+func (o *Operator) searchForOvertakers(ctx context.Context, box *deadLetterSnapshot, f *Filter, topics map[string]dlq.Topic, thorough bool) (*overtakeSearch, error) {
+	v := &overtakeSearch{o: o, topics: topics, partitions: map[dlq.Partition]*partitionSearch{}}
+	if err := box.scan(ctx, f, v.addDeadLetter, nil); err != nil {
 		return nil, err
 	}
 	search := ctx
 	if !thorough {
 		var cancel context.CancelFunc
-		search, cancel = context.WithTimeout(ctx, searchFor)
+		search, cancel = context.WithTimeout(ctx, warningSearchTimeout)
 		defer cancel()
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(v.partitions), comparePartitions) {
 		// A redrive needs nothing of the source, so one that cannot be read is only a reason to warn.
-		if err := v.search(search, p); err != nil && thorough {
+		if err := v.searchPartition(search, p); err != nil && thorough {
 			return nil, fmt.Errorf("look for newer records in %s: %w", p, err)
 		}
 	}
 	return v, ctx.Err()
 }
 
-func (v *overtaking) isInSource(l Letter) bool {
+func (v *overtakeSearch) isInSource(l DeadLetter) bool {
 	topic := v.topics[l.ID.Partition.Topic]
 	return l.ID.Partition.Number < topic.Partitions && l.Reference.TopicID == topic.ID
 }
 
-func (v *overtaking) add(l Letter) error {
+func (v *overtakeSearch) addDeadLetter(l DeadLetter) error {
 	if l.State != Unresolved || l.Reference.KeyHash == 0 || !v.isInSource(l) {
 		return nil
 	}
 	s := v.partitions[l.ID.Partition]
 	if s == nil {
-		s = &sourceSearch{from: l.ID.Offset + 1}
+		s = &partitionSearch{from: l.ID.Offset + 1}
 		v.partitions[l.ID.Partition] = s
 	}
 	s.from = min(s.from, l.ID.Offset+1)
@@ -99,7 +99,7 @@ func (v *overtaking) add(l Letter) error {
 
 var errAllFound = errors.New("every key has a newer record")
 
-func (v *overtaking) search(ctx context.Context, p dlq.Partition) error {
+func (v *overtakeSearch) searchPartition(ctx context.Context, p dlq.Partition) error {
 	s := v.partitions[p]
 	start, end, err := v.o.cluster.Bounds(ctx, p)
 	if err != nil {
@@ -110,9 +110,9 @@ func (v *overtaking) search(ctx context.Context, p dlq.Partition) error {
 	var visitErr error
 	err = v.o.cluster.ScanRecords(ctx, span, func(r *dlq.Record) bool {
 		if done := r.ID.Offset - span.From.Offset; done%reportEvery == 0 {
-			v.o.report(Progress{Done: done, Total: span.End - span.From.Offset})
+			v.o.reportProgress(Progress{Done: done, Total: span.End - span.From.Offset})
 		}
-		visitErr = v.take(ctx, s, r)
+		visitErr = v.noteSourceRecord(ctx, s, r)
 		return visitErr == nil
 	})
 	if !errors.Is(visitErr, errAllFound) {
@@ -122,7 +122,7 @@ func (v *overtaking) search(ctx context.Context, p dlq.Partition) error {
 	return err
 }
 
-func (v *overtaking) take(ctx context.Context, s *sourceSearch, r *dlq.Record) error {
+func (v *overtakeSearch) noteSourceRecord(ctx context.Context, s *partitionSearch, r *dlq.Record) error {
 	ref := dlq.Reference{KeyHash: dlq.HashKey(r.Key), Destination: v.o.destinationOf(r)}
 	key := keyID(r.ID.Partition, &ref)
 	offsets, wanted := v.keys.get(key)
@@ -146,16 +146,16 @@ func (v *overtaking) take(ctx context.Context, s *sourceSearch, r *dlq.Record) e
 	return nil
 }
 
-func (v *overtaking) loadUnsent(ctx context.Context) error {
+func (v *overtakeSearch) loadUnsent(ctx context.Context) error {
 	if v.unsent != nil {
 		return nil
 	}
-	box, err := v.o.letterbox(ctx, nil)
+	box, err := v.o.readDeadLetters(ctx, nil)
 	if err != nil {
 		return err
 	}
 	unsent := &letterSet{}
-	err = box.scan(ctx, &Filter{}, func(l Letter) error {
+	err = box.scan(ctx, &Filter{}, func(l DeadLetter) error {
 		if l.State == Unresolved || l.State == Discarded {
 			unsent.put(recordID(l.ID), struct{}{})
 		}
@@ -168,7 +168,7 @@ func (v *overtaking) loadUnsent(ctx context.Context) error {
 }
 
 // warning says why l is or may be overtaken, or returns "".
-func (v *overtaking) warning(l Letter) string {
+func (v *overtakeSearch) warning(l DeadLetter) string {
 	if l.Reference.KeyHash == 0 {
 		return ""
 	}

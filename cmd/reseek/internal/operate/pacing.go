@@ -11,18 +11,18 @@ const maxInterval = 24 * time.Hour
 
 // intervalFor returns the [dlq.Pace] interval of a source partition, or 0 for none. Half of the rate is shared by the number of
 // records and half evenly, or the few records of one partition, and their keys, would wait as long as the whole redrive takes.
-func (c *courier) intervalFor(source dlq.Partition) int64 {
+func (c *commandSender) intervalFor(source dlq.Partition) int64 {
 	counts := c.plan.pacedCounts
-	if c.pace.Rate == 0 || counts[source] == 0 {
+	if c.options.Rate == 0 || counts[source] == 0 {
 		return 0
 	}
 	share := (float64(counts[source])/float64(c.plan.Count) + 1/float64(len(counts))) / 2
-	seconds := min(1/(c.pace.Rate*share), maxInterval.Seconds())
+	seconds := min(1/(c.options.Rate*share), maxInterval.Seconds())
 	return int64(seconds * 1e6)
 }
 
 // paceOf returns what keeps a command's record to the rate, should it be held up.
-func (c *courier) paceOf(source dlq.Partition, stored dlq.Time) *dlq.Pace {
+func (c *commandSender) paceOf(source dlq.Partition, stored dlq.Time) *dlq.Pace {
 	interval := c.intervalFor(source)
 	switch {
 	case interval == 0:
@@ -33,8 +33,8 @@ func (c *courier) paceOf(source dlq.Partition, stored dlq.Time) *dlq.Pace {
 	return &dlq.Pace{Interval: interval, From: stored.Add(dlq.OnTime)}
 }
 
-// yieldToLate counts the held-up records that owners have sent since the last survey against the rate, which they share with new ones.
-func (c *courier) yieldToLate(s *survey) {
+// chargeRateForHeldUp counts the held-up records that owners have sent since the last survey against the rate, which they share with new ones.
+func (c *commandSender) chargeRateForHeldUp(s *referenceSnapshot) {
 	const inFlight = 2 * time.Second // for which a record that was sent on time may well stay open
 	late, at := map[dlq.ID]struct{}{}, now()
 	for source := range c.plan.pacedCounts {
@@ -42,16 +42,16 @@ func (c *courier) yieldToLate(s *survey) {
 		if interval == 0 {
 			continue
 		}
-		for offset, ref := range s.open(source) {
+		for offset, ref := range s.openIn(source) {
 			if ref.Pace != nil && ref.Pace.Interval == interval && at.Sub(ref.Pace.From) > inFlight {
 				late[source.At(offset)] = struct{}{}
 			}
 		}
 	}
-	for id := range c.late {
+	for id := range c.heldUp {
 		if _, open := late[id]; !open {
 			c.limiter.Reserve()
 		}
 	}
-	c.late = late
+	c.heldUp = late
 }

@@ -10,8 +10,8 @@ import (
 	"reseek/dlq"
 )
 
-// surelyKept is how many bytes of an error are always stored. A stored error that is longer may have been cut.
-var surelyKept = len(dlq.ErrorLine(strings.Repeat("x", 4096))) - utf8.UTFMax
+// alwaysStoredBytes is how many bytes of an error are always stored. A stored error that is longer may have been cut.
+var alwaysStoredBytes = len(dlq.ErrorLine(strings.Repeat("x", 4096))) - utf8.UTFMax
 
 // pattern returns an error with # for each part that names a record or a moment, so
 // that errors which a person would call the same have the same pattern. In doubt it keeps a
@@ -20,7 +20,7 @@ var surelyKept = len(dlq.ErrorLine(strings.Repeat("x", 4096))) - utf8.UTFMax
 // What a cut error ends with moves with the lengths of its varying parts. So each of those
 // is charged a round width, and the pattern ends where the charges reach the cut.
 func pattern(text string) string {
-	cut := len(text) > surelyKept
+	cut := len(text) > alwaysStoredBytes
 	var out strings.Builder
 	for at, charged := 0, 0; at < len(text); {
 		end, varies := nextPart(text, at)
@@ -29,7 +29,7 @@ func pattern(text string) string {
 			part, width = "#", roundWidth(part)
 		}
 		charged += width
-		if cut && charged > surelyKept {
+		if cut && charged > alwaysStoredBytes {
 			return out.String() + "…"
 		}
 		out.WriteString(part)
@@ -108,8 +108,8 @@ func nextRune(text string) (r rune, width int) {
 	return utf8.DecodeRuneInString(text)
 }
 
-// unescaped returns an error as the console shows it, with characters in place of JSON's escapes.
-func unescaped(text string) string {
+// unescape returns an error as the console shows it, with characters in place of JSON's escapes.
+func unescape(text string) string {
 	if !strings.Contains(text, `\u`) {
 		return text
 	}

@@ -28,7 +28,7 @@ func pauseAction(paused bool) string {
 
 // PlanPause says what SetPaused would start from.
 func (o *Operator) PlanPause(ctx context.Context, paused bool) (Pause, error) {
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return Pause{}, err
 	}
 	p, err := o.pauseProgress(ctx, paused)
@@ -42,7 +42,7 @@ func (o *Operator) PlanPause(ctx context.Context, paused bool) (Pause, error) {
 // SetPaused stops or resumes sending on every instance, present or future, and waits that long for
 // those that run. A partition confirms a pause only once its last request has been answered.
 func (o *Operator) SetPaused(ctx context.Context, paused bool, wait time.Duration) (Pause, error) {
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return Pause{}, err
 	}
 	action := pauseAction(paused)
@@ -81,7 +81,7 @@ func (o *Operator) pauseProgress(ctx context.Context, paused bool) (Pause, error
 	if err != nil {
 		return p, err
 	}
-	if p.Running, err = o.running(ctx); err != nil {
+	if p.Running, err = o.isRunning(ctx); err != nil {
 		return p, err
 	}
 	for _, topic := range topics {

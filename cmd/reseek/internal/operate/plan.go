@@ -13,15 +13,15 @@ import (
 
 // Plan is a change to some records that has been counted and not yet made.
 type Plan struct {
-	Outcome
+	ActionResult
 	o           *Operator
 	queued      int                   // commands that were waiting already
 	pacedCounts map[dlq.Partition]int // of the records that owners are to keep to the rate
-	run         func(context.Context, *courier) error
+	run         func(context.Context, *commandSender) error
 }
 
-// Outcome says what a plan is about and, once it is applied, what became of each record.
-type Outcome struct {
+// ActionResult says what a plan is about and, once it is applied, what became of each record.
+type ActionResult struct {
 	Connector string     `json:"connector"`
 	Action    dlq.Action `json:"action"`
 	Count     int        `json:"count"`   // records to act on
@@ -45,7 +45,7 @@ type Outcome struct {
 }
 
 // IsEmpty reports whether there is nothing to act on.
-func (o *Outcome) IsEmpty() bool { return o.Count == 0 && len(o.Backlogs) == 0 }
+func (o *ActionResult) IsEmpty() bool { return o.Count == 0 && len(o.Backlogs) == 0 }
 
 // Note counts the records that were left out, or warned of, for one reason.
 type Note struct {
@@ -65,8 +65,8 @@ func (n *Notes) add(why string, id dlq.ID, count int64) {
 	}
 }
 
-// Pace says how a plan is applied.
-type Pace struct {
+// ApplyOptions says how a plan is applied.
+type ApplyOptions struct {
 	Rate     float64             // commands a second while an instance runs; 0 is unlimited
 	Wait     time.Duration       // how long to wait for the owners' next answer; 0 leaves without the last ones
 	Progress func(done, all int) // may be nil
@@ -76,7 +76,7 @@ type Pace struct {
 var ErrUnanswered = errors.New("no answer from the running instances")
 
 func (o *Operator) newPlan(action dlq.Action) *Plan {
-	return &Plan{Outcome: Outcome{Connector: o.settings.Name, Action: action, Sample: []string{}}, o: o}
+	return &Plan{ActionResult: ActionResult{Connector: o.settings.Name, Action: action, Sample: []string{}}, o: o}
 }
 
 func (p *Plan) include(id dlq.ID) {
@@ -86,10 +86,10 @@ func (p *Plan) include(id dlq.ID) {
 	}
 }
 
-// needsOwner completes a plan that is carried out through commands.
-func (p *Plan) needsOwner(ctx context.Context, s *survey) (err error) {
+// checkOwners completes a plan that is carried out through commands.
+func (p *Plan) checkOwners(ctx context.Context, s *referenceSnapshot) (err error) {
 	p.queued, p.Underway = s.commandCount, s.underway
-	if p.Running, err = p.o.running(ctx); err != nil || p.Running || p.Count == 0 {
+	if p.Running, err = p.o.isRunning(ctx); err != nil || p.Running || p.Count == 0 {
 		return err
 	}
 	return p.o.checkRoom(p.queued + p.Count)
@@ -104,8 +104,8 @@ func (o *Operator) checkRoom(commands int) error {
 	return nil
 }
 
-// first returns the first ID of a plan that is not empty.
-func (p *Plan) first() string {
+// firstID returns the first ID of a plan that is not empty.
+func (p *Plan) firstID() string {
 	if p.Count == 0 {
 		return p.Backlogs[0].From
 	}
@@ -113,19 +113,19 @@ func (p *Plan) first() string {
 }
 
 // Apply makes the change. With an error, the outcome still says how far it got.
-func (p *Plan) Apply(ctx context.Context, pace Pace) (Outcome, error) {
+func (p *Plan) Apply(ctx context.Context, pace ApplyOptions) (ActionResult, error) {
 	if p.IsEmpty() {
-		return p.Outcome, nil
+		return p.ActionResult, nil
 	}
-	c := newCourier(ctx, p, pace)
+	c := newCommandSender(ctx, p, pace)
 	defer c.close()
-	defer c.announce(ctx)()
+	defer c.announceProgress(ctx)()
 	err := p.run(ctx, c)
 	if err == nil {
 		err = c.finish(ctx)
 	}
-	outcome, explainErr := c.outcome(ctx)
-	attrs := []any{"action", string(p.Action), "first", p.first(), "applied", outcome.Applied, "waiting", outcome.Waiting}
+	outcome, explainErr := c.finalResult(ctx)
+	attrs := []any{"action", string(p.Action), "first", p.firstID(), "applied", outcome.Applied, "waiting", outcome.Waiting}
 	if len(p.Backlogs) > 0 {
 		attrs = append(attrs, "backlogs", len(p.Backlogs))
 	}

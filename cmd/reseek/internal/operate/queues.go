@@ -31,7 +31,7 @@ func queueOf(r *dlq.Reference, ordering config.Ordering) queueID {
 
 // placeInQueues sorts some references of one partition into the order of their queues, and
 // sets Head and Blocks. It passes once over the partition's others, and sorts none of them.
-func (s *survey) placeInQueues(refs []Reference, ordering config.Ordering) {
+func (s *referenceSnapshot) placeInQueues(refs []Reference, ordering config.Ordering) {
 	slices.SortFunc(refs, compareQueued)
 	type queue struct {
 		head    Reference
@@ -50,7 +50,7 @@ func (s *survey) placeInQueues(refs []Reference, ordering config.Ordering) {
 		return
 	}
 	source := refs[0].ID.Partition
-	for offset, ref := range s.open(source) {
+	for offset, ref := range s.openIn(source) {
 		q := queues[queueOf(ref, ordering)]
 		if q == nil {
 			continue
@@ -73,12 +73,12 @@ func (s *survey) placeInQueues(refs []Reference, ordering config.Ordering) {
 	}
 }
 
-// behind returns the first few that wait behind r, in order.
-func (s *survey) behind(r Reference, most int, ordering config.Ordering) []Reference {
+// waitingBehind returns the first few that wait behind r, in order.
+func (s *referenceSnapshot) waitingBehind(r Reference, most int, ordering config.Ordering) []Reference {
 	if r.Blocks == 0 {
 		return nil
 	}
-	first := firstFew[Reference]{most: most, compare: compareQueued}
+	first := smallestItems[Reference]{limit: most, compare: compareQueued}
 	for other := range s.candidates(r.ID.Partition, &Filter{}) {
 		if queueOf(other.Reference, ordering) == queueOf(r.Reference, ordering) && compareQueued(other, r) > 0 && first.wants(other) {
 			first.add(other)

@@ -8,13 +8,13 @@ import (
 	"reseek/dlq"
 )
 
-// follow passes on the receipts of source from now on. It must come before the commands that they answer.
-func (c *courier) follow(ctx context.Context, source dlq.Partition) error {
+// followReceipts passes on the receipts of source from now on. It must come before the commands that they answer.
+func (c *commandSender) followReceipts(ctx context.Context, source dlq.Partition) error {
 	if c.followed[source] || !c.result.Running {
 		return nil
 	}
 	journal := c.o.store.Journal(source)
-	if err := patiently(ctx, func() error { return journal.SkipToEnd(ctx) }); err != nil {
+	if err := retryKafka(ctx, func() error { return journal.SkipToEnd(ctx) }); err != nil {
 		return err
 	}
 	c.followed[source] = true
@@ -22,36 +22,36 @@ func (c *courier) follow(ctx context.Context, source dlq.Partition) error {
 		if change.Kind == dlq.CommandChange && change.Value == nil {
 			select {
 			case c.receipts <- dlq.Receipt{CommandID: change.Number, Result: change.Result}:
-			case <-c.following.Done():
+			case <-c.followCtx.Done():
 			}
 		}
 	}
 	c.followers.Go(func() {
-		for c.following.Err() == nil {
-			if journal.Follow(c.following, pass) != nil {
-				_ = nextPoll(c.following) // a lasting fault ends in await's time-out
+		for c.followCtx.Err() == nil {
+			if journal.Follow(c.followCtx, pass) != nil {
+				_ = nextPoll(c.followCtx) // a lasting fault ends in await's time-out
 			}
 		}
 	})
 	return nil
 }
 
-// await waits until at most limit commands lack a receipt, or the last instance has gone.
-func (c *courier) await(ctx context.Context, limit int, patience time.Duration) error {
-	if c.takeReceipts(); ctx.Err() != nil {
+// awaitReceipts waits until at most limit commands lack a receipt, or the last instance has gone.
+func (c *commandSender) awaitReceipts(ctx context.Context, limit int, patience time.Duration) error {
+	if c.countArrivedReceipts(); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	silence, census := time.NewTimer(patience), time.NewTicker(time.Second)
 	defer silence.Stop()
 	defer census.Stop()
-	for c.result.Running && len(c.outstanding)+len(c.requests) > limit {
+	for c.result.Running && len(c.outstanding)+len(c.onReceipt) > limit {
 		select {
 		case receipt := <-c.receipts:
-			if c.take(receipt) {
+			if c.countReceipt(receipt) {
 				silence.Reset(patience)
 			}
 		case <-census.C:
-			if running, err := c.o.running(ctx); err == nil {
+			if running, err := c.o.isRunning(ctx); err == nil {
 				c.result.Running = running
 			}
 		case <-silence.C:
@@ -64,16 +64,16 @@ func (c *courier) await(ctx context.Context, limit int, patience time.Duration) 
 	return nil
 }
 
-func (c *courier) takeReceipts() {
+func (c *commandSender) countArrivedReceipts() {
 	for range len(c.receipts) {
-		c.take(<-c.receipts)
+		c.countReceipt(<-c.receipts)
 	}
 }
 
-// take reports false for the receipt of someone else's command.
-func (c *courier) take(receipt dlq.Receipt) bool {
-	if answered := c.requests[receipt.CommandID]; answered != nil {
-		delete(c.requests, receipt.CommandID)
+// countReceipt reports false for the receipt of someone else's command.
+func (c *commandSender) countReceipt(receipt dlq.Receipt) bool {
+	if answered := c.onReceipt[receipt.CommandID]; answered != nil {
+		delete(c.onReceipt, receipt.CommandID)
 		answered(receipt.Result)
 		return true
 	}
@@ -86,19 +86,19 @@ func (c *courier) take(receipt dlq.Receipt) bool {
 	delete(c.redrives, receipt.CommandID)
 	switch {
 	case receipt.Result == dlq.Changed && isRedrive:
-		c.turnedDown = append(c.turnedDown, redrive)
+		c.refusedRedrives = append(c.refusedRedrives, redrive)
 	case receipt.Result == dlq.Applied:
-		c.applied(1)
+		c.countApplied(1)
 	case receipt.Result == dlq.NotOpen && c.result.Action == dlq.Retry:
-		c.skip(whyNotOpen, id)
+		c.countSkipped(whyNotOpen, id)
 	case receipt.Result == dlq.NotOpen:
-		c.refuse(whyNotOpen, id)
+		c.countRefused(whyNotOpen, id)
 	case receipt.Result == dlq.Changed:
-		c.refuse(whyChanged, id)
+		c.countRefused(whyChanged, id)
 	case receipt.Result == dlq.AlreadyOpen:
-		c.refuse("still has an open reference, or waits in a backlog; let that finish, or discard it, first", id)
+		c.countRefused("still has an open reference, or waits in a backlog; let that finish, or discard it, first", id)
 	default:
-		c.refuse("the owner cannot read the command or the reference; use the release of reseek that it runs", id)
+		c.countRefused("the owner cannot read the command or the reference; use the release of reseek that it runs", id)
 	}
 	return true
 }

@@ -23,17 +23,17 @@ func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skip
 	for _, topic := range sources {
 		r.topics[topic.Name] = topic
 	}
-	box, err := o.letterbox(ctx, f.IDs)
+	box, err := o.readDeadLetters(ctx, f.IDs)
 	if err != nil {
 		return nil, err
 	}
 	r.skipOvertaken = skipOvertaken
-	if r.overtaking, err = o.findOvertaking(ctx, box, &f, r.topics, skipOvertaken); err != nil {
+	if r.overtakers, err = o.searchForOvertakers(ctx, box, &f, r.topics, skipOvertaken); err != nil {
 		return nil, err
 	}
 	plan := o.newPlan(dlq.Redrive)
-	letters, err := box.selectLetters(ctx, plan, f, value != nil, func(l Letter) bool { return r.admit(plan, l) })
-	r.overtaking = nil // which can be large, and is not needed while the redrive runs
+	letters, err := box.selectLetters(ctx, plan, f, value != nil, func(l DeadLetter) bool { return r.admitOrNote(plan, l) })
+	r.overtakers = nil // which can be large, and is not needed while the redrive runs
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +41,10 @@ func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skip
 		return nil, fmt.Errorf("%d dead letters match, from %s on, and a new value is for one; pick it by ID or by time", plan.Count, plan.Sample[0])
 	}
 	plan.pacedCounts = letters.counts
-	plan.run = func(ctx context.Context, c *courier) error {
-		return letters.each(ctx, c, func(l Letter, resolution dlq.Resolution) error { return r.send(ctx, c, l, resolution) })
+	plan.run = func(ctx context.Context, c *commandSender) error {
+		return letters.each(ctx, c, func(l DeadLetter, resolution dlq.Resolution) error { return r.send(ctx, c, l, resolution) })
 	}
-	return plan, plan.needsOwner(ctx, letters.box.survey)
+	return plan, plan.checkOwners(ctx, letters.box.references)
 }
 
 type redrive struct {
@@ -52,13 +52,13 @@ type redrive struct {
 	value  []byte
 	topics map[string]dlq.Topic
 
-	overtaking    *overtaking
+	overtakers    *overtakeSearch
 	skipOvertaken bool
 }
 
-// admit reports whether l is to be redriven, and notes in plan why not, or what speaks against it.
-func (r *redrive) admit(plan *Plan, l Letter) bool {
-	switch why, warning := r.objection(l), r.overtaking.warning(l); {
+// admitOrNote reports whether l is to be redriven, and notes in plan why not, or what speaks against it.
+func (r *redrive) admitOrNote(plan *Plan, l DeadLetter) bool {
+	switch why, warning := r.whyRefused(l), r.overtakers.warning(l); {
 	case why != "":
 		plan.Refused.add(why, l.ID, 1)
 		return false
@@ -74,7 +74,7 @@ func (r *redrive) admit(plan *Plan, l Letter) bool {
 	return true
 }
 
-func (r *redrive) objection(l Letter) string {
+func (r *redrive) whyRefused(l DeadLetter) string {
 	if l.ID.Partition.Number >= r.topics[l.ID.Partition.Topic].Partitions {
 		return "the connector reads no such partition now, so no instance would send it; restore the topic or the topics setting"
 	}
@@ -84,7 +84,7 @@ func (r *redrive) objection(l Letter) string {
 	return ""
 }
 
-func (r *redrive) send(ctx context.Context, c *courier, l Letter, resolution dlq.Resolution) error {
+func (r *redrive) send(ctx context.Context, c *commandSender, l DeadLetter, resolution dlq.Resolution) error {
 	copied := r.value != nil || l.Record != nil && !r.o.settings.Storage.NoCopies
 	// Without a copy the owner reads the source, and with a new value only the source may still have the key.
 	if !copied || l.Record == nil && l.Reference.Reason != dlq.Lost {
@@ -93,10 +93,10 @@ func (r *redrive) send(ctx context.Context, c *courier, l Letter, resolution dlq
 		case err != nil:
 			return err
 		case source == nil && !copied && l.Record == nil:
-			c.refuse("the dead letter has no payload and the source no longer has the record; give a value to send in its place", l.ID)
+			c.countRefused("the dead letter has no payload and the source no longer has the record; give a value to send in its place", l.ID)
 			return nil
 		case !copied && (source == nil || l.Record != nil && !bytes.Equal(source.Value, l.Record.Value)):
-			c.refuse("the source no longer has this value, and storage.copies is false; set it to true", l.ID)
+			c.countRefused("the source no longer has this value, and storage.copies is false; set it to true", l.ID)
 			return nil
 		}
 		l.Record = source
@@ -109,19 +109,19 @@ func (r *redrive) send(ctx context.Context, c *courier, l Letter, resolution dlq
 	if err != nil {
 		return err
 	}
-	opens := r.o.refer(record, destination)
+	opens := r.o.newReference(record, destination)
 	opens.Generation = generation
-	next := order{id: l.ID, command: l.Reference.Command(dlq.Redrive)}
+	next := unsentCommand{id: l.ID, command: l.Reference.Command(dlq.Redrive)}
 	next.command.Opens, next.command.Resolves = &opens, &resolution
 	if copied {
-		next.copy = detached(record)
+		next.copy = cloneRecord(record)
 	}
-	return c.add(ctx, next)
+	return c.addCommand(ctx, next)
 }
 
 // destinationOf names a dead letter's destination from the record as it was produced, since no edit may change it.
 // The name in the letter is the last resort, because destinations.by may have changed since it was written.
-func (r *redrive) destinationOf(ctx context.Context, l Letter) (string, error) {
+func (r *redrive) destinationOf(ctx context.Context, l DeadLetter) (string, error) {
 	stored := l.Reference.Destination
 	switch {
 	case !r.o.HasDestinations():
@@ -143,8 +143,8 @@ func (r *redrive) destinationOf(ctx context.Context, l Letter) (string, error) {
 	return cmp.Or(stored, name), nil
 }
 
-// detached copies r out of the batch that it was read from, which it would otherwise keep alive.
-func detached(r *dlq.Record) *dlq.Record {
+// cloneRecord copies r out of the batch that it was read from, which it would otherwise keep alive.
+func cloneRecord(r *dlq.Record) *dlq.Record {
 	clone := *r
 	clone.Key, clone.Value, clone.Headers = bytes.Clone(r.Key), bytes.Clone(r.Value), nil
 	for _, h := range r.Headers {

@@ -25,7 +25,7 @@ func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string
 			return page, ErrBadCursor
 		}
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return page, err
 	}
@@ -37,13 +37,13 @@ func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string
 			continue
 		}
 		room := limit - len(page.References)
-		first := firstFew[Reference]{most: room + 1, compare: byOffset}
+		first := smallestItems[Reference]{limit: room + 1, compare: byOffset}
 		low, high := int64(0), int64(math.MaxInt64)
 		if source == from.Partition {
 			low = from.Offset
 		}
 		// Nearly all are ruled out by their offsets alone, without a look at them.
-		for offset, ref := range s.narrowed(source, &f) {
+		for offset, ref := range s.candidatesByOffset(source, &f) {
 			if offset < low || offset > high {
 				continue
 			}
@@ -87,19 +87,19 @@ func (o *Operator) Keys(ctx context.Context, refs []Reference) map[dlq.ID][]byte
 	return keys
 }
 
-// firstFew keeps the least of the items that it is given, in order.
-type firstFew[T any] struct {
-	most    int
+// smallestItems keeps the least of the items that it is given, in order.
+type smallestItems[T any] struct {
+	limit    int
 	compare func(a, b T) int
 	items   []T
 }
 
-func (f *firstFew[T]) wants(item T) bool {
-	return len(f.items) < f.most || f.compare(item, f.items[f.most-1]) < 0
+func (f *smallestItems[T]) wants(item T) bool {
+	return len(f.items) < f.limit || f.compare(item, f.items[f.limit-1]) < 0
 }
 
-func (f *firstFew[T]) add(item T) {
+func (f *smallestItems[T]) add(item T) {
 	i, _ := slices.BinarySearchFunc(f.items, item, f.compare)
 	f.items = slices.Insert(f.items, i, item)
-	f.items = f.items[:min(len(f.items), f.most)]
+	f.items = f.items[:min(len(f.items), f.limit)]
 }

@@ -52,16 +52,16 @@ func (r Reference) MarshalJSON() ([]byte, error) {
 
 // References returns the open references that f picks, by partition and in the order of their queues.
 func (o *Operator) References(ctx context.Context, f Filter) ([]Reference, error) {
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.references(&f, o.settings.Ordering), nil
+	return s.pickReferences(&f, o.settings.Ordering), nil
 }
 
 // EachReference streams the open references that f picks, in no order and without their places in their queues.
 func (o *Operator) EachReference(ctx context.Context, f Filter, visit func(Reference)) error {
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,9 +69,9 @@ func (o *Operator) EachReference(ctx context.Context, f Filter, visit func(Refer
 	for _, ledger := range s.ledgers {
 		p.Total += int64(len(ledger.Open))
 	}
-	for r := range s.all(&f) {
+	for r := range s.allCandidates(&f) {
 		if p.Done++; p.Done%reportEvery == 0 {
-			if o.report(p); ctx.Err() != nil {
+			if o.reportProgress(p); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -82,7 +82,7 @@ func (o *Operator) EachReference(ctx context.Context, f Filter, visit func(Refer
 	return nil
 }
 
-func (s *survey) references(f *Filter, ordering config.Ordering) []Reference {
+func (s *referenceSnapshot) pickReferences(f *Filter, ordering config.Ordering) []Reference {
 	var picked []Reference
 	for _, source := range s.sources() {
 		first := len(picked)
@@ -96,8 +96,8 @@ func (s *survey) references(f *Filter, ordering config.Ordering) []Reference {
 	return picked
 }
 
-// all is candidates for every partition.
-func (s *survey) all(f *Filter) iter.Seq[Reference] {
+// allCandidates is candidates for every partition.
+func (s *referenceSnapshot) allCandidates(f *Filter) iter.Seq[Reference] {
 	return func(yield func(Reference) bool) {
 		for source := range s.ledgers {
 			for r := range s.candidates(source, f) {
@@ -110,9 +110,9 @@ func (s *survey) all(f *Filter) iter.Seq[Reference] {
 }
 
 // candidates yields, in no order, the references of a partition that f does not rule out by their IDs.
-func (s *survey) candidates(source dlq.Partition, f *Filter) iter.Seq[Reference] {
+func (s *referenceSnapshot) candidates(source dlq.Partition, f *Filter) iter.Seq[Reference] {
 	return func(yield func(Reference) bool) {
-		for offset, ref := range s.narrowed(source, f) {
+		for offset, ref := range s.candidatesByOffset(source, f) {
 			if !yield(s.reference(source, offset, ref)) {
 				return
 			}
@@ -120,24 +120,24 @@ func (s *survey) candidates(source dlq.Partition, f *Filter) iter.Seq[Reference]
 	}
 }
 
-// narrowed is candidates by offset.
-func (s *survey) narrowed(source dlq.Partition, f *Filter) map[int64]*dlq.Reference {
+// candidatesByOffset is candidates by offset.
+func (s *referenceSnapshot) candidatesByOffset(source dlq.Partition, f *Filter) map[int64]*dlq.Reference {
 	switch {
 	case !f.picksPartition(source):
 		return nil
 	case len(f.IDs) == 0:
-		return s.open(source)
+		return s.openIn(source)
 	}
 	named := map[int64]*dlq.Reference{}
 	for id := range f.IDs {
-		if ref := s.open(source)[id.Offset]; ref != nil && id.Partition == source {
+		if ref := s.openIn(source)[id.Offset]; ref != nil && id.Partition == source {
 			named[id.Offset] = ref
 		}
 	}
 	return named
 }
 
-func (s *survey) reference(source dlq.Partition, offset int64, ref *dlq.Reference) Reference {
+func (s *referenceSnapshot) reference(source dlq.Partition, offset int64, ref *dlq.Reference) Reference {
 	r := Reference{Reference: ref, ID: source.At(offset), Head: offset}
 	if ref.State == dlq.Unreadable {
 		r.Problem = s.ledgers[source].Unreadable[offset]
@@ -147,12 +147,12 @@ func (s *survey) reference(source dlq.Partition, offset int64, ref *dlq.Referenc
 
 // PlanReferences plans to retry, hold or discard the references that f picks. A discard also takes the backlogs that f picks whole.
 func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filter) (*Plan, error) {
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
 	plan, met := o.newPlan(action), map[dlq.ID]bool{}
-	refs := slices.DeleteFunc(s.references(&f, o.settings.Ordering), func(r Reference) bool {
+	refs := slices.DeleteFunc(s.pickReferences(&f, o.settings.Ordering), func(r Reference) bool {
 		if f.IDs[r.ID] {
 			met[r.ID] = true
 		}
@@ -160,46 +160,46 @@ func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filt
 			plan.Refused.add(whyUnreadable, r.ID, 1)
 			return true
 		}
-		if why := f.changed(r.ID, new(s.edited(r.ID, *r.Reference))); why != "" {
+		if why := f.describeChange(r.ID, new(s.afterWaitingEdits(r.ID, *r.Reference))); why != "" {
 			plan.Refused.add(why, r.ID, 1)
 			return true
 		}
 		plan.include(r.ID)
 		return false
 	})
-	for _, id := range f.unmet(met) {
+	for _, id := range f.missingIDs(met) {
 		plan.Refused.add(f.whyGone(id), id, 1)
 	}
 	if err := plan.planBacklogs(ctx, s, &f, met); err != nil {
 		return nil, err
 	}
-	plan.run = func(ctx context.Context, c *courier) error {
+	plan.run = func(ctx context.Context, c *commandSender) error {
 		if len(plan.Backlogs) == 0 {
-			return c.commandEach(ctx, s, refs)
+			return c.sendCommands(ctx, s, refs)
 		}
 		// Backlogs go first, or each reference that ends would make room for another of their records.
 		if err := c.discardBacklogs(ctx); err != nil {
 			return err
 		}
-		all, err := c.withReleased(ctx, refs, s, &f)
+		all, err := c.withReferencesFromBacklogs(ctx, refs, s, &f)
 		if err != nil {
 			return err
 		}
-		return c.commandEach(ctx, s, all)
+		return c.sendCommands(ctx, s, all)
 	}
-	return plan, plan.needsOwner(ctx, s)
+	return plan, plan.checkOwners(ctx, s)
 }
 
-// commandEach gives the plan's command for each of refs, which are in the order of their queues.
-func (c *courier) commandEach(ctx context.Context, s *survey, refs []Reference) error {
+// sendCommands gives the plan's command for each of refs, which are in the order of their queues.
+func (c *commandSender) sendCommands(ctx context.Context, s *referenceSnapshot, refs []Reference) error {
 	// Freeing the head of a queue sends those behind it, so their commands must get there first.
 	inOrder := slices.Backward(refs)
 	if c.plan.Action == dlq.Hold {
 		inOrder = slices.All(refs)
 	}
 	for _, r := range inOrder {
-		seen := s.edited(r.ID, *r.Reference)
-		if err := c.add(ctx, order{id: r.ID, command: seen.Command(c.plan.Action)}); err != nil {
+		seen := s.afterWaitingEdits(r.ID, *r.Reference)
+		if err := c.addCommand(ctx, unsentCommand{id: r.ID, command: seen.Command(c.plan.Action)}); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ const commitLag = 3 * time.Second
 // PlanReplay plans to deliver stored source records again: those of ranges or, if there are none, of
 // every partition. Of f, only the topic, partitions, destination, key and times count; the times are the records' own.
 func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*Plan, error) {
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return nil, err
 	}
 	plan, named := o.newPlan(dlq.Replay), len(ranges) > 0
@@ -36,19 +36,19 @@ func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*P
 	if err != nil {
 		return nil, err
 	}
-	s, err := o.survey(ctx)
+	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	finder := backlogFinder{survey: s}
+	finder := backlogFinder{snapshot: s}
 	each := func(ctx context.Context, skipped *Notes, visit func(*dlq.Record) error) error {
 		return o.scanSources(ctx, spans, func(r *dlq.Record) error {
-			ref := o.refer(r, o.destinationOf(r))
+			ref := o.newReference(r, o.destinationOf(r))
 			if !f.picks(r.ID, &ref, r.Timestamp, "") {
 				return nil
 			}
 			switch backlog := finder.find(r); {
-			case s.open(r.ID.Partition)[r.ID.Offset] != nil:
+			case s.openIn(r.ID.Partition)[r.ID.Offset] != nil:
 				skipped.add(whyOpen, r.ID, 1)
 			case backlog != nil && backlog.Kind == UnreadableBacklog:
 				skipped.add("may wait in a backlog that cannot be read; use the release of reseek that wrote it", r.ID, 1)
@@ -70,14 +70,14 @@ func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*P
 			plan.Refused.add("no committed record there matches", ranges[0].ID, 1)
 		}
 	}
-	plan.run = func(ctx context.Context, c *courier) error {
+	plan.run = func(ctx context.Context, c *commandSender) error {
 		return each(ctx, new(Notes), func(r *dlq.Record) error {
-			opens := o.refer(r, o.destinationOf(r))
+			opens := o.newReference(r, o.destinationOf(r))
 			opens.Generation = dlq.NewToken()
-			return c.add(ctx, order{id: r.ID, command: dlq.Command{Action: dlq.Replay, TopicID: r.TopicID, Opens: &opens}})
+			return c.addCommand(ctx, unsentCommand{id: r.ID, command: dlq.Command{Action: dlq.Replay, TopicID: r.TopicID, Opens: &opens}})
 		})
 	}
-	return plan, plan.needsOwner(ctx, s)
+	return plan, plan.checkOwners(ctx, s)
 }
 
 // replaySpans returns the stored offsets that are asked for, in order and each once.
@@ -102,7 +102,7 @@ func (o *Operator) replaySpans(ctx context.Context, plan *Plan, positions []Offs
 		}
 		wanted := []Range{{ID: p.Partition.At(p.Start), Last: p.End - 1}}
 		if len(ranges) > 0 {
-			wanted = merged(ranges, p.Partition)
+			wanted = mergeRanges(ranges, p.Partition)
 		}
 		for _, r := range wanted {
 			plan.Skipped.add("removed by retention", r.ID, max(min(r.Last, p.Start-1)-r.Offset+1, 0))
@@ -115,8 +115,8 @@ func (o *Operator) replaySpans(ctx context.Context, plan *Plan, positions []Offs
 	return spans, nil
 }
 
-// merged returns the ranges of one partition, sorted and without overlaps.
-func merged(ranges []Range, p dlq.Partition) (out []Range) {
+// mergeRanges returns the ranges of one partition, sorted and without overlaps.
+func mergeRanges(ranges []Range, p dlq.Partition) (out []Range) {
 	ranges = slices.DeleteFunc(slices.Clone(ranges), func(r Range) bool { return r.Partition != p })
 	slices.SortFunc(ranges, func(a, b Range) int { return compareIDs(a.ID, b.ID) })
 	for _, r := range ranges {
@@ -131,7 +131,7 @@ func merged(ranges []Range, p dlq.Partition) (out []Range) {
 
 // cutAtCommits ends each span where the connector has yet to read, as it will deliver those records anyway.
 func (o *Operator) cutAtCommits(ctx context.Context, plan *Plan, spans []dlq.Span) error {
-	running, err := o.running(ctx)
+	running, err := o.isRunning(ctx)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ type reports struct {
 	incomplete bool                                // an owner has left some out
 }
 
-// reported merges the reports of the partitions that are still read. It is true only while instances are running.
-func (s *survey) reported(isRead func(dlq.Partition) bool) reports {
+// mergeReports merges the reports of the partitions that are still read. It is true only while instances are running.
+func (s *referenceSnapshot) mergeReports(isRead func(dlq.Partition) bool) reports {
 	merged := reports{worst: map[string]dlq.DestinationCondition{}}
 	for source, report := range s.reports {
 		if !isRead(source) {
@@ -52,7 +52,7 @@ type DestinationSummary struct {
 	PausedNames []string                   `json:"paused_names"` // the first few
 }
 
-func summarizeDestinations(s *survey, reported reports) *DestinationSummary {
+func summarizeDestinations(s *referenceSnapshot, reported reports) *DestinationSummary {
 	troubled := []dlq.DestinationCondition{}
 	for name, condition := range reported.worst {
 		if s.pausedDestinations[name] == nil {
@@ -66,7 +66,7 @@ func summarizeDestinations(s *survey, reported reports) *DestinationSummary {
 	}
 }
 
-func (s *survey) firstPausedNames() []string {
+func (s *referenceSnapshot) firstPausedNames() []string {
 	names := slices.AppendSeq([]string{}, maps.Keys(s.pausedDestinations))
 	slices.Sort(names)
 	return names[:min(len(names), maxNamed)]

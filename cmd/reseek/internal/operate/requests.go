@@ -7,26 +7,26 @@ import (
 	"reseek/dlq"
 )
 
-// request is a command that is about no one record, and so counts as none in a plan's outcome.
-type request struct {
+// controlCommand is a command that is about no one record, and so counts as none in a plan's outcome.
+type controlCommand struct {
 	id       dlq.ID
 	command  dlq.Command
-	stored   func() // may be nil
-	answered func(dlq.Result)
+	onStored   func() // may be nil
+	onReceipt func(dlq.Result)
 }
 
-// request stores commands for their owners. A later await passes their receipts on.
-func (c *courier) request(ctx context.Context, requests []request) error {
+// sendControlCommands stores commands for their owners. A later await passes their receipts on.
+func (c *commandSender) sendControlCommands(ctx context.Context, requests []controlCommand) error {
 	for batch := range slices.Chunk(requests, maxBatch) {
-		if err := c.await(ctx, maxOutstanding-len(batch), max(c.pace.Wait, minWindowWait)); err != nil {
+		if err := c.awaitReceipts(ctx, maxOutstanding-len(batch), max(c.options.Wait, minRoomWait)); err != nil {
 			return err
 		}
-		bySource := map[dlq.Partition][]request{}
+		bySource := map[dlq.Partition][]controlCommand{}
 		for _, r := range batch {
 			bySource[r.id.Partition] = append(bySource[r.id.Partition], r)
 		}
 		for source, ofSource := range bySource {
-			if err := c.submitRequests(ctx, source, ofSource); err != nil {
+			if err := c.submitControlCommands(ctx, source, ofSource); err != nil {
 				return err
 			}
 		}
@@ -34,11 +34,11 @@ func (c *courier) request(ctx context.Context, requests []request) error {
 	return nil
 }
 
-func (c *courier) submitRequests(ctx context.Context, source dlq.Partition, requests []request) error {
+func (c *commandSender) submitControlCommands(ctx context.Context, source dlq.Partition, requests []controlCommand) error {
 	// An interruption waits for the write, or nobody would know whether it was made.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	if err := c.follow(ctx, source); err != nil {
+	if err := c.followReceipts(ctx, source); err != nil {
 		return err
 	}
 	commands := make([]dlq.Command, len(requests))
@@ -48,9 +48,9 @@ func (c *courier) submitRequests(ctx context.Context, source dlq.Partition, requ
 	}
 	stored, err := c.o.store.Submit(ctx, source, commands)
 	for i, r := range requests[:stored] {
-		c.requests[commands[i].ID] = r.answered
-		if r.stored != nil {
-			r.stored()
+		c.onReceipt[commands[i].ID] = r.onReceipt
+		if r.onStored != nil {
+			r.onStored()
 		}
 	}
 	return err

@@ -18,23 +18,23 @@ type resolution struct {
 	through int64 // the offset of the last dead letter that it covers
 	token   int64
 	at      dlq.Time
-	choice  unique.Handle[choice]
+	decision  unique.Handle[decision]
 }
 
-// choice is what an operator did about a dead letter.
-type choice struct {
+// decision is what an operator did about a dead letter.
+type decision struct {
 	action dlq.Action
 	by     string
 	edited bool
 	final  bool // no redrive that still waits for an owner can have come first
 }
 
-func choiceOf(r *dlq.Resolution) choice {
-	return choice{action: r.Action, by: r.By, edited: r.Edited, final: r.Final()}
+func decisionOf(r *dlq.Resolution) decision {
+	return decision{action: r.Action, by: r.By, edited: r.Edited, final: r.Final()}
 }
 
-// take keeps the first resolution of a dead letter, unless a later one is final.
-func (m *resolutions) take(r dlq.Resolution, deadLetters dlq.TopicID) {
+// update keeps the first resolution of a dead letter, unless a later one is final.
+func (m *resolutions) update(r dlq.Resolution, deadLetters dlq.TopicID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if r.TopicID != deadLetters { // it is removed, or cannot be about any dead letter here
@@ -44,7 +44,7 @@ func (m *resolutions) take(r dlq.Resolution, deadLetters dlq.TopicID) {
 	if earlier, known := m.all.get(r.Letter); known && r.Offset <= earlier.through && !r.Final() {
 		return
 	}
-	m.all.put(r.Letter, resolution{through: r.Offset, token: r.Token, at: r.At, choice: unique.Make(choiceOf(&r))})
+	m.all.put(r.Letter, resolution{through: r.Offset, token: r.Token, at: r.At, decision: unique.Make(decisionOf(&r))})
 }
 
 func (m *resolutions) get(letter int64) (resolution, bool) {
@@ -53,8 +53,8 @@ func (m *resolutions) get(letter int64) (resolution, bool) {
 	return m.all.get(letter)
 }
 
-// cover reports whether the dead letter that r is about has been resolved.
-func (m *resolutions) cover(r *dlq.Resolution) bool {
+// isResolved reports whether the dead letter that r is about has been resolved.
+func (m *resolutions) isResolved(r *dlq.Resolution) bool {
 	earlier, known := m.get(r.Letter)
 	return known && r.Offset <= earlier.through
 }

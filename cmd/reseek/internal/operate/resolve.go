@@ -11,52 +11,52 @@ import (
 // and reads them again to act. It stops where it did the first time, or a redrive
 // that the target rejects would chase its own new dead letters.
 type selection struct {
-	box    *letterbox
+	box    *deadLetterSnapshot
 	filter Filter
-	wanted choice
+	wanted decision
 	chosen letterSet
 	counts map[dlq.Partition]int  // of those
 	latest map[int64]dlq.Position // of those that were repeated, since a resolution must outlast every repeat
 }
 
 // selectLetters counts into plan the unresolved letters that f picks and that admit takes.
-func (b *letterbox) selectLetters(ctx context.Context, plan *Plan, f Filter, edited bool, admit func(Letter) bool) (*selection, error) {
-	s := &selection{box: b, filter: f, wanted: choice{action: plan.Action, edited: edited}, latest: map[int64]dlq.Position{}}
+func (b *deadLetterSnapshot) selectLetters(ctx context.Context, plan *Plan, f Filter, edited bool, admit func(DeadLetter) bool) (*selection, error) {
+	s := &selection{box: b, filter: f, wanted: decision{action: plan.Action, edited: edited}, latest: map[int64]dlq.Position{}}
 	s.counts = map[dlq.Partition]int{}
-	met, resolved, changed := map[dlq.ID]bool{}, map[dlq.ID]verdict{}, map[dlq.ID]bool{} // only of IDs that were named
-	err := b.scan(ctx, &f, func(l Letter) error {
-		if f.changed(l.ID, &l.Reference) != "" {
+	met, resolved, changed := map[dlq.ID]bool{}, map[dlq.ID]deadLetterStatus{}, map[dlq.ID]bool{} // only of IDs that were named
+	err := b.scan(ctx, &f, func(l DeadLetter) error {
+		if f.describeChange(l.ID, &l.Reference) != "" {
 			changed[l.ID] = true
 			return nil
 		}
 		if named := f.IDs[l.ID]; l.Resolved() {
 			if named {
-				resolved[l.ID] = l.verdict
+				resolved[l.ID] = l.status
 			}
 			return nil
 		} else if named {
 			met[l.ID] = true
 		}
 		switch {
-		case l.State == Queued && l.verdict.grants(s.wanted):
-			plan.Skipped.add(l.verdict.describe(already), l.ID, 1)
+		case l.State == Queued && l.status.satisfies(s.wanted):
+			plan.Skipped.add(l.status.describe(alreadyFormat), l.ID, 1)
 		case l.State == Queued:
-			plan.Refused.add(l.verdict.describe(already), l.ID, 1)
+			plan.Refused.add(l.status.describe(alreadyFormat), l.ID, 1)
 		case admit(l):
-			s.chosen.put(l.fold, struct{}{})
+			s.chosen.put(l.repeatKey, struct{}{})
 			s.counts[l.ID.Partition]++
 			plan.include(l.ID)
 		}
 		return nil
-	}, func(repeat Letter) { s.latest[repeat.key] = repeat.At })
-	for _, id := range f.unmet(met) {
+	}, func(repeat DeadLetter) { s.latest[repeat.resolutionKey] = repeat.At })
+	for _, id := range f.missingIDs(met) {
 		switch winner, ok := resolved[id]; {
 		case ok && len(f.Seen[id]) > 0:
-			plan.Refused.add(winner.describe(meanwhile), id, 1)
-		case ok && winner.grants(s.wanted):
-			plan.Skipped.add(winner.describe(already), id, 1)
+			plan.Refused.add(winner.describe(meanwhileFormat), id, 1)
+		case ok && winner.satisfies(s.wanted):
+			plan.Skipped.add(winner.describe(alreadyFormat), id, 1)
 		case ok:
-			plan.Refused.add(winner.describe(already), id, 1)
+			plan.Refused.add(winner.describe(alreadyFormat), id, 1)
 		case changed[id]:
 			plan.Refused.add(whyChanged, id, 1)
 		default:
@@ -67,30 +67,30 @@ func (b *letterbox) selectLetters(ctx context.Context, plan *Plan, f Filter, edi
 }
 
 // each visits the chosen letters that nobody has dealt with since they were chosen.
-func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq.Resolution) error) error {
+func (s *selection) each(ctx context.Context, c *commandSender, visit func(DeadLetter, dlq.Resolution) error) error {
 	// A paced redrive can take hours, during which others go on working.
 	var due time.Time
-	return s.box.scan(ctx, &s.filter, func(l Letter) error {
-		if _, chosen := s.chosen.get(l.fold); !chosen {
+	return s.box.scan(ctx, &s.filter, func(l DeadLetter) error {
+		if _, chosen := s.chosen.get(l.repeatKey); !chosen {
 			return nil
 		}
 		if began := time.Now(); began.After(due) {
-			if err := s.box.refresh(ctx); err != nil {
+			if err := s.box.refreshStatuses(ctx); err != nil {
 				return err
 			}
-			c.yieldToLate(s.box.survey)
+			c.chargeRateForHeldUp(s.box.references)
 			due = time.Now().Add(max(pollInterval, 10*time.Since(began)))
 		}
-		if v := s.box.survey.verdictOn(l.key, l.At.Offset); v.state != Unresolved {
-			c.lose(l.ID, s.wanted, v)
+		if v := s.box.references.statusOf(l.resolutionKey, l.At.Offset); v.state != Unresolved {
+			c.countAlreadyResolved(l.ID, s.wanted, v)
 			return nil
 		}
 		at := l.At
-		if repeat := s.latest[l.key]; repeat.Offset > at.Offset {
+		if repeat := s.latest[l.resolutionKey]; repeat.Offset > at.Offset {
 			at = repeat
 		}
 		return visit(l, dlq.Resolution{
-			Action: s.wanted.action, Edited: s.wanted.edited, By: s.box.o.by, At: now(), Token: dlq.NewToken(), Letter: l.key,
+			Action: s.wanted.action, Edited: s.wanted.edited, By: s.box.o.by, At: now(), Token: dlq.NewToken(), Letter: l.resolutionKey,
 			TopicID: at.TopicID, Partition: at.Partition.Number, Offset: at.Offset,
 		})
 	}, nil)
@@ -99,22 +99,22 @@ func (s *selection) each(ctx context.Context, c *courier, visit func(Letter, dlq
 // PlanDiscard plans to mark the dead letters that f picks as dealt with. It needs no owner, and deletes nothing.
 func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
 	plan := o.newPlan(dlq.Discard)
-	box, err := o.letterbox(ctx, f.IDs)
+	box, err := o.readDeadLetters(ctx, f.IDs)
 	if err != nil {
 		return nil, err
 	}
-	letters, err := box.selectLetters(ctx, plan, f, false, func(Letter) bool { return true })
+	letters, err := box.selectLetters(ctx, plan, f, false, func(DeadLetter) bool { return true })
 	if err != nil {
 		return nil, err
 	}
-	plan.run = func(ctx context.Context, c *courier) error {
+	plan.run = func(ctx context.Context, c *commandSender) error {
 		var batch []dlq.Resolved
 		flush := func() error {
-			err := c.discardLetters(ctx, batch)
+			err := c.storeDiscards(ctx, batch)
 			batch = batch[:0]
 			return err
 		}
-		if err := letters.each(ctx, c, func(l Letter, r dlq.Resolution) error {
+		if err := letters.each(ctx, c, func(l DeadLetter, r dlq.Resolution) error {
 			if batch = append(batch, dlq.Resolved{ID: l.ID, Resolution: r}); len(batch) < maxOutstanding {
 				return ctx.Err()
 			}
@@ -124,7 +124,7 @@ func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
 		}
 		return flush()
 	}
-	plan.Underway = letters.box.survey.underway
-	plan.Running, err = o.running(ctx)
+	plan.Underway = letters.box.references.underway
+	plan.Running, err = o.isRunning(ctx)
 	return plan, err
 }

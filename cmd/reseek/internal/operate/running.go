@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	figures = regexp.MustCompile(`[\d.]+`)
+	numberPattern = regexp.MustCompile(`[\d.]+`)
 	// ownCounts is how a cause begins when an instance counts its own destinations
 	// and backlogs. A status has those of all instances, from the reference topic.
 	ownCounts = regexp.MustCompile(`^an instance has .*?(; also, |$)`)
@@ -26,14 +26,14 @@ func runningReason(offsets []Offset) string {
 		if condition.State != dlq.Running || condition.Cause == "" {
 			continue
 		}
-		wording := figures.ReplaceAllString(condition.Cause, "")
+		wording := numberPattern.ReplaceAllString(condition.Cause, "")
 		if partitions[wording] == 0 {
 			causes = append(causes, condition.Cause)
 		}
 		partitions[wording]++
 	}
 	for i, cause := range causes {
-		if n := partitions[figures.ReplaceAllString(cause, "")]; n < len(offsets) {
+		if n := partitions[numberPattern.ReplaceAllString(cause, "")]; n < len(offsets) {
 			causes[i] = fmt.Sprintf("on the owners of %d of %d partitions, %s", n, len(offsets), cause)
 		}
 	}

@@ -21,11 +21,11 @@ func TestARunningConnectorGivesEachInstancesReasonOnce(t *testing.T) {
 			"on the owners of 2 of 3 partitions, a quota; on the owners of 1 of 3 partitions, a schema",
 		},
 	} {
-		e := evidence{running: true}
+		e := stateInputs{running: true}
 		for _, cause := range tc.causes {
 			e.offsets = append(e.offsets, Offset{commit: dlq.Commit{Condition: dlq.Condition{Cause: cause}}})
 		}
-		if state, reason, _ := e.judge(); state != Running || reason != tc.want {
+		if state, reason, _ := e.state(); state != Running || reason != tc.want {
 			t.Errorf("%s: got %s, %q; want running, %q", tc.name, state, reason, tc.want)
 		}
 	}

@@ -22,13 +22,13 @@ type StaleConfig struct {
 // staleConfigs has the latest word of each such instance.
 type staleConfigs map[string]dlq.StaleConfig
 
-func (all staleConfigs) take(latest dlq.StaleConfig) {
+func (all staleConfigs) update(latest dlq.StaleConfig) {
 	all[latest.By] = latest
 	at := now()
 	maps.DeleteFunc(all, func(_ string, s dlq.StaleConfig) bool { return s.Ended || at.Sub(s.At) > StaleConfigLifetime })
 }
 
-func (all staleConfigs) standing(at dlq.Time) (standing []StaleConfig) {
+func (all staleConfigs) current(at dlq.Time) (standing []StaleConfig) {
 	for _, by := range slices.Sorted(maps.Keys(all)) {
 		if s := all[by]; at.Sub(s.At).Abs() <= StaleConfigLifetime {
 			standing = append(standing, StaleConfig{Instance: by, Error: s.Error, Since: s.Since, NeedsRestart: s.NeedsRestart})

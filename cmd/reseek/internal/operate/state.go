@@ -14,8 +14,8 @@ import (
 // recentDelivery is how long one instance's delivery keeps a connector from counting as failing while another instance is.
 const recentDelivery = time.Minute
 
-// evidence is what a connector's state follows from.
-type evidence struct {
+// stateInputs is what a connector's state follows from.
+type stateInputs struct {
 	topics         []string
 	offsets        []Offset
 	readAt         dlq.Time // when the reading of the commits began
@@ -27,12 +27,12 @@ type evidence struct {
 }
 
 // hasOwner reports whether an instance can be reading a partition.
-func (e *evidence) hasOwner(source dlq.Partition) bool {
+func (e *stateInputs) hasOwner(source dlq.Partition) bool {
 	return e.running && slices.ContainsFunc(e.offsets, func(p Offset) bool { return p.Partition == source })
 }
 
-// judge returns the state that most needs an operator.
-func (e *evidence) judge() (state State, reason string, since dlq.Time) {
+// state returns the state that most needs an operator.
+func (e *stateInputs) state() (state State, reason string, since dlq.Time) {
 	switch {
 	case slices.ContainsFunc(e.offsets, func(p Offset) bool { return p.referencesLost(e.referenceTopic) }):
 		return Failed, "the reference topic was deleted or renamed, and the records it referred to may be undelivered; " +
@@ -62,11 +62,11 @@ func (e *evidence) judge() (state State, reason string, since dlq.Time) {
 			return state, e.describe(affected, affected[0].commit.Condition.Cause), firstSince(affected)
 		}
 	}
-	return e.judgeSending()
+	return e.stateWhileSending()
 }
 
-// judgeSending is for a connector whose partitions are all being sent.
-func (e *evidence) judgeSending() (state State, reason string, since dlq.Time) {
+// stateWhileSending is for a connector whose partitions are all being sent.
+func (e *stateInputs) stateWhileSending() (state State, reason string, since dlq.Time) {
 	state = Running
 	var reasons []string
 	if failing := e.partitionsIn(Failing); len(failing) > 0 {
@@ -84,9 +84,9 @@ func (e *evidence) judgeSending() (state State, reason string, since dlq.Time) {
 	return state, strings.Join(reasons, "; "), since
 }
 
-func (e *evidence) isSilent(p *Offset) bool { return p.commit.Outdated(e.readAt) }
+func (e *stateInputs) isSilent(p *Offset) bool { return p.commit.Outdated(e.readAt) }
 
-func (e *evidence) partitions(pick func(*Offset) bool) (picked []*Offset) {
+func (e *stateInputs) partitions(pick func(*Offset) bool) (picked []*Offset) {
 	for i := range e.offsets {
 		if pick(&e.offsets[i]) {
 			picked = append(picked, &e.offsets[i])
@@ -95,19 +95,19 @@ func (e *evidence) partitions(pick func(*Offset) bool) (picked []*Offset) {
 	return picked
 }
 
-func (e *evidence) partitionsIn(state State) []*Offset {
+func (e *stateInputs) partitionsIn(state State) []*Offset {
 	return e.partitions(func(p *Offset) bool { return State(p.commit.Condition.State) == state })
 }
 
 // describe says which partitions a cause is about, unless that is all of them.
-func (e *evidence) describe(affected []*Offset, cause string) string {
+func (e *stateInputs) describe(affected []*Offset, cause string) string {
 	if len(affected) == len(e.offsets) {
 		return cause
 	}
 	return fmt.Sprintf("%d of %d partitions, such as %s: %s", len(affected), len(e.offsets), affected[0].Partition, cause)
 }
 
-func (e *evidence) lastDelivery() (last dlq.Time) {
+func (e *stateInputs) lastDelivery() (last dlq.Time) {
 	for i := range e.offsets {
 		last = max(last, e.offsets[i].commit.Delivered)
 	}

@@ -27,11 +27,11 @@ func TestRunningNeedsRecentWordAndNoRunOfFailures(t *testing.T) {
 		{"an owner is silent", []dlq.Commit{{Reported: ago(1)}, {Reported: ago(26)}}, Blocked, "no owner has reported", ago(26)},
 		{"an earlier release gives no time", []dlq.Commit{{}}, Running, "", 0},
 	} {
-		e := evidence{running: true, readAt: readAt}
+		e := stateInputs{running: true, readAt: readAt}
 		for _, commit := range tc.commits {
 			e.offsets = append(e.offsets, Offset{commit: commit})
 		}
-		if state, reason, since := e.judge(); state != tc.state || !strings.Contains(reason, tc.mention) || since != tc.since {
+		if state, reason, since := e.state(); state != tc.state || !strings.Contains(reason, tc.mention) || since != tc.since {
 			t.Errorf("%s: got %s since %d: %s", tc.name, state, since, reason)
 		}
 	}

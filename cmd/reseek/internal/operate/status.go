@@ -104,65 +104,65 @@ func (o *Operator) status(ctx context.Context, withLetters bool) (Status, error)
 		status.Partitions++
 		status.Lag += p.Lag
 	}
-	e := evidence{offsets: offsets, running: len(status.Instances) > 0, topics: o.settings.Topics, readAt: readAt}
+	e := stateInputs{offsets: offsets, running: len(status.Instances) > 0, topics: o.settings.Topics, readAt: readAt}
 	status.LastDelivery = e.lastDelivery()
 	if e.referenceTopic, err = o.topicID(ctx, o.settings.Storage.ReferenceTopic); err != nil {
 		return status, err
 	}
 
-	s := &survey{}
-	box, err := o.letterbox(ctx, nil)
+	s := &referenceSnapshot{}
+	box, err := o.readDeadLetters(ctx, nil)
 	switch {
 	case errors.Is(err, ErrNeverRan), errors.As(err, new(dlq.NeedsOperator)):
 		e.storeErr = err
 	case err != nil:
 		return status, err
 	default:
-		s = box.survey
+		s = box.references
 		e.pause, e.failure = s.pause, s.failure
 		status.StaleConfigs = s.staleConfigs
 		if !withLetters {
 			box.spans = nil
 		}
-		if status.Failures, err = sumUp(ctx, box); err != nil {
+		if status.Failures, err = summarizeFailures(ctx, box); err != nil {
 			return status, err
 		}
 		if o.HasDestinations() {
-			status.Destinations = summarizeDestinations(s, s.reported(e.hasOwner))
+			status.Destinations = summarizeDestinations(s, s.mergeReports(e.hasOwner))
 		}
 		e.undelivered = status.reasons()
 	}
-	status.State, status.Reason, status.Since = e.judge()
+	status.State, status.Reason, status.Since = e.state()
 	if e.failure != nil && status.State != Failed {
 		status.Warning = fmt.Sprintf("instance %s failed: %s", e.failure.By, e.failure.Error)
 	}
-	status.Warning = cmp.Or(s.unreadableBacklog(), status.Warning)
+	status.Warning = cmp.Or(s.describeUnreadableBacklog(), status.Warning)
 	if status.Expires, err = o.firstExpiry(ctx, offsets, s); err != nil {
 		status.Warning = cmp.Or(status.Warning, "retention unknown: "+err.Error())
 	}
 	return status, ctx.Err()
 }
 
-func sumUp(ctx context.Context, box *letterbox) (*Failures, error) {
+func summarizeFailures(ctx context.Context, box *deadLetterSnapshot) (*Failures, error) {
 	const commonest = 5
-	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: box.survey.commandCount}
-	f.Underway = box.survey.underway
+	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: box.references.commandCount}
+	f.Underway = box.references.underway
 	var causes Causes
-	for _, b := range box.survey.pickBacklogs(&Filter{}) {
+	for _, b := range box.references.pickBacklogs(&Filter{}) {
 		f.Backlogs++
 		f.OldestBacklog = earlier(f.OldestBacklog, b.Opened)
 	}
-	for r := range box.survey.all(&Filter{}) {
+	for r := range box.references.allCandidates(&Filter{}) {
 		f.References[r.State]++
 		f.Oldest = earlier(f.Oldest, r.Since())
 		if r.Status != 0 || r.Error != "" {
 			causes.AddReference(r)
 		}
 	}
-	err := box.scan(ctx, &Filter{}, func(l Letter) error {
+	err := box.scan(ctx, &Filter{}, func(l DeadLetter) error {
 		if !l.Resolved() {
 			f.DeadLetters++
-			causes.AddLetter(l)
+			causes.AddDeadLetter(l)
 		}
 		return nil
 	}, nil)

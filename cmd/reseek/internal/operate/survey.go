@@ -8,12 +8,12 @@ import (
 	"reseek/dlq"
 )
 
-// survey is what the reference topic held at one moment. Nothing changes it but for its resolutions, which go on.
-type survey struct {
+// referenceSnapshot is what the reference topic held at one moment. Nothing changes it but for its resolutions, which go on.
+type referenceSnapshot struct {
 	ledgers        map[dlq.Partition]*dlq.Ledger // only Open and Unreadable
 	commands       map[dlq.ID][]dlq.Command      // those that wait for an owner, oldest first
 	commandCount   int
-	redriving      map[int64]*dlq.Resolution // by Letter, of the first of those commands that has not come too late
+	waitingRedrives      map[int64]*dlq.Resolution // by Letter, of the first of those commands that has not come too late
 	resolutions    *resolutions
 	pause, failure *dlq.Notice
 	underway       []Underway
@@ -36,7 +36,7 @@ type referenceLog struct {
 	staleConfigs       staleConfigs
 	destinationPauses  map[string]*notice
 
-	latest  *survey
+	latest  *referenceSnapshot
 	changed map[dlq.Partition]bool // since latest
 }
 
@@ -46,72 +46,72 @@ type notice struct {
 	from *int32
 }
 
-func (n *notice) take(partition int32, value []byte) {
+func (n *notice) update(partition int32, value []byte) {
 	if n.from == nil || partition <= *n.from {
 		n.Notice, n.from = dlq.DecodeNotice(value), &partition
 	}
 }
 
-// survey reads the reference topic to its present end.
-func (o *Operator) survey(ctx context.Context) (s *survey, err error) {
-	if err := o.open(ctx); err != nil {
+// readReferences reads the reference topic to its present end.
+func (o *Operator) readReferences(ctx context.Context) (s *referenceSnapshot, err error) {
+	if err := o.openStore(ctx); err != nil {
 		return nil, err
 	}
 	references, deadLetters, _ := o.store.Topics()
-	err = o.Mirror.references.borrow(ctx, o, func(l *referenceLog, r *reading) error {
+	err = o.Cache.references.borrow(ctx, o, func(l *referenceLog, r *cacheRead) error {
 		var spans []dlq.Span
-		if err := patiently(ctx, func() (err error) {
+		if err := retryKafka(ctx, func() (err error) {
 			spans, err = o.store.ReferenceSpans(ctx)
 			return err
 		}); err != nil {
 			return err
 		}
-		if !continues(l.topic, l.next, spans) || l.deadLetters != deadLetters.ID {
+		if !canResume(l.topic, l.next, spans) || l.deadLetters != deadLetters.ID {
 			*l = referenceLog{
 				topic: references.ID, deadLetters: deadLetters.ID, next: make([]int64, len(spans)), resolutions: &resolutions{},
-				ledgers: map[dlq.Partition]*dlq.Ledger{}, changed: map[dlq.Partition]bool{}, latest: &survey{},
+				ledgers: map[dlq.Partition]*dlq.Ledger{}, changed: map[dlq.Partition]bool{}, latest: &referenceSnapshot{},
 				destinationPauses: map[string]*notice{}, lateRedrives: map[int64]bool{}, activities: activities{},
 				staleConfigs: staleConfigs{},
 			}
 		}
-		if err := r.readOn(spans, l.next, func(span dlq.Span, passed func(int64) bool) error {
+		if err := r.catchUp(spans, l.next, func(span dlq.Span, passed func(int64) bool) error {
 			return o.store.ScanChanges(ctx, span, func(c dlq.Change, at int64) bool {
-				l.take(span.From.Partition.Number, c)
+				l.apply(span.From.Partition.Number, c)
 				return passed(at)
 			})
 		}); err != nil {
 			return err
 		}
-		s = l.survey()
+		s = l.snapshot()
 		return nil
 	})
 	return s, err
 }
 
-func (l *referenceLog) take(partition int32, c dlq.Change) {
+func (l *referenceLog) apply(partition int32, c dlq.Change) {
 	switch c.Kind {
 	case dlq.PauseChange:
-		l.pause.take(partition, c.Value)
+		l.pause.update(partition, c.Value)
 		return
 	case dlq.FailureChange:
-		l.failure.take(partition, c.Value)
+		l.failure.update(partition, c.Value)
 		return
 	case dlq.ActivityChange:
-		l.activities.take(dlq.DecodeActivity(c.Value))
+		l.activities.update(dlq.DecodeActivity(c.Value))
 		return
 	case dlq.StaleConfigChange:
-		l.staleConfigs.take(dlq.DecodeStaleConfig(c.Value))
+		l.staleConfigs.update(dlq.DecodeStaleConfig(c.Value))
 		return
 	case dlq.DestinationPauseChange:
 		if l.destinationPauses[c.Destination] == nil {
 			l.destinationPauses[c.Destination] = &notice{}
 		}
-		l.destinationPauses[c.Destination].take(partition, c.Value)
+		l.destinationPauses[c.Destination].update(partition, c.Value)
 		return
 	case dlq.ResolutionChange:
-		l.resolutions.take(dlq.DecodeResolution(c.Number, c.Value), l.deadLetters)
+		l.resolutions.update(dlq.DecodeResolution(c.Number, c.Value), l.deadLetters)
 	case dlq.CommandChange:
-		l.takeCommand(&c)
+		l.noteLateRedrive(&c)
 	case dlq.ReferenceChange:
 		l.changed[c.Source] = true
 	}
@@ -123,23 +123,23 @@ func (l *referenceLog) take(partition int32, c dlq.Change) {
 	ledger.Apply(c)
 }
 
-func (l *referenceLog) takeCommand(c *dlq.Change) {
+func (l *referenceLog) noteLateRedrive(c *dlq.Change) {
 	if c.Value == nil {
 		delete(l.lateRedrives, c.Number)
 		return
 	}
-	if r := dlq.DecodeCommand(c.Offset, c.Number, c.Value).Resolves; r != nil && l.resolutions.cover(r) {
+	if r := dlq.DecodeCommand(c.Offset, c.Number, c.Value).Resolves; r != nil && l.resolutions.isResolved(r) {
 		l.lateRedrives[c.Number] = true
 	}
 }
 
-// survey shares with the last one the partitions that have not changed.
-func (l *referenceLog) survey() *survey {
-	s := &survey{
-		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, redriving: map[int64]*dlq.Resolution{},
+// snapshot shares with the last one the partitions that have not changed.
+func (l *referenceLog) snapshot() *referenceSnapshot {
+	s := &referenceSnapshot{
+		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, waitingRedrives: map[int64]*dlq.Resolution{},
 		resolutions: l.resolutions, pause: l.pause.Notice, failure: l.failure.Notice, underway: l.activities.underway(now()),
 		backlogs: map[dlq.Partition][]Backlog{}, reports: map[dlq.Partition]*dlq.Report{}, pausedDestinations: map[string]*dlq.Notice{},
-		staleConfigs: l.staleConfigs.standing(now()),
+		staleConfigs: l.staleConfigs.current(now()),
 	}
 	for name, pause := range l.destinationPauses {
 		if pause.Notice != nil {
@@ -163,8 +163,8 @@ func (l *referenceLog) survey() *survey {
 			}
 			id := source.At(c.Offset)
 			s.commands[id] = append(s.commands[id], c)
-			if c.Resolves != nil && !l.lateRedrives[c.ID] && s.redriving[c.Resolves.Letter] == nil {
-				s.redriving[c.Resolves.Letter] = c.Resolves
+			if c.Resolves != nil && !l.lateRedrives[c.ID] && s.waitingRedrives[c.Resolves.Letter] == nil {
+				s.waitingRedrives[c.Resolves.Letter] = c.Resolves
 			}
 		}
 	}
@@ -173,21 +173,21 @@ func (l *referenceLog) survey() *survey {
 	return s
 }
 
-func (s *survey) sources() []dlq.Partition {
+func (s *referenceSnapshot) sources() []dlq.Partition {
 	return slices.SortedFunc(maps.Keys(s.ledgers), comparePartitions)
 }
 
-// open returns the references of a partition, by offset.
-func (s *survey) open(source dlq.Partition) map[int64]*dlq.Reference {
+// openIn returns the references of a partition, by offset.
+func (s *referenceSnapshot) openIn(source dlq.Partition) map[int64]*dlq.Reference {
 	if ledger := s.ledgers[source]; ledger != nil {
 		return ledger.Open
 	}
 	return nil
 }
 
-// edited returns ref as it will be once the edits that wait for an owner are applied.
+// afterWaitingEdits returns ref as it will be once the edits that wait for an owner are applied.
 // A command that follows them has to name that generation, or it would be refused.
-func (s *survey) edited(id dlq.ID, ref dlq.Reference) dlq.Reference {
+func (s *referenceSnapshot) afterWaitingEdits(id dlq.ID, ref dlq.Reference) dlq.Reference {
 	for _, c := range s.commands[id] {
 		if c.Action == dlq.Edit && c.Generation == ref.Generation {
 			ref.Generation, ref.Copy = c.Opens.Generation, c.Opens.Copy

@@ -13,8 +13,8 @@ import (
 const (
 	announceAfter = time.Second // a shorter action is over before anyone could be told
 	announceEvery = 3 * time.Second
-	// silentAfter is when an action that is no longer announced counts as ended, since its sender may have been killed.
-	silentAfter = 15 * time.Second
+	// announcementLifetime is when an action that is no longer announced counts as ended, since its sender may have been killed.
+	announcementLifetime = 15 * time.Second
 )
 
 // Underway is a bulk action that an operator is applying, on any instance or command line.
@@ -27,16 +27,16 @@ type Underway struct {
 // activities has the latest word of each bulk action that has not ended, by token.
 type activities map[int64]dlq.Activity
 
-func (as activities) take(a dlq.Activity) {
+func (as activities) update(a dlq.Activity) {
 	as[a.Token] = a
 	at := now()
-	maps.DeleteFunc(as, func(_ int64, a dlq.Activity) bool { return a.Ended || at.Sub(a.At) > silentAfter })
+	maps.DeleteFunc(as, func(_ int64, a dlq.Activity) bool { return a.Ended || at.Sub(a.At) > announcementLifetime })
 }
 
 func (as activities) underway(at dlq.Time) (all []Underway) {
 	for _, token := range slices.Sorted(maps.Keys(as)) {
 		// Also in the future, or a sender whose clock is far ahead would be shown long after its death.
-		if a := as[token]; at.Sub(a.At).Abs() <= silentAfter {
+		if a := as[token]; at.Sub(a.At).Abs() <= announcementLifetime {
 			all = append(all, Underway{Action: a.Action, By: a.By, Progress: Progress{Done: a.Done, Total: a.Count}})
 		}
 	}
@@ -44,8 +44,8 @@ func (as activities) underway(at dlq.Time) (all []Underway) {
 	return all
 }
 
-// announce keeps other operators told of the plan's progress, until the function that it returns is called.
-func (c *courier) announce(ctx context.Context) (end func()) {
+// announceProgress keeps other operators told of the plan's progress, until the function that it returns is called.
+func (c *commandSender) announceProgress(ctx context.Context) (end func()) {
 	if c.plan.Count < 2 {
 		return func() {}
 	}

@@ -10,10 +10,10 @@ import (
 // CountUnresolved returns how many dead letters are. Unlike [Operator.Status], it keeps
 // no references in memory, and reads nothing if the dead-letter topic is empty.
 func (o *Operator) CountUnresolved(ctx context.Context) (count int, err error) {
-	if err := o.open(ctx); err != nil {
+	if err := o.openStore(ctx); err != nil {
 		return 0, err
 	}
-	box := &letterbox{o: o}
+	box := &deadLetterSnapshot{o: o}
 	box.spans, err = o.letterSpans(ctx, nil)
 	if err != nil || !slices.ContainsFunc(box.spans, func(s dlq.Span) bool { return s.End > s.From.Offset }) {
 		return 0, err
@@ -22,8 +22,8 @@ func (o *Operator) CountUnresolved(ctx context.Context) (count int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	box.survey = &survey{resolutions: resolved}
-	err = box.scan(ctx, &Filter{}, func(l Letter) error {
+	box.references = &referenceSnapshot{resolutions: resolved}
+	err = box.scan(ctx, &Filter{}, func(l DeadLetter) error {
 		if !l.Resolved() {
 			count++
 		}
@@ -42,7 +42,7 @@ func (o *Operator) readResolutions(ctx context.Context) (*resolutions, error) {
 	for _, span := range spans {
 		err := o.store.ScanChanges(ctx, span, func(c dlq.Change, _ int64) bool {
 			if c.Kind == dlq.ResolutionChange {
-				resolved.take(dlq.DecodeResolution(c.Number, c.Value), deadLetters.ID)
+				resolved.update(dlq.DecodeResolution(c.Number, c.Value), deadLetters.ID)
 			}
 			return true
 		})

@@ -26,12 +26,12 @@ func versionOf(ref *dlq.Reference) Version {
 func (r Reference) Version() Version { return versionOf(r.Reference) }
 
 // Version returns the dead letter's version.
-func (l Letter) Version() Version { return versionOf(&l.Reference) }
+func (l DeadLetter) Version() Version { return versionOf(&l.Reference) }
 
 const whyChanged = "edited, redriven or replayed meanwhile; look at it again"
 
-// changed says how a record differs from each version of it that the filter has seen, or nothing.
-func (f *Filter) changed(id dlq.ID, ref *dlq.Reference) string {
+// describeChange says how a record differs from each version of it that the filter has seen, or nothing.
+func (f *Filter) describeChange(id dlq.ID, ref *dlq.Reference) string {
 	seen := f.Seen[id]
 	if len(seen) == 0 {
 		return ""

@@ -10,8 +10,8 @@ import (
 
 const protocolGRPC = "grpc"
 
-// destination is where the environment wants spans sent. The exporter reads the details itself.
-type destination struct {
+// collector is where the environment wants spans sent. The exporter reads the details itself.
+type collector struct {
 	protocol string // empty if tracing is off
 	origin   string // empty for the exporter's default
 	secrets  []string
@@ -35,15 +35,15 @@ func (env environment) list(name string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.ToLower(env(name)), ",", " "))
 }
 
-// destination differs from the specification in one way: it is off unless an exporter or an endpoint is named.
-func (env environment) destination() (destination, error) {
+// collector differs from the specification in one way: it is off unless an exporter or an endpoint is named.
+func (env environment) collector() (collector, error) {
 	exporters := env.list("OTEL_TRACES_EXPORTER")
 	endpointName, endpoint := env.otlp("ENDPOINT")
 	switch {
 	case slices.Contains(env.list("OTEL_SDK_DISABLED"), "true"), slices.Contains(exporters, "none"), len(exporters) == 0 && endpoint == "":
-		return destination{}, nil
+		return collector{}, nil
 	case len(exporters) > 0 && !slices.Contains(exporters, "otlp"):
-		return destination{}, errors.New("OTEL_TRACES_EXPORTER names no exporter that reseek has; write otlp or none")
+		return collector{}, errors.New("OTEL_TRACES_EXPORTER names no exporter that reseek has; write otlp or none")
 	}
 	protocolName, protocol := env.otlp("PROTOCOL")
 	switch protocol {
@@ -51,17 +51,17 @@ func (env environment) destination() (destination, error) {
 		protocol = "http/protobuf"
 	case "http/protobuf", "http/json", protocolGRPC:
 	default:
-		return destination{}, fmt.Errorf("%s is %q; write http/protobuf, http/json or grpc", protocolName, protocol)
+		return collector{}, fmt.Errorf("%s is %q; write http/protobuf, http/json or grpc", protocolName, protocol)
 	}
 	_, headers := env.otlp("HEADERS")
-	to := destination{protocol: protocol, secrets: secretsInHeaders(headers)}
+	to := collector{protocol: protocol, secrets: secretsInHeaders(headers)}
 	if endpoint == "" {
 		return to, nil
 	}
 	// Given an endpoint that it cannot read, the exporter would use its default.
 	address, err := url.Parse(endpoint)
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return destination{}, fmt.Errorf("%s is not an HTTP URL; write one such as http://collector:4318, also for grpc", endpointName)
+		return collector{}, fmt.Errorf("%s is not an HTTP URL; write one such as http://collector:4318, also for grpc", endpointName)
 	}
 	to.origin = address.Scheme + "://" + address.Host
 	to.secrets = append(to.secrets, secretsIn(strings.Split(address.EscapedPath(), "/"))...)

@@ -45,7 +45,7 @@ func Start(ctx context.Context, version string, log *slog.Logger) (stop func()) 
 // newProvider returns nil if tracing is off.
 func newProvider(ctx context.Context, version string, log *slog.Logger) (*sdktrace.TracerProvider, error) {
 	env := environment(os.Getenv)
-	to, err := env.destination()
+	to, err := env.collector()
 	if err != nil || to.protocol == "" {
 		return nil, err
 	}

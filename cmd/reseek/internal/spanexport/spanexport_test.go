@@ -30,7 +30,7 @@ func TestDestination(t *testing.T) {
 		"EXPORTER_OTLP_ENDPOINT=http://:4318":                                           "OTEL_EXPORTER_OTLP_ENDPOINT is not an HTTP URL",
 		"EXPORTER_OTLP_ENDPOINT=http://hush%":                                           "OTEL_EXPORTER_OTLP_ENDPOINT is not an HTTP URL",
 	} {
-		to, err := environmentOf(variables).destination()
+		to, err := environmentOf(variables).collector()
 		got := strings.TrimSpace(to.protocol + " " + to.origin)
 		if err != nil && want != "" && strings.HasPrefix(err.Error(), want) && got == "" {
 			continue
@@ -66,7 +66,7 @@ func TestUnaskedItStartsNothing(t *testing.T) {
 }
 
 func TestAFlappingCollectorCostsTwoShortLinesAMinute(t *testing.T) {
-	to, err := environmentOf("EXPORTER_OTLP_ENDPOINT=https://collector/hush-in-path EXPORTER_OTLP_HEADERS=authorization=Bearer%20hush-token").destination()
+	to, err := environmentOf("EXPORTER_OTLP_ENDPOINT=https://collector/hush-in-path EXPORTER_OTLP_HEADERS=authorization=Bearer%20hush-token").collector()
 	if err != nil {
 		t.Fatal(err)
 	}

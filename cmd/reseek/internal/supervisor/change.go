@@ -53,7 +53,7 @@ func (c *Connector) closeTargets() {
 // or added again does while it drains. With static membership, joining sooner would cut that drain short.
 func (s *Supervisor) runAlone(ctx context.Context, v *version) error {
 	ended := make(chan struct{})
-	for other := s.claim(v.Settings, ended); other != nil; other = s.claim(v.Settings, ended) {
+	for other := s.claimOrFindConflict(v.Settings, ended); other != nil; other = s.claimOrFindConflict(v.Settings, ended) {
 		select {
 		case <-other:
 		case <-ctx.Done():
@@ -69,8 +69,8 @@ func (s *Supervisor) runAlone(ctx context.Context, v *version) error {
 	return v.inner.Run(ctx)
 }
 
-// claim notes a run and returns nil, or returns the channel of one that is in its way.
-func (s *Supervisor) claim(settings *config.Connector, ended chan struct{}) <-chan struct{} {
+// claimOrFindConflict notes a run and returns nil, or returns the channel of one that is in its way.
+func (s *Supervisor) claimOrFindConflict(settings *config.Connector, ended chan struct{}) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for other, otherEnded := range s.runs {

@@ -40,7 +40,7 @@ func (h countingSink) Deliver(ctx context.Context, batch []sink.Delivery) []sink
 	outcomes := h.Sink.Deliver(ctx, batch)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	step := h.step(time.Since(h.began) / HistoryStep)
+	step := h.claimStep(time.Since(h.began) / HistoryStep)
 	for _, outcome := range outcomes {
 		switch {
 		case outcome.Result == sink.Delivered:
@@ -53,8 +53,8 @@ func (h countingSink) Deliver(ctx context.Context, batch []sink.Delivery) []sink
 	return outcomes
 }
 
-// step returns the nth since the history began, emptied if its place still holds an older one.
-func (h *history) step(n time.Duration) *Step {
+// claimStep returns the nth since the history began, emptied if its place still holds an older one.
+func (h *history) claimStep(n time.Duration) *Step {
 	step, start := &h.steps[int(n)%len(h.steps)], h.began.Add(n*HistoryStep)
 	if !step.Start.Equal(start) {
 		*step = Step{Start: start}
@@ -70,7 +70,7 @@ func (c *Connector) History() []Step {
 	var steps []Step
 	present := time.Since(h.began) / HistoryStep
 	for n := max(present-historySteps, 0); n < present; n++ {
-		steps = append(steps, *h.step(n))
+		steps = append(steps, *h.claimStep(n))
 	}
 	return steps
 }

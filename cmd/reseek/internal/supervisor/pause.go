@@ -30,9 +30,9 @@ func (c *Connector) setPaused(ctx context.Context, paused bool, by string) error
 	return store.SetPaused(ctx, paused, by)
 }
 
-// ownersPaused is for a spare instance, which reads no references and so sees no pause.
+// areOwnersPaused is for a spare instance, which reads no references and so sees no pause.
 // The owners say so in their commits.
-func (c *Connector) ownersPaused(ctx context.Context) (bool, error) {
+func (c *Connector) areOwnersPaused(ctx context.Context) (bool, error) {
 	v := c.latest.Load()
 	cluster, err := dlq.Connect(v.Config.Kafka, c.hooks...)
 	if err != nil {

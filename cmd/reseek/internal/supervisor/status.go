@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// lookTimeout keeps a scrape within Prometheus's default time-out while Kafka is away.
-	lookTimeout = 2 * time.Second
-	// lookLifetime bounds what callers can cost delivery: a look visits every open reference.
-	lookLifetime = 250 * time.Millisecond
+	// snapshotTimeout keeps a scrape within Prometheus's default time-out while Kafka is away.
+	snapshotTimeout = 2 * time.Second
+	// snapshotLifetime bounds what callers can cost delivery: a look visits every open reference.
+	snapshotLifetime = 250 * time.Millisecond
 )
 
 // State is where a connector stands on this instance.
@@ -39,8 +39,8 @@ type Status struct {
 	Snapshot connector.Snapshot
 }
 
-// recent is the latest look at a connector. Its lock is held during a look, so that callers share one.
-type recent struct {
+// snapshotCache is the latest look at a connector. Its lock is held during a look, so that callers share one.
+type snapshotCache struct {
 	sync.Mutex
 	expires  time.Time
 	snapshot connector.Snapshot
@@ -49,7 +49,7 @@ type recent struct {
 
 // Status returns the connector's state, with figures that are at most a moment old.
 func (c *Connector) Status() Status {
-	snapshot, paused := c.look()
+	snapshot, paused := c.cachedSnapshot()
 	c.supervisor.mu.Lock()
 	defer c.supervisor.mu.Unlock()
 	status := Status{State: Running, Failure: c.failure, Stalls: c.current.inner.Stalls(), Snapshot: snapshot}
@@ -68,27 +68,27 @@ func (c *Connector) Status() Status {
 	return status
 }
 
-func (c *Connector) look() (snapshot connector.Snapshot, paused bool) {
-	r := &c.recent
+func (c *Connector) cachedSnapshot() (snapshot connector.Snapshot, paused bool) {
+	r := &c.cached
 	r.Lock()
 	defer r.Unlock()
 	if time.Now().Before(r.expires) {
 		return r.snapshot, r.paused
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), snapshotTimeout)
 	defer cancel()
 	c.supervisor.mu.Lock()
-	inner, earlier := c.current.inner, c.earlier
+	inner, earlier := c.current.inner, c.earlierTotals
 	c.supervisor.mu.Unlock()
 	r.snapshot = inner.Snapshot(ctx)
 	r.snapshot.Totals = addTotals(earlier, r.snapshot.Totals)
 	if owned := r.snapshot.Partitions; len(owned) > 0 {
 		r.paused = !slices.ContainsFunc(owned, func(p connector.PartitionSnapshot) bool { return p.Condition.State != dlq.Paused })
 	} else if c.Ready() {
-		if paused, err := c.ownersPaused(ctx); err == nil { // else the last answer stands
+		if paused, err := c.areOwnersPaused(ctx); err == nil { // else the last answer stands
 			r.paused = paused
 		}
 	}
-	r.expires = time.Now().Add(lookLifetime)
+	r.expires = time.Now().Add(snapshotLifetime)
 	return r.snapshot, r.paused
 }

@@ -53,12 +53,12 @@ type Connector struct {
 	latest     atomic.Pointer[version]
 	hooks      []kgo.Hook
 	wake       chan struct{} // one slot; ends the wait after a failure
-	recent     recent
+	cached     snapshotCache
 	history    *history
 
 	// Its life.
 	current    *version           // differs from latest until it has drained
-	earlier    connector.Totals   // of the versions before current
+	earlierTotals    connector.Totals   // of the versions before current
 	remove     context.CancelFunc // nil until the supervisor runs
 	interrupt  context.CancelFunc // ends the present run; nil between runs
 	restarting bool
@@ -122,14 +122,14 @@ func (c *Connector) keepRunning(ctx context.Context) {
 	defer c.closeTargets()
 	for ctx.Err() == nil {
 		run, interrupt := context.WithCancel(ctx)
-		v := c.began(interrupt)
+		v := c.beginRun(interrupt)
 		err := c.supervisor.runAlone(run, v)
 		interrupt()
 		if err == nil {
 			continue
 		}
 		c.supervisor.log.Error("connector failed", "connector", v.Settings.Name, "error", err)
-		c.failed(err)
+		c.recordFailure(err)
 		select {
 		case <-c.wake:
 		case <-ctx.Done():
@@ -137,8 +137,8 @@ func (c *Connector) keepRunning(ctx context.Context) {
 	}
 }
 
-// began returns the version to run, and closes the one that it replaces.
-func (c *Connector) began(interrupt context.CancelFunc) *version {
+// beginRun returns the version to run, and closes the one that it replaces.
+func (c *Connector) beginRun(interrupt context.CancelFunc) *version {
 	c.supervisor.mu.Lock()
 	c.interrupt, c.restarting = interrupt, false
 	select {
@@ -147,7 +147,7 @@ func (c *Connector) began(interrupt context.CancelFunc) *version {
 	}
 	before, next := c.current, c.latest.Load()
 	if before != next {
-		c.current, c.earlier = next, addTotals(c.earlier, before.inner.Snapshot(context.Background()).Totals)
+		c.current, c.earlierTotals = next, addTotals(c.earlierTotals, before.inner.Snapshot(context.Background()).Totals)
 	}
 	c.supervisor.mu.Unlock()
 	if before != next {
@@ -156,8 +156,8 @@ func (c *Connector) began(interrupt context.CancelFunc) *version {
 	return next
 }
 
-// failed records a failure, unless a restart has overtaken it.
-func (c *Connector) failed(err error) {
+// recordFailure records a failure, unless a restart has overtaken it.
+func (c *Connector) recordFailure(err error) {
 	c.supervisor.mu.Lock()
 	defer c.supervisor.mu.Unlock()
 	c.interrupt = nil

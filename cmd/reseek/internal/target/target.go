@@ -61,8 +61,8 @@ func newSink(cfg *config.Config, settings *config.Connector) (closingSink, error
 	return out, nil
 }
 
-// Around returns a program's own sink behind the connector's mapping. Closing the target leaves that sink open.
-func Around(own sink.Sink, settings *config.Connector) (*Target, error) {
+// FromSink returns a program's own sink behind the connector's mapping. Closing the target leaves that sink open.
+func FromSink(own sink.Sink, settings *config.Connector) (*Target, error) {
 	mapper, err := mapping.New(settings)
 	if err != nil {
 		return nil, err
