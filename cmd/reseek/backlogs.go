@@ -24,13 +24,13 @@ func listBacklogs(ctx context.Context, in *invocation, o *operate.Operator, filt
 	}, "FROM", "AGE", "RECORDS OF").printAll(backlogs, err, "No open backlogs match.")
 }
 
-// mentionBacklogs follows a list of references, which would otherwise seem to be all that waits.
+// mentionBacklogs is printed after a list of references, which would otherwise seem to be all that waits.
 func mentionBacklogs(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 	backlogs, err := o.Backlogs(ctx, filter)
 	if errors.Is(err, operate.ErrNeverRan) {
 		return nil
 	}
-	// A key's own backlog is the news in a search by key, so it must not be among those left out.
+	// In a search by key, the key's own backlog matters most, so it comes before those that may be left out.
 	var certain, possible []string
 	for _, b := range backlogs {
 		switch {
@@ -68,7 +68,7 @@ var backlogResults = map[operate.BacklogResult]string{
 	operate.BacklogRefused:   "Not discarded:",
 }
 
-// describeBacklogDiscards has a line for each of the first few. One without a result begins with opening.
+// describeBacklogDiscards has a line for each of the first few discards. The line of a discard that has no result yet begins with opening.
 func describeBacklogDiscards(opening string, discards []operate.BacklogDiscard) string {
 	var lines strings.Builder
 	for i, d := range discards {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -28,7 +30,7 @@ func (f *changeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would be done, and change nothing")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if f.wait < 0 || !(f.rate >= 0) { // which NaN is not
+		if f.wait < 0 || f.rate < 0 || math.IsNaN(f.rate) {
 			return errors.New("--wait and --rate must be 0 or more")
 		}
 		return nil
@@ -57,37 +59,36 @@ func (f *changeFlags) confirm(ctx context.Context, in *invocation) error {
 	return nil
 }
 
-// confirmAndApply shows a plan about some of noun, asks, applies it and says what came of it.
-func (f *changeFlags) confirmAndApply(ctx context.Context, in *invocation, plan *operate.Plan, noun string) error {
-	outcome, err := plan.ActionResult, error(nil)
+// confirmAndApply shows a plan, asks, applies it and prints the result. noun is what the plan acts on, such as "dead letter".
+func (f *changeFlags) confirmAndApply(ctx context.Context, in *invocation, plan *operate.Plan, noun string) (err error) {
+	result := plan.ActionResult
 	for _, other := range plan.Underway {
 		in.remark("Under way: %s.", describeUnderway(other))
 	}
-	in.PrintErr(describeWarnings(&outcome))
+	in.PrintErr(describeWarnings(&result))
 	if !plan.IsEmpty() && !f.dryRun {
 		if plan.Count > 0 {
-			in.remark("%s", describePlan("About to", &outcome, noun))
+			in.remark("%s", describePlan("About to", &result, noun))
 		}
-		in.PrintErr(describeBacklogDiscards("About to discard", outcome.Backlogs))
+		in.PrintErr(describeBacklogDiscards("About to discard", result.Backlogs))
 		if !f.yes {
-			in.PrintErr(describeNotes("skipped", outcome.Skipped), describeNotes("refused", outcome.Refused), describeBacklogsLeft(&outcome))
+			in.PrintErr(describeNotes("skipped", result.Skipped), describeNotes("refused", result.Refused), describeBacklogsLeft(&result))
 		}
 		if err := f.confirm(ctx, in); err != nil {
 			return err
 		}
-		outcome, err = plan.Apply(ctx, operate.ApplyOptions{Rate: f.rate, Wait: f.wait, Progress: in.progress.Set})
+		result, err = plan.Apply(ctx, operate.ApplyOptions{Rate: f.rate, Wait: f.wait, Progress: in.progress.Set})
 		in.progress.Clear()
 	}
-	if printErr := f.printResult(in, &outcome, noun); err == nil {
-		err = printErr
-	}
-	in.PrintErr(describeNotes("refused", outcome.Refused))
+	printErr := f.printResult(in, &result, noun)
+	err = cmp.Or(err, printErr)
+	in.PrintErr(describeNotes("refused", result.Refused))
 	switch {
-	case err != nil && ctx.Err() != nil && outcome.Action == dlq.Replay:
+	case err != nil && ctx.Err() != nil && result.Action == dlq.Replay:
 		return failed(errors.New("interrupted; running it again would repeat the records that were applied"))
 	case err != nil && ctx.Err() != nil:
 		return failed(errors.New("interrupted; run the same command again for the rest"))
-	case err == nil && len(outcome.Refused) > 0:
+	case err == nil && len(result.Refused) > 0:
 		return errLogged
 	}
 	return err
@@ -162,7 +163,7 @@ func describeBacklogsLeft(o *operate.ActionResult) (lines string) {
 	return lines
 }
 
-// describeNotes has a line for each reason that records were left out for.
+// describeNotes has a line for each reason why records were left out.
 func describeNotes(verb string, notes operate.Notes) (lines string) {
 	for _, note := range notes {
 		which := ""

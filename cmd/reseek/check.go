@@ -75,7 +75,8 @@ With --no-secrets it does not need those either, as in CI.
 			}
 			if r.id != nil {
 				topic := r.id.Partition.Topic
-				if chosen = slices.DeleteFunc(chosen, func(c *config.Connector) bool { return !cfg.Reads(c, topic) }); len(chosen) == 0 {
+				chosen = slices.DeleteFunc(chosen, func(c *config.Connector) bool { return !cfg.Reads(c, topic) })
+				if len(chosen) == 0 {
 					return fmt.Errorf("no chosen connector reads topic %q; correct the ID or --connector", topic)
 				}
 			}

@@ -5,12 +5,9 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"reseek/cmd/reseek/internal/display"
 	"reseek/cmd/reseek/internal/operate"
 	"reseek/dlq"
 )
@@ -87,30 +84,6 @@ func destinationCells(d operate.Destination) []string {
 		strconv.Itoa(d.References[dlq.Retrying]), strconv.Itoa(d.References[dlq.Waiting]), strconv.Itoa(d.References[dlq.Held]),
 		strconv.Itoa(d.Backlogs), strconv.Itoa(d.DeadLetters), ageCell(d.Oldest), text,
 	}
-}
-
-// completeDestinations leaves out those that only dead letters name, which would take too long to find.
-func completeDestinations(common *operatorFlags) cobra.CompletionFunc {
-	const most, patience = 200, 2 * time.Second
-	return func(cmd *cobra.Command, _ []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		_ = common.withOperator(cmd, func(ctx context.Context, _ *invocation, o *operate.Operator) error { // a shell cannot show an error
-			ctx, cancel := context.WithTimeout(ctx, patience)
-			defer cancel()
-			list, err := o.Destinations(ctx, nil)
-			for _, d := range list.Items {
-				if len(names) < most && strings.HasPrefix(d.Name, typed) && isPlainWord(d.Name) {
-					names = append(names, d.Name)
-				}
-			}
-			return err
-		})
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-// isPlainWord reports whether a name is safe to hand to a shell's completion script, which may expand what it is given.
-func isPlainWord(name string) bool {
-	return name == display.Line(name) && !strings.ContainsAny(name, " \"'`$\\!#&()*;<>?[]{}|~")
 }
 
 // withDestination adds the destination as the second cell, for a connector that has destinations.

@@ -50,12 +50,17 @@ func newDLQListCommand() *cobra.Command {
 			return err
 		}
 		if !c.list.group {
-			cells := func(l operate.DeadLetter) []string { return withDestination(o, l.Reference.Destination, deadLetterCells(l)...) }
+			cells := func(l operate.DeadLetter) []string {
+				return withDestination(o, l.Reference.Destination, deadLetterCells(l)...)
+			}
 			letters := newListing(in, c.list.limit, cells, withDestination(o, "DESTINATION", "ID", "REASON", "TRIES", "AGE", "STATUS", "ERROR")...)
 			return letters.finish(scan(letters.add), none)
 		}
 		var causes operate.Causes
-		err := scan(func(l operate.DeadLetter) error { causes.AddDeadLetter(l); return nil })
+		err := scan(func(l operate.DeadLetter) error {
+			causes.AddDeadLetter(l)
+			return nil
+		})
 		return newCauseListing(in, c.list.limit, "REASON").printAll(causes.Sorted(), err, none)
 	})
 	cmd.Flags().BoolVar(&resolved, "resolved", false, "include those that were redriven or discarded")

@@ -40,7 +40,7 @@ A record that is held stays held until refs retry, unless --retry is given.`,
 		if c.value == nil && !terminal.Is(os.Stdin) && chosenEditor() == "" {
 			return usageError{errors.New("there is no terminal to edit on; give the new value with --value-file")}
 		}
-		draft, err := o.FindRecordToEdit(ctx, filter)
+		editing, err := o.FindRecordToEdit(ctx, filter)
 		switch {
 		case errors.Is(err, operate.ErrNoMatch) && len(filter.IDs) == 0:
 			return c.change.printResult(in, &operate.ActionResult{Connector: o.Settings().Name, Action: dlq.Edit, Sample: []string{}}, references.noun)
@@ -49,7 +49,7 @@ A record that is held stays held until refs retry, unless --retry is given.`,
 		case err != nil:
 			return err
 		}
-		return editRecord(ctx, in, o, &c.change, draft, c.value, retry)
+		return editRecord(ctx, in, o, &c.change, editing, c.value, retry)
 	})
 	addValueFlag(cmd, &c.valueFile)
 	cmd.Flags().BoolVar(&retry, "retry", false, "send it even if it is held")
@@ -57,10 +57,11 @@ A record that is held stays held until refs retry, unless --retry is given.`,
 	return cmd
 }
 
-func editRecord(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, draft *operate.RecordToEdit, value []byte, retry bool) (err error) {
-	record := draft.Record
+func editRecord(ctx context.Context, in *invocation, o *operate.Operator, change *changeFlags, editing *operate.RecordToEdit, value []byte, retry bool) (err error) {
+	record := editing.Record
 	if value == nil {
-		if value, err = runEditor(record.Value); err != nil {
+		value, err = runEditor(record.Value)
+		if err != nil {
 			return err
 		}
 		if bytes.Equal(value, record.Value) {
@@ -71,11 +72,12 @@ func editRecord(ctx context.Context, in *invocation, o *operate.Operator, change
 	if json.Valid(record.Value) && !json.Valid(value) {
 		in.remark("Warning: the old value is JSON, and the new one is not.")
 	}
-	plan, err := o.PlanEdit(ctx, draft, value, retry)
+	plan, err := o.PlanEdit(ctx, editing, value, retry)
 	if err != nil {
 		return err
 	}
-	if err = change.confirmAndApply(ctx, in, plan, "reference"); err == nil && draft.State == dlq.Held && !retry && !change.dryRun {
+	err = change.confirmAndApply(ctx, in, plan, "reference")
+	if err == nil && editing.State == dlq.Held && !retry && !change.dryRun {
 		in.remark("It stays held until: reseek refs retry %s", record.ID)
 	}
 	return err
@@ -83,7 +85,7 @@ func editRecord(ctx context.Context, in *invocation, o *operate.Operator, change
 
 func chosenEditor() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")) }
 
-// runEditor keeps the value in a private directory, which takes the editor's backups away with it.
+// runEditor puts the value in a private directory, so that removing the directory removes the editor's backups too.
 func runEditor(value []byte) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "reseek-edit-")
 	if err != nil {

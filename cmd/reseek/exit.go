@@ -14,8 +14,8 @@ const (
 	exitUsage  = 2
 )
 
-// exitError ends a command with a given status. Any other error is bad
-// usage, which is how cobra's own errors, having no type, are recognised.
+// exitError ends a command with a given status. Any other error counts as bad
+// usage, because cobra's own errors are about usage and have no type to tell them by.
 type exitError struct {
 	status  int
 	message string // empty if the log already has it

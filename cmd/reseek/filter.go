@@ -24,7 +24,7 @@ func (f *filterFlags) addPartitionFlags(cmd *cobra.Command) {
 	f.registerFilters(cmd, nil, "topic", "partition")
 }
 
-// addRecordFlags takes what happened at the time that --since and --until go by.
+// addRecordFlags adds the filters by key and time. happened is the event that --since and --until go by, for their help.
 func (f *filterFlags) addRecordFlags(cmd *cobra.Command, happened string) {
 	f.addPartitionFlags(cmd)
 	cmd.Flags().StringVar(&f.Key, "key", "", "only records with this `KEY`")
@@ -60,7 +60,7 @@ func (f *filterFlags) addDestinationFlag(cmd *cobra.Command, common *operatorFla
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("destination", completeDestinations(common)))
 }
 
-// checkDestination refuses to name one of a connector that has none, where it would quietly match nothing.
+// checkDestination refuses --destination for a connector that has no destinations, where it would quietly match nothing.
 func checkDestination(o *operate.Operator, name string) error {
 	err := operate.RequireDestinations(o.Settings())
 	if name == "" || err == nil {
@@ -73,6 +73,7 @@ func (f *filterFlags) addAllFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.all, "all", false, "all of them, where no ID or filter is given")
 }
 
+// registerFilters notes that the named flags are filters, and has the shell complete them with choices.
 func (f *filterFlags) registerFilters(cmd *cobra.Command, choices []string, names ...string) {
 	f.names = append(f.names, names...)
 	for _, name := range names {

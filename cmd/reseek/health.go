@@ -45,7 +45,8 @@ With admin.listen set to off there is nothing to ask: the check passes, and --re
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			environ := os.Environ()
 			if cmd.Flags().Changed("pid") {
-				if path, environ, err = settingsOfProcess(pid); err != nil {
+				path, environ, err = settingsOfProcess(pid)
+				if err != nil {
 					return failed(err)
 				}
 			}
@@ -136,7 +137,7 @@ func askHealth(ctx context.Context, settings config.Admin, ready bool) (answer s
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, 512)) // The status is the verdict.
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 512)) // the status is enough if this fails
 		return "", fmt.Errorf("%s answered %d %q", &probe, response.StatusCode, strings.TrimSpace(string(text)))
 	}
 	return "ok", nil

@@ -46,13 +46,14 @@ func (l *listing[T]) add(item T) error {
 	if l.limit > 0 && l.count == l.limit {
 		return errLimitReached
 	}
-	if l.count++; l.in.json {
+	l.count++
+	if l.in.json {
 		return display.JSON(l.out, item)
 	}
 	return l.table.Row(l.cells(item)...)
 }
 
-// printAll is add for each item, and then end.
+// printAll adds each item and finishes the listing. err is the error, if any, with which the items were read.
 func (l *listing[T]) printAll(items []T, err error, ifEmpty string) error {
 	for i := 0; i < len(items) && err == nil; i++ {
 		err = l.add(items[i])

@@ -1,4 +1,7 @@
 // Command reseek delivers Kafka records to an HTTP endpoint and retries failures by reference.
+//
+// Each command has a file, which reads its flags and prints its result. The work is done under internal:
+// run.go starts package fleet, and the commands for operators call package operate. operator.go has what those share.
 package main
 
 import (

@@ -103,12 +103,17 @@ Records that are read again keep their idempotency keys.`,
 
 func parseReadFrom(args []string) (to operate.ReadFrom, err error) {
 	if first := args[0]; len(args) == 1 && !strings.Contains(first, "/") {
-		if to.Latest = first == "latest"; !to.Latest && first != "earliest" {
-			if to.Time, err = operate.ParseTime(first, time.Now()); err != nil {
-				err = fmt.Errorf("%w; or give earliest, latest, or IDs such as orders/1/51", err)
-			}
+		switch first {
+		case "earliest":
+		case "latest":
+			to.Latest = true
+		default:
+			to.Time, err = operate.ParseTime(first, time.Now())
 		}
-		return to, err
+		if err != nil {
+			return to, fmt.Errorf("%w; or give earliest, latest, or IDs such as orders/1/51", err)
+		}
+		return to, nil
 	}
 	named := map[dlq.Partition]bool{}
 	for _, arg := range args {
@@ -119,7 +124,8 @@ func parseReadFrom(args []string) (to operate.ReadFrom, err error) {
 		if named[id.Partition] {
 			return to, fmt.Errorf("%s is named twice; give one ID for each partition", id.Partition)
 		}
-		named[id.Partition], to.IDs = true, append(to.IDs, id)
+		named[id.Partition] = true
+		to.IDs = append(to.IDs, id)
 	}
 	return to, nil
 }
@@ -159,7 +165,7 @@ Stop it first, or what it reads afterwards is delivered by both.`,
 }
 
 func moveOffsets(ctx context.Context, in *invocation, change *changeFlags, plan *operate.MovePlan) error {
-	// The table comes before the question. A script gets its lines only once they are true.
+	// The table is for the person who is asked. With --json it goes to stderr, and stdout gets its lines only after the change.
 	table := display.NewTable(in.OutOrStdout(), in.columns(), "PARTITION", "FROM", "TO", "EFFECT")
 	if in.json {
 		table = display.NewTable(in.ErrOrStderr(), 0, "PARTITION", "FROM", "TO", "EFFECT")
@@ -174,7 +180,8 @@ func moveOffsets(ctx context.Context, in *invocation, change *changeFlags, plan 
 		}
 		err = cmp.Or(err, table.Row(m.Partition.String(), offsetCell(m.Committed), offsetCell(&m.To), effect))
 	}
-	if err = cmp.Or(err, table.Flush()); err != nil {
+	err = cmp.Or(err, table.Flush())
+	if err != nil {
 		return err
 	}
 	for _, warning := range plan.Warnings {

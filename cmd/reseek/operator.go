@@ -112,7 +112,7 @@ func (f *operatorFlags) withOperators(cmd *cobra.Command, do func(context.Contex
 	}
 	defer cluster.Close()
 	in := &invocation{Command: cmd, json: f.json, progress: display.NewProgress(cmd.ErrOrStderr())}
-	// On a terminal, the outcome says all that the log would.
+	// On a terminal, the printed result says all that the log would.
 	log := slog.New(slog.DiscardHandler)
 	if !terminal.Is(cmd.ErrOrStderr()) {
 		log = logging.New(cmd.ErrOrStderr(), cfg.Log)
@@ -129,7 +129,8 @@ func (f *operatorFlags) withOperators(cmd *cobra.Command, do func(context.Contex
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process
-	switch err := do(ctx, in); {
+	err = do(ctx, in)
+	switch {
 	case err == nil, errors.As(err, new(exitError)), errors.As(err, new(usageError)):
 		return err
 	case ctx.Err() != nil:
@@ -139,7 +140,7 @@ func (f *operatorFlags) withOperators(cmd *cobra.Command, do func(context.Contex
 	}
 }
 
-// whoAmI is the name under which changes are stored. It is a courtesy: Kafka's ACLs decide who may act.
+// whoAmI is the name under which changes are stored. It is only for people to read: Kafka's ACLs decide who may act.
 func whoAmI() string {
 	name := os.Getenv("USER")
 	if current, err := user.Current(); err == nil {

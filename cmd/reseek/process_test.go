@@ -12,7 +12,7 @@ import (
 
 const (
 	// beMain makes the test binary act as reseek, so that tests see real signals and exit statuses.
-	beMain   = "TEST_AS_RESEEK"
+	beMain      = "TEST_AS_RESEEK"
 	testTimeout = 30 * time.Second
 )
 

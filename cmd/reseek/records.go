@@ -32,7 +32,7 @@ var (
 
 type recordFunc func(context.Context, *invocation, *operate.Operator, operate.Filter) error
 
-// setUpList makes cmd one that calls do with its filter, which may be empty.
+// setUpList gives cmd the flags of a list, and has it call do with a filter, which may be empty.
 func (c *recordCommand) setUpList(cmd *cobra.Command, kind recordKind, do recordFunc) {
 	c.addTo(cmd)
 	c.filters.addDestinationFlag(cmd, &c.operatorFlags)
@@ -41,7 +41,7 @@ func (c *recordCommand) setUpList(cmd *cobra.Command, kind recordKind, do record
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd, args, do) }
 }
 
-// setUpChange makes cmd one that calls do once it has been told which records.
+// setUpChange gives cmd the flags of a change, and has it call do only if the user has said which records.
 func (c *recordCommand) setUpChange(cmd *cobra.Command, kind recordKind, do recordFunc) {
 	cmd.ValidArgsFunction = kind.complete(&c.operatorFlags)
 	c.addTo(cmd)
@@ -57,7 +57,7 @@ func (c *recordCommand) setUpChange(cmd *cobra.Command, kind recordKind, do reco
 	}
 }
 
-// setUpPlan is changes for a command that is one plan.
+// setUpPlan is setUpChange for a command that makes one plan and applies it.
 func (c *recordCommand) setUpPlan(cmd *cobra.Command, kind recordKind, makePlan func(*operate.Operator, context.Context, operate.Filter) (*operate.Plan, error)) {
 	c.setUpChange(cmd, kind, func(ctx context.Context, in *invocation, o *operate.Operator, filter operate.Filter) error {
 		plan, err := makePlan(o, ctx, filter)
@@ -73,7 +73,8 @@ func (c *recordCommand) run(cmd *cobra.Command, args []string, do recordFunc) er
 	if err != nil {
 		return err
 	}
-	if c.value, err = readValueFlag(cmd, c.valueFile); err != nil {
+	c.value, err = readValueFlag(cmd, c.valueFile)
+	if err != nil {
 		return err
 	}
 	return c.withOperator(cmd, func(ctx context.Context, in *invocation, o *operate.Operator) error {

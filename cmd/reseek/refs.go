@@ -101,7 +101,8 @@ func referenceCells(r operate.Reference) []string {
 	if r.State == dlq.Retrying {
 		next = display.Span(time.Until(r.Next.Std()))
 	}
-	if head, behind := r.Behind(); r.Problem != nil {
+	head, behind := r.Behind()
+	if r.Problem != nil {
 		text = r.Problem.Error()
 	} else if behind && text == "" {
 		text = "(behind " + head.String() + ")"

@@ -11,7 +11,7 @@ import (
 	"reseek/config"
 )
 
-// catchHangups keeps SIGHUP from ending the process. Those that come during a reload make one more.
+// catchHangups keeps SIGHUP from ending the process. However many come during a reload, they cause one more reload.
 func catchHangups() <-chan os.Signal {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

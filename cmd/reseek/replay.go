@@ -40,7 +40,8 @@ backlog too.`,
 			}
 			ranges := make([]operate.Range, len(args))
 			for i, arg := range args {
-				if ranges[i], err = parseRange(arg); err != nil {
+				ranges[i], err = parseRange(arg)
+				if err != nil {
 					return err
 				}
 			}

@@ -107,7 +107,8 @@ func (r *runRequest) run(cmd *cobra.Command) error {
 	if warning := repeatedConfigWarning(cmd); warning != "" {
 		log.Warn(warning)
 	}
-	ctx, registry := untilSignal(cmd.Context(), log), metrics.New(version())
+	ctx := untilSignal(cmd.Context(), log)
+	registry := metrics.New(version())
 	all, err := fleet.New(ctx, fleet.Options{
 		Config: cfg, Only: r.only, Metrics: registry.Registerer(), Log: log,
 		Load: r.loadAgain, SetLogLevel: setLevel, TuneMemory: memory.Govern,

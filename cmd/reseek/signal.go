@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// repeatWindow is how long repeats count as the first signal: timeout(1) and some
+// repeatWindow is how long further signals count as the first one: timeout(1) and some
 // supervisors send one to the process and another to its group.
 const repeatWindow = 50 * time.Millisecond
 

@@ -14,6 +14,7 @@ import (
 
 	"reseek/cmd/reseek/internal/display"
 	"reseek/cmd/reseek/internal/operate"
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/dlq"
 )
 
@@ -86,7 +87,7 @@ func printStatus(ctx context.Context, in *invocation, w io.Writer) error {
 	return errors.Join(errs...)
 }
 
-// watchStatus outlasts Kafka's faults, since those are when people watch.
+// watchStatus goes on when Kafka fails, since that is when people watch.
 func watchStatus(ctx context.Context, in *invocation, interval time.Duration) error {
 	for {
 		var frame bytes.Buffer
@@ -108,9 +109,8 @@ func watchStatus(ctx context.Context, in *invocation, interval time.Duration) er
 		if problem != nil {
 			in.remark("reseek: %s", problem)
 		}
-		select {
-		case <-time.After(max(interval, time.Since(began))): // so that large topics are not read without a break
-		case <-ctx.Done():
+		// The pause is at least as long as the read, so that large topics are not read without a break.
+		if err := poll.Sleep(ctx, max(interval, time.Since(began))); err != nil {
 			return nil
 		}
 	}

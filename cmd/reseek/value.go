@@ -28,12 +28,14 @@ func readValue(path string) (value []byte, err error) {
 	const maxValue = 64 << 20
 	file := os.Stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
 	}
-	if value, err = io.ReadAll(io.LimitReader(file, maxValue+1)); len(value) > maxValue {
+	value, err = io.ReadAll(io.LimitReader(file, maxValue+1))
+	if len(value) > maxValue {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the most that a new value can be", path, maxValue>>20)
 	}
 	return value, err

@@ -15,7 +15,7 @@ import (
 )
 
 // Run delivers the records of cfg's connectors until ctx ends, then drains them and returns nil.
-// One that fails is logged, and shows in the metrics. Once all have failed, Run returns an error.
+// A connector that fails is logged, and shows in the metrics. Once all have failed, Run returns an error.
 //
 // A connector's records go through its mapping to the sink under its name in sinks or, if there is none, to the
 // target that its settings describe. Run follows the files of secrets and tables, and puts each connector's

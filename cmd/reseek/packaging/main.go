@@ -78,11 +78,13 @@ func packages(platforms []platform) (outputs, error) {
 			return nil, err
 		}
 		name := fmt.Sprintf("reseek_%s_%s_%s", strings.TrimPrefix(r.version, "v"), p.os, p.arch)
-		if made[name+".tar.gz"], err = archive(r, c, name); err != nil {
+		made[name+".tar.gz"], err = archive(r, c, name)
+		if err != nil {
 			return nil, err
 		}
 		if p.os == "linux" {
-			if made[fmt.Sprintf("reseek_%s_%s.deb", debianVersion(r.version), p.arch)], err = deb(r, c, p.arch); err != nil {
+			made[fmt.Sprintf("reseek_%s_%s.deb", debianVersion(r.version), p.arch)], err = deb(r, c, p.arch)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -112,7 +112,8 @@ func (m *module) collect(dir string) error {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		if m.texts[strings.TrimPrefix(path, m.root+"/")], err = os.ReadFile(path); err != nil {
+		m.texts[strings.TrimPrefix(path, m.root+"/")], err = os.ReadFile(path)
+		if err != nil {
 			return err
 		}
 	}

@@ -21,15 +21,17 @@ type release struct {
 // contents is what differs between platforms.
 type contents struct{ binary, notices []byte }
 
-// newRelease asks a binary for the host, the only one that can run here.
+// newRelease learns the version and the completion scripts from a binary for the host, the only platform that can run here.
 func newRelease() (*release, error) {
 	// A git archive has neither a version nor a date.
 	r := &release{version: "v0.0.0", date: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), completions: map[string][]byte{}}
 	var err error
-	if r.readme, err = os.ReadFile("README.md"); err != nil {
+	r.readme, err = os.ReadFile("README.md")
+	if err != nil {
 		return nil, err
 	}
-	if r.license, err = os.ReadFile("LICENSE"); err != nil {
+	r.license, err = os.ReadFile("LICENSE")
+	if err != nil {
 		return nil, err
 	}
 	return r, withBinary(host, r.learnFrom)
@@ -52,13 +54,15 @@ func (r *release) learnFrom(binary string) error {
 	}
 	for _, setting := range info.Settings {
 		if setting.Key == "vcs.time" {
-			if r.date, err = time.Parse(time.RFC3339, setting.Value); err != nil {
+			r.date, err = time.Parse(time.RFC3339, setting.Value)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	for _, shell := range []string{"bash", "zsh", "fish"} {
-		if r.completions[shell], err = output(exec.Command(binary, "completion", shell)); err != nil {
+		r.completions[shell], err = output(exec.Command(binary, "completion", shell))
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +70,8 @@ func (r *release) learnFrom(binary string) error {
 }
 
 func contentsFor(p platform) (c contents, err error) {
-	if c.notices, err = notices([]platform{p}); err != nil {
+	c.notices, err = notices([]platform{p})
+	if err != nil {
 		return c, err
 	}
 	err = withBinary(p, func(path string) (err error) {

@@ -16,8 +16,8 @@ import (
 
 // access decides who may use the server.
 type access struct {
-	// loopback goes by the address that is bound and not by the peer's, which
-	// is loopback for the whole world when a proxy runs beside the process.
+	// loopback says whether the server is bound to a loopback address. The peer's address is
+	// no guide, since every peer comes from loopback when a proxy runs beside the process.
 	loopback         bool
 	listenHost       string
 	worker           string
@@ -31,8 +31,8 @@ func newAccess(settings config.Admin, bound netip.AddrPort) access {
 	}
 }
 
-// blockWebPages keeps web pages away from every route on loopback. A page in a local browser
-// can send a request there, or read an answer by pointing a name of its own at 127.0.0.1.
+// blockWebPages keeps other sites' pages away from a server on loopback. A page in a local browser can send
+// requests there, and can read the answers by pointing a host name of its own at 127.0.0.1.
 func (a access) blockWebPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -54,31 +54,32 @@ func (a access) blockWebPages(next http.Handler) http.Handler {
 // requireToken protects every route but the probes, the metrics and the console's files.
 func (a access) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		turnAway := func(status int, message string) {
+		refuse := func(status int, message string) {
 			if r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html") {
 				console.Page(w, status) // which holds no data, and asks for the token
 			} else {
 				reply.Error(w, status, message)
 			}
 		}
-		is := func(token config.Secret) bool { return token.IsSet() && sameSecret(token.Reveal(), credential(r)) }
-		caller := api.Caller{Name: hostname(r.RemoteAddr) + " through " + a.worker, ReadOnly: is(a.readToken)}
-		switch needed := a.token.IsSet() || a.readToken.IsSet(); {
-		case isCrossSite(r): // a browser adds a password that it remembers
+		presents := func(token config.Secret) bool { return token.IsSet() && sameSecret(token.Reveal(), credential(r)) }
+		caller := api.Caller{Name: hostname(r.RemoteAddr) + " through " + a.worker, ReadOnly: presents(a.readToken)}
+		needed := a.token.IsSet() || a.readToken.IsSet()
+		switch {
+		case isCrossSite(r): // even with a token, since a browser adds a password that it remembers
 			refuseCrossSite(w)
 		case !needed && !a.loopback:
-			turnAway(http.StatusForbidden, "off loopback, this route needs a token and none is configured; "+
+			refuse(http.StatusForbidden, "off loopback, this route needs a token and none is configured; "+
 				"set admin.token (RESEEK_ADMIN__TOKEN) and send it as Authorization: Bearer TOKEN")
-		case needed && !caller.ReadOnly && !is(a.token):
+		case needed && !caller.ReadOnly && !presents(a.token):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="reseek"`)
-			turnAway(http.StatusUnauthorized, "the token is missing or wrong; send admin.token as Authorization: Bearer TOKEN")
+			refuse(http.StatusUnauthorized, "the token is missing or wrong; send admin.token as Authorization: Bearer TOKEN")
 		default:
 			next.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), caller)))
 		}
 	})
 }
 
-// isOwnHost allows any port, for the sake of tunnels, and no host at all, which no browser sends.
+// isOwnHost reports whether a Host header names this machine. It allows any port, for tunnels, and an empty header, which no browser sends.
 func (a access) isOwnHost(header string) bool {
 	host := hostname(header)
 	address, err := netip.ParseAddr(host)
@@ -88,8 +89,8 @@ func (a access) isOwnHost(header string) bool {
 func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
 
 // isCrossSite reports whether a browser sent r for a page of another origin.
-// Unlike http.CrossOriginProtection, it does not let a GET through, but for a followed
-// link to the console: that is how a view is shared, and opening one changes nothing.
+// Unlike http.CrossOriginProtection, it counts a GET too. The exception is a followed link
+// to the console, since that is how a view is shared, and opening a view changes nothing.
 func isCrossSite(r *http.Request) bool {
 	if r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Mode") == "navigate" && r.Header.Get("Sec-Fetch-Dest") == "document" {
 		return false

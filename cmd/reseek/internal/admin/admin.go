@@ -1,4 +1,6 @@
 // Package admin serves probes, metrics, Kafka Connect's routes, the API and the console.
+//
+// newHandler in admin.go lists the routes, and access.go decides who may use them. connect.go has Kafka Connect's routes.
 package admin
 
 import (
@@ -31,7 +33,7 @@ const (
 	maxConnections = 1024
 )
 
-// Connector is what the server needs of one. A supervisor.Connector explains the methods.
+// Connector is what the server needs of a connector. [supervisor.Connector] explains the methods.
 type Connector interface {
 	api.Connector
 	Ready() bool
@@ -53,7 +55,7 @@ type Options struct {
 	cluster cluster
 }
 
-// connectors returns those of the moment, sorted by name.
+// connectors returns the present connectors, sorted by name.
 func (o *Options) connectors() []Connector {
 	if o.Fleet == nil {
 		return o.Connectors
@@ -86,12 +88,14 @@ func Start(opts Options) (*Server, error) {
 		return nil, errors.Join(err, listener.Close())
 	}
 	opts.cluster = v1
-	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
+	listener = netutil.LimitListener(listener, maxConnections)
+	scheme := "http"
 	if certificates := opts.Config.Admin.TLS; certificates.IsSet() {
 		source := certificates.Source()
-		listener, scheme = tls.NewListener(listener, &tls.Config{
+		listener = tls.NewListener(listener, &tls.Config{
 			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return source.Current(), nil },
-		}), "https"
+		})
+		scheme = "https"
 	}
 	s := &Server{api: v1, url: scheme + "://" + workerID(bound) + "/", done: make(chan struct{}), http: &http.Server{
 		Handler:        newHandler(opts, bound, v1),
@@ -132,7 +136,7 @@ func (s *Server) URL() string { return s.url }
 func (s *Server) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	if s.http.Shutdown(ctx) != nil {
+	if err := s.http.Shutdown(ctx); err != nil {
 		_ = s.http.Close()
 	}
 	<-s.done
@@ -141,7 +145,7 @@ func (s *Server) Close() {
 
 // newHandler returns the routes of a server that is bound to an address.
 func newHandler(opts Options, bound netip.AddrPort, v1 http.Handler) http.Handler {
-	// Whatever is added here is guarded.
+	// Every route that is added to guarded goes through requireToken.
 	guarded := http.NewServeMux()
 	connect := newConnectAPI(opts, workerID(bound))
 	guarded.Handle("/connectors", connect)
@@ -164,7 +168,7 @@ func newHandler(opts Options, bound netip.AddrPort, v1 http.Handler) http.Handle
 
 	rules := newAccess(opts.Config.Admin, bound)
 	all := http.NewServeMux()
-	all.HandleFunc("GET /healthz", health)
+	all.HandleFunc("GET /healthz", liveness)
 	all.Handle("GET /readyz", readiness(opts.connectors))
 	all.Handle("GET /health", workerHealth(opts.connectors))
 	all.Handle("GET /metrics", opts.Metrics)

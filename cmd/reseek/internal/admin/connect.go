@@ -49,7 +49,7 @@ func newConnectAPI(opts Options, worker string) http.Handler {
 	route(http.MethodGet, "/{name}/config", k.withConnector(serveJSON(configOf)))
 	route(http.MethodGet, "/{name}/status", k.withConnector(serveJSON(k.statusOf)))
 	route(http.MethodGet, "/{name}/tasks", k.withConnector(serveJSON(tasksOf)))
-	route(http.MethodGet, "/{name}/tasks/{task}/status", k.withConnector(serveJSON(func(c Connector) taskState { return taskState{workerState: k.statusOf(c).Connector}.pausedIfStopped() })))
+	route(http.MethodGet, "/{name}/tasks/{task}/status", k.withConnector(serveJSON(k.taskStatusOf)))
 	route(http.MethodGet, "/{name}/tasks-config", k.withConnector(serveJSON(tasksConfigOf)))
 	route(http.MethodGet, "/{name}/topics", k.withConnector(k.topics))
 	route(http.MethodPut, "/{name}/topics/reset", k.withConnector(resetTopics))
@@ -73,7 +73,7 @@ func newConnectAPI(opts Options, worker string) http.Handler {
 	})
 }
 
-// withConnector finds the connector and any task that the path names.
+// withConnector passes next the connector that the path names. It answers 404 if there is no such connector or task.
 func (k *connectAPI) withConnector(next connectorHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, task := r.PathValue("name"), r.PathValue("task")
@@ -99,7 +99,8 @@ func (k *connectAPI) list(w http.ResponseWriter, r *http.Request) {
 	var asking sync.WaitGroup // at once, since each status waits a while when Kafka is away
 	for _, c := range k.connectors() {
 		name, e := c.Settings().Name, &expansion{}
-		names, expanded[name] = append(names, name), e
+		names = append(names, name)
+		expanded[name] = e
 		if slices.Contains(expand, "info") {
 			e.Info = new(infoOf(c))
 		}
@@ -107,7 +108,8 @@ func (k *connectAPI) list(w http.ResponseWriter, r *http.Request) {
 			asking.Go(func() { e.Status = new(k.statusOf(c)) })
 		}
 	}
-	if asking.Wait(); len(expand) == 0 {
+	asking.Wait()
+	if len(expand) == 0 {
 		reply.JSON(w, http.StatusOK, names)
 	} else {
 		reply.JSON(w, http.StatusOK, expanded)
@@ -130,7 +132,8 @@ func (k *connectAPI) change(action string, apply func(c Connector, ctx context.C
 			reply.Error(w, http.StatusConflict, "another pause or resume is still being written; try again")
 			return
 		}
-		switch err := apply(c, ctx, api.CallerOf(r.Context()).Name); {
+		err := apply(c, ctx, api.CallerOf(r.Context()).Name)
+		switch {
 		case errors.Is(err, dlq.ErrNoStore):
 			reply.Error(w, http.StatusConflict, fmt.Sprintf("cannot %s: %v; try again once the connector has started", action, err))
 		case err != nil:

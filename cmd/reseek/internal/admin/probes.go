@@ -12,8 +12,8 @@ import (
 	"reseek/cmd/reseek/internal/supervisor"
 )
 
-// health asks nothing of Kafka or a target, since a restart cures an outage of neither.
-func health(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
+// liveness asks nothing of Kafka or a target, since a restart would cure neither's outage.
+func liveness(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
 
 func readiness(connectors func() []Connector) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
@@ -33,18 +33,18 @@ func readiness(connectors func() []Connector) http.HandlerFunc {
 
 // workerHealth is Kafka Connect's probe, which asks whether a worker can do its job, and not whether every connector does.
 func workerHealth(connectors func() []Connector) http.HandlerFunc {
-	type verdict struct {
+	type health struct {
 		Status  string `json:"status"`
 		Message string `json:"message"`
 	}
 	return func(w http.ResponseWriter, _ *http.Request) {
 		switch all := connectors(); {
 		case slices.ContainsFunc(all, Connector.Ready):
-			reply.JSON(w, http.StatusOK, verdict{"healthy", "At least one connector is in its group and can use Kafka; /readyz asks about all."})
+			reply.JSON(w, http.StatusOK, health{"healthy", "At least one connector is in its group and can use Kafka; /readyz asks about all."})
 		case anyIsStuck(all):
-			reply.JSON(w, http.StatusInternalServerError, verdict{"unhealthy", "No connector can run on this instance; its log has the cause."})
+			reply.JSON(w, http.StatusInternalServerError, health{"unhealthy", "No connector can run on this instance; its log has the cause."})
 		default:
-			reply.JSON(w, http.StatusServiceUnavailable, verdict{"starting", "No connector has joined its group yet."})
+			reply.JSON(w, http.StatusServiceUnavailable, health{"starting", "No connector has joined its group yet."})
 		}
 	}
 }

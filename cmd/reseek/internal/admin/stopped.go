@@ -8,11 +8,11 @@ import (
 
 const stoppedState = "STOPPED"
 
-// stoppedSet remembers which pauses were asked of this instance as Kafka Connect's stop, whose
-// callers then wait for STOPPED. Kafka holds an ordinary pause, so other instances say PAUSED.
+// stoppedSet remembers the connectors that were paused through this instance's stop route, because callers of
+// that route wait for the state STOPPED. Kafka holds an ordinary pause, so other instances say PAUSED.
 type stoppedSet struct {
 	mu         sync.Mutex
-	seenPaused map[string]bool // has the name of each, and whether its pause has taken effect
+	seenPaused map[string]bool // by the name of each stopped connector, whether its pause has taken effect
 }
 
 func (s *stoppedSet) set(name string, stopped bool) {
@@ -28,17 +28,22 @@ func (s *stoppedSet) set(name string, stopped bool) {
 	s.seenPaused[name] = false
 }
 
-// update takes a connector's state, and reports whether it is stopped. It forgets one that was resumed in another way.
-func (s *stoppedSet) update(name string, state supervisor.State) (stopped bool) {
+// update notes a connector's state. It forgets a stopped connector that has been resumed in another way, as from the command line.
+func (s *stoppedSet) update(name string, state supervisor.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seenPaused, asked := s.seenPaused[name]
+	seenPaused, stopped := s.seenPaused[name]
 	switch {
-	case asked && state == supervisor.Paused:
+	case stopped && state == supervisor.Paused:
 		s.seenPaused[name] = true
-		return true
 	case seenPaused && state == supervisor.Running:
 		delete(s.seenPaused, name)
 	}
-	return false
+}
+
+func (s *stoppedSet) has(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, stopped := s.seenPaused[name]
+	return stopped
 }

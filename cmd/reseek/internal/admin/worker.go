@@ -21,7 +21,7 @@ type cluster interface {
 	Offsets(ctx context.Context, name string) ([]operate.Offset, error)
 }
 
-// asksForJSON reports whether the client names JSON, and does not like a page at least as well.
+// asksForJSON reports whether the Accept header prefers JSON to HTML.
 func asksForJSON(r *http.Request) bool {
 	quality := map[string]float64{}
 	for item := range strings.SplitSeq(strings.Join(r.Header.Values("Accept"), ","), ",") {
@@ -35,7 +35,7 @@ func asksForJSON(r *http.Request) bool {
 	return quality["application/json"] > quality["text/html"]
 }
 
-// describeWorker has no member of reseek's own, since strict clients refuse one that they do not know.
+// describeWorker adds no JSON member of reseek's own, since strict clients refuse a member that they do not know.
 func describeWorker(w http.ResponseWriter, r *http.Request, opts Options) {
 	reply.JSON(w, http.StatusOK, struct {
 		Version   string `json:"version"`

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	confirmWithin = 10 * time.Minute // after which a count is too old to act on
+	confirmWithin = 10 * time.Minute // after this, a count is too old to act on
 	ownerWait     = time.Minute      // longer than the default session timeout
 	defaultRate   = 200
 	maxRate       = 10_000
@@ -26,15 +26,15 @@ var actions = map[listName][]dlq.Action{
 // action is a change that is asked for.
 type action struct {
 	Action  dlq.Action `json:"action"`
-	List    listName       `json:"list"`
+	List    listName   `json:"list"`
 	Records []struct {
 		ID      string          `json:"id"`
 		Version operate.Version `json:"version"`
 	} `json:"records"`
 	Filter filterTerms `json:"filter"`
-	All    bool  `json:"all"`
-	Value  *jsonBytes `json:"value"`
-	Retry  bool  `json:"retry"`
+	All    bool        `json:"all"`
+	Value  *jsonBytes  `json:"value"`
+	Retry  bool        `json:"retry"`
 
 	SkipOvertaken bool `json:"skip_overtaken"`
 
@@ -69,7 +69,8 @@ func (a *API) parseAction(r *request) (*action, error) {
 	case len(act.Records) > 0 && act.Filter["id"] != "":
 		return nil, invalid("give IDs in records or in the filter, not in both")
 	}
-	if act.filter, err = a.parseFilter(r.connector, act.List, act.Filter); err != nil {
+	act.filter, err = a.parseFilter(r.connector, act.List, act.Filter)
+	if err != nil {
 		return nil, err
 	}
 	act.filter.Seen = map[dlq.ID][]operate.Version{}
@@ -78,7 +79,8 @@ func (a *API) parseAction(r *request) (*action, error) {
 		if err != nil {
 			return nil, invalid("%s", err)
 		}
-		if act.filter.IDs[id] = true; record.Version != "" {
+		act.filter.IDs[id] = true
+		if record.Version != "" {
 			act.filter.Seen[id] = append(act.filter.Seen[id], record.Version)
 		}
 	}
@@ -97,17 +99,17 @@ func (act *action) plan(ctx context.Context, o *operate.Operator) (*operate.Plan
 	case act.Action != dlq.Edit:
 		return o.PlanReferences(ctx, act.Action, act.filter)
 	}
-	draft, err := o.FindRecordToEdit(ctx, act.filter)
+	editing, err := o.FindRecordToEdit(ctx, act.filter)
 	if refusal, ok := errors.AsType[operate.Refusal](err); ok {
 		return o.PlanRefused(dlq.Edit, refusal), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return o.PlanEdit(ctx, draft, act.value, act.Retry)
+	return o.PlanEdit(ctx, editing, act.value, act.Retry)
 }
 
-// startAction counts. Nothing changes until the job is confirmed.
+// startAction starts a job that counts the records. Nothing changes until the job is confirmed.
 func (a *API) startAction(r *request) error {
 	act, err := a.parseAction(r)
 	if err != nil {
@@ -123,7 +125,9 @@ func (a *API) startAction(r *request) error {
 			return err
 		}
 		j.update(func(r *jobReport) {
-			if r.Outcome, r.Progress = a.viewer().actionResult(plan.ActionResult), (operate.Progress{Total: int64(plan.Count)}); !plan.IsEmpty() {
+			r.Outcome = a.viewer().actionResult(plan.ActionResult)
+			r.Progress = operate.Progress{Total: int64(plan.Count)}
+			if !plan.IsEmpty() {
 				r.State = ready
 			}
 		})
@@ -131,19 +135,20 @@ func (a *API) startAction(r *request) error {
 			return nil
 		}
 		j.markAnswerable()
-		defer time.AfterFunc(confirmWithin, func() { j.cancelIfUnconfirmed("the count was not confirmed in time") }).Stop()
-		pace := operate.ApplyOptions{Wait: ownerWait, Progress: func(done, all int) {
+		expiry := time.AfterFunc(confirmWithin, func() { j.cancelIfUnconfirmed("the count was not confirmed in time") })
+		defer expiry.Stop()
+		options := operate.ApplyOptions{Wait: ownerWait, Progress: func(done, all int) {
 			j.update(func(r *jobReport) { r.Progress = operate.Progress{Done: int64(done), Total: int64(all)} })
 		}}
 		select {
-		case pace.Rate = <-j.confirmed:
+		case options.Rate = <-j.confirmed:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		outcome, err := plan.Apply(ctx, pace)
+		result, err := plan.Apply(ctx, options)
 		c.summary.expire()
 		c.letters.expire()
-		j.update(func(r *jobReport) { r.Outcome = a.viewer().actionResult(outcome) })
+		j.update(func(r *jobReport) { r.Outcome = a.viewer().actionResult(result) })
 		return err
 	})
 }
@@ -159,7 +164,8 @@ func (a *API) confirmJob(r *request) error {
 	}
 	var body confirmation
 	if r.ContentLength != 0 {
-		if body, err = decode[confirmation](r); err != nil {
+		body, err = decode[confirmation](r)
+		if err != nil {
 			return err
 		}
 	}

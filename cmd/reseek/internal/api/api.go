@@ -1,5 +1,7 @@
 // Package api serves /api/v1, as openapi.yaml describes it. It translates between
 // HTTP and package operate, and bounds what its callers can take from delivery.
+//
+// The routes in api.go lead to each handler. Work that outlasts a request is a job; see jobs.go.
 package api
 
 import (
@@ -24,18 +26,18 @@ import (
 const Prefix = "/api/v1"
 
 const (
-	requestTimeout = 9 * time.Second // which leaves time to answer before the server's own
-	maxReadTime       = time.Second     // for each long read of a request, before it answers with its progress
+	requestTimeout = 9 * time.Second // leaves time to answer before the server's own time-out
+	maxReadTime    = time.Second     // how long a request reads Kafka before it answers with its progress
 	maxReads       = 2               // requests that read Kafka at once
 	maxScans       = 2               // reads of a whole topic at once
 	maxStateAge    = 10 * time.Second
-	readWait       = 4 * time.Second // for a turn
+	readWait       = 4 * time.Second // how long a request waits for one of the maxReads slots
 )
 
 //go:embed openapi.yaml
 var openAPI []byte
 
-// Connector is what the API needs of one on this instance.
+// Connector is what the API needs of a connector on this instance.
 type Connector interface {
 	Settings() *config.Connector
 	Status() supervisor.Status
@@ -45,12 +47,12 @@ type Connector interface {
 // Options says what the API serves.
 type Options struct {
 	Config     *config.Config
-	Connectors func() []Connector // those of the moment, sorted by name
+	Connectors func() []Connector // the present connectors, sorted by name
 	Reloader   Reloader           // nil if the process has no config to read again
 	Version    string
-	Instance   string // what to call this one
+	Instance   string // the name of this instance
 	Log        *slog.Logger
-	// Pausing has one slot, for all routes. A pause is written to many partitions, and must not interleave with a resume.
+	// Pausing is a lock with one slot, shared with Kafka Connect's routes. A pause is written to many partitions, and must not interleave with a resume.
 	Pausing chan struct{}
 }
 
@@ -73,9 +75,9 @@ type API struct {
 
 type connector struct {
 	Connector
-	settings *config.Connector // which the rest was made for
+	settings *config.Connector // the fields below were made for these settings
 	mapper   *mapping.Mapper   // only to decode
-	mirror   operate.Cache
+	cache    operate.Cache
 	summary  cachedValue[operate.Status]
 	letters  cachedValue[deadLetterTally]
 }
@@ -99,10 +101,13 @@ func New(opts Options) (*API, error) {
 func (a *API) Close() {
 	a.stop()
 	stopped := make(chan struct{})
-	go func() { a.working.Wait(); close(stopped) }()
+	go func() {
+		a.working.Wait()
+		close(stopped)
+	}()
 	select {
 	case <-stopped:
-	case <-time.After(time.Second): // a write to a broker that is away
+	case <-time.After(time.Second): // a job may be stuck in a write to a broker that is away
 	}
 	a.cluster.Close()
 	a.known.update(nil)
@@ -110,7 +115,7 @@ func (a *API) Close() {
 
 type route struct {
 	method, path string
-	changes      bool // and so is not for the read-only token
+	changes      bool // the route changes something, so the read-only token may not use it
 	handle       func(*request) error
 }
 
@@ -188,18 +193,18 @@ func serveOpenAPI(r *request) error {
 	return nil
 }
 
-// newOperator returns one that the caller closes.
+// newOperator returns an operator that shares the connector's cache. The caller closes it.
 func (a *API) newOperator(c *connector, by string) *operate.Operator {
 	o := operate.New(a.cluster, a.opts.Config, c.Settings(), by, a.opts.Log)
-	o.Cache = &c.mirror
+	o.Cache = &c.cache
 	return o
 }
 
-// withReadSlot gives a request its turn at Kafka, and an operator that keeps it short.
+// withReadSlot waits for one of the maxReads slots, and calls use with an operator that reads for a bounded time.
 func (a *API) withReadSlot(r *request, use func(context.Context, *operate.Operator) error) error {
 	waiting, cancel := context.WithTimeout(r.Context(), readWait)
 	defer cancel()
-	if a.reads.acquire(waiting) != nil {
+	if err := a.reads.acquire(waiting); err != nil {
 		return refuse(http.StatusTooManyRequests, "this instance is busy with other searches; try again in a moment")
 	}
 	defer a.reads.release()
@@ -215,7 +220,7 @@ func (a *API) withReadSlot(r *request, use func(context.Context, *operate.Operat
 	return err
 }
 
-// slots bounds how many do something at once.
+// slots is a semaphore.
 type slots chan struct{}
 
 func (s slots) acquire(ctx context.Context) error {

@@ -49,7 +49,8 @@ func TestWhatIsNoRouteIsAnsweredInJSON(t *testing.T) {
 	for request, want := range map[string]int{"GET /nothing": 404, "DELETE /jobs/x": 405, "GET /jobs/x/confirm": 405, "POST /jobs/x/confirm": 403} {
 		method, path, _ := strings.Cut(request, " ")
 		w := httptest.NewRecorder()
-		if a.ServeHTTP(w, httptest.NewRequest(method, Prefix+path, nil)); w.Code != want || !strings.Contains(w.Body.String(), "error_code") {
+		a.ServeHTTP(w, httptest.NewRequest(method, Prefix+path, nil))
+		if w.Code != want || !strings.Contains(w.Body.String(), "error_code") {
 			t.Errorf("%s: got %d %s, want %d", request, w.Code, w.Body, want)
 		}
 	}
@@ -104,7 +105,8 @@ func TestCostlyFigureRestsAndOutlastsAFailure(t *testing.T) {
 		a := &API{ctx: t.Context()}
 		compute := func(context.Context) (int, error) {
 			time.Sleep(10 * time.Second)
-			if runs++; runs == 3 {
+			runs++
+			if runs == 3 {
 				return 0, errors.New("Kafka is away")
 			}
 			return runs, nil

@@ -22,7 +22,7 @@ func (a *API) ClusterID(ctx context.Context) string {
 	return *id.value
 }
 
-// Offsets returns where a connector stands in every source partition. It takes its turn with the API's own requests.
+// Offsets returns where a connector stands in every source partition. It shares the read slots with the API's own requests.
 func (a *API) Offsets(ctx context.Context, name string) ([]operate.Offset, error) {
 	c := a.connectorNamed(name)
 	if c == nil {
@@ -30,7 +30,7 @@ func (a *API) Offsets(ctx context.Context, name string) ([]operate.Offset, error
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if a.reads.acquire(ctx) != nil {
+	if err := a.reads.acquire(ctx); err != nil {
 		return nil, errors.New("this instance is busy with other searches")
 	}
 	defer a.reads.release()

@@ -15,10 +15,10 @@ type knownConnectors struct {
 	all []*connector
 }
 
-// Settings returns those that the connector had when the request began, though a reload may come during it.
+// Settings returns the settings that the connector had when the request began, even if a reload has come since.
 func (c *connector) Settings() *config.Connector { return c.settings }
 
-// connectors returns those of the moment, sorted by name.
+// connectors returns the present connectors, sorted by name.
 func (a *API) connectors() []*connector { return a.known.update(a.opts.Connectors) }
 
 // connectorNamed returns nil if there is none.
@@ -31,7 +31,7 @@ func (a *API) connectorNamed(name string) *connector {
 	return nil
 }
 
-// update forgets the connectors that running no longer gives, or with nil all of them.
+// update returns the connectors that running gives, and forgets all others. With nil, it forgets every connector.
 func (k *knownConnectors) update(running func() []Connector) []*connector {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -31,15 +31,18 @@ func parseDestinationQuery(r *request) (destinationQuery, error) {
 		case name == "search":
 			q.filter.Search = value
 		case name == "state":
-			if q.filter.States, err = operate.ParseDestinationStates(name, splitList(value)); err != nil {
+			q.filter.States, err = operate.ParseDestinationStates(name, splitList(value))
+			if err != nil {
 				return q, invalid("%s", err)
 			}
 		case name == "cursor":
-			if q.skip, err = strconv.Atoi(value); err != nil || q.skip < 0 {
+			q.skip, err = strconv.Atoi(value)
+			if err != nil || q.skip < 0 {
 				return q, operate.ErrBadCursor
 			}
 		case name == "limit":
-			if q.limit, err = parseLimit(value); err != nil {
+			q.limit, err = parseLimit(value)
+			if err != nil {
 				return q, err
 			}
 		default:

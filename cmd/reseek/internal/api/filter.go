@@ -55,11 +55,13 @@ func (a *API) parseFilter(c *connector, of listName, given filterTerms) (operate
 		case lists[name] != nil:
 			*lists[name] = splitList(value)
 		case name == "destination":
-			text.Destination, err = value, requireDestinations(c)
+			text.Destination = value
+			err = requireDestinations(c)
 		case name == "partition":
 			text.Partitions, err = parsePartitions(value)
 		case name == "key_hex":
-			if text.BinaryKey, err = hex.DecodeString(value); err != nil || text.Key != "" {
+			text.BinaryKey, err = hex.DecodeString(value)
+			if err != nil || text.Key != "" {
 				err = invalid("key_hex takes pairs of hex digits, and stands in place of key")
 			}
 		default:

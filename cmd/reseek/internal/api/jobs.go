@@ -27,9 +27,9 @@ const (
 	scanJob   jobKind = "scan"
 	actionJob jobKind = "action"
 
-	queued    jobState = "queued" // for its turn to scan
+	queued    jobState = "queued" // waiting for a slot to scan in
 	counting  jobState = "counting"
-	ready     jobState = "ready" // to be confirmed
+	ready     jobState = "ready" // counted, and waiting to be confirmed
 	applying  jobState = "applying"
 	done      jobState = "done"
 	failed    jobState = "failed"
@@ -38,32 +38,34 @@ const (
 
 // jobReport is what a job shows.
 type jobReport struct {
-	ID        string           `json:"id"`
-	Kind      jobKind          `json:"kind"`
-	Connector string           `json:"connector"`
-	List      listName             `json:"list"`
-	Action    dlq.Action       `json:"action,omitzero"`
-	By        string           `json:"by"`
-	Started   dlq.Time         `json:"started"`
-	State     jobState         `json:"state"`
-	Progress  operate.Progress `json:"progress"`
-	Error     string           `json:"error,omitzero"`
-	Groups    *groups          `json:"groups,omitzero"`
+	ID        string                `json:"id"`
+	Kind      jobKind               `json:"kind"`
+	Connector string                `json:"connector"`
+	List      listName              `json:"list"`
+	Action    dlq.Action            `json:"action,omitzero"`
+	By        string                `json:"by"`
+	Started   dlq.Time              `json:"started"`
+	State     jobState              `json:"state"`
+	Progress  operate.Progress      `json:"progress"`
+	Error     string                `json:"error,omitzero"`
+	Groups    *groups               `json:"groups,omitzero"`
 	Outcome   *operate.ActionResult `json:"outcome,omitzero"`
 }
 
-func (r *jobReport) hasEnded() bool { return r.State == done || r.State == failed || r.State == cancelled }
+func (r *jobReport) hasEnded() bool {
+	return r.State == done || r.State == failed || r.State == cancelled
+}
 
 // job is work that outlasts the request that started it. It lives in this instance's memory.
 type job struct {
-	cancel    context.CancelCauseFunc
-	confirmed chan float64 // takes the rate, once
-	answerable   chan struct{}
-	markAnswerable    func() // closes settled, once there is a result or a count to confirm
+	cancel         context.CancelCauseFunc
+	confirmed      chan float64  // takes the rate, once
+	answerable     chan struct{} // closed once there is a result, or a count to confirm
+	markAnswerable func()        // closes answerable
 
-	mu        sync.Mutex
-	report    jobReport
-	abandonTimer *time.Timer // of a scan; put back whenever somebody looks
+	mu           sync.Mutex
+	report       jobReport
+	abandonTimer *time.Timer // cancels a scan; it is reset whenever somebody asks for the job
 }
 
 func (j *job) update(change func(*jobReport)) {
@@ -88,7 +90,7 @@ type jobs struct {
 	all []*job // oldest first
 }
 
-// add makes room for j, if need be at the cost of the oldest count that nobody has confirmed.
+// add stores j. If too many jobs are live, it cancels the oldest that nobody has confirmed, or else refuses j.
 func (js *jobs) add(j *job) error {
 	js.mu.Lock()
 	defer js.mu.Unlock()
@@ -99,28 +101,38 @@ func (js *jobs) add(j *job) error {
 		case r.hasEnded():
 			ended = append(ended, other)
 		default:
-			if live = append(live, other); r.State == ready {
+			live = append(live, other)
+			if r.State == ready {
 				unconfirmed = append(unconfirmed, other)
 			}
 		}
 	}
-	if len(live) >= maxLiveJobs && !slices.ContainsFunc(unconfirmed, func(other *job) bool { return other.cancelIfUnconfirmed("newer actions took its place") }) {
+	hasRoom := len(live) < maxLiveJobs
+	for _, other := range unconfirmed {
+		if hasRoom {
+			break
+		}
+		hasRoom = other.cancelIfUnconfirmed("newer actions took its place")
+	}
+	if !hasRoom {
 		return refuse(http.StatusTooManyRequests, "%d %ss are under way on this instance; wait for one to end, or cancel one", len(live), j.report.Kind)
 	}
 	forgotten := ended[:max(len(ended)-maxEndedJobs, 0)]
-	js.all = append(slices.DeleteFunc(js.all, func(other *job) bool { return slices.Contains(forgotten, other) }), j)
+	js.all = slices.DeleteFunc(js.all, func(other *job) bool { return slices.Contains(forgotten, other) })
+	js.all = append(js.all, j)
 	return nil
 }
 
-// cancelIfUnconfirmed ends a job that waits to be confirmed, and reports false for any other.
-func (j *job) cancelIfUnconfirmed(why string) (lapsed bool) {
+// cancelIfUnconfirmed cancels a job that waits to be confirmed. It reports false for a job in any other state.
+func (j *job) cancelIfUnconfirmed(why string) (wasUnconfirmed bool) {
 	j.update(func(r *jobReport) {
-		if lapsed = r.State == ready; lapsed {
+		wasUnconfirmed = r.State == ready
+		if wasUnconfirmed {
 			r.State, r.Error = cancelled, "nothing was changed: "+why+"; count again"
 			j.cancel(cancelReason(r.Error))
 		}
 	})
-	return lapsed
+	return wasUnconfirmed
 }
 
 func (js *jobs) list() []*job {
@@ -141,8 +153,11 @@ func (js *jobs) find(id string) (*job, error) {
 // startJob runs work as a job, and answers with its report. Most jobs are so quick that this is already their result.
 func (a *API) startJob(r *request, about jobReport, work func(context.Context, *job, *operate.Operator) error) error {
 	const quick = 250 * time.Millisecond
-	about.ID, about.Connector, about.By = rand.Text(), r.connector.Settings().Name, r.caller.Name
-	about.Started, about.State = dlq.TimeOf(time.Now()), queued
+	about.ID = rand.Text()
+	about.Connector = r.connector.Settings().Name
+	about.By = r.caller.Name
+	about.Started = dlq.TimeOf(time.Now())
+	about.State = queued
 	ctx, cancel := context.WithCancelCause(a.ctx)
 	j := &job{report: about, cancel: cancel, confirmed: make(chan float64, 1), answerable: make(chan struct{})}
 	j.markAnswerable = sync.OnceFunc(func() { close(j.answerable) })
@@ -186,9 +201,9 @@ func (j *job) end(ctx context.Context, err error) {
 	})
 }
 
-// runCounting runs a job's reading, in its turn if that is of a whole topic.
-func (a *API) runCounting(ctx context.Context, j *job, whole bool, read func() error) error {
-	if whole {
+// runCounting runs the part of a job that reads Kafka. A read of a whole topic first waits for one of the maxScans slots.
+func (a *API) runCounting(ctx context.Context, j *job, wholeTopic bool, read func() error) error {
+	if wholeTopic {
 		if err := a.scans.acquire(ctx); err != nil {
 			return err
 		}
@@ -231,7 +246,9 @@ func (a *API) cancelJob(r *request) error {
 	if j.currentReport().Kind == actionJob && r.caller.ReadOnly {
 		return errReadOnly
 	}
-	if why := "cancelled by " + r.caller.Name; !j.cancelIfUnconfirmed(why) {
+	why := "cancelled by " + r.caller.Name
+	wasUnconfirmed := j.cancelIfUnconfirmed(why)
+	if !wasUnconfirmed {
 		j.cancel(cancelReason(why))
 	}
 	return answer(r, http.StatusAccepted, j.currentReport())

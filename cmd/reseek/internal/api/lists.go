@@ -31,11 +31,13 @@ func (a *API) parsePage(r *request, of listName) (pageQuery, error) {
 		case name == "cursor":
 			q.cursor = value
 		case name == "limit":
-			if q.limit, err = parseLimit(value); err != nil {
+			q.limit, err = parseLimit(value)
+			if err != nil {
 				return q, err
 			}
 		case name == "resolved" && of == deadLetterList:
-			if q.resolved, err = strconv.ParseBool(value); err != nil {
+			q.resolved, err = strconv.ParseBool(value)
+			if err != nil {
 				return q, invalid("resolved must be true or false")
 			}
 		default:

@@ -15,10 +15,10 @@ const commonestCauses = 5
 
 type (
 	session struct {
-		Version    string       `json:"version"`
-		Instance   string       `json:"instance"`
-		ReadOnly   bool         `json:"read_only"`
-		Payloads   bool         `json:"payloads"`
+		Version    string              `json:"version"`
+		Instance   string              `json:"instance"`
+		ReadOnly   bool                `json:"read_only"`
+		Payloads   bool                `json:"payloads"`
 		Connectors []connectorFeatures `json:"connectors"`
 	}
 	connectorFeatures struct {
@@ -47,11 +47,11 @@ func (a *API) session(r *request) error {
 
 type (
 	overview struct {
-		Name        string       `json:"name"`
-		All         *summary     `json:"all_instances,omitzero"`
+		Name        string           `json:"name"`
+		All         *summary         `json:"all_instances,omitzero"`
 		DeadLetters *deadLetterTally `json:"dead_letters,omitzero"`
-		Here        instance     `json:"this_instance"`
-		Error       string       `json:"error,omitzero"`
+		Here        instance         `json:"this_instance"`
+		Error       string           `json:"error,omitzero"`
 	}
 	summary struct {
 		Stale      bool               `json:"stale,omitzero"`
@@ -136,9 +136,13 @@ func (a *API) overviewOf(ctx context.Context, c *connector) overview {
 	if s.Failures == nil {
 		return shown
 	}
-	shown.All.References, shown.All.Oldest, shown.All.Commands, shown.All.Causes = s.References, s.Oldest, s.Commands, a.viewer().causes(s.Errors)
+	shown.All.References = s.References
+	shown.All.Oldest = s.Oldest
+	shown.All.Commands = s.Commands
+	shown.All.Causes = a.viewer().causes(s.Errors)
 	shown.All.Underway = s.Underway
-	shown.All.Backlogs, shown.All.OldestBacklog, shown.All.Destinations = s.Backlogs, s.OldestBacklog, s.Destinations
+	shown.All.Backlogs, shown.All.OldestBacklog = s.Backlogs, s.OldestBacklog
+	shown.All.Destinations = s.Destinations
 	letters := a.cachedDeadLetterTally(ctx, c)
 	if letters.value != nil {
 		shown.DeadLetters = &deadLetterTally{AsOf: letters.asOf, Count: letters.value.Count, Causes: letters.value.Causes}
@@ -184,7 +188,8 @@ func instanceOf(c *connector) instance {
 		in.Failure = status.Failure.Error()
 	}
 	for _, step := range c.History() {
-		in.Delivered, in.Failed = append(in.Delivered, step.Delivered), append(in.Failed, step.Failed)
+		in.Delivered = append(in.Delivered, step.Delivered)
+		in.Failed = append(in.Failed, step.Failed)
 	}
 	return in
 }

@@ -39,9 +39,11 @@ func (a *API) record(r *request) error {
 			return err
 		}
 		show := a.viewer()
-		shown := record{ID: l.ID, Standing: l.Standing, Behind: show.references(l.WaitingBehind), DeadLetters: []deadLetter{}, Commands: l.Commands, PayloadIn: l.From}
-		shown.Destination, shown.Uncertain, shown.LetterMayBeGone = l.Destination, l.Uncertain, l.LetterMayBeGone
-		shown.Outcome = show.recordOutcome(l.Outcome)
+		shown := record{
+			ID: l.ID, Standing: l.Standing, Destination: l.Destination, Uncertain: l.Uncertain, LetterMayBeGone: l.LetterMayBeGone,
+			Outcome: show.recordOutcome(l.Outcome), Behind: show.references(l.WaitingBehind), DeadLetters: []deadLetter{},
+			Commands: l.Commands, PayloadIn: l.From,
+		}
 		if l.Backlog != nil {
 			shown.Backlog = new(show.backlog(*l.Backlog))
 		}
@@ -52,7 +54,8 @@ func (a *API) record(r *request) error {
 			shown.DeadLetters = append(shown.DeadLetters, show.deadLetter(past.Letter))
 		}
 		if l.Record != nil {
-			shown.Timestamp, shown.Payload = new(int64(l.Record.Timestamp)), show.payload(l.Record)
+			shown.Timestamp = new(int64(l.Record.Timestamp))
+			shown.Payload = show.payload(l.Record)
 		}
 		if shown.Payload != nil {
 			shown.Payload.decode(ctx, r.connector.mapper, l.Record)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,15 +49,15 @@ type request struct {
 	connector *connector // if the path names one
 }
 
-// answer returns nil, for a handler to return in turn.
+// answer writes a JSON answer. It always returns nil, so that a handler can end with return answer(...).
 func answer[T any](r *request, status int, body T) error {
 	reply.JSON(r.w, status, body)
 	return nil
 }
 
-// decode refuses what it does not know, since a misspelt filter would pick too much.
+// decode reads the request's JSON body. It refuses unknown members, since a misspelt filter would pick too much.
 func decode[T any](r *request) (body T, err error) {
-	// No form can send this type, which is a second guard against other sites' pages.
+	// An HTML form cannot send this type, which is a second guard against other sites' pages.
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return body, refuse(http.StatusUnsupportedMediaType, "send JSON, with Content-Type: application/json")
 	}
@@ -71,12 +72,13 @@ func decode[T any](r *request) (body T, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&body); err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
+	err = decoder.Decode(&body)
+	if err == nil {
+		_, err = decoder.Token()
+		if errors.Is(err, io.EOF) {
 			return body, nil
-		} else if err == nil {
-			err = errors.New("something follows the object")
 		}
+		err = cmp.Or(err, errors.New("something follows the object"))
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
@@ -108,7 +110,7 @@ func errPayloadsHidden(what string) error {
 }
 
 func answerError(w http.ResponseWriter, err error) {
-	r := refusal{http.StatusServiceUnavailable, describeError(err)} // whatever else fails is Kafka
+	r := refusal{http.StatusServiceUnavailable, describeError(err)} // an error that is not listed below comes from Kafka
 	switch {
 	case errors.As(err, &r):
 	case errors.Is(err, operate.ErrBadCursor):

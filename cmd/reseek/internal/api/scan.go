@@ -17,9 +17,9 @@ type groups struct {
 
 func (a *API) startScan(r *request) error {
 	body, err := decode[struct {
-		List     listName  `json:"list"`
+		List     listName    `json:"list"`
 		Filter   filterTerms `json:"filter"`
-		Resolved bool  `json:"resolved"`
+		Resolved bool        `json:"resolved"`
 	}](r)
 	if err == nil {
 		err = body.List.check()
@@ -38,7 +38,10 @@ func (a *API) startScan(r *request) error {
 		return a.runCounting(ctx, j, true, func() error {
 			causes, count, err := a.groupByCause(ctx, o, body.List, filter, body.Resolved)
 			if err == nil {
-				j.update(func(r *jobReport) { r.Groups, r.Progress.Done = &groups{Count: count, Causes: causes}, r.Progress.Total })
+				j.update(func(r *jobReport) {
+					r.Groups = &groups{Count: count, Causes: causes}
+					r.Progress.Done = r.Progress.Total
+				})
 			}
 			return err
 		})
@@ -48,9 +51,16 @@ func (a *API) startScan(r *request) error {
 func (a *API) groupByCause(ctx context.Context, o *operate.Operator, of listName, filter operate.Filter, resolved bool) (_ []operate.Cause, count int, err error) {
 	var causes operate.Causes
 	if of == referenceList {
-		err = o.EachReference(ctx, filter, func(r operate.Reference) { count++; causes.AddReference(r) })
+		err = o.EachReference(ctx, filter, func(r operate.Reference) {
+			count++
+			causes.AddReference(r)
+		})
 	} else {
-		_, err = o.DeadLetters(ctx, filter, resolved, func(l operate.DeadLetter) error { count++; causes.AddDeadLetter(l); return nil })
+		_, err = o.DeadLetters(ctx, filter, resolved, func(l operate.DeadLetter) error {
+			count++
+			causes.AddDeadLetter(l)
+			return nil
+		})
 	}
 	return a.viewer().causes(causes.Sorted()), count, err
 }

@@ -27,7 +27,7 @@ var (
 	assets embed.FS
 )
 
-// The system's own table of types can be wrong about these, and a browser runs no module of another type.
+// contentTypes takes the place of the system's table, which can be wrong. A browser runs no module that has the wrong type.
 var contentTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 
 // Page answers with the page, which asks for a token if it needs one.

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -73,7 +75,7 @@ func (b *broker) producePayments(ctx context.Context) error {
 		if err := b.produce(records...); err != nil {
 			return fmt.Errorf("produce sample payments: %w", err)
 		}
-		if !sleep(ctx, paymentInterval) {
+		if poll.Sleep(ctx, paymentInterval) != nil {
 			return nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reseek/cmd/reseek/internal/admin"
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/cmd/reseek/internal/supervisor"
 )
 
@@ -53,7 +54,7 @@ func (s *script) run(ctx context.Context, connectors *supervisor.Supervisor) err
 func (s *script) play(ctx context.Context) error {
 	s.screen.introduceTenants()
 	for range openingRows {
-		if !sleep(ctx, time.Second) {
+		if poll.Sleep(ctx, time.Second) != nil {
 			return nil
 		}
 		s.screen.tenantRow(s.tenants.latestCounts())
@@ -67,7 +68,7 @@ func (s *script) play(ctx context.Context) error {
 		if round%roundsPerSuggestions == 0 {
 			s.screen.suggestCommands(s.orders.Settings().Storage)
 		}
-		if !sleep(ctx, roundInterval) {
+		if poll.Sleep(ctx, roundInterval) != nil {
 			return nil
 		}
 	}
@@ -75,7 +76,7 @@ func (s *script) play(ctx context.Context) error {
 
 func (s *script) playRound(ctx context.Context, round int) error {
 	for _, step := range roundOfOrders {
-		if !sleep(ctx, orderInterval) {
+		if poll.Sleep(ctx, orderInterval) != nil {
 			return nil
 		}
 		customer := customers[(round+step.customer)%len(customers)]
@@ -110,20 +111,5 @@ func (s *script) narrateStorage(ctx context.Context, connectorStopped <-chan str
 
 // await reports whether condition came true before ctx ended.
 func await(ctx context.Context, condition func() bool) bool {
-	for !condition() {
-		if !sleep(ctx, 20*time.Millisecond) {
-			return false
-		}
-	}
-	return true
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return poll.Until(ctx, 20*time.Millisecond, func() (bool, error) { return condition(), nil }) == nil
 }

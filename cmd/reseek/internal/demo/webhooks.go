@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -72,7 +74,7 @@ func (t *tenants) produce(ctx context.Context, b *broker) error {
 		if err := b.produce(records...); err != nil {
 			return fmt.Errorf("produce sample webhooks: %w", err)
 		}
-		if !sleep(ctx, webhookInterval) {
+		if poll.Sleep(ctx, webhookInterval) != nil {
 			return nil
 		}
 		// Counting just before the next webhooks keeps those that are merely on their way from showing as waiting.

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Confirm asks a question, and takes anything but yes for no.
+// Confirm asks a question. Any answer but y or yes means no.
 func Confirm(ctx context.Context, in io.Reader, out io.Writer, question string) bool {
 	fmt.Fprintf(out, "%s [y/N] ", question)
 	answers := make(chan string, 1)

@@ -32,7 +32,8 @@ func (p *Progress) Set(done, all int) {
 	filled := length * min(done, all) / all
 	line := fmt.Sprintf("[%s%s] %d of %d", strings.Repeat("#", filled), strings.Repeat("-", length-filled), done, all)
 	fmt.Fprint(p.out, "\r"+truncate(line, p.columns-1)+"\x1b[K")
-	p.nextDraw, p.drawn = time.Now().Add(drawInterval), true
+	p.nextDraw = time.Now().Add(drawInterval)
+	p.drawn = true
 }
 
 // Clear takes the bar away.

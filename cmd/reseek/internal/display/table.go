@@ -29,10 +29,12 @@ func (t *Table) Row(cells ...string) error {
 	for i, cell := range cells {
 		cells[i] = Line(cell)
 	}
-	if t.rows++; t.flushed {
+	t.rows++
+	if t.flushed {
 		return t.write(cells)
 	}
-	if t.held = append(t.held, cells); t.rows < sampleRows {
+	t.held = append(t.held, cells)
+	if t.rows < sampleRows {
 		return nil
 	}
 	return t.Flush()
@@ -44,7 +46,8 @@ func (t *Table) Flush() error {
 		return nil
 	}
 	held := t.held
-	t.held, t.flushed = nil, true
+	t.held = nil
+	t.flushed = true
 	for _, row := range held {
 		for i, cell := range row {
 			t.widths[i] = max(t.widths[i], textWidth(cell))
@@ -61,7 +64,8 @@ func (t *Table) Flush() error {
 func (t *Table) write(cells []string) error {
 	var line strings.Builder
 	for i, cell := range cells {
-		if line.WriteString(cell); i < len(cells)-1 {
+		line.WriteString(cell)
+		if i < len(cells)-1 {
 			t.widths[i] = max(t.widths[i], textWidth(cell))
 			line.WriteString(strings.Repeat(" ", t.widths[i]-textWidth(cell)+2))
 		}

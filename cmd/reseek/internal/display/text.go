@@ -104,7 +104,8 @@ func truncate(text string, columns int) string {
 		return text
 	}
 	for i, r := range text {
-		if columns -= runeWidth(r); columns < 1 {
+		columns -= runeWidth(r)
+		if columns < 1 {
 			return text[:i] + "…"
 		}
 	}
@@ -114,7 +115,8 @@ func truncate(text string, columns int) string {
 // Span writes a duration in at most two units.
 func Span(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0).Round(time.Second); {
+	d = max(d, 0).Round(time.Second)
+	switch {
 	case d < time.Minute:
 		return d.String()
 	case d < time.Hour:
@@ -125,7 +127,7 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%dd%02dh", d/day, d%day/time.Hour)
 }
 
-// Count writes a number and its noun, which takes an s unless there is one.
+// Count writes a number and its noun, which takes an s unless the number is 1.
 func Count[N int | int32 | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"

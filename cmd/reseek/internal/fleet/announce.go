@@ -15,14 +15,15 @@ import (
 )
 
 const (
-	announceEvery   = operate.StaleConfigLifetime / 3
-	announceTimeout = 15 * time.Second
-	finalPostTimeout = 2 * time.Second // so that it adds little to a stop
-	maxAnnouncing   = 4               // connectors at once
-	maxErrorBytes   = 1000
+	announceEvery    = operate.StaleConfigLifetime / 3
+	announceTimeout  = 15 * time.Second
+	finalPostTimeout = 2 * time.Second // short, so that it adds little to a stop
+	maxAnnouncing    = 4               // connectors at once
+	maxErrorBytes    = 1000
 )
 
-// announcer tells reseek status, which reads only Kafka, while this instance does not run what its config files say.
+// announcer writes to Kafka that this instance does not run what its config files say, for as long as that
+// is so. This is how reseek status, which reads only Kafka, learns of it.
 type announcer struct {
 	log   *slog.Logger
 	woken chan struct{} // one slot
@@ -58,7 +59,7 @@ func (a *announcer) run(ctx context.Context, current func() *snapshot) {
 	}
 }
 
-// post tries once. What it could not write is repeated later, or lapses.
+// post tries once. After a failure the next post makes up for it, or the previous announcement expires.
 func (a *announcer) post(ctx context.Context, timeout time.Duration, v *snapshot, state State) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

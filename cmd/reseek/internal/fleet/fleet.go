@@ -1,5 +1,7 @@
 // Package fleet keeps a process's connectors as its config describes them: it gives each its
 // target and metrics, follows their secrets and tables, and applies a reload.
+//
+// fleet.go starts the connectors, and reload.go changes them.
 package fleet
 
 import (
@@ -30,7 +32,7 @@ type Options struct {
 	// The rest is for a fleet that has the process to itself, and is otherwise nil.
 	Load        Loader
 	SetLogLevel func(config.LogLevel)
-	TuneMemory      func(context.Context, []*config.Connector, *slog.Logger) // tunes memory for them until the context ends
+	TuneMemory  func(context.Context, []*config.Connector, *slog.Logger) // runs until the context ends
 }
 
 // Fleet is a process's connectors. Its methods are safe for concurrent use.
@@ -41,11 +43,11 @@ type Fleet struct {
 	supervisor *supervisor.Supervisor
 	reloads    *metrics.Reloads
 	announcer  *announcer
-	latest       atomic.Pointer[snapshot]
+	latest     atomic.Pointer[snapshot]
 
-	// changeLock has one slot, and whoever holds it may change the fleet and use what follows.
-	changeLock          chan struct{}
-	members       map[string]*member
+	// changeLock has one slot. Whoever holds it may change the fleet, and use the fields below.
+	changeLock       chan struct{}
+	members          map[string]*member
 	stopMemoryTuning context.CancelFunc
 }
 
@@ -81,19 +83,19 @@ func New(ctx context.Context, opts Options) (*Fleet, error) {
 
 // Run returns nil once the connectors have drained, or [supervisor.ErrAllFailed].
 func (f *Fleet) Run() error {
-	var helpers sync.WaitGroup
-	helpers.Go(func() { followSecrets(f.ctx, func() *config.Config { return f.latest.Load().config }, f.opts.Log) })
-	helpers.Go(func() { f.announcer.run(f.ctx, f.latest.Load) })
+	var background sync.WaitGroup
+	background.Go(func() { followSecrets(f.ctx, func() *config.Config { return f.latest.Load().config }, f.opts.Log) })
+	background.Go(func() { f.announcer.run(f.ctx, f.latest.Load) })
 	err := f.supervisor.Run(f.ctx)
 	f.stop()
-	helpers.Wait()
+	background.Wait()
 	return err
 }
 
-// Connectors returns those of the moment, sorted by name. The caller must not change the slice.
+// Connectors returns the present connectors, sorted by name. The caller must not change the slice.
 func (f *Fleet) Connectors() []*supervisor.Connector { return f.latest.Load().connectors }
 
-// State says how the fleet stands to its config files.
+// State says whether the fleet runs what its config files say.
 func (f *Fleet) State() State { return f.latest.Load().state }
 
 func (f *Fleet) runs(name string) bool { return f.opts.Only == "" || f.opts.Only == name }

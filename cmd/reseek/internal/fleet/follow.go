@@ -6,30 +6,19 @@ import (
 	"time"
 
 	"reseek/cmd/reseek/internal/metrics"
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/config"
 )
 
 // followSecrets keeps secrets equal to their files until ctx ends. It polls, since
 // file watches miss a second quick write and end for good when a file is removed.
 func followSecrets(ctx context.Context, current func() *config.Config, log *slog.Logger) {
-	for tick := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-		logSecrets(current().ReloadSecrets(), log)
-	}
+	poll.Every(ctx, time.Second, func() { logSecrets(current().ReloadSecrets(), log) })
 }
 
 // followTableFile does the same for a connector's table of destinations, and the files that its rows name.
 func followTableFile(ctx context.Context, destinations *config.Destinations, measured *metrics.Table, log *slog.Logger) {
-	for tick := time.Tick(500 * time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	poll.Every(ctx, 500*time.Millisecond, func() {
 		news := destinations.ReloadTable()
 		measured.Observe(news)
 		switch {
@@ -40,7 +29,7 @@ func followTableFile(ctx context.Context, destinations *config.Destinations, mea
 			log.Warn("cannot reload the table of destinations; the last good one stays in use", "file", destinations.File, "error", news.Refused)
 		}
 		logSecrets(news.Secrets, log)
-	}
+	})
 }
 
 func logSecrets(reloads []config.Reload, log *slog.Logger) {

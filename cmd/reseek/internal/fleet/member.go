@@ -14,15 +14,15 @@ import (
 
 // member is a connector and all that was started or registered for it.
 type member struct {
-	connector *supervisor.Connector
-	metrics  metrics.Connector
-	withMetrics   func(sink.Sink) sink.Sink
-	ctx       context.Context
-	stop      context.CancelFunc
+	connector          *supervisor.Connector
+	metrics            metrics.Connector
+	withMetrics        func(sink.Sink) sink.Sink
+	ctx                context.Context
+	stop               context.CancelFunc
 	stopFollowingTable func()
 }
 
-// makeTargets makes the targets of the wanted connectors that this process runs: all of them, or none.
+// makeTargets makes a target for each wanted connector that this process runs. If any fails, it closes the others.
 func (f *Fleet) makeTargets(cfg *config.Config, wanted func(name string) bool) ([]supervisor.Setup, error) {
 	var setups []supervisor.Setup
 	for i := range cfg.Connectors {

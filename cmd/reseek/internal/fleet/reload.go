@@ -15,7 +15,7 @@ import (
 	"reseek/dlq"
 )
 
-// State says how a process stands to its config files.
+// State says whether a process runs what its config files say.
 type State struct {
 	Instance string   `json:"instance"` // its name in reseek status
 	LoadedAt dlq.Time `json:"loaded_at"`
@@ -32,7 +32,7 @@ func newState() State {
 
 func (s *State) isStale() bool { return s.Error != "" || len(s.NeedsRestart) > 0 }
 
-// Result is what a reload has set going. Every list is sorted, and none is nil.
+// Result names the connectors that a reload began to add, change or remove. Every list is sorted, and none is nil.
 type Result struct {
 	Added        []string `json:"added"`
 	Changed      []string `json:"changed"`
@@ -55,7 +55,7 @@ func (f *Fleet) Reload(ctx context.Context, by string) (Result, error) {
 type reloadRequest struct {
 	by      string
 	load    Loader
-	isRetry bool // so a refusal that is already known is not reported again
+	isRetry bool // the files have not changed, so a refusal that is already known is not logged again
 }
 
 func (f *Fleet) reload(ctx context.Context, r reloadRequest) (Result, error) {

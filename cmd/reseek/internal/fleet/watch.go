@@ -6,13 +6,14 @@ import (
 	"errors"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/config"
 )
 
 const (
 	// watchInterval is also how long the files must stay the same before their writer is taken to have finished.
 	watchInterval = 500 * time.Millisecond
-	// retryInterval is for a refusal that another file can cure, as when a Secret is mounted after the ConfigMap that names it.
+	// retryInterval is how often a refused config is tried again. Another file can cure it, as when a Secret is mounted after the ConfigMap that names it.
 	retryInterval = 5 * time.Second
 )
 
@@ -22,21 +23,17 @@ var errStillChanging = errors.New("the files changed while they were read")
 // miss a second quick write, and lose a file when Kubernetes swaps the link that leads to it.
 type Watcher struct {
 	path   string
-	loaded [sha256.Size]byte // of the files at the last reload
+	loaded [sha256.Size]byte // the digest of the files at the last reload
 }
 
-// NewWatcher takes the file or folder at path as it is now for the one in use. Call it before that is loaded.
+// NewWatcher notes the present contents of the file or folder at path. Call it before loading them, so that no change is missed.
 func NewWatcher(path string) *Watcher { return &Watcher{path: path, loaded: config.Digest(path)} }
 
 // Run watches until ctx ends.
 func (w *Watcher) Run(ctx context.Context, f *Fleet) {
-	previous, triedAt := w.loaded, time.Now()
-	for {
-		select {
-		case <-time.After(watchInterval):
-		case <-ctx.Done():
-			return
-		}
+	previous := w.loaded
+	triedAt := time.Now()
+	for poll.Sleep(ctx, watchInterval) == nil {
 		digest := config.Digest(w.path)
 		settled := digest == previous
 		previous = digest

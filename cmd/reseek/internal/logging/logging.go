@@ -51,8 +51,8 @@ func spellDuration(_ []string, a slog.Attr) slog.Attr {
 	return a
 }
 
-// escape keeps a value from forging a line or steering the terminal. tint lets escape
-// sequences in a string through, and makes one of the text \x1b, but quotes bytes in full.
+// escape keeps a value from forging a line or steering the terminal. In a string, tint lets escape sequences
+// through, and even turns the text \x1b into one. It quotes a byte slice in full, so unsafe text is passed as bytes.
 func escape(groups []string, a slog.Attr) slog.Attr {
 	var text string
 	switch a.Value.Kind() {

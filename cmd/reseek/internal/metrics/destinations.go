@@ -44,7 +44,7 @@ func (s samples) backlogTotals(t connector.BacklogTotals) {
 
 func (s samples) backlogs(owned []connector.PartitionSnapshot, now time.Time) {
 	if len(owned) == 0 {
-		return // as for lag
+		return // as with the lag, zeros would make a failed connector look caught up
 	}
 	var (
 		open    int

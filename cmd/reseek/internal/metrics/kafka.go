@@ -15,11 +15,11 @@ import (
 // kafkaHook sums up all of a connector's clients. kprom would not do: it registers and
 // removes its metrics with each client, and labels them by broker and topic.
 type kafkaHook struct {
-	connections           prometheus.Gauge
-	connects, throttled   prometheus.Counter
+	connections                  prometheus.Gauge
+	connects, throttled          prometheus.Counter
 	connectErrors, requestErrors prometheus.Counter
-	bytesSent, bytesRead  prometheus.Counter
-	duration              *prometheus.HistogramVec
+	bytesSent, bytesRead         prometheus.Counter
+	duration                     *prometheus.HistogramVec
 }
 
 var (
@@ -59,7 +59,7 @@ func (h *kafkaHook) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, conn 
 	} else if !wasCancelled(err) {
 		h.connectErrors.Inc()
 	}
-	if conn != nil { // also when its first exchange failed, for it is then reported as closed
+	if conn != nil { // even if err is set, because OnBrokerDisconnect is then called too
 		h.connections.Inc()
 	}
 }

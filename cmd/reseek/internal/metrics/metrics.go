@@ -62,7 +62,7 @@ type collectorSet struct {
 	collectors []prometheus.Collector
 }
 
-// MustRegister takes the place of what an earlier run of the connector left in the registry.
+// MustRegister replaces any equal collector that an earlier run of the connector left in the registry.
 func (s *collectorSet) MustRegister(collectors ...prometheus.Collector) {
 	for _, c := range collectors {
 		s.Unregister(c)

@@ -41,7 +41,7 @@ func (r *Reloads) Applied(needRestart int) {
 	r.applied.Inc()
 }
 
-// Refused counts one that changed nothing.
+// Refused counts a reload that was refused, and so changed nothing.
 func (r *Reloads) Refused() {
 	r.stale.Set(1)
 	r.refused.Inc()

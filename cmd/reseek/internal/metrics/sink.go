@@ -35,7 +35,7 @@ type measuredSink struct {
 // Sink returns target with its outcomes counted and its requests timed.
 func (c Connector) Sink(target sink.Sink) sink.Sink { return c.Sinks()(target) }
 
-// Sinks is Sink for a connector whose target may be replaced. All that it measures share their counts.
+// Sinks is Sink for a connector whose target may be replaced. Every target that the returned function wraps adds to the same metrics.
 func (c Connector) Sinks() func(target sink.Sink) sink.Sink {
 	create := promauto.With(c.registry)
 	attempts := create.NewCounterVec(prometheus.CounterOpts{
@@ -89,7 +89,7 @@ func (s *measuredSink) Deliver(ctx context.Context, batch []sink.Delivery) []sin
 		if outcome.Status != 0 {
 			s.answers[classOf(outcome.Status)].Inc()
 		}
-		// A record may have no timestamp, or one from a clock that is ahead. One that an operator reopened has waited for them.
+		// A record may have no timestamp, or one from a clock that is ahead. A reopened record is left out, since it has waited for an operator.
 		if stamped := batch[i].Record.Timestamp; outcome.Result == sink.Delivered && stamped > 0 && !batch[i].Reopened {
 			s.latency.Observe(max(float64(answered-stamped)/1000, 0))
 		}

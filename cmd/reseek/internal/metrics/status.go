@@ -40,7 +40,9 @@ var (
 )
 
 // Watch reports, at each scrape, what status returns.
-func (c Connector) Watch(status func() supervisor.Status) { c.registry.MustRegister(statusCollector(status)) }
+func (c Connector) Watch(status func() supervisor.Status) {
+	c.registry.MustRegister(statusCollector(status))
+}
 
 type statusCollector func() supervisor.Status
 
@@ -56,7 +58,8 @@ func (statusCollector) Describe(to chan<- *prometheus.Desc) {
 
 // Collect gives every value of each label, since rate() misses the first step of a new series.
 func (w statusCollector) Collect(to chan<- prometheus.Metric) {
-	status, out := w(), samples(to)
+	status := w()
+	out := samples(to)
 	for _, s := range []supervisor.State{
 		supervisor.Starting, supervisor.Running, supervisor.Stalled, supervisor.Paused, supervisor.Restarting, supervisor.Failed,
 	} {
@@ -106,7 +109,7 @@ func (s samples) sending(snapshot *connector.Snapshot) {
 	s.gauge(scopesDown, float64(snapshot.ScopesDown[sink.SchemaScope]), "schema")
 	s.gauge(scopesDown, float64(snapshot.ScopesDown[sink.TopicScope]), "topic")
 	if len(snapshot.Partitions) == 0 {
-		return // it sends nothing, so its limits are no part of the connector's
+		return // this instance sends nothing, so its limits must not add to the connector's
 	}
 	s.gauge(inFlightLimit, float64(snapshot.InFlightLimit))
 	s.gauge(pace, cmp.Or(snapshot.Pace, math.Inf(1)))
@@ -129,7 +132,8 @@ func (s samples) partitions(owned []connector.PartitionSnapshot, now time.Time) 
 			passed += int64(n)
 		}
 		passed += p.BacklogOffsets
-		total, worst = total+p.Lag, max(worst, p.Lag)
+		total += p.Lag
+		worst = max(worst, p.Lag)
 		if p.Delivered.After(delivered) {
 			delivered = p.Delivered
 		}

@@ -14,7 +14,7 @@ type Table struct {
 	registry        *collectorSet
 }
 
-// Table returns the metrics of a table that has just been loaded. Call it again only once those are removed.
+// Table returns the metrics of a table that has just been loaded. Remove them before calling Table again.
 func (c Connector) Table(destinations *config.Destinations) *Table {
 	registry := &collectorSet{Registerer: c.registry.Registerer}
 	create := promauto.With(registry)

@@ -28,16 +28,17 @@ type Backlog struct {
 	KeyHash     string      `json:"key_hash,omitzero"`
 	Opened      dlq.Time    `json:"opened,omitzero"`
 	Timestamp   int64       `json:"timestamp,omitzero"` // of its oldest record; a number, since a producer can set any
-	Problem     string      `json:"problem,omitzero"`   // what is wrong with an unreadable one
+	Problem     string      `json:"problem,omitzero"`   // why an unreadable backlog cannot be read
 
 	source dlq.Partition
 	stored dlq.Backlog
 }
 
-// DescribeRecords says for people which records a readable backlog holds.
+// DescribeRecords says in words which records a readable backlog holds.
 func (b *Backlog) DescribeRecords() string { return b.stored.String() }
 
-// backlogsOf returns those of a partition, by their first offsets. All that cannot be read count as one, which comes last.
+// backlogsOf returns the backlogs of a partition, sorted by their first offsets.
+// All the backlogs that cannot be read are returned as a single one, at the end.
 func backlogsOf(source dlq.Partition, ledger *dlq.Ledger) (backlogs []Backlog) {
 	open, err := ledger.Backlogs()
 	slices.SortStableFunc(open, func(a, b dlq.Backlog) int { return cmp.Compare(a.From, b.From) })
@@ -60,7 +61,7 @@ func backlogsOf(source dlq.Partition, ledger *dlq.Ledger) (backlogs []Backlog) {
 // keyHashText spells a hash as the reference topic does.
 func keyHashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
-// Backlogs returns those that may hold a record which f picks, by partition.
+// Backlogs returns the backlogs that may hold a record which f picks, sorted by partition.
 func (o *Operator) Backlogs(ctx context.Context, f Filter) ([]Backlog, error) {
 	s, err := o.readReferences(ctx)
 	if err != nil {
@@ -80,8 +81,8 @@ func (s *referenceSnapshot) pickBacklogs(f *Filter) (picked []Backlog) {
 	return picked
 }
 
-// mayPickFrom reports whether b may hold a record that f picks. Such records
-// have never been tried, and each began to wait at some time since b was opened.
+// mayPickFrom reports whether b may hold a record that f picks. The records in a backlog
+// have never been tried, and each began to wait at some time after the backlog was opened.
 func (f *Filter) mayPickFrom(b *Backlog) bool {
 	noAnswer := func(r StatusRange) bool { return r.Low == 0 }
 	switch {
@@ -100,7 +101,7 @@ func (f *Filter) mayPickFrom(b *Backlog) bool {
 		(f.Until.IsZero() || b.Opened < dlq.TimeOf(f.Until))
 }
 
-// hasIDFrom reports whether f has the ID first, or a later one of its partition.
+// hasIDFrom reports whether f.IDs has first, or a later offset of the same partition.
 func (f *Filter) hasIDFrom(first dlq.ID) bool {
 	for id := range f.IDs {
 		if id.Partition == first.Partition && id.Offset >= first.Offset {
@@ -110,7 +111,7 @@ func (f *Filter) hasIDFrom(first dlq.ID) bool {
 	return false
 }
 
-// describeUnreadableBacklog describes the first that cannot be read, or returns "".
+// describeUnreadableBacklog describes the first backlog that cannot be read, or returns "".
 func (s *referenceSnapshot) describeUnreadableBacklog() string {
 	for _, b := range s.pickBacklogs(&Filter{}) {
 		if b.Kind == UnreadableBacklog {
@@ -129,25 +130,26 @@ type backlogKey struct {
 
 func (b *Backlog) key() backlogKey { return backlogKey{b.stored.Selector, b.source, b.stored.TopicID} }
 
-// ofDestination returns the key of the backlog that k's lies in, or k itself.
+// ofDestination returns the key of the backlog that covers k's whole destination. That can be k itself.
 func (k backlogKey) ofDestination() backlogKey {
 	k.KeyHash = 0
 	return k
 }
 
-// backlogKeysOf returns those of the backlogs that would pick a record: its key's and its destination's.
+// backlogKeysOf returns the keys of the two backlogs that a record could be in: its key's and its destination's.
 func backlogKeysOf(source dlq.Partition, r *dlq.Reference) [2]backlogKey {
 	key := backlogKey{dlq.Selector{Destination: r.Destination, KeyHash: r.KeyHash}, source, r.TopicID}
 	return [...]backlogKey{key, key.ofDestination()}
 }
 
-// backlogFinder tells which backlog a source record waits in. A replay asks that of millions, among thousands of backlogs.
+// backlogFinder tells which backlog a source record waits in. It keeps an
+// index, because a replay asks about millions of records and thousands of backlogs.
 type backlogFinder struct {
 	snapshot *referenceSnapshot
-	namers namers
+	namers   namers
 
 	byKey     map[backlogKey]*Backlog
-	templates map[dlq.Partition][]string // each destinations.by that they were opened under, which need not be this config's
+	templates map[dlq.Partition][]string // the destinations.by settings that the backlogs were opened under, which may differ from this config's
 }
 
 func (f *backlogFinder) index() {
@@ -160,7 +162,7 @@ func (f *backlogFinder) index() {
 	}
 }
 
-// find returns nil if r is in none. If r may be in one that cannot be read, it returns that.
+// find returns the earliest backlog that r is in. Failing that, it returns the partition's unreadable backlog, which r may be in, or nil.
 func (f *backlogFinder) find(r *dlq.Record) (first *Backlog) {
 	if f.byKey == nil {
 		f.index()
@@ -182,7 +184,7 @@ func (f *backlogFinder) find(r *dlq.Record) (first *Backlog) {
 	return first
 }
 
-// backlogSpanning returns a backlog whose range has id in it, whichever records it picks there, or nil.
+// backlogSpanning returns a backlog that begins at or before id, or nil. The record at id need not belong to it.
 func (s *referenceSnapshot) backlogSpanning(id dlq.ID) *Backlog {
 	backlogs := s.backlogs[id.Partition]
 	i := slices.IndexFunc(backlogs, func(b Backlog) bool { return b.stored.From <= id.Offset })

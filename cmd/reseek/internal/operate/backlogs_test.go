@@ -6,7 +6,7 @@ import (
 	"reseek/dlq"
 )
 
-func surveyOfBacklogs(backlogs ...dlq.Backlog) *referenceSnapshot {
+func snapshotOfBacklogs(backlogs ...dlq.Backlog) *referenceSnapshot {
 	ledger := dlq.NewLedger()
 	for i, b := range backlogs {
 		b.TopicID, b.DestinationBy = dlq.TopicID{1}, "{header.tenant}"
@@ -20,7 +20,7 @@ func backlogOf(destination string, key []byte, from int64) dlq.Backlog {
 }
 
 func TestARecordIsFoundInTheFirstBacklogThatCoversIt(t *testing.T) {
-	finder := backlogFinder{snapshot: surveyOfBacklogs(
+	finder := backlogFinder{snapshot: snapshotOfBacklogs(
 		backlogOf("acme", nil, 50), backlogOf("acme", []byte("ann"), 10), backlogOf("acme", []byte("bob"), 70), backlogOf("bolt", []byte("ann"), 20),
 	)}
 	for _, tc := range []struct {
@@ -49,7 +49,7 @@ func TestARecordIsFoundInTheFirstBacklogThatCoversIt(t *testing.T) {
 }
 
 func TestDiscardOfAKeyEndsWhereItsDestinationsBacklogBegins(t *testing.T) {
-	s := surveyOfBacklogs(backlogOf("acme", []byte("ann"), 10), backlogOf("bolt", []byte("ann"), 20), backlogOf("acme", nil, 50))
+	s := snapshotOfBacklogs(backlogOf("acme", []byte("ann"), 10), backlogOf("bolt", []byte("ann"), 20), backlogOf("acme", nil, 50))
 	commits := map[dlq.Partition]dlq.Commit{orders: {Offset: 100, TopicID: dlq.TopicID{1}}}
 	for name, tc := range map[string]struct {
 		filter     Filter

@@ -23,23 +23,24 @@ type Cause struct {
 	example dlq.ID
 }
 
-// A target can say something different about every record, so both of these are bounded.
+// A target can say something different about every record, so the number of causes in memory is bounded.
 const (
-	// maxCauses is how many causes get a group at first sight. Each time that
-	// many more have one, a cause needs twice as many records to get its own.
+	// maxCauses is how many causes get a group with their first record. The next maxCauses
+	// need two records each to get a group, the next maxCauses need four, and so on.
 	maxCauses = 1000
-	// maxRareCauses is how many causes without a group are counted, so that one which earns it has its whole count.
+	// maxRareCauses is how many causes without a group are counted, so that a cause has its whole count if it gets a group later.
 	maxRareCauses = 250_000
 )
 
-// The error and the pattern of the causes that are too rare for a group of their own. No error has that pattern.
+// Causes that are too rare for groups of their own share a group with this error and this pattern.
+// No real error has that pattern, because a pattern has # in place of a number.
 const variousError, variousPattern = "(various)", "0"
 
 // Causes groups failures. The zero value is ready for use.
 type Causes struct {
 	groups   map[causeKey]*Cause
-	rare     map[uint64]int    // records in a group of various causes, by the hash of their own
-	patterns map[string]string // of the first errors, since most repeat word for word
+	rare     map[uint64]int    // by the hash of a rare cause, how many of its records are in a shared group
+	patterns map[string]string // by error text; a cache, since most errors repeat word for word
 }
 
 type causeKey struct {
@@ -58,9 +59,10 @@ func (k causeKey) hash() uint64 {
 
 func (k causeKey) id() string { return fmt.Sprintf("%016x", k.hash()) }
 
-// AddReference counts a reference. They come in no order, so a group's example is its lowest ID.
+// AddReference counts a reference. References come in no order, so a group takes its lowest ID as its example.
 func (c *Causes) AddReference(r Reference) {
-	if group := c.add(r.State.String(), r.ID, r.Reference); compareIDs(r.ID, group.example) < 0 {
+	group := c.add(r.State.String(), r.ID, r.Reference)
+	if compareIDs(r.ID, group.example) < 0 {
 		group.example, group.Example = r.ID, r.ID.String()
 	}
 }
@@ -81,18 +83,19 @@ func (c *Causes) add(kind string, id dlq.ID, ref *dlq.Reference) *Cause {
 		return group
 	}
 	group := &Cause{ID: key.id(), Count: c.rare[key.hash()] + 1, Kind: kind, Status: ref.Status, Error: ref.Error, Example: id.String(), example: id}
-	rest := causeKey{kind: kind, status: ref.Status, pattern: variousPattern}
-	if group.Count < 1<<(len(c.groups)/maxCauses) {
+	sharedKey := causeKey{kind: kind, status: ref.Status, pattern: variousPattern}
+	recordsNeeded := 1 << (len(c.groups) / maxCauses)
+	if group.Count < recordsNeeded {
 		c.countRare(key)
-		if c.groups[rest] == nil {
+		if c.groups[sharedKey] == nil {
 			group.ID, group.Count, group.Error = "", 0, variousError
-			c.groups[rest] = group
+			c.groups[sharedKey] = group
 		}
-		c.groups[rest].Count++
-		return c.groups[rest]
+		c.groups[sharedKey].Count++
+		return c.groups[sharedKey]
 	}
 	if moved := group.Count - 1; moved > 0 {
-		c.groups[rest].Count -= moved
+		c.groups[sharedKey].Count -= moved
 		group.Error = key.pattern
 		delete(c.rare, key.hash())
 	}

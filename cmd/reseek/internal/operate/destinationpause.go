@@ -11,7 +11,7 @@ import (
 	"reseek/dlq"
 )
 
-// PlanDestinationPause says what SetDestinationPaused would start from.
+// PlanDestinationPause is a dry run of SetDestinationPaused.
 func (o *Operator) PlanDestinationPause(ctx context.Context, name string, paused bool) (Pause, error) {
 	p, _, err := o.beginDestinationPause(ctx, name, paused)
 	if err != nil {
@@ -21,17 +21,18 @@ func (o *Operator) PlanDestinationPause(ctx context.Context, name string, paused
 	return p, err
 }
 
-// SetDestinationPaused stops or resumes sending to one destination, on every instance, present or future, and waits
-// that long for those that run. An owner that has confirmed a pause starts no further request, but may have some in flight.
+// SetDestinationPaused stops or resumes sending to one destination, on every instance, present or future.
+// It waits up to wait for the running owners to confirm. An owner that has confirmed a pause starts no
+// further request, but may have some in flight.
 func (o *Operator) SetDestinationPaused(ctx context.Context, name string, paused bool, wait time.Duration) (Pause, error) {
 	p, partitions, err := o.beginDestinationPause(ctx, name, paused)
-	if err == nil && !paused { // afterwards nothing would tell whether it was paused
+	if err == nil && !paused { // before the resume, since afterwards nothing tells whether the destination was paused
 		err = o.warnAboutDestination(ctx, &p)
 	}
 	if err != nil {
 		return p, err
 	}
-	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	writing, cancel := writeContext(ctx)
 	defer cancel()
 	if err := o.store.SetDestinationPaused(writing, name, paused, o.by); err != nil {
 		return p, fmt.Errorf("%w; the %s may hold for some partitions only, so run it again", err, pauseAction(paused))
@@ -73,8 +74,8 @@ func (o *Operator) beginDestinationPause(ctx context.Context, name string, pause
 	return p, partitions, err
 }
 
-// awaitOwners counts the owners that have taken in the notice. An owner takes notices and commands in the order
-// of the log, so the receipt of a later command proves it.
+// awaitOwners counts in p the owners that have applied the pause or resume. It sends each a command that
+// does nothing. An owner reads the reference topic in order, so its receipt proves that it has read the pause too.
 func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.Partition, wait time.Duration) error {
 	plan := o.newPlan(dlq.Confirm)
 	plan.Running = true
@@ -88,11 +89,11 @@ func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.P
 			unsupported++
 		}
 	}
-	requests := make([]controlCommand, len(partitions))
+	controls := make([]controlCommand, len(partitions))
 	for i, partition := range partitions {
-		requests[i] = controlCommand{id: partition.At(noRecord), command: dlq.Command{Action: dlq.Confirm}, onReceipt: answered}
+		controls[i] = controlCommand{id: partition.At(noRecord), command: dlq.Command{Action: dlq.Confirm}, onReceipt: answered}
 	}
-	err := c.sendControlCommands(ctx, requests)
+	err := c.sendControlCommands(ctx, controls)
 	if err == nil {
 		err = c.awaitReceipts(ctx, 0, wait)
 	}
@@ -107,7 +108,7 @@ func (o *Operator) awaitOwners(ctx context.Context, p *Pause, partitions []dlq.P
 // noRecord is an offset that no log reaches, for a command that is about no record.
 const noRecord = math.MaxInt64
 
-// warnAboutDestination says what may keep the pause or the resumption of a destination from having the effect that was meant.
+// warnAboutDestination sets p.Warning if the pause or resume may not have the effect that the operator meant.
 func (o *Operator) warnAboutDestination(ctx context.Context, p *Pause) error {
 	s, err := o.readReferences(ctx)
 	if err != nil {
@@ -138,7 +139,7 @@ func (o *Operator) knowsDestination(s *referenceSnapshot, name string) bool {
 	return slices.ContainsFunc(s.pickBacklogs(&Filter{}), func(b Backlog) bool { return b.Destination == name })
 }
 
-// warnOfPausedDestinations names those that the resumption of the connector leaves paused.
+// warnOfPausedDestinations sets p.Warning if destinations stay paused after the connector is resumed.
 func (o *Operator) warnOfPausedDestinations(ctx context.Context, p *Pause) error {
 	if p.Paused || !o.HasDestinations() {
 		return nil
@@ -156,7 +157,7 @@ func (o *Operator) warnOfPausedDestinations(ctx context.Context, p *Pause) error
 	return nil
 }
 
-// unlessStillReading lets an impatient operator go without a warning, which is not worth failing for.
+// unlessStillReading drops a StillReading error, because a warning that takes too long to work out is not worth failing for.
 func unlessStillReading(err error) error {
 	if errors.As(err, new(StillReading)) {
 		return nil

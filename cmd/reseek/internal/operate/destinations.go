@@ -10,10 +10,10 @@ import (
 	"reseek/dlq"
 )
 
-// DestinationState is how a destination is faring. None says that it is healthy, since Kafka holds no trace of a delivery.
+// DestinationState is how a destination is faring. No state means "healthy", since Kafka holds no trace of a delivery.
 type DestinationState string
 
-// The states that follow from what is stored. The others are those that owners report.
+// The states that follow from the reference topic's records. The others, such as down, are reported by the owners.
 const (
 	DestinationFailing DestinationState = "failing" // some of its records are being retried, or are held
 	DestinationPaused  DestinationState = "paused"
@@ -30,7 +30,7 @@ var DestinationStates = []DestinationState{
 	DestinationPaused, DestinationWaiting, DestinationIdle,
 }
 
-// compareStates puts the worse first, and before all one that only a later release knows.
+// compareStates puts the worse state first. A state that this release does not know counts as the worst.
 func compareStates(a, b DestinationState) int {
 	return cmp.Compare(slices.Index(DestinationStates, a), slices.Index(DestinationStates, b))
 }
@@ -43,7 +43,7 @@ type Destination struct {
 	PausedBy string           `json:"paused_by,omitzero"`
 	Cause    string           `json:"cause,omitzero"` // of its last failure, as its owner reports it
 
-	// The answer to the reference that began to fail last or, if none has failed, to its newest dead letter.
+	// The target's answer to the reference that most recently began to fail or, if none has failed, to the newest dead letter.
 	Status int16  `json:"status,omitzero"`
 	Error  string `json:"error,omitzero"`
 
@@ -83,7 +83,7 @@ func (f *DestinationFilter) Picks(d *Destination) bool {
 	return allows(f.Names, d.Name) && allows(f.States, d.State) && strings.Contains(strings.ToLower(d.Name), strings.ToLower(f.Search))
 }
 
-// Destinations lists them. The caller counts the dead letters, since that reads their whole topic; nil counts none.
+// Destinations lists the connector's destinations. The caller counts the dead letters, since that reads their whole topic, or passes nil.
 func (o *Operator) Destinations(ctx context.Context, letters *DeadLetterCounts) (DestinationList, error) {
 	if err := RequireDestinations(o.settings); err != nil {
 		return DestinationList{}, err
@@ -100,31 +100,31 @@ func (o *Operator) Destinations(ctx context.Context, letters *DeadLetterCounts) 
 	if err != nil {
 		return DestinationList{}, err
 	}
-	e := destinationInputs{snapshot: s, letters: letters, running: running, table: o.settings.Destinations.Table()}
-	e.unknownWaits = o.settings.Destinations.OnUnknown == config.UnknownWait
+	in := destinationInputs{snapshot: s, letters: letters, running: running, table: o.settings.Destinations.Table()}
+	in.unknownWaits = o.settings.Destinations.OnUnknown == config.UnknownWait
 	if running {
-		e.reported = s.mergeReports(func(p dlq.Partition) bool {
+		in.reported = s.mergeReports(func(p dlq.Partition) bool {
 			return slices.ContainsFunc(sources, func(t dlq.Topic) bool { return t.Name == p.Topic })
 		})
 	}
-	return e.list(), nil
+	return in.list(), nil
 }
 
 // destinationInputs is what the destinations' states follow from.
 type destinationInputs struct {
-	snapshot       *referenceSnapshot
+	snapshot     *referenceSnapshot
 	letters      *DeadLetterCounts // may be nil
-	table        *config.Table // nil if there is none
+	table        *config.Table     // nil if there is none
 	unknownWaits bool
 	running      bool
 	reported     reports // empty unless an instance is running
 }
 
-func (e *destinationInputs) list() DestinationList {
-	all := e.count()
-	list := DestinationList{Items: make([]Destination, 0, len(all)), Warnings: e.warnings()}
+func (in *destinationInputs) list() DestinationList {
+	all := in.count()
+	list := DestinationList{Items: make([]Destination, 0, len(all)), Warnings: in.warnings()}
 	for _, d := range all {
-		e.setState(d)
+		in.setState(d)
 		list.Items = append(list.Items, *d)
 	}
 	slices.SortFunc(list.Items, func(a, b Destination) int {
@@ -135,40 +135,40 @@ func (e *destinationInputs) list() DestinationList {
 }
 
 // count returns every destination that is named anywhere, with what waits for it.
-func (e *destinationInputs) count() map[string]*Destination {
+func (in *destinationInputs) count() map[string]*Destination {
 	all := map[string]*Destination{}
-	named := func(name string) *Destination {
+	entry := func(name string) *Destination {
 		if all[name] == nil {
 			all[name] = &Destination{Name: name, References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}}
 		}
 		return all[name]
 	}
-	if e.table != nil {
-		for _, name := range e.table.Names() {
-			named(name).InTable = new(true)
+	if in.table != nil {
+		for _, name := range in.table.Names() {
+			entry(name).InTable = new(true)
 		}
 	}
-	if e.letters != nil {
-		for name, letters := range e.letters.byName {
-			d := named(name)
+	if in.letters != nil {
+		for name, letters := range in.letters.byName {
+			d := entry(name)
 			d.DeadLetters, d.Status, d.Error = letters.count, letters.status, letters.text
 		}
 	}
-	for r := range e.snapshot.allCandidates(&Filter{}) {
-		named(r.Destination).addReference(r)
+	for r := range in.snapshot.allCandidates(&Filter{}) {
+		entry(r.Destination).addReference(r)
 	}
-	for _, b := range e.snapshot.pickBacklogs(&Filter{}) {
-		d := named(b.Destination)
+	for _, b := range in.snapshot.pickBacklogs(&Filter{}) {
+		d := entry(b.Destination)
 		d.Backlogs++
 		d.Oldest = earlier(d.Oldest, b.Opened)
 	}
-	for name := range e.snapshot.pausedDestinations {
-		named(name)
+	for name := range in.snapshot.pausedDestinations {
+		entry(name)
 	}
-	for name := range e.reported.worst {
-		named(name)
+	for name := range in.reported.worst {
+		entry(name)
 	}
-	delete(all, "") // what names no destination, or cannot be read
+	delete(all, "") // the records that name no destination, or whose references cannot be read
 	return all
 }
 
@@ -182,13 +182,13 @@ func (d *Destination) addReference(r Reference) {
 	}
 }
 
-func (e *destinationInputs) setState(d *Destination) {
-	if e.table != nil && d.InTable == nil {
+func (in *destinationInputs) setState(d *Destination) {
+	if in.table != nil && d.InTable == nil {
 		d.InTable = new(false)
 	}
 	waits := d.open > 0 || d.Backlogs > 0
-	pause := e.snapshot.pausedDestinations[d.Name]
-	condition, reported := e.reported.worst[d.Name]
+	pause := in.snapshot.pausedDestinations[d.Name]
+	condition, reported := in.reported.worst[d.Name]
 	d.Cause = condition.Cause
 	switch {
 	case pause != nil:
@@ -196,7 +196,7 @@ func (e *destinationInputs) setState(d *Destination) {
 	case reported:
 		d.State, d.Since = DestinationState(condition.State), condition.Since
 	// Running instances go by their own copy of the table, which may be newer than this one.
-	case waits && !e.running && e.unknownWaits && d.InTable != nil && !*d.InTable:
+	case waits && !in.running && in.unknownWaits && d.InTable != nil && !*d.InTable:
 		d.State = DestinationState(dlq.DestinationUnknown)
 	case d.References[dlq.Retrying] > 0 || d.References[dlq.Held] > 0:
 		d.State, d.Since = DestinationFailing, cmp.Or(d.firstFailed, d.Oldest)
@@ -212,20 +212,20 @@ func (e *destinationInputs) setState(d *Destination) {
 
 const unknownNameWarning = "nothing waits under this name, and no table has it; check its spelling"
 
-func (e *destinationInputs) warnings() (warnings []string) {
-	if !e.running {
+func (in *destinationInputs) warnings() (warnings []string) {
+	if !in.running {
 		warnings = append(warnings, "no instance is running, so nothing is sent, and nobody reports which destinations are down, throttled or slow")
 	}
-	if e.snapshot.pause != nil {
+	if in.snapshot.pause != nil {
 		warnings = append(warnings, "the whole connector is paused, so nothing is sent to any destination")
 	}
-	if e.reported.incomplete {
+	if in.reported.incomplete {
 		warnings = append(warnings, "more destinations are in trouble than their owners can report, so some are listed as waiting or failing")
 	}
-	if e.letters != nil && e.letters.incomplete {
+	if in.letters != nil && in.letters.incomplete {
 		warnings = append(warnings, "the dead letters name too many destinations to count them all")
 	}
-	if problem := e.snapshot.describeUnreadableBacklog(); problem != "" {
+	if problem := in.snapshot.describeUnreadableBacklog(); problem != "" {
 		warnings = append(warnings, problem)
 	}
 	return warnings

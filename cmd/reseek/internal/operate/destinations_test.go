@@ -9,12 +9,12 @@ import (
 	"reseek/dlq"
 )
 
-func surveyOf(open map[int64]*dlq.Reference) *referenceSnapshot {
+func snapshotOf(open map[int64]*dlq.Reference) *referenceSnapshot {
 	return &referenceSnapshot{ledgers: map[dlq.Partition]*dlq.Ledger{orders: {Open: open}}}
 }
 
 func TestQueuesHoldWithinADestination(t *testing.T) {
-	s := surveyOf(map[int64]*dlq.Reference{
+	s := snapshotOf(map[int64]*dlq.Reference{
 		1: {Destination: "a", KeyHash: 7}, 2: {Destination: "b", KeyHash: 7}, 3: {Destination: "a", KeyHash: 7}, 4: {Destination: "b"},
 	})
 	for ordering, want := range map[config.Ordering]string{config.OrderKey: "[1 2 1 4]", config.OrderPartition: "[1 2 1 2]"} {
@@ -29,7 +29,7 @@ func TestQueuesHoldWithinADestination(t *testing.T) {
 }
 
 func TestDestinationsComeWorstFirstAndNoneIsCalledHealthy(t *testing.T) {
-	s := surveyOf(map[int64]*dlq.Reference{
+	s := snapshotOf(map[int64]*dlq.Reference{
 		1: {Destination: "queued"}, 2: {Destination: "flaky", State: dlq.Retrying}, 3: {Destination: "dead"}, 4: {}, 5: {Destination: "stopped"},
 	})
 	s.pausedDestinations = map[string]*dlq.Notice{"stopped": {}, "typo": {}}

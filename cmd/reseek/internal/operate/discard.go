@@ -26,7 +26,7 @@ const (
 	BacklogRefused   BacklogResult = "refused"
 )
 
-// leaveBacklog notes one that a plan's filter matches and its action does not touch.
+// leaveBacklog notes a backlog that the plan's filter matches, but that its action does not touch.
 func (p *Plan) leaveBacklog(b *Backlog, why string) {
 	p.BacklogsLeft.add(why, b.source.At(b.stored.From), 1)
 }
@@ -44,12 +44,12 @@ func (f *Filter) whyNotDiscardable(b *Backlog) string {
 	return ""
 }
 
-// planBacklogs adds to a discard the backlogs that f picks whole, and notes those that a discard or a hold leaves.
-// Of f's IDs, met has those with a reference.
-func (p *Plan) planBacklogs(ctx context.Context, s *referenceSnapshot, f *Filter, met map[dlq.ID]bool) error {
+// planBacklogs adds to a discard the backlogs of which f picks every record, and notes the backlogs that a
+// discard or a hold leaves alone. found has those of f.IDs that have a reference, and so are in no backlog.
+func (p *Plan) planBacklogs(ctx context.Context, s *referenceSnapshot, f *Filter, found map[dlq.ID]bool) error {
 	picked := s.pickBacklogs(f)
-	allMet := len(f.IDs) > 0 && len(met) == len(f.IDs)
-	if len(picked) == 0 || allMet || p.Action == dlq.Retry {
+	allFound := len(f.IDs) > 0 && len(found) == len(f.IDs)
+	if len(picked) == 0 || allFound || p.Action == dlq.Retry {
 		return nil
 	}
 	commits, err := p.o.commits(ctx, p.o.settings.Group)
@@ -90,18 +90,18 @@ func (p *Plan) addBacklogs(picked []Backlog, f *Filter, commits map[dlq.Partitio
 	}
 }
 
-// discardBacklogs waits for the receipts, unless no instance is running.
+// discardBacklogs sends the commands and waits for their receipts, unless no instance is running.
 func (c *commandSender) discardBacklogs(ctx context.Context) error {
 	discards := c.result.Backlogs
-	// A destination's discard takes its keys' backlogs too, which would then answer that they had ended.
+	// Keys go first. Discarding a destination's backlog also discards its keys' backlogs, which would then be reported as ended.
 	for _, kind := range []BacklogKind{KeyBacklog, DestinationBacklog} {
-		var requests []controlCommand
+		var controls []controlCommand
 		for i := range discards {
 			if discards[i].Kind == kind {
-				requests = append(requests, c.discardCommand(&discards[i]))
+				controls = append(controls, c.discardCommand(&discards[i]))
 			}
 		}
-		if err := c.sendControlCommands(ctx, requests); err != nil {
+		if err := c.sendControlCommands(ctx, controls); err != nil {
 			return err
 		}
 	}
@@ -110,9 +110,9 @@ func (c *commandSender) discardBacklogs(ctx context.Context) error {
 
 func (c *commandSender) discardCommand(d *BacklogDiscard) controlCommand {
 	return controlCommand{
-		id:      d.source.At(d.LastOffset),
-		command: dlq.Command{Action: dlq.DiscardBacklog, Backlog: d.stored.Selector, TopicID: d.stored.TopicID},
-		onStored:  func() { d.Result = BacklogWaiting },
+		id:       d.source.At(d.LastOffset),
+		command:  dlq.Command{Action: dlq.DiscardBacklog, Backlog: d.stored.Selector, TopicID: d.stored.TopicID},
+		onStored: func() { d.Result = BacklogWaiting },
 		onReceipt: func(result dlq.Result) {
 			switch result {
 			case dlq.Applied:
@@ -128,8 +128,8 @@ func (c *commandSender) discardCommand(d *BacklogDiscard) controlCommand {
 	}
 }
 
-// withReferencesFromBacklogs adds to the references that were counted those that the discarded parts of
-// the backlogs have been given since. It returns all of them in the order of their queues.
+// withReferencesFromBacklogs returns counted together with the references that records of the discarded
+// backlogs have been given since the plan was made. They are in the order of their queues.
 func (c *commandSender) withReferencesFromBacklogs(ctx context.Context, counted []Reference, before *referenceSnapshot, f *Filter) ([]Reference, error) {
 	after, err := c.o.readReferences(ctx)
 	if err != nil {

@@ -23,7 +23,7 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.ID.String() + ": " + r.Why }
 
-// PlanRefused returns the plan that a refusal leaves.
+// PlanRefused returns a plan that does nothing, and reports the refusal.
 func (o *Operator) PlanRefused(action dlq.Action, r Refusal) *Plan {
 	plan := o.newPlan(action)
 	plan.Refused.add(r.Why, r.ID, 1)
@@ -32,9 +32,9 @@ func (o *Operator) PlanRefused(action dlq.Action, r Refusal) *Plan {
 
 // RecordToEdit is an open record as an operator saw it. An edit is refused if the record has changed since.
 type RecordToEdit struct {
-	Record *dlq.Record
-	State  dlq.State
-	seen   dlq.Reference
+	Record   *dlq.Record
+	State    dlq.State
+	seen     dlq.Reference
 	snapshot *referenceSnapshot
 }
 
@@ -60,33 +60,34 @@ func (o *Operator) FindRecordToEdit(ctx context.Context, f Filter) (*RecordToEdi
 		return nil, fmt.Errorf("%s: %s", refs[0].ID, whyUnreadable)
 	}
 	id := refs[0].ID
-	d := &RecordToEdit{State: refs[0].State, seen: s.afterWaitingEdits(id, *refs[0].Reference), snapshot: s}
-	if why := f.describeChange(id, &d.seen); why != "" {
+	editing := &RecordToEdit{State: refs[0].State, seen: s.afterWaitingEdits(id, *refs[0].Reference), snapshot: s}
+	if why := f.describeChange(id, &editing.seen); why != "" {
 		return nil, Refusal{ID: id, Why: why}
 	}
-	if d.Record, err = o.seek(ctx, id, d.seen.Want(id.Offset)); err == nil && d.Record == nil {
+	editing.Record, err = o.seek(ctx, id, editing.seen.Want(id.Offset))
+	if err == nil && editing.Record == nil {
 		err = fmt.Errorf("%s is no longer in Kafka, so its key and headers are unknown; "+
 			"retry it, and if it is then dead-lettered as lost, redrive that with a value", id)
 	}
-	return d, err
+	return editing, err
 }
 
-// PlanEdit plans to give the draft's record a new value. It keeps its place in its key's queue.
-// One that is held stays so, unless retry is set.
-func (o *Operator) PlanEdit(ctx context.Context, d *RecordToEdit, value []byte, retry bool) (*Plan, error) {
-	record := *d.Record
+// PlanEdit plans to give a record a new value. The record keeps its place in its key's queue.
+// A held record stays held, unless retry is set.
+func (o *Operator) PlanEdit(ctx context.Context, editing *RecordToEdit, value []byte, retry bool) (*Plan, error) {
+	record := *editing.Record
 	record.Value = value
 	opens := dlq.Refer(&record)
 	opens.Generation = dlq.NewToken()
-	opens.Destination, opens.DestinationBy = d.seen.Destination, d.seen.DestinationBy // whatever the new value would name
+	opens.Destination, opens.DestinationBy = editing.seen.Destination, editing.seen.DestinationBy // an edit never changes the destination
 	plan := o.newPlan(dlq.Edit)
 	plan.include(record.ID)
 	plan.run = func(ctx context.Context, c *commandSender) error {
-		command := d.seen.Command(dlq.Edit)
+		command := editing.seen.Command(dlq.Edit)
 		command.Opens = &opens
 		return c.addCommand(ctx, unsentCommand{id: record.ID, copy: &record, command: command, thenRetry: retry})
 	}
-	return plan, plan.checkOwners(ctx, d.snapshot)
+	return plan, plan.checkOwners(ctx, editing.snapshot)
 }
 
 // seek returns one record from its copy or its source, or nil if it is gone.

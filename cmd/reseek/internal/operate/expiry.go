@@ -10,7 +10,8 @@ import (
 	"reseek/dlq"
 )
 
-// firstExpiry looks at the references without a copy, at the backlogs, and at the first unread record of each partition.
+// firstExpiry returns the earliest time at which retention may remove an unfinished record, or 0. It
+// considers the references without a copy, the backlogs, and the first unread record of each partition.
 func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *referenceSnapshot) (dlq.Time, error) {
 	if len(offsets) == 0 {
 		return 0, nil
@@ -22,7 +23,8 @@ func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *referen
 	var names []string
 	var lagging []unread
 	for _, p := range offsets {
-		if names = append(names, p.Topic); p.Lag > 0 {
+		names = append(names, p.Topic)
+		if p.Lag > 0 {
 			lagging = append(lagging, unread{Offset: p})
 		}
 	}
@@ -38,21 +40,21 @@ func (o *Operator) firstExpiry(ctx context.Context, offsets []Offset, s *referen
 		return err
 	})
 	var first dlq.Time
-	expose := func(topic string, stamp dlq.Time) {
-		// A producer can stamp a record with any time, and one far ahead cannot be written as a date.
+	consider := func(topic string, stamp dlq.Time) {
+		// A producer can stamp a record with any time, and a time in the far future cannot be written as a date.
 		if retention := settings[topic].Retention; retention > 0 && stamp > 0 && stamp < now().Add(100*365*24*time.Hour) {
 			first = earlier(first, stamp.Add(retention))
 		}
 	}
 	for _, p := range lagging {
-		expose(p.Topic, p.stamp)
+		consider(p.Topic, p.stamp)
 	}
 	for _, b := range s.pickBacklogs(&Filter{}) {
-		expose(b.source.Topic, b.stored.Timestamp)
+		consider(b.source.Topic, b.stored.Timestamp)
 	}
 	for r := range s.allCandidates(&Filter{}) {
 		if r.Copy == nil {
-			expose(r.ID.Partition.Topic, r.Timestamp)
+			consider(r.ID.Partition.Topic, r.Timestamp)
 		}
 	}
 	return first, cmp.Or(settingsErr, err)
@@ -63,7 +65,8 @@ func (o *Operator) firstRecord(ctx context.Context, p *Offset, offset int64) (*d
 	page, err := o.cluster.Fetch(ctx, dlq.Position{Partition: p.Partition, TopicID: p.topicID, Offset: offset}, 16<<10)
 	for err == nil && page.More() {
 		var records []*dlq.Record
-		if records, err = page.Records(); len(records) > 0 {
+		records, err = page.Records()
+		if len(records) > 0 {
 			return records[0], nil
 		}
 	}

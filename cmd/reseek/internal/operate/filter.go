@@ -12,7 +12,7 @@ import (
 // Filter picks references or dead letters. Each field that is set must match; the zero value picks all.
 type Filter struct {
 	IDs         map[dlq.ID]bool
-	Seen        map[dlq.ID][]Version // a change to one of IDs is refused unless it has a version that is here, or none is
+	Seen        map[dlq.ID][]Version // the versions that the operator saw; a change to a record that has another is refused
 	Topic       string               // a name, or a pattern in which * stands for any text
 	Partitions  []int32
 	Destination string
@@ -22,7 +22,7 @@ type Filter struct {
 	Statuses    []StatusRange
 	Error       string // part of the error text, in any case
 	Cause       string // the ID of a Cause
-	// When a reference first failed or else was opened, or when a dead letter was written. Until is left out.
+	// Since and Until go by when a reference first failed or else was opened, or when a dead letter was written. Until is exclusive.
 	Since, Until time.Time
 }
 
@@ -37,7 +37,7 @@ func (f *Filter) picksReference(r Reference) bool {
 	return f.picks(r.ID, r.Reference, r.Since(), r.State.String())
 }
 
-// picks takes the kind that the record's Cause has.
+// picks reports whether a record matches. at is its time for Since and Until, and kind is as in [Cause].
 func (f *Filter) picks(id dlq.ID, ref *dlq.Reference, at dlq.Time, kind string) bool {
 	hasStatus := func(r StatusRange) bool { return r.Low <= ref.Status && ref.Status <= r.High }
 	return (len(f.IDs) == 0 || f.IDs[id]) && f.picksPartition(id.Partition) &&
@@ -56,15 +56,16 @@ func mentions(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), part) || strings.Contains(strings.ToLower(unescape(text)), part)
 }
 
+// allows reports whether a filter's list has value. An empty list allows every value.
 func allows[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
 }
 
-// missingIDs returns the IDs that the filter names and that are not in met, in order.
-func (f *Filter) missingIDs(met map[dlq.ID]bool) []dlq.ID {
+// missingIDs returns the IDs that the filter names and that were not found, in order.
+func (f *Filter) missingIDs(found map[dlq.ID]bool) []dlq.ID {
 	var ids []dlq.ID
 	for id := range f.IDs {
-		if !met[id] {
+		if !found[id] {
 			ids = append(ids, id)
 		}
 	}

@@ -45,23 +45,23 @@ func (t *FilterText) Parse(prefix string) (Filter, error) {
 		}
 		f.IDs[id] = true
 	}
-	var errs [7]error
-	f.States, errs[0] = parseNames(prefix+"state", t.States, States)
-	f.Reasons, errs[1] = parseNames(prefix+"reason", t.Reasons, Reasons)
-	f.Statuses, errs[2] = parseStatuses(prefix+"status", t.Statuses)
+	var stateErr, reasonErr, statusErr, sinceErr, untilErr, causeErr, destinationErr error
+	f.States, stateErr = parseNames(prefix+"state", t.States, States)
+	f.Reasons, reasonErr = parseNames(prefix+"reason", t.Reasons, Reasons)
+	f.Statuses, statusErr = parseStatuses(prefix+"status", t.Statuses)
 	if t.Since != "" {
-		f.Since, errs[3] = ParseTime(t.Since, time.Now())
+		f.Since, sinceErr = ParseTime(t.Since, time.Now())
 	}
 	if t.Until != "" {
-		f.Until, errs[4] = ParseTime(t.Until, time.Now())
+		f.Until, untilErr = ParseTime(t.Until, time.Now())
 	}
 	if t.Cause != "" && !causeID.MatchString(t.Cause) {
-		errs[5] = fmt.Errorf("%scause %q is not the ID of a cause; take one from a list that is grouped by cause", prefix, t.Cause)
+		causeErr = fmt.Errorf("%scause %q is not the ID of a cause; take one from a list that is grouped by cause", prefix, t.Cause)
 	}
 	if t.Destination != "" {
-		errs[6] = CheckName(prefix+"destination", t.Destination)
+		destinationErr = CheckName(prefix+"destination", t.Destination)
 	}
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(stateErr, reasonErr, statusErr, sinceErr, untilErr, causeErr, destinationErr); err != nil {
 		return f, err
 	}
 	if !f.Until.IsZero() && !f.Since.Before(f.Until) {

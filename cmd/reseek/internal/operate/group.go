@@ -9,7 +9,7 @@ import (
 	"reseek/dlq"
 )
 
-// Instance is a member of a consumer group. One that was killed stays so until its session times out.
+// Instance is a member of a consumer group. A killed instance remains a member until its session times out.
 type Instance struct {
 	Host       string `json:"host"`
 	InstanceID string `json:"instance_id,omitzero"`

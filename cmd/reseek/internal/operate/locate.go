@@ -9,7 +9,7 @@ import (
 	"reseek/dlq"
 )
 
-// Standing says where a record is. For an open record it is its reference's state, and in a backlog it is waiting.
+// Standing says where a record is. It is the state of the record's reference, "waiting" for a record in a backlog, or one of the constants below.
 type Standing string
 
 // The standings of a record that has no reference.
@@ -24,18 +24,18 @@ type Location struct {
 	ID          string   `json:"id"`
 	Standing    Standing `json:"standing"`
 	Destination string   `json:"destination,omitzero"`
-	Backlog     *Backlog `json:"backlog,omitzero"` // the one that it waits in, without a reference
-	// Uncertain says that the standing holds only if the record is one of those that the backlog or the lost
-	// range picks. Nobody can tell, because the backlog cannot be read or Kafka has removed the record.
+	Backlog     *Backlog `json:"backlog,omitzero"` // the backlog that it waits in, if it has no reference
+	// Uncertain says that Standing is true only if the record belongs to the backlog or lost range that
+	// spans its offset. That cannot be told, because the backlog cannot be read or Kafka has removed the record.
 	Uncertain bool `json:"uncertain,omitzero"`
-	// LetterMayBeGone says of a finished record with no Outcome that it may instead have had a dead letter, which Kafka has removed.
+	// LetterMayBeGone says that a record which seems finished may instead have had a dead letter that Kafka has removed.
 	LetterMayBeGone bool `json:"dead_letter_may_be_gone,omitzero"`
 
-	Outcome   *RecordOutcome `json:"outcome,omitzero"` // how it ended, if it is finished or unread and that was found
-	Reference *Reference     `json:"reference,omitzero"`
-	WaitingBehind    []Reference    `json:"-"`                     // the first few that wait behind it
-	Letters   []PastDeadLetter   `json:"dead_letters,omitzero"` // the latest few, oldest first
-	Commands  []OpenCommand  `json:"commands_waiting,omitzero"`
+	Outcome       *RecordOutcome   `json:"outcome,omitzero"` // how it ended, if it is finished or unread and that was found
+	Reference     *Reference       `json:"reference,omitzero"`
+	WaitingBehind []Reference      `json:"-"`                     // the first few that wait behind it
+	Letters       []PastDeadLetter `json:"dead_letters,omitzero"` // the latest few, oldest first
+	Commands      []OpenCommand    `json:"commands_waiting,omitzero"`
 	// Record is the payload, or nil if Kafka no longer has it. From says which topic it was read from.
 	Record *dlq.Record `json:"-"`
 	From   string      `json:"payload_in,omitzero"`
@@ -43,9 +43,9 @@ type Location struct {
 
 // PastDeadLetter is one of a record's dead letters, and who resolved it.
 type PastDeadLetter struct {
-	Letter DeadLetter   `json:"letter"`
-	By     string   `json:"resolved_by,omitzero"`
-	At     dlq.Time `json:"resolved_at,omitzero"`
+	Letter DeadLetter `json:"letter"`
+	By     string     `json:"resolved_by,omitzero"`
+	At     dlq.Time   `json:"resolved_at,omitzero"`
 }
 
 // OpenCommand is a command that no owner has applied yet.
@@ -57,25 +57,26 @@ type OpenCommand struct {
 
 // Locate says where any source record stands.
 func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
-	// The commit is written after the reference, and that ends after the dead letter, so this order misses none.
+	// A record's reference is written before the commit passes it, and its dead letter before the reference ends.
+	// So reading the commit, the references and the dead letters in this order misses no record.
 	offsets, err := o.Offsets(ctx)
 	if err != nil {
 		return nil, err
 	}
 	l := &Location{ID: id.String()}
-	box, err := o.readDeadLetters(ctx, map[dlq.ID]bool{id: true})
+	deadLetters, err := o.readDeadLetters(ctx, map[dlq.ID]bool{id: true})
 	switch {
 	case errors.Is(err, ErrNeverRan):
-		box.references = &referenceSnapshot{}
+		deadLetters.references = &referenceSnapshot{}
 	case err != nil:
 		return nil, err
 	default:
-		if err := o.locateInStore(ctx, box, id, l); err != nil {
+		if err := o.locateInStore(ctx, deadLetters, id, l); err != nil {
 			return nil, err
 		}
 	}
 	if l.Standing == "" {
-		if err := o.locateInSource(ctx, box.references, offsets, id, l); err != nil {
+		if err := o.locateInSource(ctx, deadLetters.references, offsets, id, l); err != nil {
 			return nil, err
 		}
 	}
@@ -86,14 +87,15 @@ func (o *Operator) Locate(ctx context.Context, id dlq.ID) (*Location, error) {
 		return nil, err
 	}
 	if l.Standing == Finished && len(l.Letters) == 0 && l.Outcome == nil && o.store != nil {
-		if l.LetterMayBeGone, err = o.lettersWereRemoved(ctx); err != nil {
+		l.LetterMayBeGone, err = o.lettersWereRemoved(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return l, nil
 }
 
-// lettersWereRemoved reports whether the dead-letter topic has lost its start, as to retention.
+// lettersWereRemoved reports whether Kafka has removed the start of the dead-letter topic, as retention does.
 func (o *Operator) lettersWereRemoved(ctx context.Context) (bool, error) {
 	spans, err := o.letterSpans(ctx, nil)
 	return slices.ContainsFunc(spans, func(span dlq.Span) bool { return span.From.Offset > 0 }), err
@@ -143,12 +145,13 @@ func (o *Operator) locateInSource(ctx context.Context, s *referenceSnapshot, off
 }
 
 // locateInStore sets the standing only if the record is open, or an unresolved dead letter.
-func (o *Operator) locateInStore(ctx context.Context, box *deadLetterSnapshot, id dlq.ID, l *Location) error {
+func (o *Operator) locateInStore(ctx context.Context, deadLetters *deadLetterSnapshot, id dlq.ID, l *Location) error {
 	const maxLetters, maxBehind = 10, 20
 	var current *DeadLetter // the latest unresolved one
-	if err := box.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter DeadLetter) error {
+	if err := deadLetters.scan(ctx, &Filter{Topic: id.Partition.Topic, Partitions: []int32{id.Partition.Number}}, func(letter DeadLetter) error {
 		if letter.ID.Offset <= id.Offset && id.Offset <= letter.LastOffset {
-			l.Letters = append(l.Letters[max(len(l.Letters)+1-maxLetters, 0):], PastDeadLetter{Letter: letter, By: letter.ResolvedBy, At: letter.ResolvedAt})
+			l.Letters = append(l.Letters, PastDeadLetter{Letter: letter, By: letter.ResolvedBy, At: letter.ResolvedAt})
+			l.Letters = l.Letters[max(len(l.Letters)-maxLetters, 0):]
 			if !letter.Resolved() {
 				current = new(letter)
 			}
@@ -157,14 +160,14 @@ func (o *Operator) locateInStore(ctx context.Context, box *deadLetterSnapshot, i
 	}, nil); err != nil {
 		return err
 	}
-	for _, c := range box.references.commands[id] {
+	for _, c := range deadLetters.references.commands[id] {
 		l.Commands = append(l.Commands, OpenCommand{Action: c.Action, By: c.By, At: c.At})
 	}
 
-	if refs := box.references.pickReferences(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
+	if refs := deadLetters.references.pickReferences(&Filter{IDs: map[dlq.ID]bool{id: true}}, o.settings.Ordering); len(refs) > 0 {
 		l.Reference, l.Standing = &refs[0], Standing(refs[0].State.String())
 		l.Destination = refs[0].Destination
-		l.WaitingBehind = box.references.waitingBehind(refs[0], maxBehind, o.settings.Ordering)
+		l.WaitingBehind = deadLetters.references.waitingBehind(refs[0], maxBehind, o.settings.Ordering)
 		return o.findPayload(ctx, id, l.Reference.Reference, l)
 	}
 	if current != nil {
@@ -197,8 +200,10 @@ func (o *Operator) findPayload(ctx context.Context, id dlq.ID, ref *dlq.Referenc
 		}
 		want.TopicID, want.LeaderEpoch = topicID, dlq.AnyEpoch
 	}
-	if l.Record, err = o.seekIn(ctx, id.Partition, topicID, want); l.Record != nil {
-		if l.From = id.Partition.Topic; ref.Copy != nil {
+	l.Record, err = o.seekIn(ctx, id.Partition, topicID, want)
+	if l.Record != nil {
+		l.From = id.Partition.Topic
+		if ref.Copy != nil {
 			l.From = o.settings.Storage.CopyTopic
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"reseek/dlq"
 )
 
-// maxQuestions bounds the requests that are put to Kafka at once.
-const maxQuestions = 16
+// maxParallelRequests bounds the requests that are sent to Kafka at once.
+const maxParallelRequests = 16
 
 // Offset is where the connector stands in one source partition.
 type Offset struct {
@@ -68,7 +68,7 @@ func (o *Operator) Offsets(ctx context.Context) ([]Offset, error) {
 
 func askInParallel[T any](ctx context.Context, items []T, ask func(context.Context, *T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(maxQuestions)
+	group.SetLimit(maxParallelRequests)
 	for i := range items {
 		group.Go(func() error { return retryKafka(ctx, func() error { return ask(ctx, &items[i]) }) })
 	}

@@ -73,7 +73,8 @@ func TestLetterMapAgreesWithAMap(t *testing.T) {
 		if had != model[letter] || found != (had != 0) || value != 0 && letters.put(letter, value) == found {
 			t.Fatalf("the map is wrong about %d", letter)
 		}
-		if model[letter] = value; value == 0 {
+		model[letter] = value
+		if value == 0 {
 			letters.remove(letter)
 		}
 	}

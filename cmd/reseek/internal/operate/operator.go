@@ -3,6 +3,13 @@
 //
 // Whatever changes something comes in two steps, so that a person can be asked between them: a
 // plan, which writes nothing, and its Apply. Payloads and error text are returned as they are stored.
+//
+// Read these files first:
+//
+//   - snapshot.go reads the reference topic, and deadletters.go reads the dead-letter topic. Everything else builds on them.
+//   - locate.go answers "where is my record?", and status.go sums up a connector.
+//   - plan.go has the two steps of a change. sender.go writes the change as commands for the owners of
+//     the partitions, and receipts.go counts their answers.
 package operate
 
 import (
@@ -17,6 +24,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/config"
 	"reseek/dlq"
 )
@@ -28,16 +36,16 @@ var ErrNeverRan = errors.New("has not run yet")
 // belongs to one goroutine. It creates no topic and never joins the group.
 type Operator struct {
 	// These may be set before the first use.
-	Cache   *Cache        // to share what has been read with other operators of the connector
-	MaxReadTime time.Duration  // unless 0, how long to read before answering StillReading, or with a short page
-	Progress func(Progress) // told how far each long read has got
+	Cache       *Cache         // to share what has been read with other operators of the connector
+	MaxReadTime time.Duration  // unless 0, how long to read before returning StillReading or a short page
+	Progress    func(Progress) // told how far each long read has got
 
 	cluster  *dlq.Cluster
 	config   *config.Config
 	settings *config.Connector
 	by       string
 	log      *slog.Logger
-	store    *dlq.Store // nil until open succeeds
+	store    *dlq.Store // nil until openStore succeeds
 	namers   namers
 }
 
@@ -49,7 +57,7 @@ func New(cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector, b
 // Settings returns the connector's settings.
 func (o *Operator) Settings() *config.Connector { return o.settings }
 
-// Close leaves the cluster open.
+// Close closes the operator's store. It leaves the cluster open, and the operator can be used again.
 func (o *Operator) Close() {
 	if o.store != nil {
 		o.store.Close()
@@ -78,28 +86,19 @@ func (o *Operator) openStore(ctx context.Context) error {
 	return dlq.NeedsOperatorf("%w, though others of connector %s do; reseek run creates it, or says why it cannot", err, o.settings.Name)
 }
 
-// retryKafka repeats a question while Kafka says to, as when it is electing a leader or loading a group.
-func retryKafka(ctx context.Context, ask func() error) error {
-	for deadline := time.Now().Add(15 * time.Second); ; {
-		if err := ask(); !kerr.IsRetriable(err) || time.Now().After(deadline) {
-			return err
-		}
-		if err := nextPoll(ctx); err != nil {
-			return err
-		}
-	}
-}
-
 // pollInterval is how often Kafka is asked about something that is expected to change.
 const pollInterval = 100 * time.Millisecond
 
-func nextPoll(ctx context.Context) error {
-	select {
-	case <-time.After(pollInterval):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+// retryKafka repeats a request while it fails with an error that Kafka calls retriable, as while it elects a leader or loads a group.
+func retryKafka(ctx context.Context, request func() error) error {
+	deadline := time.Now().Add(15 * time.Second)
+	return poll.Until(ctx, pollInterval, func() (done bool, err error) {
+		err = request()
+		if kerr.IsRetriable(err) && time.Now().Before(deadline) {
+			return false, nil
+		}
+		return true, err
+	})
 }
 
 // reportEvery is how many offsets are read between two reports of progress.

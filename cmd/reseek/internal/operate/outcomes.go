@@ -64,7 +64,7 @@ func (o *Operator) locateOutcome(ctx context.Context, id dlq.ID, l *Location) er
 	return nil
 }
 
-// outcomesOf puts the tombstone's first, since the same outcome in the topic has more to say.
+// outcomesOf returns the outcomes that may be the record's. The tombstone's comes first, so that the fuller one from the outcomes topic wins a tie.
 func (o *Operator) outcomesOf(ctx context.Context, id dlq.ID, l *Location) (found []dlq.Outcome, err error) {
 	var times []dlq.Time
 	tombstoned, err := o.store.TombstonedOutcome(ctx, id)
@@ -95,7 +95,7 @@ func (l *Location) inRange(o *dlq.Outcome) bool {
 	return sameKey && (o.Destination == "" || o.Destination == l.Destination)
 }
 
-// wasRedrivenAfter reports whether the record is known to have had a later outcome than o, which was not found.
+// wasRedrivenAfter reports whether o is a dead letter that has been redriven, so that the record's real ending came later.
 func (l *Location) wasRedrivenAfter(o *dlq.Outcome) bool {
 	return o.Kind == dlq.OutcomeDeadLetter && slices.ContainsFunc(l.Letters, func(past PastDeadLetter) bool {
 		return past.Letter.State == Redriven && past.Letter.Reference.Generation == o.Generation

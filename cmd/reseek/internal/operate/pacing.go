@@ -9,8 +9,9 @@ import (
 // maxInterval keeps an absurdly low rate from overflowing.
 const maxInterval = 24 * time.Hour
 
-// intervalFor returns the [dlq.Pace] interval of a source partition, or 0 for none. Half of the rate is shared by the number of
-// records and half evenly, or the few records of one partition, and their keys, would wait as long as the whole redrive takes.
+// intervalFor returns the [dlq.Pace] interval of a source partition, or 0 for none. Half of the rate is
+// shared among the partitions by their numbers of records, and half evenly. Without the even half,
+// a partition with few records, and so their keys, would wait as long as the whole redrive takes.
 func (c *commandSender) intervalFor(source dlq.Partition) int64 {
 	counts := c.plan.pacedCounts
 	if c.options.Rate == 0 || counts[source] == 0 {
@@ -21,7 +22,7 @@ func (c *commandSender) intervalFor(source dlq.Partition) int64 {
 	return int64(seconds * 1e6)
 }
 
-// paceOf returns what keeps a command's record to the rate, should it be held up.
+// paceOf returns the pace for a command's record, which the owner keeps to if the record is held up, as by a pause.
 func (c *commandSender) paceOf(source dlq.Partition, stored dlq.Time) *dlq.Pace {
 	interval := c.intervalFor(source)
 	switch {
@@ -33,10 +34,12 @@ func (c *commandSender) paceOf(source dlq.Partition, stored dlq.Time) *dlq.Pace 
 	return &dlq.Pace{Interval: interval, From: stored.Add(dlq.OnTime)}
 }
 
-// chargeRateForHeldUp counts the held-up records that owners have sent since the last survey against the rate, which they share with new ones.
+// chargeRateForHeldUp slows the sender by one command for each held-up record that has finished since
+// the last call. Owners send those at their own pace, and they share the rate with the new commands.
 func (c *commandSender) chargeRateForHeldUp(s *referenceSnapshot) {
-	const inFlight = 2 * time.Second // for which a record that was sent on time may well stay open
-	late, at := map[dlq.ID]struct{}{}, now()
+	const inFlight = 2 * time.Second // a record that was sent on time may well stay open this long
+	heldUp := map[dlq.ID]struct{}{}
+	at := now()
 	for source := range c.plan.pacedCounts {
 		interval := c.intervalFor(source)
 		if interval == 0 {
@@ -44,14 +47,14 @@ func (c *commandSender) chargeRateForHeldUp(s *referenceSnapshot) {
 		}
 		for offset, ref := range s.openIn(source) {
 			if ref.Pace != nil && ref.Pace.Interval == interval && at.Sub(ref.Pace.From) > inFlight {
-				late[source.At(offset)] = struct{}{}
+				heldUp[source.At(offset)] = struct{}{}
 			}
 		}
 	}
 	for id := range c.heldUp {
-		if _, open := late[id]; !open {
+		if _, open := heldUp[id]; !open {
 			c.limiter.Reserve()
 		}
 	}
-	c.heldUp = late
+	c.heldUp = heldUp
 }

@@ -14,11 +14,11 @@ import (
 var alwaysStoredBytes = len(dlq.ErrorLine(strings.Repeat("x", 4096))) - utf8.UTFMax
 
 // pattern returns an error with # for each part that names a record or a moment, so
-// that errors which a person would call the same have the same pattern. In doubt it keeps a
-// part: one cause shown as two costs a click, but two shown as one are redriven together.
+// that errors which a person would call the same have the same pattern. When in doubt it keeps a part:
+// one cause shown as two costs a click, but two causes shown as one are redriven together.
 //
-// What a cut error ends with moves with the lengths of its varying parts. So each of those
-// is charged a round width, and the pattern ends where the charges reach the cut.
+// A long error is stored cut short, and the word at which it is cut depends on the lengths of its varying
+// parts. So each varying part is counted at a rounded width, and the pattern ends where the count reaches the cut.
 func pattern(text string) string {
 	cut := len(text) > alwaysStoredBytes
 	var out strings.Builder
@@ -91,13 +91,13 @@ func nextWord(text string, start int) (end int, varies bool) {
 	return end, varies && !isErrorCode(text[:start], text[start:end], text[end:])
 }
 
-// inWord leaves out the scripts in which IDs are not written. Some of them put no space around a number.
+// inWord leaves out the letters of scripts in which IDs are not written, since some of those scripts put no space around a number.
 func inWord(r rune) bool {
 	const firstHebrew = 0x590
 	return unicode.IsDigit(r) || r < firstHebrew && unicode.IsLetter(r)
 }
 
-// nextRune reads a character, or JSON's escape for one, whose digits are no number.
+// nextRune reads a character, or JSON's \u escape for one, so that the escape's digits are not taken for a number.
 func nextRune(text string) (r rune, width int) {
 	const escape = len(`\u0000`)
 	if len(text) >= escape && strings.HasPrefix(text, `\u`) {

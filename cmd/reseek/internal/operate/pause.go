@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/dlq"
 )
 
@@ -26,7 +27,7 @@ func pauseAction(paused bool) string {
 	return "resume"
 }
 
-// PlanPause says what SetPaused would start from.
+// PlanPause is a dry run of SetPaused.
 func (o *Operator) PlanPause(ctx context.Context, paused bool) (Pause, error) {
 	if err := o.openStore(ctx); err != nil {
 		return Pause{}, err
@@ -39,36 +40,36 @@ func (o *Operator) PlanPause(ctx context.Context, paused bool) (Pause, error) {
 	return p, err
 }
 
-// SetPaused stops or resumes sending on every instance, present or future, and waits that long for
-// those that run. A partition confirms a pause only once its last request has been answered.
+// SetPaused stops or resumes sending on every instance, present or future. It waits up to wait for the
+// running owners to confirm. A partition confirms a pause only once its last request has been answered.
 func (o *Operator) SetPaused(ctx context.Context, paused bool, wait time.Duration) (Pause, error) {
 	if err := o.openStore(ctx); err != nil {
 		return Pause{}, err
 	}
 	action := pauseAction(paused)
-	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	writing, cancel := writeContext(ctx)
 	defer cancel()
 	if err := o.store.SetPaused(writing, paused, o.by); err != nil {
 		return Pause{}, fmt.Errorf("%w; the %s may hold for some partitions only, so run it again", err, action)
 	}
 	o.log.Info("operator command", "action", action)
 
-	for deadline := time.Now().Add(wait); ; {
-		p, err := o.pauseProgress(ctx, paused)
+	var p Pause
+	deadline := time.Now().Add(wait)
+	err := poll.Until(ctx, pollInterval, func() (done bool, err error) {
+		p, err = o.pauseProgress(ctx, paused)
 		switch {
 		case err != nil:
-			return p, err
+			return false, err
 		case !p.Running, p.Applied == p.Partitions, wait == 0:
-			err = o.warnOfPausedDestinations(ctx, &p)
-			return p, err
+			return true, o.warnOfPausedDestinations(ctx, &p)
 		case time.Now().After(deadline):
-			return p, fmt.Errorf("%w for %d of %d partitions in %s; the %s is stored and will be applied, as reseek status will show",
+			return false, fmt.Errorf("%w for %d of %d partitions in %s; the %s is stored and will be applied, as reseek status will show",
 				ErrUnanswered, p.Partitions-p.Applied, p.Partitions, wait, action)
 		}
-		if err := nextPoll(ctx); err != nil {
-			return p, err
-		}
-	}
+		return false, nil
+	})
+	return p, err
 }
 
 func (o *Operator) pauseProgress(ctx context.Context, paused bool) (Pause, error) {
@@ -81,13 +82,15 @@ func (o *Operator) pauseProgress(ctx context.Context, paused bool) (Pause, error
 	if err != nil {
 		return p, err
 	}
-	if p.Running, err = o.isRunning(ctx); err != nil {
+	p.Running, err = o.isRunning(ctx)
+	if err != nil {
 		return p, err
 	}
 	for _, topic := range topics {
 		for number := range topic.Partitions {
 			state := commits[dlq.Partition{Topic: topic.Name, Number: number}].Condition.State
-			if p.Partitions++; p.Running && (state == dlq.Paused) == paused {
+			p.Partitions++
+			if p.Running && (state == dlq.Paused) == paused {
 				p.Applied++
 			}
 		}

@@ -16,7 +16,7 @@ type Plan struct {
 	ActionResult
 	o           *Operator
 	queued      int                   // commands that were waiting already
-	pacedCounts map[dlq.Partition]int // of the records that owners are to keep to the rate
+	pacedCounts map[dlq.Partition]int // how many records of each partition the owners must keep to the rate
 	run         func(context.Context, *commandSender) error
 }
 
@@ -26,7 +26,7 @@ type ActionResult struct {
 	Action    dlq.Action `json:"action"`
 	Count     int        `json:"count"`   // records to act on
 	Sample    []string   `json:"sample"`  // the IDs of the first few
-	Applied   int        `json:"applied"` // which for a retry, redrive or replay does not yet mean delivered
+	Applied   int        `json:"applied"` // by their owners; for a retry, redrive or replay that does not yet mean delivered
 	Waiting   int        `json:"waiting"` // stored in Kafka for an owner to apply
 	Unsent    int        `json:"unsent"`  // not reached, because of an error or an interruption
 	Running   bool       `json:"running"` // whether an instance is there to apply commands
@@ -35,7 +35,7 @@ type ActionResult struct {
 
 	// These are about records of a redrive that are in Count.
 	Warnings  Notes `json:"warnings,omitzero"`
-	Overtaken int   `json:"overtaken,omitzero"` // those that are known to be; see overtaken.go
+	Overtaken int   `json:"overtaken,omitzero"` // those whose key is known to have a newer record; see overtaken.go
 
 	Underway []Underway `json:"underway,omitzero"` // other bulk actions, when this one was counted
 
@@ -68,7 +68,7 @@ func (n *Notes) add(why string, id dlq.ID, count int64) {
 // ApplyOptions says how a plan is applied.
 type ApplyOptions struct {
 	Rate     float64             // commands a second while an instance runs; 0 is unlimited
-	Wait     time.Duration       // how long to wait for the owners' next answer; 0 leaves without the last ones
+	Wait     time.Duration       // how long to wait for the owners' next receipt; with 0, Apply does not wait for the last receipts
 	Progress func(done, all int) // may be nil
 }
 
@@ -81,15 +81,17 @@ func (o *Operator) newPlan(action dlq.Action) *Plan {
 
 func (p *Plan) include(id dlq.ID) {
 	const sampleSize = 10
-	if p.Count++; len(p.Sample) < sampleSize {
+	p.Count++
+	if len(p.Sample) < sampleSize {
 		p.Sample = append(p.Sample, id.String())
 	}
 }
 
-// checkOwners completes a plan that is carried out through commands.
+// checkOwners notes whether an instance is running to apply the plan's commands. If none is, it checks that they may all wait.
 func (p *Plan) checkOwners(ctx context.Context, s *referenceSnapshot) (err error) {
 	p.queued, p.Underway = s.commandCount, s.underway
-	if p.Running, err = p.o.isRunning(ctx); err != nil || p.Running || p.Count == 0 {
+	p.Running, err = p.o.isRunning(ctx)
+	if err != nil || p.Running || p.Count == 0 {
 		return err
 	}
 	return p.o.checkRoom(p.queued + p.Count)
@@ -112,23 +114,24 @@ func (p *Plan) firstID() string {
 	return p.Sample[0]
 }
 
-// Apply makes the change. With an error, the outcome still says how far it got.
-func (p *Plan) Apply(ctx context.Context, pace ApplyOptions) (ActionResult, error) {
+// Apply makes the change. With an error, the result still says how far it got.
+func (p *Plan) Apply(ctx context.Context, options ApplyOptions) (ActionResult, error) {
 	if p.IsEmpty() {
 		return p.ActionResult, nil
 	}
-	c := newCommandSender(ctx, p, pace)
+	c := newCommandSender(ctx, p, options)
 	defer c.close()
-	defer c.announceProgress(ctx)()
+	stopAnnouncing := c.announceProgress(ctx)
+	defer stopAnnouncing()
 	err := p.run(ctx, c)
 	if err == nil {
 		err = c.finish(ctx)
 	}
-	outcome, explainErr := c.finalResult(ctx)
-	attrs := []any{"action", string(p.Action), "first", p.firstID(), "applied", outcome.Applied, "waiting", outcome.Waiting}
+	result, resultErr := c.finalResult(ctx)
+	attrs := []any{"action", string(p.Action), "first", p.firstID(), "applied", result.Applied, "waiting", result.Waiting}
 	if len(p.Backlogs) > 0 {
 		attrs = append(attrs, "backlogs", len(p.Backlogs))
 	}
 	p.o.log.Info("operator command", attrs...)
-	return outcome, cmp.Or(err, explainErr)
+	return result, cmp.Or(err, resultErr)
 }

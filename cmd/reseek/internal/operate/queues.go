@@ -29,8 +29,8 @@ func queueOf(r *dlq.Reference, ordering config.Ordering) queueID {
 	return queueID{destination: r.Destination, key: r.KeyHash}
 }
 
-// placeInQueues sorts some references of one partition into the order of their queues, and
-// sets Head and Blocks. It passes once over the partition's others, and sorts none of them.
+// placeInQueues sorts some references of one partition into the order of their queues, and sets their
+// Head and Blocks. It passes once over the partition's other references, and does not sort those.
 func (s *referenceSnapshot) placeInQueues(refs []Reference, ordering config.Ordering) {
 	slices.SortFunc(refs, compareQueued)
 	type queue struct {
@@ -56,7 +56,7 @@ func (s *referenceSnapshot) placeInQueues(refs []Reference, ordering config.Orde
 			continue
 		}
 		other := Reference{Reference: ref, ID: source.At(offset)}
-		// It is counted for the member just ahead of it, and passed on to the earlier ones below.
+		// other is counted for the member just ahead of it. The last loop adds that count to the earlier members too.
 		ahead, _ := slices.BinarySearchFunc(q.members, other, func(m *Reference, other Reference) int { return compareQueued(*m, other) })
 		if ahead > 0 {
 			q.members[ahead-1].Blocks++
@@ -73,7 +73,7 @@ func (s *referenceSnapshot) placeInQueues(refs []Reference, ordering config.Orde
 	}
 }
 
-// waitingBehind returns the first few that wait behind r, in order.
+// waitingBehind returns the first few references that wait behind r, in order.
 func (s *referenceSnapshot) waitingBehind(r Reference, most int, ordering config.Ordering) []Reference {
 	if r.Blocks == 0 {
 		return nil

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/dlq"
 )
 
-// followReceipts passes on the receipts of source from now on. It must come before the commands that they answer.
+// followReceipts starts reading the receipts of source into c.receipts. Call it before storing the commands that they answer.
 func (c *commandSender) followReceipts(ctx context.Context, source dlq.Partition) error {
 	if c.followed[source] || !c.result.Running {
 		return nil
@@ -29,7 +30,7 @@ func (c *commandSender) followReceipts(ctx context.Context, source dlq.Partition
 	c.followers.Go(func() {
 		for c.followCtx.Err() == nil {
 			if journal.Follow(c.followCtx, pass) != nil {
-				_ = nextPoll(c.followCtx) // a lasting fault ends in await's time-out
+				_ = poll.Sleep(c.followCtx, pollInterval) // if the fault lasts, awaitReceipts times out
 			}
 		}
 	})
@@ -37,26 +38,30 @@ func (c *commandSender) followReceipts(ctx context.Context, source dlq.Partition
 }
 
 // awaitReceipts waits until at most limit commands lack a receipt, or the last instance has gone.
-func (c *commandSender) awaitReceipts(ctx context.Context, limit int, patience time.Duration) error {
-	if c.countArrivedReceipts(); ctx.Err() != nil {
+// It fails if no receipt comes for the length of timeout.
+func (c *commandSender) awaitReceipts(ctx context.Context, limit int, timeout time.Duration) error {
+	c.countArrivedReceipts()
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	silence, census := time.NewTimer(patience), time.NewTicker(time.Second)
+	silence := time.NewTimer(timeout)
 	defer silence.Stop()
-	defer census.Stop()
+	checkGroup := time.NewTicker(time.Second)
+	defer checkGroup.Stop()
 	for c.result.Running && len(c.outstanding)+len(c.onReceipt) > limit {
 		select {
 		case receipt := <-c.receipts:
-			if c.countReceipt(receipt) {
-				silence.Reset(patience)
+			ours := c.countReceipt(receipt)
+			if ours {
+				silence.Reset(timeout)
 			}
-		case <-census.C:
+		case <-checkGroup.C:
 			if running, err := c.o.isRunning(ctx); err == nil {
 				c.result.Running = running
 			}
 		case <-silence.C:
 			return fmt.Errorf("%w in %s; what is waiting stays in Kafka and will be applied, "+
-				"and reseek status says whether a partition is blocked or at the cap", ErrUnanswered, patience)
+				"and reseek status says whether a partition is blocked or at the cap", ErrUnanswered, timeout)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -70,7 +75,7 @@ func (c *commandSender) countArrivedReceipts() {
 	}
 }
 
-// countReceipt reports false for the receipt of someone else's command.
+// countReceipt counts a receipt in the result. It reports false for the receipt of someone else's command.
 func (c *commandSender) countReceipt(receipt dlq.Receipt) bool {
 	if answered := c.onReceipt[receipt.CommandID]; answered != nil {
 		delete(c.onReceipt, receipt.CommandID)

@@ -10,7 +10,7 @@ import (
 )
 
 // PlanRedrive plans to deliver the dead letters that f picks. Unless value is nil, f must pick one, and value replaces its own.
-// It warns of those that newer records have overtaken or, with skipOvertaken, leaves them out.
+// It warns of the dead letters that newer records have overtaken or, with skipOvertaken, leaves them out.
 func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skipOvertaken bool) (*Plan, error) {
 	if value != nil && o.settings.Storage.NoCopies {
 		return nil, errNoCopies
@@ -23,16 +23,17 @@ func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skip
 	for _, topic := range sources {
 		r.topics[topic.Name] = topic
 	}
-	box, err := o.readDeadLetters(ctx, f.IDs)
+	deadLetters, err := o.readDeadLetters(ctx, f.IDs)
 	if err != nil {
 		return nil, err
 	}
 	r.skipOvertaken = skipOvertaken
-	if r.overtakers, err = o.searchForOvertakers(ctx, box, &f, r.topics, skipOvertaken); err != nil {
+	r.overtakers, err = o.searchForOvertakers(ctx, deadLetters, &f, r.topics, skipOvertaken)
+	if err != nil {
 		return nil, err
 	}
 	plan := o.newPlan(dlq.Redrive)
-	letters, err := box.selectLetters(ctx, plan, f, value != nil, func(l DeadLetter) bool { return r.admitOrNote(plan, l) })
+	letters, err := deadLetters.selectLetters(ctx, plan, f, value != nil, func(l DeadLetter) bool { return r.admitOrNote(plan, l) })
 	r.overtakers = nil // which can be large, and is not needed while the redrive runs
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skip
 	plan.run = func(ctx context.Context, c *commandSender) error {
 		return letters.each(ctx, c, func(l DeadLetter, resolution dlq.Resolution) error { return r.send(ctx, c, l, resolution) })
 	}
-	return plan, plan.checkOwners(ctx, letters.box.references)
+	return plan, plan.checkOwners(ctx, letters.deadLetters.references)
 }
 
 type redrive struct {
@@ -56,7 +57,7 @@ type redrive struct {
 	skipOvertaken bool
 }
 
-// admitOrNote reports whether l is to be redriven, and notes in plan why not, or what speaks against it.
+// admitOrNote reports whether l is to be redriven. It adds to plan the reason for leaving l out, or a warning about l.
 func (r *redrive) admitOrNote(plan *Plan, l DeadLetter) bool {
 	switch why, warning := r.whyRefused(l), r.overtakers.warning(l); {
 	case why != "":
@@ -86,7 +87,8 @@ func (r *redrive) whyRefused(l DeadLetter) string {
 
 func (r *redrive) send(ctx context.Context, c *commandSender, l DeadLetter, resolution dlq.Resolution) error {
 	copied := r.value != nil || l.Record != nil && !r.o.settings.Storage.NoCopies
-	// Without a copy the owner reads the source, and with a new value only the source may still have the key.
+	// The source is needed in two cases. Without a copy, the owner will read the record there.
+	// And if the dead letter has no payload, only the source has the key and headers for a new value.
 	if !copied || l.Record == nil && l.Reference.Reason != dlq.Lost {
 		source, err := r.o.seekIn(ctx, l.ID.Partition, r.topics[l.ID.Partition.Topic].ID, l.Reference.Want(l.ID.Offset))
 		switch {
@@ -143,7 +145,7 @@ func (r *redrive) destinationOf(ctx context.Context, l DeadLetter) (string, erro
 	return cmp.Or(stored, name), nil
 }
 
-// cloneRecord copies r out of the batch that it was read from, which it would otherwise keep alive.
+// cloneRecord copies r out of the batch that it was read from, which r would otherwise keep in memory.
 func cloneRecord(r *dlq.Record) *dlq.Record {
 	clone := *r
 	clone.Key, clone.Value, clone.Headers = bytes.Clone(r.Key), bytes.Clone(r.Value), nil

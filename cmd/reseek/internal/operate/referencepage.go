@@ -10,18 +10,19 @@ import (
 	"reseek/dlq"
 )
 
-// ReferencePage is a stretch of the open references, in the order of their IDs.
+// ReferencePage is one page of the open references, in the order of their IDs.
 type ReferencePage struct {
 	References []Reference
 	Next       string    // the cursor of what follows; empty at the end
-	Backlogs   []Backlog // all that may hold a record which the filter picks, with destinations' last
+	Backlogs   []Backlog // all that may hold a record which the filter picks; those of whole destinations come last
 }
 
 // PageOfReferences returns up to limit references that f picks, from a cursor on.
 func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string, limit int) (page ReferencePage, err error) {
 	var from dlq.ID
 	if cursor != "" {
-		if from, err = dlq.ParseID(cursor); err != nil {
+		from, err = dlq.ParseID(cursor)
+		if err != nil {
 			return page, ErrBadCursor
 		}
 	}
@@ -42,30 +43,33 @@ func (o *Operator) PageOfReferences(ctx context.Context, f Filter, cursor string
 		if source == from.Partition {
 			low = from.Offset
 		}
-		// Nearly all are ruled out by their offsets alone, without a look at them.
+		// Nearly all references are ruled out by their offsets alone, which is cheaper than the filter.
 		for offset, ref := range s.candidatesByOffset(source, &f) {
 			if offset < low || offset > high {
 				continue
 			}
 			if r := s.reference(source, offset, ref); f.picksReference(r) {
-				if first.add(r); len(first.items) > room {
+				first.add(r)
+				if len(first.items) > room {
 					high = first.items[room].ID.Offset
 				}
 			}
 		}
 		if len(first.items) > room {
-			page.Next, first.items = first.items[room].ID.String(), first.items[:room]
+			page.Next = first.items[room].ID.String()
+			first.items = first.items[:room]
 		}
 		s.placeInQueues(first.items, o.settings.Ordering)
 		slices.SortFunc(first.items, byOffset)
-		if page.References = append(page.References, first.items...); page.Next != "" {
+		page.References = append(page.References, first.items...)
+		if page.Next != "" {
 			break
 		}
 	}
 	return page, nil
 }
 
-// Keys returns the start of the keys of refs' records, as far as they are quickly found. A reference has only a hash.
+// Keys returns the start of each record's key, for the records that can be read within a second. A reference has only the key's hash.
 func (o *Operator) Keys(ctx context.Context, refs []Reference) map[dlq.ID][]byte {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
@@ -87,9 +91,9 @@ func (o *Operator) Keys(ctx context.Context, refs []Reference) map[dlq.ID][]byte
 	return keys
 }
 
-// smallestItems keeps the least of the items that it is given, in order.
+// smallestItems keeps, in order, the smallest of the items that it is given, up to its limit.
 type smallestItems[T any] struct {
-	limit    int
+	limit   int
 	compare func(a, b T) int
 	items   []T
 }

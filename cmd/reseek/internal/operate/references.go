@@ -17,7 +17,7 @@ type Reference struct {
 	ID      dlq.ID
 	Head    int64 // the offset of the first in its queue, which may be its own
 	Blocks  int   // how many wait behind it
-	Problem error // what is wrong with an unreadable one
+	Problem error // why an unreadable reference cannot be read
 }
 
 // Behind returns the record that holds this one up, if one does.
@@ -70,8 +70,10 @@ func (o *Operator) EachReference(ctx context.Context, f Filter, visit func(Refer
 		p.Total += int64(len(ledger.Open))
 	}
 	for r := range s.allCandidates(&f) {
-		if p.Done++; p.Done%reportEvery == 0 {
-			if o.reportProgress(p); ctx.Err() != nil {
+		p.Done++
+		if p.Done%reportEvery == 0 {
+			o.reportProgress(p)
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -120,7 +122,7 @@ func (s *referenceSnapshot) candidates(source dlq.Partition, f *Filter) iter.Seq
 	}
 }
 
-// candidatesByOffset is candidates by offset.
+// candidatesByOffset is candidates as a map, which the caller must not change.
 func (s *referenceSnapshot) candidatesByOffset(source dlq.Partition, f *Filter) map[int64]*dlq.Reference {
 	switch {
 	case !f.picksPartition(source):
@@ -145,32 +147,34 @@ func (s *referenceSnapshot) reference(source dlq.Partition, offset int64, ref *d
 	return r
 }
 
-// PlanReferences plans to retry, hold or discard the references that f picks. A discard also takes the backlogs that f picks whole.
+// PlanReferences plans to retry, hold or discard the references that f picks. A discard also takes the backlogs of which f picks every record.
 func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filter) (*Plan, error) {
 	s, err := o.readReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan, met := o.newPlan(action), map[dlq.ID]bool{}
-	refs := slices.DeleteFunc(s.pickReferences(&f, o.settings.Ordering), func(r Reference) bool {
+	plan := o.newPlan(action)
+	found := map[dlq.ID]bool{} // of the IDs that f names
+	var refs []Reference
+	for _, r := range s.pickReferences(&f, o.settings.Ordering) {
 		if f.IDs[r.ID] {
-			met[r.ID] = true
+			found[r.ID] = true
 		}
-		if r.State == dlq.Unreadable && action != dlq.Discard {
+		change := f.describeChange(r.ID, new(s.afterWaitingEdits(r.ID, *r.Reference)))
+		switch {
+		case r.State == dlq.Unreadable && action != dlq.Discard:
 			plan.Refused.add(whyUnreadable, r.ID, 1)
-			return true
+		case change != "":
+			plan.Refused.add(change, r.ID, 1)
+		default:
+			plan.include(r.ID)
+			refs = append(refs, r)
 		}
-		if why := f.describeChange(r.ID, new(s.afterWaitingEdits(r.ID, *r.Reference))); why != "" {
-			plan.Refused.add(why, r.ID, 1)
-			return true
-		}
-		plan.include(r.ID)
-		return false
-	})
-	for _, id := range f.missingIDs(met) {
+	}
+	for _, id := range f.missingIDs(found) {
 		plan.Refused.add(f.whyGone(id), id, 1)
 	}
-	if err := plan.planBacklogs(ctx, s, &f, met); err != nil {
+	if err := plan.planBacklogs(ctx, s, &f, found); err != nil {
 		return nil, err
 	}
 	plan.run = func(ctx context.Context, c *commandSender) error {
@@ -190,9 +194,9 @@ func (o *Operator) PlanReferences(ctx context.Context, action dlq.Action, f Filt
 	return plan, plan.checkOwners(ctx, s)
 }
 
-// sendCommands gives the plan's command for each of refs, which are in the order of their queues.
+// sendCommands sends the plan's command for each of refs, which are in the order of their queues.
 func (c *commandSender) sendCommands(ctx context.Context, s *referenceSnapshot, refs []Reference) error {
-	// Freeing the head of a queue sends those behind it, so their commands must get there first.
+	// Once the head of a queue is finished, the records behind it are sent. So their commands must reach the owner first.
 	inOrder := slices.Backward(refs)
 	if c.plan.Action == dlq.Hold {
 		inOrder = slices.All(refs)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"reseek/cmd/reseek/internal/poll"
 	"reseek/dlq"
 )
 
@@ -24,7 +25,7 @@ func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*P
 	if err := o.openStore(ctx); err != nil {
 		return nil, err
 	}
-	plan, named := o.newPlan(dlq.Replay), len(ranges) > 0
+	plan := o.newPlan(dlq.Replay)
 	positions, err := o.Offsets(ctx)
 	if err != nil {
 		return nil, err
@@ -62,11 +63,16 @@ func (o *Operator) PlanReplay(ctx context.Context, ranges []Range, f Filter) (*P
 			return nil
 		})
 	}
-	if err := each(ctx, &plan.Skipped, func(r *dlq.Record) error { plan.include(r.ID); return nil }); err != nil {
+	err = each(ctx, &plan.Skipped, func(r *dlq.Record) error {
+		plan.include(r.ID)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	if named && plan.Count == 0 { // asking for records by ID and getting none is a failure
-		if plan.Refused, plan.Skipped = plan.Skipped, nil; len(plan.Refused) == 0 {
+	if len(ranges) > 0 && plan.Count == 0 { // asking for records by ID and getting none is a failure
+		plan.Refused, plan.Skipped = plan.Skipped, nil
+		if len(plan.Refused) == 0 {
 			plan.Refused.add("no committed record there matches", ranges[0].ID, 1)
 		}
 	}
@@ -92,11 +98,12 @@ func (o *Operator) replaySpans(ctx context.Context, plan *Plan, positions []Offs
 		if !f.picksPartition(p.Partition) {
 			continue
 		}
-		// Timestamps need not rise with offsets, so the first is where to begin and none says where to end.
+		// Timestamps need not rise with offsets, so Since tells where to begin, but Until cannot tell where to stop.
 		first := p.Start
 		if !f.Since.IsZero() {
 			var err error
-			if first, err = o.cluster.OffsetAt(ctx, p.Partition, f.Since); err != nil {
+			first, err = o.cluster.OffsetAt(ctx, p.Partition, f.Since)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -129,32 +136,32 @@ func mergeRanges(ranges []Range, p dlq.Partition) (out []Range) {
 	return out
 }
 
-// cutAtCommits ends each span where the connector has yet to read, as it will deliver those records anyway.
+// cutAtCommits ends each span at the connector's commit, since the connector will deliver the later records anyway.
+// If an instance is running, it first gives the commits commitLag to pass the spans.
 func (o *Operator) cutAtCommits(ctx context.Context, plan *Plan, spans []dlq.Span) error {
 	running, err := o.isRunning(ctx)
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(commitLag); ; {
-		commits, err := o.commits(ctx, o.settings.Group)
-		if err != nil {
-			return err
-		}
-		passed := func(span dlq.Span) int64 {
-			return max(span.From.Offset, min(span.End, committedIn(commits[span.From.Partition], span.From.TopicID)))
-		}
-		if !running || time.Now().After(deadline) || !slices.ContainsFunc(spans, func(span dlq.Span) bool { return passed(span) < span.End }) {
-			for i, span := range spans {
-				spans[i].End = passed(span)
-				plan.Skipped.add("at or above the commit, so the connector has yet to finish with it",
-					span.From.Partition.At(spans[i].End), span.End-spans[i].End)
-			}
-			return nil
-		}
-		if err := nextPoll(ctx); err != nil {
-			return err
-		}
+	var commits map[dlq.Partition]dlq.Commit
+	committedEnd := func(span dlq.Span) int64 {
+		return max(span.From.Offset, min(span.End, committedIn(commits[span.From.Partition], span.From.TopicID)))
 	}
+	deadline := time.Now().Add(commitLag)
+	err = poll.Until(ctx, pollInterval, func() (done bool, err error) {
+		commits, err = o.commits(ctx, o.settings.Group)
+		trailing := slices.ContainsFunc(spans, func(span dlq.Span) bool { return committedEnd(span) < span.End })
+		return !trailing || !running || time.Now().After(deadline), err
+	})
+	if err != nil {
+		return err
+	}
+	for i, span := range spans {
+		spans[i].End = committedEnd(span)
+		plan.Skipped.add("at or above the commit, so the connector has yet to finish with it",
+			span.From.Partition.At(spans[i].End), span.End-spans[i].End)
+	}
+	return nil
 }
 
 func (o *Operator) scanSources(ctx context.Context, spans []dlq.Span, visit func(*dlq.Record) error) (visitErr error) {

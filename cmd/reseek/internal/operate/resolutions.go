@@ -15,10 +15,10 @@ type resolutions struct {
 
 // resolution is a [dlq.Resolution] in few bytes, since there can be millions.
 type resolution struct {
-	through int64 // the offset of the last dead letter that it covers
-	token   int64
-	at      dlq.Time
-	decision  unique.Handle[decision]
+	through  int64 // the offset of the last dead letter that it covers
+	token    int64
+	at       dlq.Time
+	decision unique.Handle[decision]
 }
 
 // decision is what an operator did about a dead letter.
@@ -26,7 +26,7 @@ type decision struct {
 	action dlq.Action
 	by     string
 	edited bool
-	final  bool // no redrive that still waits for an owner can have come first
+	final  bool // it holds even against a redrive that still waits for an owner, which cannot have come first
 }
 
 func decisionOf(r *dlq.Resolution) decision {
@@ -37,7 +37,7 @@ func decisionOf(r *dlq.Resolution) decision {
 func (m *resolutions) update(r dlq.Resolution, deadLetters dlq.TopicID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r.TopicID != deadLetters { // it is removed, or cannot be about any dead letter here
+	if r.TopicID != deadLetters { // r is a tombstone, or is about an earlier dead-letter topic
 		m.all.remove(r.Letter)
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"reseek/dlq"
 )
 
-// StaleConfigLifetime is how long an instance's word about its config counts, since it may have been killed.
+// StaleConfigLifetime is how long an instance's report of a stale config is believed. It has to be renewed, since the instance may have been killed.
 const StaleConfigLifetime = 90 * time.Second
 
 // StaleConfig is an instance that does not run what its config files say.
@@ -19,7 +19,7 @@ type StaleConfig struct {
 	NeedsRestart string   `json:"needs_restart,omitzero"`
 }
 
-// staleConfigs has the latest word of each such instance.
+// staleConfigs has the latest report of each instance whose config is stale.
 type staleConfigs map[string]dlq.StaleConfig
 
 func (all staleConfigs) update(latest dlq.StaleConfig) {
@@ -28,11 +28,11 @@ func (all staleConfigs) update(latest dlq.StaleConfig) {
 	maps.DeleteFunc(all, func(_ string, s dlq.StaleConfig) bool { return s.Ended || at.Sub(s.At) > StaleConfigLifetime })
 }
 
-func (all staleConfigs) current(at dlq.Time) (standing []StaleConfig) {
+func (all staleConfigs) current(at dlq.Time) (current []StaleConfig) {
 	for _, by := range slices.Sorted(maps.Keys(all)) {
 		if s := all[by]; at.Sub(s.At).Abs() <= StaleConfigLifetime {
-			standing = append(standing, StaleConfig{Instance: by, Error: s.Error, Since: s.Since, NeedsRestart: s.NeedsRestart})
+			current = append(current, StaleConfig{Instance: by, Error: s.Error, Since: s.Since, NeedsRestart: s.NeedsRestart})
 		}
 	}
-	return standing
+	return current
 }

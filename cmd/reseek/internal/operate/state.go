@@ -11,7 +11,7 @@ import (
 	"reseek/dlq"
 )
 
-// recentDelivery is how long one instance's delivery keeps a connector from counting as failing while another instance is.
+// recentDelivery is how long a delivery by one instance keeps the connector from counting as failing, though another instance fails.
 const recentDelivery = time.Minute
 
 // stateInputs is what a connector's state follows from.
@@ -27,89 +27,89 @@ type stateInputs struct {
 }
 
 // hasOwner reports whether an instance can be reading a partition.
-func (e *stateInputs) hasOwner(source dlq.Partition) bool {
-	return e.running && slices.ContainsFunc(e.offsets, func(p Offset) bool { return p.Partition == source })
+func (in *stateInputs) hasOwner(source dlq.Partition) bool {
+	return in.running && slices.ContainsFunc(in.offsets, func(p Offset) bool { return p.Partition == source })
 }
 
-// state returns the state that most needs an operator.
-func (e *stateInputs) state() (state State, reason string, since dlq.Time) {
+// state returns the connector's state. Where several apply, it returns the one that most needs an operator.
+func (in *stateInputs) state() (state State, reason string, since dlq.Time) {
 	switch {
-	case slices.ContainsFunc(e.offsets, func(p Offset) bool { return p.referencesLost(e.referenceTopic) }):
+	case slices.ContainsFunc(in.offsets, func(p Offset) bool { return p.referencesLost(in.referenceTopic) }):
 		return Failed, "the reference topic was deleted or renamed, and the records it referred to may be undelivered; " +
 			"restore storage.reference_topic, or read them again with reseek offsets set", 0
-	case errors.Is(e.storeErr, ErrNeverRan):
+	case errors.Is(in.storeErr, ErrNeverRan):
 		return NotStarted, "it has not run yet", 0
-	case e.storeErr != nil:
-		return Failed, oneLine(e.storeErr), 0
-	case e.failure != nil && !e.running:
-		return Failed, e.failure.Error, e.failure.At
-	case e.pause != nil:
-		return Paused, "by " + cmp.Or(e.pause.By, "an operator"), e.pause.At
-	case len(e.offsets) == 0: // an instance that is waiting for one has not joined the group
-		return Blocked, "no source topic exists; create " + strings.Join(e.topics, ", ") + ", or correct the topics setting", 0
-	case !e.running: // so the conditions in the commits are old
+	case in.storeErr != nil:
+		return Failed, oneLine(in.storeErr), 0
+	case in.failure != nil && !in.running:
+		return Failed, in.failure.Error, in.failure.At
+	case in.pause != nil:
+		return Paused, "by " + cmp.Or(in.pause.By, "an operator"), in.pause.At
+	case len(in.offsets) == 0: // before the next case, since an instance that waits for a source topic has not joined the group
+		return Blocked, "no source topic exists; create " + strings.Join(in.topics, ", ") + ", or correct the topics setting", 0
+	case !in.running: // so the conditions in the commits are old
 		return Stopped, "no instance is running", 0
 	}
-	if silent := e.partitions(e.isSilent); len(silent) > 0 {
+	if silent := in.partitions(in.isSilent); len(silent) > 0 {
 		for _, p := range silent {
 			since = earlier(since, p.commit.Reported)
 		}
-		return Blocked, e.describe(silent, "no owner has reported, so nothing is known to be delivered; "+
+		return Blocked, in.describe(silent, "no owner has reported, so nothing is known to be delivered; "+
 			"an instance has died, is frozen or cannot reach Kafka, or its clock is behind this one"), since
 	}
 	for _, state := range []State{Blocked, TargetDown, AtCap} {
-		if affected := e.partitionsIn(state); len(affected) > 0 {
-			return state, e.describe(affected, affected[0].commit.Condition.Cause), firstSince(affected)
+		if affected := in.partitionsIn(state); len(affected) > 0 {
+			return state, in.describe(affected, affected[0].commit.Condition.Cause), firstSince(affected)
 		}
 	}
-	return e.stateWhileSending()
+	return in.stateWhileSending()
 }
 
-// stateWhileSending is for a connector whose partitions are all being sent.
-func (e *stateInputs) stateWhileSending() (state State, reason string, since dlq.Time) {
+// stateWhileSending is for a connector that has no blocked or stopped partition.
+func (in *stateInputs) stateWhileSending() (state State, reason string, since dlq.Time) {
 	state = Running
 	var reasons []string
-	if failing := e.partitionsIn(Failing); len(failing) > 0 {
+	if failing := in.partitionsIn(Failing); len(failing) > 0 {
 		cause := cmp.Or(failing[0].commit.Condition.Cause, "no cause was given")
-		reasons = append(reasons, e.describe(failing, "records fail and none is delivered: "+cause))
-		began, delivered := firstSince(failing), e.lastDelivery()
-		if delivered <= began || e.readAt.Sub(delivered) > recentDelivery {
+		reasons = append(reasons, in.describe(failing, "records fail and none is delivered: "+cause))
+		began, delivered := firstSince(failing), in.lastDelivery()
+		if delivered <= began || in.readAt.Sub(delivered) > recentDelivery {
 			state, since = Failing, max(began, delivered)
 		}
 	}
-	reasons = append(reasons, e.undelivered...)
-	if slowed := runningReason(e.offsets); slowed != "" {
+	reasons = append(reasons, in.undelivered...)
+	if slowed := runningReason(in.offsets); slowed != "" {
 		reasons = append(reasons, slowed)
 	}
 	return state, strings.Join(reasons, "; "), since
 }
 
-func (e *stateInputs) isSilent(p *Offset) bool { return p.commit.Outdated(e.readAt) }
+func (in *stateInputs) isSilent(p *Offset) bool { return p.commit.Outdated(in.readAt) }
 
-func (e *stateInputs) partitions(pick func(*Offset) bool) (picked []*Offset) {
-	for i := range e.offsets {
-		if pick(&e.offsets[i]) {
-			picked = append(picked, &e.offsets[i])
+func (in *stateInputs) partitions(pick func(*Offset) bool) (picked []*Offset) {
+	for i := range in.offsets {
+		if pick(&in.offsets[i]) {
+			picked = append(picked, &in.offsets[i])
 		}
 	}
 	return picked
 }
 
-func (e *stateInputs) partitionsIn(state State) []*Offset {
-	return e.partitions(func(p *Offset) bool { return State(p.commit.Condition.State) == state })
+func (in *stateInputs) partitionsIn(state State) []*Offset {
+	return in.partitions(func(p *Offset) bool { return State(p.commit.Condition.State) == state })
 }
 
 // describe says which partitions a cause is about, unless that is all of them.
-func (e *stateInputs) describe(affected []*Offset, cause string) string {
-	if len(affected) == len(e.offsets) {
+func (in *stateInputs) describe(affected []*Offset, cause string) string {
+	if len(affected) == len(in.offsets) {
 		return cause
 	}
-	return fmt.Sprintf("%d of %d partitions, such as %s: %s", len(affected), len(e.offsets), affected[0].Partition, cause)
+	return fmt.Sprintf("%d of %d partitions, such as %s: %s", len(affected), len(in.offsets), affected[0].Partition, cause)
 }
 
-func (e *stateInputs) lastDelivery() (last dlq.Time) {
-	for i := range e.offsets {
-		last = max(last, e.offsets[i].commit.Delivered)
+func (in *stateInputs) lastDelivery() (last dlq.Time) {
+	for i := range in.offsets {
+		last = max(last, in.offsets[i].commit.Delivered)
 	}
 	return last
 }

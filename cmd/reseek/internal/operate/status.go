@@ -43,7 +43,7 @@ type Status struct {
 	// StaleConfigs names the instances that do not run what their config files say.
 	StaleConfigs []StaleConfig `json:"stale_configs,omitzero"`
 
-	// The rest is nil if the connector's own topics cannot be read.
+	// Failures is nil if the connector's own topics cannot be read.
 	*Failures
 }
 
@@ -97,69 +97,73 @@ func (o *Operator) status(ctx context.Context, withLetters bool) (Status, error)
 	if err != nil {
 		return status, err
 	}
-	if status.Instances, err = o.members(ctx, o.settings.Group); err != nil {
+	status.Instances, err = o.members(ctx, o.settings.Group)
+	if err != nil {
 		return status, err
 	}
 	for _, p := range offsets {
 		status.Partitions++
 		status.Lag += p.Lag
 	}
-	e := stateInputs{offsets: offsets, running: len(status.Instances) > 0, topics: o.settings.Topics, readAt: readAt}
-	status.LastDelivery = e.lastDelivery()
-	if e.referenceTopic, err = o.topicID(ctx, o.settings.Storage.ReferenceTopic); err != nil {
+	in := stateInputs{offsets: offsets, running: len(status.Instances) > 0, topics: o.settings.Topics, readAt: readAt}
+	status.LastDelivery = in.lastDelivery()
+	in.referenceTopic, err = o.topicID(ctx, o.settings.Storage.ReferenceTopic)
+	if err != nil {
 		return status, err
 	}
 
 	s := &referenceSnapshot{}
-	box, err := o.readDeadLetters(ctx, nil)
+	deadLetters, err := o.readDeadLetters(ctx, nil)
 	switch {
 	case errors.Is(err, ErrNeverRan), errors.As(err, new(dlq.NeedsOperator)):
-		e.storeErr = err
+		in.storeErr = err
 	case err != nil:
 		return status, err
 	default:
-		s = box.references
-		e.pause, e.failure = s.pause, s.failure
+		s = deadLetters.references
+		in.pause, in.failure = s.pause, s.failure
 		status.StaleConfigs = s.staleConfigs
 		if !withLetters {
-			box.spans = nil
+			deadLetters.spans = nil
 		}
-		if status.Failures, err = summarizeFailures(ctx, box); err != nil {
+		status.Failures, err = summarizeFailures(ctx, deadLetters)
+		if err != nil {
 			return status, err
 		}
 		if o.HasDestinations() {
-			status.Destinations = summarizeDestinations(s, s.mergeReports(e.hasOwner))
+			status.Destinations = summarizeDestinations(s, s.mergeReports(in.hasOwner))
 		}
-		e.undelivered = status.reasons()
+		in.undelivered = status.reasons()
 	}
-	status.State, status.Reason, status.Since = e.state()
-	if e.failure != nil && status.State != Failed {
-		status.Warning = fmt.Sprintf("instance %s failed: %s", e.failure.By, e.failure.Error)
+	status.State, status.Reason, status.Since = in.state()
+	if in.failure != nil && status.State != Failed {
+		status.Warning = fmt.Sprintf("instance %s failed: %s", in.failure.By, in.failure.Error)
 	}
 	status.Warning = cmp.Or(s.describeUnreadableBacklog(), status.Warning)
-	if status.Expires, err = o.firstExpiry(ctx, offsets, s); err != nil {
+	status.Expires, err = o.firstExpiry(ctx, offsets, s)
+	if err != nil {
 		status.Warning = cmp.Or(status.Warning, "retention unknown: "+err.Error())
 	}
 	return status, ctx.Err()
 }
 
-func summarizeFailures(ctx context.Context, box *deadLetterSnapshot) (*Failures, error) {
+func summarizeFailures(ctx context.Context, deadLetters *deadLetterSnapshot) (*Failures, error) {
 	const commonest = 5
-	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: box.references.commandCount}
-	f.Underway = box.references.underway
+	f := &Failures{References: map[dlq.State]int{dlq.Retrying: 0, dlq.Waiting: 0, dlq.Held: 0}, Commands: deadLetters.references.commandCount}
+	f.Underway = deadLetters.references.underway
 	var causes Causes
-	for _, b := range box.references.pickBacklogs(&Filter{}) {
+	for _, b := range deadLetters.references.pickBacklogs(&Filter{}) {
 		f.Backlogs++
 		f.OldestBacklog = earlier(f.OldestBacklog, b.Opened)
 	}
-	for r := range box.references.allCandidates(&Filter{}) {
+	for r := range deadLetters.references.allCandidates(&Filter{}) {
 		f.References[r.State]++
 		f.Oldest = earlier(f.Oldest, r.Since())
 		if r.Status != 0 || r.Error != "" {
 			causes.AddReference(r)
 		}
 	}
-	err := box.scan(ctx, &Filter{}, func(l DeadLetter) error {
+	err := deadLetters.scan(ctx, &Filter{}, func(l DeadLetter) error {
 		if !l.Resolved() {
 			f.DeadLetters++
 			causes.AddDeadLetter(l)
@@ -171,5 +175,5 @@ func summarizeFailures(ctx context.Context, box *deadLetterSnapshot) (*Failures,
 	return f, err
 }
 
-// earlier takes zero for no time.
+// earlier returns the earlier of two times. Zero means no time, and loses to any other.
 func earlier(a, b dlq.Time) dlq.Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }

@@ -13,7 +13,7 @@ import (
 const (
 	announceAfter = time.Second // a shorter action is over before anyone could be told
 	announceEvery = 3 * time.Second
-	// announcementLifetime is when an action that is no longer announced counts as ended, since its sender may have been killed.
+	// announcementLifetime is how long after its last announcement an action counts as ended, since its sender may have been killed.
 	announcementLifetime = 15 * time.Second
 )
 
@@ -24,7 +24,7 @@ type Underway struct {
 	Progress
 }
 
-// activities has the latest word of each bulk action that has not ended, by token.
+// activities has the latest announcement of each bulk action that has not ended, by token.
 type activities map[int64]dlq.Activity
 
 func (as activities) update(a dlq.Activity) {
@@ -35,7 +35,7 @@ func (as activities) update(a dlq.Activity) {
 
 func (as activities) underway(at dlq.Time) (all []Underway) {
 	for _, token := range slices.Sorted(maps.Keys(as)) {
-		// Also in the future, or a sender whose clock is far ahead would be shown long after its death.
+		// An announcement from the future is ignored too, or a sender whose clock is far ahead would be shown long after it had died.
 		if a := as[token]; at.Sub(a.At).Abs() <= announcementLifetime {
 			all = append(all, Underway{Action: a.Action, By: a.By, Progress: Progress{Done: a.Done, Total: a.Count}})
 		}
@@ -44,7 +44,7 @@ func (as activities) underway(at dlq.Time) (all []Underway) {
 	return all
 }
 
-// announceProgress keeps other operators told of the plan's progress, until the function that it returns is called.
+// announceProgress writes the plan's progress to Kafka for other operators to see, until end is called.
 func (c *commandSender) announceProgress(ctx context.Context) (end func()) {
 	if c.plan.Count < 2 {
 		return func() {}
@@ -53,8 +53,9 @@ func (c *commandSender) announceProgress(ctx context.Context) (end func()) {
 	post := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceEvery)
 		defer cancel()
-		activity.At, activity.Done = now(), c.announcedDone.Load()
-		_ = c.o.store.PostActivity(ctx, activity) // the action's own writes meet the same fault, and report it
+		activity.At = now()
+		activity.Done = c.announcedDone.Load()
+		_ = c.o.store.PostActivity(ctx, activity) // if this fails, so do the action's own writes, which report it
 	}
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {

@@ -7,23 +7,23 @@ import (
 	"reseek/dlq"
 )
 
-// CountUnresolved returns how many dead letters are. Unlike [Operator.Status], it keeps
+// CountUnresolved returns how many dead letters are unresolved. Unlike [Operator.Status], it keeps
 // no references in memory, and reads nothing if the dead-letter topic is empty.
 func (o *Operator) CountUnresolved(ctx context.Context) (count int, err error) {
 	if err := o.openStore(ctx); err != nil {
 		return 0, err
 	}
-	box := &deadLetterSnapshot{o: o}
-	box.spans, err = o.letterSpans(ctx, nil)
-	if err != nil || !slices.ContainsFunc(box.spans, func(s dlq.Span) bool { return s.End > s.From.Offset }) {
+	deadLetters := &deadLetterSnapshot{o: o}
+	deadLetters.spans, err = o.letterSpans(ctx, nil)
+	if err != nil || !slices.ContainsFunc(deadLetters.spans, func(s dlq.Span) bool { return s.End > s.From.Offset }) {
 		return 0, err
 	}
 	resolved, err := o.readResolutions(ctx)
 	if err != nil {
 		return 0, err
 	}
-	box.references = &referenceSnapshot{resolutions: resolved}
-	err = box.scan(ctx, &Filter{}, func(l DeadLetter) error {
+	deadLetters.references = &referenceSnapshot{resolutions: resolved}
+	err = deadLetters.scan(ctx, &Filter{}, func(l DeadLetter) error {
 		if !l.Resolved() {
 			count++
 		}

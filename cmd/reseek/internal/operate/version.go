@@ -8,8 +8,8 @@ import (
 	"reseek/dlq"
 )
 
-// Version names a record as somebody saw it. Further attempts do not change it; an edit,
-// a redrive, a replay, a hold and the end of a hold do, since a decision may rest on those.
+// Version identifies a record as somebody saw it. Further attempts do not change the version. An edit,
+// a redrive, a replay, a hold and the end of a hold do, since they could change an operator's decision.
 type Version string
 
 const heldSuffix = "-held"
@@ -30,7 +30,7 @@ func (l DeadLetter) Version() Version { return versionOf(&l.Reference) }
 
 const whyChanged = "edited, redriven or replayed meanwhile; look at it again"
 
-// describeChange says how a record differs from each version of it that the filter has seen, or nothing.
+// describeChange says how a record differs from the versions in f.Seen, or returns "" if it is one of them.
 func (f *Filter) describeChange(id dlq.ID, ref *dlq.Reference) string {
 	seen := f.Seen[id]
 	if len(seen) == 0 {

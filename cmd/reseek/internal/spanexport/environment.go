@@ -24,7 +24,8 @@ type environment func(name string) string
 func (env environment) otlp(setting string) (name, value string) {
 	for _, prefix := range [...]string{"OTEL_EXPORTER_OTLP_TRACES_", "OTEL_EXPORTER_OTLP_"} {
 		name = prefix + setting
-		if value = strings.TrimSpace(env(name)); value != "" {
+		value = strings.TrimSpace(env(name))
+		if value != "" {
 			break
 		}
 	}
@@ -35,7 +36,7 @@ func (env environment) list(name string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.ToLower(env(name)), ",", " "))
 }
 
-// collector differs from the specification in one way: it is off unless an exporter or an endpoint is named.
+// collector differs from OpenTelemetry's specification in one way: tracing is off unless an exporter or an endpoint is named.
 func (env environment) collector() (collector, error) {
 	exporters := env.list("OTEL_TRACES_EXPORTER")
 	endpointName, endpoint := env.otlp("ENDPOINT")
@@ -77,7 +78,7 @@ func secretsInHeaders(headers string) (secrets []string) {
 	return secrets
 }
 
-// secretsIn leaves out words such as "Bearer" and "traces".
+// secretsIn returns the words that are long enough to be secrets, and so leaves out words such as "Bearer" and "traces".
 func secretsIn(words []string) []string {
 	const minSecret = 8
 	return slices.DeleteFunc(words, func(word string) bool { return len(word) < minSecret })

@@ -12,13 +12,13 @@ import (
 
 const maxErrorText = 300
 
-// reporter logs tracing's troubles, each kind at most once a minute.
+// reporter logs tracing's errors, each kind at most once a minute.
 type reporter struct {
 	log      *slog.Logger
 	redactor *strings.Replacer
 
 	sdkErrors, exportErrors rate.Sometimes
-	failureLogged           bool // and no export has succeeded since. The batcher makes one at a time.
+	failureLogged           bool // and no export has succeeded since; it needs no lock, as the batcher makes one export at a time
 }
 
 func newReporter(log *slog.Logger, secrets []string) *reporter {

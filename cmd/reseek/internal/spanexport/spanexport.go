@@ -36,7 +36,7 @@ func Start(ctx context.Context, version string, log *slog.Logger) (stop func()) 
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushWait)
 		defer cancel()
-		if provider.Shutdown(ctx) != nil {
+		if err := provider.Shutdown(ctx); err != nil {
 			log.Warn("last spans not exported", "waited", flushWait)
 		}
 	}
@@ -61,7 +61,7 @@ func newProvider(ctx context.Context, version string, log *slog.Logger) (*sdktra
 	service, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName("reseek"), semconv.ServiceVersion(version)),
 		resource.WithTelemetrySDK(), resource.WithHost(), resource.WithFromEnv())
 	if err != nil {
-		reports.Handle(err) // the rest of it is there
+		reports.Handle(err) // service still has the attributes that could be read
 	}
 	limits := sdktrace.NewSpanLimits()
 	if env("OTEL_SPAN_LINK_COUNT_LIMIT") == "" {

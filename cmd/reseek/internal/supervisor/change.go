@@ -24,7 +24,7 @@ func (c *Connector) Replace(setup Setup) {
 	}
 }
 
-// Remove has the connector drain and end. It does not wait for that, but Run does.
+// Remove has the connector drain and end. It does not wait for that, but [Supervisor.Run] does.
 func (c *Connector) Remove() {
 	s := c.supervisor
 	s.mu.Lock()
@@ -49,13 +49,17 @@ func (c *Connector) closeTargets() {
 	}
 }
 
-// runAlone runs v once no other run has its group or its reference topic, as a connector that was renamed
-// or added again does while it drains. With static membership, joining sooner would cut that drain short.
+// runAlone runs v once no other run uses its group or its reference topic. A connector that was renamed, or removed
+// and added again, still uses them while it drains. With static membership, joining sooner would cut that drain short.
 func (s *Supervisor) runAlone(ctx context.Context, v *version) error {
 	ended := make(chan struct{})
-	for other := s.claimOrFindConflict(v.Settings, ended); other != nil; other = s.claimOrFindConflict(v.Settings, ended) {
+	for {
+		conflict := s.claimOrFindConflict(v.Settings, ended)
+		if conflict == nil {
+			break
+		}
 		select {
-		case <-other:
+		case <-conflict:
 		case <-ctx.Done():
 			return nil
 		}
@@ -69,7 +73,7 @@ func (s *Supervisor) runAlone(ctx context.Context, v *version) error {
 	return v.inner.Run(ctx)
 }
 
-// claimOrFindConflict notes a run and returns nil, or returns the channel of one that is in its way.
+// claimOrFindConflict notes a run and returns nil. If another run is in its way, it returns the channel that is closed at that run's end.
 func (s *Supervisor) claimOrFindConflict(settings *config.Connector, ended chan struct{}) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()

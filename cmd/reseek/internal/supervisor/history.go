@@ -53,9 +53,10 @@ func (h countingSink) Deliver(ctx context.Context, batch []sink.Delivery) []sink
 	return outcomes
 }
 
-// claimStep returns the nth since the history began, emptied if its place still holds an older one.
+// claimStep returns the nth step since the history began. If its place in the ring holds an older step, it clears that first.
 func (h *history) claimStep(n time.Duration) *Step {
-	step, start := &h.steps[int(n)%len(h.steps)], h.began.Add(n*HistoryStep)
+	step := &h.steps[int(n)%len(h.steps)]
+	start := h.began.Add(n * HistoryStep)
 	if !step.Start.Equal(start) {
 		*step = Step{Start: start}
 	}

@@ -30,8 +30,8 @@ func (c *Connector) setPaused(ctx context.Context, paused bool, by string) error
 	return store.SetPaused(ctx, paused, by)
 }
 
-// areOwnersPaused is for a spare instance, which reads no references and so sees no pause.
-// The owners say so in their commits.
+// areOwnersPaused is for an instance that owns no partition, and so reads no references and sees no pause.
+// It reads the conditions that the owners put in their commits.
 func (c *Connector) areOwnersPaused(ctx context.Context) (bool, error) {
 	v := c.latest.Load()
 	cluster, err := dlq.Connect(v.Config.Kafka, c.hooks...)

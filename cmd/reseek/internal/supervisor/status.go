@@ -13,7 +13,7 @@ import (
 const (
 	// snapshotTimeout keeps a scrape within Prometheus's default time-out while Kafka is away.
 	snapshotTimeout = 2 * time.Second
-	// snapshotLifetime bounds what callers can cost delivery: a look visits every open reference.
+	// snapshotLifetime bounds what callers can cost delivery, since taking a snapshot visits every open reference.
 	snapshotLifetime = 250 * time.Millisecond
 )
 
@@ -34,12 +34,12 @@ const (
 type Status struct {
 	State   State
 	Failure error             // set when the state is Failed
-	Stalls  []connector.Stall // also while it is out of its group for them
+	Stalls  []connector.Stall // set in other states too, as when a stall has made it leave its group
 	// Snapshot is shared between callers, who must not change it.
 	Snapshot connector.Snapshot
 }
 
-// snapshotCache is the latest look at a connector. Its lock is held during a look, so that callers share one.
+// snapshotCache has a connector's latest snapshot. Its lock is held while a snapshot is taken, so that callers share one.
 type snapshotCache struct {
 	sync.Mutex
 	expires  time.Time
@@ -47,7 +47,7 @@ type snapshotCache struct {
 	paused   bool
 }
 
-// Status returns the connector's state, with figures that are at most a moment old.
+// Status returns the connector's state, with figures that are at most snapshotLifetime old.
 func (c *Connector) Status() Status {
 	snapshot, paused := c.cachedSnapshot()
 	c.supervisor.mu.Lock()

@@ -20,12 +20,12 @@ import (
 // ErrAllFailed reports that no connector is left running. Each failure has been logged.
 var ErrAllFailed = errors.New("every connector has failed")
 
-// Supervisor keeps connectors running. One that fails waits for a restart, as long as another runs.
+// Supervisor keeps connectors running. A connector that fails waits for a restart, as long as another still runs.
 type Supervisor struct {
 	log     *slog.Logger
 	running sync.WaitGroup
 
-	// mu guards the rest, and every connector's life, so that "all have failed" is judged at one moment.
+	// mu guards the fields below and the state of every Connector, so that "all have failed" is decided at one moment.
 	mu         sync.Mutex
 	connectors []*Connector
 	ctx        context.Context // nil until Run
@@ -56,13 +56,13 @@ type Connector struct {
 	cached     snapshotCache
 	history    *history
 
-	// Its life.
-	current    *version           // differs from latest until it has drained
-	earlierTotals    connector.Totals   // of the versions before current
-	remove     context.CancelFunc // nil until the supervisor runs
-	interrupt  context.CancelFunc // ends the present run; nil between runs
-	restarting bool
-	failure    error
+	// The supervisor's mu guards these.
+	current       *version           // differs from latest until it has drained
+	earlierTotals connector.Totals   // of the versions before current
+	remove        context.CancelFunc // nil until the supervisor runs
+	interrupt     context.CancelFunc // ends the present run; nil between runs
+	restarting    bool
+	failure       error
 }
 
 // New returns a supervisor with no connectors.
@@ -147,7 +147,8 @@ func (c *Connector) beginRun(interrupt context.CancelFunc) *version {
 	}
 	before, next := c.current, c.latest.Load()
 	if before != next {
-		c.current, c.earlierTotals = next, addTotals(c.earlierTotals, before.inner.Snapshot(context.Background()).Totals)
+		c.current = next
+		c.earlierTotals = addTotals(c.earlierTotals, before.inner.Snapshot(context.Background()).Totals)
 	}
 	c.supervisor.mu.Unlock()
 	if before != next {
@@ -156,7 +157,7 @@ func (c *Connector) beginRun(interrupt context.CancelFunc) *version {
 	return next
 }
 
-// recordFailure records a failure, unless a restart has overtaken it.
+// recordFailure records a failure, unless a restart has been asked for since the run began.
 func (c *Connector) recordFailure(err error) {
 	c.supervisor.mu.Lock()
 	defer c.supervisor.mu.Unlock()

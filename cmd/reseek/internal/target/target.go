@@ -25,7 +25,7 @@ type Target struct {
 // Takes implements [sink.BatchTaker].
 func (t *Target) Takes() sink.Batches { return sink.BatchesOf(t.Sink) }
 
-// New returns the connector's target. It connects only to rule out a loop, where the settings leave one possible.
+// New returns the connector's target. It connects only to check that a Kafka target does not lead back to the source topic.
 func New(cfg *config.Config, settings *config.Connector) (*Target, error) {
 	mapper, err := mapping.New(settings)
 	if err != nil {
@@ -36,7 +36,11 @@ func New(cfg *config.Config, settings *config.Connector) (*Target, error) {
 		mapper.Close()
 		return nil, err
 	}
-	return &Target{Sink: mapper.Before(out), Close: func() { out.Close(); mapper.Close() }}, nil
+	closeBoth := func() {
+		out.Close()
+		mapper.Close()
+	}
+	return &Target{Sink: mapper.Before(out), Close: closeBoth}, nil
 }
 
 type closingSink interface {

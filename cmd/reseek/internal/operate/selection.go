@@ -7,35 +7,40 @@ import (
 	"reseek/dlq"
 )
 
-// selection is the dead letters of a plan. There can be millions, so it keeps only their Letters,
-// and reads them again to act. It stops where it did the first time, or a redrive
-// that the target rejects would chase its own new dead letters.
+// selection is the dead letters of a plan. There can be millions, so it keeps only their keys, and
+// reads the topic again to act on them. The second read stops where the first did, or a redrive
+// that the target rejects would go on to redrive its own new dead letters.
 type selection struct {
-	box    *deadLetterSnapshot
-	filter Filter
-	wanted decision
-	chosen letterSet
-	counts map[dlq.Partition]int  // of those
-	latest map[int64]dlq.Position // of those that were repeated, since a resolution must outlast every repeat
+	deadLetters *deadLetterSnapshot
+	filter      Filter
+	wanted      decision
+	chosen      letterSet
+	counts      map[dlq.Partition]int  // of the chosen dead letters, by source partition
+	latest      map[int64]dlq.Position // the last repeat of each repeated dead letter, since a resolution must cover every repeat
 }
 
-// selectLetters counts into plan the unresolved letters that f picks and that admit takes.
+// selectLetters counts into plan the unresolved dead letters that f picks and that admit accepts.
 func (b *deadLetterSnapshot) selectLetters(ctx context.Context, plan *Plan, f Filter, edited bool, admit func(DeadLetter) bool) (*selection, error) {
-	s := &selection{box: b, filter: f, wanted: decision{action: plan.Action, edited: edited}, latest: map[int64]dlq.Position{}}
+	s := &selection{deadLetters: b, filter: f, wanted: decision{action: plan.Action, edited: edited}, latest: map[int64]dlq.Position{}}
 	s.counts = map[dlq.Partition]int{}
-	met, resolved, changed := map[dlq.ID]bool{}, map[dlq.ID]deadLetterStatus{}, map[dlq.ID]bool{} // only of IDs that were named
+	// These three hold only IDs that f names.
+	found := map[dlq.ID]bool{}
+	resolved := map[dlq.ID]deadLetterStatus{}
+	changed := map[dlq.ID]bool{}
 	err := b.scan(ctx, &f, func(l DeadLetter) error {
 		if f.describeChange(l.ID, &l.Reference) != "" {
 			changed[l.ID] = true
 			return nil
 		}
-		if named := f.IDs[l.ID]; l.Resolved() {
+		named := f.IDs[l.ID]
+		if l.Resolved() {
 			if named {
 				resolved[l.ID] = l.status
 			}
 			return nil
-		} else if named {
-			met[l.ID] = true
+		}
+		if named {
+			found[l.ID] = true
 		}
 		switch {
 		case l.State == Queued && l.status.satisfies(s.wanted):
@@ -49,7 +54,7 @@ func (b *deadLetterSnapshot) selectLetters(ctx context.Context, plan *Plan, f Fi
 		}
 		return nil
 	}, func(repeat DeadLetter) { s.latest[repeat.resolutionKey] = repeat.At })
-	for _, id := range f.missingIDs(met) {
+	for _, id := range f.missingIDs(found) {
 		switch winner, ok := resolved[id]; {
 		case ok && len(f.Seen[id]) > 0:
 			plan.Refused.add(winner.describe(meanwhileFormat), id, 1)
@@ -66,22 +71,22 @@ func (b *deadLetterSnapshot) selectLetters(ctx context.Context, plan *Plan, f Fi
 	return s, err
 }
 
-// each visits the chosen letters that nobody has dealt with since they were chosen.
+// each visits the chosen dead letters that nobody has dealt with since they were chosen.
 func (s *selection) each(ctx context.Context, c *commandSender, visit func(DeadLetter, dlq.Resolution) error) error {
-	// A paced redrive can take hours, during which others go on working.
+	// A redrive with a rate can take hours, during which other operators may act. So the statuses are read again, at most a tenth of the time.
 	var due time.Time
-	return s.box.scan(ctx, &s.filter, func(l DeadLetter) error {
+	return s.deadLetters.scan(ctx, &s.filter, func(l DeadLetter) error {
 		if _, chosen := s.chosen.get(l.repeatKey); !chosen {
 			return nil
 		}
 		if began := time.Now(); began.After(due) {
-			if err := s.box.refreshStatuses(ctx); err != nil {
+			if err := s.deadLetters.refreshStatuses(ctx); err != nil {
 				return err
 			}
-			c.chargeRateForHeldUp(s.box.references)
+			c.chargeRateForHeldUp(s.deadLetters.references)
 			due = time.Now().Add(max(pollInterval, 10*time.Since(began)))
 		}
-		if v := s.box.references.statusOf(l.resolutionKey, l.At.Offset); v.state != Unresolved {
+		if v := s.deadLetters.references.statusOf(l.resolutionKey, l.At.Offset); v.state != Unresolved {
 			c.countAlreadyResolved(l.ID, s.wanted, v)
 			return nil
 		}
@@ -90,7 +95,7 @@ func (s *selection) each(ctx context.Context, c *commandSender, visit func(DeadL
 			at = repeat
 		}
 		return visit(l, dlq.Resolution{
-			Action: s.wanted.action, Edited: s.wanted.edited, By: s.box.o.by, At: now(), Token: dlq.NewToken(), Letter: l.resolutionKey,
+			Action: s.wanted.action, Edited: s.wanted.edited, By: s.deadLetters.o.by, At: now(), Token: dlq.NewToken(), Letter: l.resolutionKey,
 			TopicID: at.TopicID, Partition: at.Partition.Number, Offset: at.Offset,
 		})
 	}, nil)
@@ -99,11 +104,11 @@ func (s *selection) each(ctx context.Context, c *commandSender, visit func(DeadL
 // PlanDiscard plans to mark the dead letters that f picks as dealt with. It needs no owner, and deletes nothing.
 func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
 	plan := o.newPlan(dlq.Discard)
-	box, err := o.readDeadLetters(ctx, f.IDs)
+	deadLetters, err := o.readDeadLetters(ctx, f.IDs)
 	if err != nil {
 		return nil, err
 	}
-	letters, err := box.selectLetters(ctx, plan, f, false, func(DeadLetter) bool { return true })
+	letters, err := deadLetters.selectLetters(ctx, plan, f, false, func(DeadLetter) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +120,8 @@ func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
 			return err
 		}
 		if err := letters.each(ctx, c, func(l DeadLetter, r dlq.Resolution) error {
-			if batch = append(batch, dlq.Resolved{ID: l.ID, Resolution: r}); len(batch) < maxOutstanding {
+			batch = append(batch, dlq.Resolved{ID: l.ID, Resolution: r})
+			if len(batch) < maxOutstanding {
 				return ctx.Err()
 			}
 			return flush()
@@ -124,7 +130,7 @@ func (o *Operator) PlanDiscard(ctx context.Context, f Filter) (*Plan, error) {
 		}
 		return flush()
 	}
-	plan.Underway = letters.box.references.underway
+	plan.Underway = letters.deadLetters.references.underway
 	plan.Running, err = o.isRunning(ctx)
 	return plan, err
 }

@@ -100,7 +100,8 @@ func (o *Operator) PlanCopyOffsets(ctx context.Context, group string, f Filter) 
 	plan := &MovePlan{o: o}
 	for _, p := range offsets {
 		commit, ok := theirs[p.Partition]
-		switch to := committedIn(commit, p.topicID); {
+		to := committedIn(commit, p.topicID)
+		switch {
 		case !f.picksPartition(p.Partition):
 		case !ok:
 			plan.warn("group %q has no offset for %s, which is left as it is", group, p.Partition)
@@ -108,7 +109,8 @@ func (o *Operator) PlanCopyOffsets(ctx context.Context, group string, f Filter) 
 			return nil, fmt.Errorf("group %q is at %s, beyond the end at %d, so it read an earlier topic of that name; use offsets set",
 				group, p.Partition.At(to), p.End)
 		default:
-			if plan.Moves = append(plan.Moves, Move{Offset: p, To: to}); to < p.Start {
+			plan.Moves = append(plan.Moves, Move{Offset: p, To: to})
+			if to < p.Start {
 				plan.warn("Kafka has removed %s to %d, which group %q never read; they will be dead-lettered as lost", p.Partition.At(to), p.Start-1, group)
 			}
 		}
@@ -144,7 +146,7 @@ func (p *MovePlan) checkAndWarn(ctx context.Context) error {
 	return nil
 }
 
-// check refuses to move under a running instance, or from under open references or backlogs.
+// check refuses to move the offsets while an instance runs, or while the partitions have open references or backlogs.
 func (p *MovePlan) check(ctx context.Context) error {
 	o := p.o
 	members, err := o.members(ctx, o.settings.Group)
@@ -165,9 +167,9 @@ func (p *MovePlan) check(ctx context.Context) error {
 	}
 	p.backlogs = s.backlogs
 	for _, m := range p.Moves {
-		// An owner cannot start on a partition whose commit is lost, so it could never finish those references.
-		// They are safe: it retries the ones below the new commit, and adopts the others as it reads them.
-		// So is a backlog, which covers its records wherever the reader is.
+		// An owner cannot start on a partition whose commit is lost, so it could never finish the references there.
+		// Moving is safe for them: the owner retries those below the new commit, and meets the others as it reads.
+		// It is safe for a backlog too, which covers its records wherever the reader is.
 		if m.Committed == nil || m.referencesLost(referenceTopic) {
 			continue
 		}
@@ -195,7 +197,7 @@ func (p *MovePlan) Apply(ctx context.Context) error {
 	}
 	commits := map[dlq.Partition]dlq.Commit{}
 	for _, m := range p.Moves {
-		// Naming no reference topic is the operator's word that whichever there is will do.
+		// The commit names no reference topic, which tells the next owner to accept whichever exists.
 		commit := dlq.Commit{Offset: m.To, LeaderEpoch: -1, TopicID: m.topicID, SetBy: p.o.by}
 		commit.Backlogs = len(p.backlogs[m.Partition]) > 0 // so that a release from before backlogs still refuses to run
 		if m.commit.TopicID == m.topicID {                 // so that what is read again keeps its idempotency keys

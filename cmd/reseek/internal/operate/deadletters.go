@@ -22,18 +22,18 @@ const (
 // DeadLetter is a dead letter and what has been done about it.
 type DeadLetter struct {
 	*dlq.StoredLetter
-	State      DeadLetterState
-	ResolvedBy string
-	ResolvedAt dlq.Time
-	status    deadLetterStatus
-	resolutionKey        int64 // what its resolution is stored under
-	repeatKey       int64 // the same for the letters that are shown as one
+	State         DeadLetterState
+	ResolvedBy    string
+	ResolvedAt    dlq.Time
+	status        deadLetterStatus
+	resolutionKey int64 // what its resolution is stored under; see [dlq.DeadLetter.Letter]
+	repeatKey     int64 // the same for dead letters that repeat each other, which are shown as one
 }
 
-// Resolved reports whether the letter is left out of the default list.
+// Resolved reports whether the dead letter was redriven or discarded, and so is left out of the default list.
 func (l DeadLetter) Resolved() bool { return l.State == Redriven || l.State == Discarded }
 
-// DescribeRecords says which records of its range a lost letter is for, or returns "" if it is for all of them.
+// DescribeRecords says which records of a lost range the dead letter is for, or returns "" if it is for all of them.
 func (l DeadLetter) DescribeRecords() string {
 	selector := dlq.Selector{Destination: l.Reference.Destination, KeyHash: l.Reference.KeyHash}
 	if l.LastOffset == l.ID.Offset || selector == (dlq.Selector{}) {
@@ -54,19 +54,19 @@ func (l DeadLetter) RangeKeyHash() string {
 func (l DeadLetter) MarshalJSON() ([]byte, error) {
 	ref := &l.Reference
 	shown := struct {
-		ID          string      `json:"id"`
-		Destination string      `json:"destination,omitzero"`
-		Reason      string      `json:"reason"`
-		Status      int16       `json:"status,omitzero"`
-		Error       string      `json:"error,omitzero"`
-		Attempts    int32       `json:"attempts"`
+		ID          string          `json:"id"`
+		Destination string          `json:"destination,omitzero"`
+		Reason      string          `json:"reason"`
+		Status      int16           `json:"status,omitzero"`
+		Error       string          `json:"error,omitzero"`
+		Attempts    int32           `json:"attempts"`
 		State       DeadLetterState `json:"state"`
-		Written     string      `json:"written"`
-		LastOffset  int64       `json:"last_offset,omitzero"`
-		KeyHash     string      `json:"key_hash,omitzero"`
-		Generation  int64       `json:"generation"`
-		Timestamp   int64       `json:"timestamp"`
-		Letter      string      `json:"dead_letter"`
+		Written     string          `json:"written"`
+		LastOffset  int64           `json:"last_offset,omitzero"`
+		KeyHash     string          `json:"key_hash,omitzero"`
+		Generation  int64           `json:"generation"`
+		Timestamp   int64           `json:"timestamp"`
+		Letter      string          `json:"dead_letter"`
 	}{
 		ID: l.ID.String(), Destination: ref.Destination, KeyHash: l.RangeKeyHash(),
 		Reason: ref.Reason.String(), Status: ref.Status, Error: ref.Error, Attempts: ref.Attempts,
@@ -79,34 +79,34 @@ func (l DeadLetter) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-// deadLetterSnapshot is the dead-letter topic up to one moment, and what has been done about its letters.
+// deadLetterSnapshot is the dead-letter topic up to one moment. It holds no dead letters, only where to read them and their statuses.
 type deadLetterSnapshot struct {
-	o       *Operator
-	references  *referenceSnapshot
-	spans   []dlq.Span
-	foreign int // records that are no dead letters, in the last scan
+	o          *Operator
+	references *referenceSnapshot
+	spans      []dlq.Span
+	foreign    int // records that are no dead letters, in the last scan
 }
 
-// readDeadLetters holds every letter or, if there are ids, at least theirs.
+// readDeadLetters returns a snapshot of every dead letter or, if ids is not empty, at least of those records' dead letters.
 func (o *Operator) readDeadLetters(ctx context.Context, ids map[dlq.ID]bool) (*deadLetterSnapshot, error) {
 	b := &deadLetterSnapshot{o: o}
 	err := b.refreshStatuses(ctx)
 	if err == nil {
-		// Taken second, since a dead letter is written before its reference's tombstone: no record is in neither.
+		// A dead letter is written before its reference's tombstone, so with the references read first, no record is missed by both.
 		b.spans, err = o.letterSpans(ctx, ids)
 	}
 	return b, err
 }
 
-// refreshStatuses learns what has been done about the letters. An owner writes a
-// resolution before the command's receipt, so a redrive is always seen as one or the other.
+// refreshStatuses reads what has been done about the dead letters. An owner writes a redrive's resolution
+// before the command's receipt, so a redrive is always seen, either as waiting or as resolved.
 func (b *deadLetterSnapshot) refreshStatuses(ctx context.Context) (err error) {
 	b.references, err = b.o.readReferences(ctx)
 	return err
 }
 
-// withStatus says what has been done about stored. One that repeats a resolved letter, and was written
-// after it, is news: the record was read again, as after offsets set, and failed again.
+// withStatus adds to stored what has been done about it. A dead letter that was written after the resolution of an
+// equal one is not a mere repeat: the record was read again, as after offsets set, and failed again.
 func (b *deadLetterSnapshot) withStatus(stored *dlq.StoredLetter, key int64) DeadLetter {
 	v := b.references.statusOf(key, stored.At.Offset)
 	l := DeadLetter{StoredLetter: stored, State: v.state, status: v, resolutionKey: key, repeatKey: key}
@@ -118,8 +118,8 @@ func (b *deadLetterSnapshot) withStatus(stored *dlq.StoredLetter, key int64) Dea
 	return l
 }
 
-// pickFrom yields what stored stands for, of those that f picks. That is one letter, except that
-// a redrive sends only the first record of a lost range, and the rest is then a letter of its own.
+// pickFrom yields the dead letters that stored stands for and that f picks. That is normally one. But a
+// redrive sends only the first record of a lost range, and the rest of the range is then a dead letter of its own.
 func (b *deadLetterSnapshot) pickFrom(stored *dlq.StoredLetter, f *Filter) iter.Seq[DeadLetter] {
 	return func(yield func(DeadLetter) bool) {
 		for rest, key := stored, stored.Letter(); rest != nil; {
@@ -129,20 +129,23 @@ func (b *deadLetterSnapshot) pickFrom(stored *dlq.StoredLetter, f *Filter) iter.
 				first := *l.StoredLetter
 				rest = new(first)
 				rest.ID.Offset++
-				// Derived from the range's, since another dead letter can begin at that offset.
+				// The key is derived from the whole range's key, since another dead letter can begin at this offset.
 				key = (&dlq.DeadLetter{ID: rest.ID, Reference: dlq.Reference{Generation: key}}).Letter()
 				first.LastOffset = first.ID.Offset
 				l.StoredLetter = &first
 			}
-			if f.picks(l.ID, &l.Reference, l.Written, l.Reference.Reason.String()) && !yield(l) {
+			if !f.picks(l.ID, &l.Reference, l.Written, l.Reference.Reason.String()) {
+				continue
+			}
+			if !yield(l) {
 				return
 			}
 		}
 	}
 }
 
-// scan visits each letter that f picks, once, until visit returns an error.
-// Those that a crash repeated go to onRepeat, unless that is nil.
+// scan visits each dead letter that f picks, once, until visit returns an error.
+// Repeats, which a crash can write, go to onRepeat unless that is nil.
 func (b *deadLetterSnapshot) scan(ctx context.Context, f *Filter, visit func(DeadLetter) error, onRepeat func(DeadLetter)) error {
 	var (
 		seen     letterSet
@@ -155,11 +158,13 @@ func (b *deadLetterSnapshot) scan(ctx context.Context, f *Filter, visit func(Dea
 	}
 	for _, span := range b.spans {
 		foreign, err := b.o.store.ScanDeadLetters(ctx, span, func(stored *dlq.StoredLetter) bool {
-			if progress.Done++; progress.Done%reportEvery == 0 {
+			progress.Done++
+			if progress.Done%reportEvery == 0 {
 				b.o.reportProgress(progress)
 			}
 			for l := range b.pickFrom(stored, f) {
-				if seen.put(l.repeatKey, struct{}{}) {
+				isFirst := seen.put(l.repeatKey, struct{}{})
+				if isFirst {
 					visitErr = visit(l)
 				} else if onRepeat != nil {
 					onRepeat(l)
@@ -170,7 +175,8 @@ func (b *deadLetterSnapshot) scan(ctx context.Context, f *Filter, visit func(Dea
 			}
 			return visitErr == nil
 		})
-		if b.foreign += foreign; visitErr != nil {
+		b.foreign += foreign
+		if visitErr != nil {
 			return visitErr
 		}
 		if err != nil {

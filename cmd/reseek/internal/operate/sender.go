@@ -19,53 +19,60 @@ const (
 	maxBatch       = 500
 	maxBatchBytes  = 4 << 20
 	writeTimeout   = 30 * time.Second
-	minRoomWait  = time.Minute // for room to send more, however short the wait for the last receipts
+	minRoomWait    = time.Minute // the least that a sender waits for room to send more, however short ApplyOptions.Wait is
 )
+
+// writeContext returns the context for a write to Kafka. An interruption
+// does not end it, or nobody would know whether the write was made.
+func writeContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+}
 
 // unsentCommand is a command that has yet to be stored.
 type unsentCommand struct {
 	id        dlq.ID
 	command   dlq.Command
-	copy      *dlq.Record // to store first, for the generation that the command opens
-	thenRetry bool        // retry that generation, which is refused too if the command is
+	copy      *dlq.Record // if set, it is stored first, as the payload of the reference that the command opens
+	thenRetry bool        // follow the command with a retry, which the owner refuses too if it refuses the command
 }
 
-// commandSender takes a plan's commands to their owners, in order, and collects the receipts.
+// commandSender writes a plan's commands to the reference topic, in order. The owner of each record's
+// partition applies the command and answers with a receipt, which the sender counts in its result.
 type commandSender struct {
 	o       *Operator
 	plan    *Plan
-	options    ApplyOptions
+	options ApplyOptions
 	limiter *rate.Limiter
-	heldUp    map[dlq.ID]struct{} // see yieldToLate
+	heldUp  map[dlq.ID]struct{} // see chargeRateForHeldUp
 	result  ActionResult
 	done    int // records of the plan that need nothing more
 
-	announcedDone atomic.Int64 // done, for the goroutine that announces it
+	announcedDone atomic.Int64 // a copy of done, for the goroutine of announceProgress
 
-	batch       []unsentCommand
-	batchBytes  int64
-	outstanding map[int64]dlq.ID           // by command ID
-	onReceipt    map[int64]func(dlq.Result) // what to tell of each one's receipt, by command ID
-	redrives    map[int64]storedRedrive          // those of outstanding that are, by command ID
-	refusedRedrives  []storedRedrive                  // redrives that owners have refused, and that are not yet counted
+	batch           []unsentCommand
+	batchBytes      int64
+	outstanding     map[int64]dlq.ID           // the record of each command that has no receipt yet, by command ID
+	onReceipt       map[int64]func(dlq.Result) // for each control command that has no receipt yet, by command ID
+	redrives        map[int64]storedRedrive    // the outstanding commands that are redrives, by command ID
+	refusedRedrives []storedRedrive            // refused by their owners, and not yet counted
 
-	followed  map[dlq.Partition]bool
-	receipts  chan dlq.Receipt
-	followCtx context.Context
-	stopFollowing  context.CancelFunc
-	followers sync.WaitGroup
+	followed      map[dlq.Partition]bool
+	receipts      chan dlq.Receipt
+	followCtx     context.Context
+	stopFollowing context.CancelFunc
+	followers     sync.WaitGroup
 }
 
-func newCommandSender(ctx context.Context, plan *Plan, pace ApplyOptions) *commandSender {
+func newCommandSender(ctx context.Context, plan *Plan, options ApplyOptions) *commandSender {
 	c := &commandSender{
-		o: plan.o, plan: plan, options: pace, result: plan.ActionResult, limiter: rate.NewLimiter(rate.Inf, maxBatch),
+		o: plan.o, plan: plan, options: options, result: plan.ActionResult, limiter: rate.NewLimiter(rate.Inf, maxBatch),
 		outstanding: map[int64]dlq.ID{}, followed: map[dlq.Partition]bool{}, receipts: make(chan dlq.Receipt, maxOutstanding),
 		onReceipt: map[int64]func(dlq.Result){}, redrives: map[int64]storedRedrive{},
 	}
 	c.result.Backlogs = slices.Clone(plan.Backlogs)
 	c.result.Skipped, c.result.Refused = slices.Clone(plan.Skipped), slices.Clone(plan.Refused)
-	if pace.Rate > 0 { // in batches of a tenth of a second's worth, so that the target sees no bursts
-		c.limiter = rate.NewLimiter(rate.Limit(pace.Rate), int(min(max(pace.Rate/10, 1), maxBatch)))
+	if options.Rate > 0 { // in batches of a tenth of a second's worth, so that the target sees no bursts
+		c.limiter = rate.NewLimiter(rate.Limit(options.Rate), int(min(max(options.Rate/10, 1), maxBatch)))
 	}
 	c.followCtx, c.stopFollowing = context.WithCancel(ctx)
 	return c
@@ -79,8 +86,8 @@ func (c *commandSender) close() {
 func (c *commandSender) finalResult(ctx context.Context) (ActionResult, error) {
 	c.countArrivedReceipts()
 	err := c.countLosingRedrives(ctx)
-	for _, a := range c.refusedRedrives {
-		c.countRefused(whyChanged, a.id)
+	for _, redrive := range c.refusedRedrives {
+		c.countRefused(whyChanged, redrive.id)
 	}
 	c.result.Waiting = len(c.outstanding)
 	c.result.Unsent = max(c.result.Count-c.done-c.result.Waiting, 0)
@@ -111,14 +118,17 @@ func (c *commandSender) countRefused(why string, id dlq.ID) {
 }
 
 func (c *commandSender) addCommand(ctx context.Context, next unsentCommand) error {
-	// The copies of a batch share a token, so two of one record would share a key.
-	if next.copy != nil && slices.ContainsFunc(c.batch, func(o unsentCommand) bool { return o.id == next.id }) {
+	// The copies of a batch share a token, so two copies of one record would have the same key in the copy topic.
+	if next.copy != nil && slices.ContainsFunc(c.batch, func(other unsentCommand) bool { return other.id == next.id }) {
 		if err := c.flush(ctx); err != nil {
 			return err
 		}
 	}
-	next.command.ID, next.command.Offset, next.command.By = dlq.NewToken(), next.id.Offset, c.o.by
-	if c.batch = append(c.batch, next); next.copy != nil {
+	next.command.ID = dlq.NewToken()
+	next.command.Offset = next.id.Offset
+	next.command.By = c.o.by
+	c.batch = append(c.batch, next)
+	if next.copy != nil {
 		c.batchBytes += next.copy.Size()
 	}
 	if len(c.batch) < c.limiter.Burst() && c.batchBytes < maxBatchBytes {
@@ -144,30 +154,32 @@ func (c *commandSender) finish(ctx context.Context) error {
 
 func (c *commandSender) flush(ctx context.Context) error {
 	batch := c.batch
-	if c.batch, c.batchBytes = nil, 0; len(batch) == 0 {
+	c.batch, c.batchBytes = nil, 0
+	if len(batch) == 0 {
 		return nil
 	}
 	if err := c.awaitRoom(ctx, len(batch)); err != nil {
 		return err
 	}
-	// An interruption waits for the write, or nobody would know whether it was made.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	ctx, cancel := writeContext(ctx)
 	defer cancel()
 	batch, err := c.storeCopies(ctx, batch)
 	if err != nil {
 		return err
 	}
 	bySource := map[dlq.Partition][]dlq.Command{}
-	for _, o := range batch {
-		o.command.At = now()
-		if pace := c.paceOf(o.id.Partition, o.command.At); pace != nil {
-			o.command.Opens.Pace = pace
+	for _, next := range batch {
+		source := next.id.Partition
+		next.command.At = now()
+		if pace := c.paceOf(source, next.command.At); pace != nil {
+			next.command.Opens.Pace = pace
 		}
-		bySource[o.id.Partition] = append(bySource[o.id.Partition], o.command)
-		if o.thenRetry {
-			retry := o.command.Opens.Command(dlq.Retry)
-			retry.ID, retry.Offset, retry.By, retry.At = dlq.NewToken(), o.id.Offset, c.o.by, o.command.At
-			bySource[o.id.Partition] = append(bySource[o.id.Partition], retry)
+		bySource[source] = append(bySource[source], next.command)
+		if next.thenRetry {
+			retry := next.command.Opens.Command(dlq.Retry)
+			retry.ID = dlq.NewToken()
+			retry.Offset, retry.By, retry.At = next.command.Offset, next.command.By, next.command.At
+			bySource[source] = append(bySource[source], retry)
 		}
 	}
 	for source, commands := range bySource {
@@ -176,7 +188,7 @@ func (c *commandSender) flush(ctx context.Context) error {
 		}
 		stored, err := c.o.store.Submit(ctx, source, commands)
 		for _, command := range commands[:stored] {
-			if command.Action == c.plan.Action { // a record is counted once, whatever follows its command
+			if command.Action == c.plan.Action { // an edit that is followed by a retry counts as one record
 				c.outstanding[command.ID] = source.At(command.Offset)
 			}
 			if command.Resolves != nil {
@@ -206,29 +218,31 @@ func (c *commandSender) awaitRoom(ctx context.Context, n int) error {
 	return c.limiter.WaitN(ctx, n)
 }
 
-// storeCopies points each order at its copy, and returns those that can go on.
+// storeCopies writes the copies that the commands need, and points each command at its copy.
+// It returns the batch without the commands whose copies Kafka refused.
 func (c *commandSender) storeCopies(ctx context.Context, batch []unsentCommand) ([]unsentCommand, error) {
 	var records []*dlq.Record
-	for _, o := range batch {
-		if o.copy != nil {
-			records = append(records, o.copy)
+	for _, next := range batch {
+		if next.copy != nil {
+			records = append(records, next.copy)
 		}
 	}
 	copies, errs := c.o.store.WriteCopies(ctx, -dlq.NewToken(), records)
 	kept := batch[:0]
-	for _, o := range batch {
-		if o.copy != nil {
+	for _, next := range batch {
+		if next.copy != nil {
 			err := errs[0]
-			o.command.Opens.Copy, copies, errs = &copies[0], copies[1:], errs[1:]
+			next.command.Opens.Copy = &copies[0]
+			copies, errs = copies[1:], errs[1:]
 			if errors.Is(err, dlq.ErrRefused) {
-				c.countRefused(fmt.Sprintf("Kafka refuses the copy; raise max.message.bytes on topic %q", c.o.settings.Storage.CopyTopic), o.id)
+				c.countRefused(fmt.Sprintf("Kafka refuses the copy; raise max.message.bytes on topic %q", c.o.settings.Storage.CopyTopic), next.id)
 				continue
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		kept = append(kept, o)
+		kept = append(kept, next)
 	}
 	return kept, nil
 }

@@ -21,8 +21,8 @@ func must(t *testing.T, errs ...error) {
 	}
 }
 
-// impatientOperator has a broker of its own, and gives up every long read at the first chance.
-func impatientOperator(t *testing.T) *Operator {
+// shortReadOperator has a broker of its own, and gives up every long read at the first chance.
+func shortReadOperator(t *testing.T) *Operator {
 	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "orders"))
 	must(t, err)
 	t.Cleanup(broker.Close)
@@ -59,7 +59,7 @@ func insist[T any](t *testing.T, ask func() (T, error)) (answer T, delays int) {
 
 func TestShortPagesAndInterruptedReadsMissNoLetter(t *testing.T) {
 	const perPartition = 2*blockSize + 100
-	o, ctx := impatientOperator(t), t.Context()
+	o, ctx := shortReadOperator(t), t.Context()
 	var letters []dlq.DeadLetter
 	for i := range int64(2 * perPartition) {
 		id := dlq.Partition{Topic: "orders", Number: int32(i % 2)}.At(i / 2)
@@ -78,18 +78,21 @@ func TestShortPagesAndInterruptedReadsMissNoLetter(t *testing.T) {
 		must(t, err)
 		for cursor := ""; ; {
 			page, err := o.PageOfDeadLetters(ctx, tc.filter, false, cursor, tc.limit)
-			if must(t, err); len(page.Letters) > tc.limit || page.Next != "" && page.Next == cursor {
+			must(t, err)
+			if len(page.Letters) > tc.limit || page.Next != "" && page.Next == cursor {
 				t.Fatalf("from %q came %d letters and the cursor %q", cursor, len(page.Letters), page.Next)
 			}
 			for _, l := range page.Letters {
 				got = append(got, l.Letter())
 			}
-			if cursor = page.Next; cursor == "" {
+			cursor = page.Next
+			if cursor == "" {
 				break
 			}
 		}
 		slices.Sort(want)
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("key %q: the pages have %d letters, and a scan %d", tc.filter.Key, len(got), len(want))
 		}
 	}
@@ -99,13 +102,14 @@ func TestShortPagesAndInterruptedReadsMissNoLetter(t *testing.T) {
 		t.Errorf("found %d letters of a record after %d delays, want its first and its last", len(location.Letters), delays)
 	}
 	spans, err := o.letterSpans(ctx, map[dlq.ID]bool{letters[11].ID: true})
-	if must(t, err); len(spans) != 1 || spans[0].End != blockSize {
+	must(t, err)
+	if len(spans) != 1 || spans[0].End != blockSize {
 		t.Errorf("one letter is looked for in %v", spans)
 	}
 }
 
-func TestMirrorFollowsTheReferenceTopicAndNoticesANewOne(t *testing.T) {
-	o, ctx := impatientOperator(t), t.Context()
+func TestCacheFollowsTheReferenceTopicAndNoticesANewOne(t *testing.T) {
+	o, ctx := shortReadOperator(t), t.Context()
 	write := func(from, to int64, ref *dlq.Reference) {
 		var writes []dlq.Write
 		for offset := from; offset < to; offset++ {

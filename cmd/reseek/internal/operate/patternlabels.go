@@ -7,12 +7,12 @@ import (
 	"unicode"
 )
 
-// What comes before a value in an error tells whether it names the fault, or only this occurrence of it.
+// The label before a value in an error tells whether the value names the fault, or differs with each occurrence of it.
 var (
 	codeLabels = strings.Fields("code codes subcode errcode errorcode errno err error errors problems fault reason status sqlstate")
-	// A "postal code" is the record's, and not the error's.
+	// After these words, "code" is a field of the record, as in "postal code", and not an error code.
 	recordCodes = strings.Fields("postal post zip area country voucher coupon promo discount product item customer tracking verification")
-	// Not "email" or "date": a validator's answer has the field as the member's name, and the fault as its value.
+	// "email" and "date" are left out, since a validator may answer {"email": "is missing"}, where the value names the fault.
 	occurrenceLabels = strings.Fields("instance traceparent input")
 	requestIDs       = strings.Fields("request req trace span correlation transaction incident operation activity")
 
@@ -36,8 +36,8 @@ func isCodeLabel(qualifier, label string) bool {
 	return slices.Contains(codeLabels, label) && !slices.Contains(recordCodes, qualifier)
 }
 
-// isOccurrenceValue reports whether before ends by opening a JSON string that
-// differs with each request or repeats the record, as that of "traceId" does.
+// isOccurrenceValue reports whether the text before a JSON string shows that the string
+// differs with each request or repeats the record, as the value of "traceId" does.
 func isOccurrenceValue(before string) bool {
 	before, quoted := strings.CutSuffix(before, `"`)
 	if !quoted {
@@ -53,7 +53,7 @@ func isOccurrenceValue(before string) bool {
 		label == "value" && qualifier == "rejected"
 }
 
-// lastTwoWords returns them in lower case, whether they are written as error code, error_code or errorCode.
+// lastTwoWords returns the last two words of text in lower case, whether they are written as error code, error_code or errorCode.
 func lastTwoWords(text string) (first, second string) {
 	text, second = cutLastWord(text)
 	_, first = cutLastWord(strings.TrimRight(text, " _-"))

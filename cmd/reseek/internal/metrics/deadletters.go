@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// A count reads whole topics, so the rest after it keeps counting to about a hundredth of the time.
+	// A count reads whole topics, so the wait after it keeps counting to about a hundredth of the time.
 	countIntervalFactor = 100
 	minCountInterval    = 10 * time.Second
 	maxCountInterval    = 15 * time.Minute
-	countTimeout    = 5 * time.Minute
+	countTimeout        = 5 * time.Minute
 )
 
 var (
@@ -26,7 +26,7 @@ var (
 	lettersCounted    = describe("reseek_unresolved_dead_letters_timestamp_seconds", "When they were counted.")
 )
 
-// WatchDeadLetters reports the last result of count. A scrape starts the next when it is due, and does not wait for it.
+// WatchDeadLetters reports the last result of count. A scrape starts the next count when that is due, and does not wait for it.
 func (c Connector) WatchDeadLetters(ctx context.Context, status func() supervisor.Status, count func(context.Context) (int, error), log *slog.Logger) {
 	c.registry.MustRegister(&deadLetterCounter{ctx: ctx, status: status, count: count, log: log})
 }
@@ -49,7 +49,7 @@ func (*deadLetterCounter) Describe(to chan<- *prometheus.Desc) {
 	to <- lettersCounted
 }
 
-// Collect leaves the work to the owners of a topic's first partition, since every instance would find the same.
+// Collect counts only on an instance that owns partition 0 of a source topic, since every instance would find the same number.
 func (l *deadLetterCounter) Collect(to chan<- prometheus.Metric) {
 	responsible := slices.ContainsFunc(l.status().Snapshot.Partitions, func(p connector.PartitionSnapshot) bool { return p.Partition.Number == 0 })
 	l.mu.Lock()

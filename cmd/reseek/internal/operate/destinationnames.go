@@ -23,7 +23,7 @@ func RequireDestinations(settings *config.Connector) error {
 // maxNameBytes is the longest name that a record can give its destination.
 const maxNameBytes = 200
 
-// CheckName returns an error for a name that no destination can have. The error calls it what.
+// CheckName returns an error for a name that no destination can have. The error begins with what, such as "--destination".
 func CheckName(what, name string) error {
 	if name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) {
 		return fmt.Errorf("%s must be a name of 1 to %d bytes of UTF-8, since no record can have any other", what, maxNameBytes)
@@ -31,7 +31,7 @@ func CheckName(what, name string) error {
 	return nil
 }
 
-// namers has a namer for each destinations.by setting that it has met. The zero value is ready for use.
+// namers caches a function that names destinations for each destinations.by setting. The zero value is ready for use.
 type namers struct {
 	byTemplate map[string]func(*dlq.Record) (string, error)
 }
@@ -61,7 +61,7 @@ func (o *Operator) destinationOf(r *dlq.Record) string {
 	return o.namers.name(o.settings.Destinations.By, r)
 }
 
-// newReference returns a waiting reference to r, which is bound for a destination.
+// newReference returns a waiting reference to r, with its destination.
 func (o *Operator) newReference(r *dlq.Record, destination string) dlq.Reference {
 	ref := dlq.Refer(r)
 	ref.Destination, ref.DestinationBy = destination, dlq.HashDestinationBy(o.settings.Destinations.By)

@@ -7,7 +7,7 @@ import (
 	"reseek/dlq"
 )
 
-// CountDeadLetters returns how many are unresolved. It has clients of its own, so that no scan shares a connection with delivery.
+// CountDeadLetters returns how many dead letters are unresolved. It has clients of its own, so that no scan shares a connection with delivery.
 func (c *Connector) CountDeadLetters(ctx context.Context) (int, error) {
 	v := c.latest.Load()
 	cluster, err := dlq.Connect(v.Config.Kafka, c.hooks...)

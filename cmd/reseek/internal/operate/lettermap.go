@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// letterMap is keyed by the Letters of dead letters, and takes a third of the memory
-// that a map does. Letters are hashes, so the sorted shards fill evenly and stay short.
+// letterMap is a map whose keys are 64-bit hashes, such as the resolution keys of dead letters.
+// It is a sorted slice for each shard. The keys are hashes, so the shards fill evenly and stay short.
+//
+// A running instance counts dead letters too, and there can be millions. As a set of a million keys
+// this takes 10 bytes for each, where a Go map takes 38. With resolutions as values, it is 50 against 100.
 type letterMap[V any] [4096][]letterEntry[V]
 
 type letterEntry[V any] struct {
@@ -30,7 +33,7 @@ func (m *letterMap[V]) get(letter int64) (value V, found bool) {
 	return value, found
 }
 
-// put reports whether letter is new.
+// put stores a value, and reports whether its key is new.
 func (m *letterMap[V]) put(letter int64, value V) bool {
 	shard, i, found := m.find(letter)
 	if !found {

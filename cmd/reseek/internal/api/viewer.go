@@ -18,8 +18,8 @@ const (
 	maxHeaders = 200
 )
 
-// viewer turns what is stored into what is shown. Whatever a record
-// or a target said passes through it, so that one place can hide all that.
+// viewer turns what is stored into what is shown. Everything that comes from a record or from
+// a target's answer passes through it, so that admin.payloads can hide all of that in one place.
 type viewer struct{ payloads bool }
 
 func (a *API) viewer() viewer { return viewer{payloads: !a.opts.Config.Admin.NoPayloads} }
@@ -29,7 +29,7 @@ type failure struct {
 	ID          string          `json:"id"`
 	Version     operate.Version `json:"version"`
 	Destination string          `json:"destination,omitzero"`
-	Key         *jsonBytes           `json:"key,omitzero"`
+	Key         *jsonBytes      `json:"key,omitzero"`
 	State       string          `json:"state"`
 	Reason      dlq.Reason      `json:"reason,omitzero"`
 	Attempts    int32           `json:"attempts"`
@@ -100,7 +100,7 @@ func (v viewer) deadLetter(l operate.DeadLetter) deadLetter {
 	return shown
 }
 
-// backlog hides a key's hash with the keys, since it would confirm a guess.
+// backlog hides the key's hash where keys are hidden, since the hash would confirm a guessed key.
 func (v viewer) backlog(b operate.Backlog) operate.Backlog {
 	if !v.payloads {
 		b.KeyHash = ""
@@ -148,21 +148,21 @@ func (v viewer) causes(all []operate.Cause) []operate.Cause {
 }
 
 type payload struct {
-	Key         *jsonBytes    `json:"key"`
-	Headers     []header `json:"headers"`
-	HeaderCount int      `json:"header_count"`
-	Value       *jsonBytes    `json:"value"`
-	Size        int      `json:"size"`
+	Key         *jsonBytes `json:"key"`
+	Headers     []header   `json:"headers"`
+	HeaderCount int        `json:"header_count"`
+	Value       *jsonBytes `json:"value"`
+	Size        int        `json:"size"`
 
 	// What a Schema Registry makes of them, where that differs.
-	DecodedKey   *jsonBytes  `json:"decoded_key,omitzero"`
-	DecodedValue *jsonBytes  `json:"decoded_value,omitzero"`
-	DecodeError  string `json:"decode_error,omitzero"`
+	DecodedKey   *jsonBytes `json:"decoded_key,omitzero"`
+	DecodedValue *jsonBytes `json:"decoded_value,omitzero"`
+	DecodeError  string     `json:"decode_error,omitzero"`
 }
 
 type header struct {
-	Name  string `json:"name"`
-	Value *jsonBytes  `json:"value"`
+	Name  string     `json:"name"`
+	Value *jsonBytes `json:"value"`
 }
 
 func (v viewer) payload(r *dlq.Record) *payload {
@@ -189,11 +189,12 @@ func showData(b []byte, most int) *jsonBytes {
 	if b == nil {
 		return nil
 	}
-	d, text := &jsonBytes{Truncated: len(b) > most}, b
-	if d.Truncated {
-		for b, text = b[:most], b[:most]; most-len(text) < utf8.UTFMax-1 && !utf8.Valid(text); { // the cut may have split a character
-			text = text[:len(text)-1]
-		}
+	d := &jsonBytes{Truncated: len(b) > most}
+	b = b[:min(len(b), most)]
+	text := b
+	// The cut may have split a character, whose first bytes are then dropped from the text.
+	for d.Truncated && most-len(text) < utf8.UTFMax-1 && !utf8.Valid(text) {
+		text = text[:len(text)-1]
 	}
 	if utf8.Valid(text) {
 		d.Text = new(string(text))
@@ -211,7 +212,8 @@ func (d *jsonBytes) bytes() (value []byte, err error) {
 	case d.Text != nil:
 		return append([]byte{}, *d.Text...), nil
 	}
-	if value, err = base64.StdEncoding.DecodeString(*d.Base64); err != nil {
+	value, err = base64.StdEncoding.DecodeString(*d.Base64)
+	if err != nil {
 		return nil, invalid("value is not base64: %s", err)
 	}
 	return value, nil

@@ -10,16 +10,16 @@ import (
 
 var (
 	numberPattern = regexp.MustCompile(`[\d.]+`)
-	// ownCounts is how a cause begins when an instance counts its own destinations
-	// and backlogs. A status has those of all instances, from the reference topic.
+	// ownCounts matches the start of a cause in which an instance counts its own destinations and
+	// backlogs. A status leaves that out, since it has the counts of all instances from the reference topic.
 	ownCounts = regexp.MustCompile(`^an instance has .*?(; also, |$)`)
 )
 
 // runningReason says what slows a running connector, or returns "". Each instance gives
-// its own cause, and of those that differ only in their figures the first stands for all.
+// its own cause. Where causes differ only in their numbers, the first is shown for all.
 func runningReason(offsets []Offset) string {
 	var causes []string
-	partitions := map[string]int{} // by cause, without its figures
+	partitions := map[string]int{} // by cause, without its numbers
 	for i := range offsets {
 		condition := offsets[i].commit.Condition
 		condition.Cause = ownCounts.ReplaceAllString(condition.Cause, "")

@@ -19,7 +19,7 @@ type reports struct {
 	incomplete bool                                // an owner has left some out
 }
 
-// mergeReports merges the reports of the partitions that are still read. It is true only while instances are running.
+// mergeReports merges the reports of the partitions that are still read. The reports are current only while instances are running.
 func (s *referenceSnapshot) mergeReports(isRead func(dlq.Partition) bool) reports {
 	merged := reports{worst: map[string]dlq.DestinationCondition{}}
 	for source, report := range s.reports {
@@ -53,15 +53,15 @@ type DestinationSummary struct {
 }
 
 func summarizeDestinations(s *referenceSnapshot, reported reports) *DestinationSummary {
-	troubled := []dlq.DestinationCondition{}
+	inTrouble := []dlq.DestinationCondition{}
 	for name, condition := range reported.worst {
 		if s.pausedDestinations[name] == nil {
-			troubled = append(troubled, condition)
+			inTrouble = append(inTrouble, condition)
 		}
 	}
-	slices.SortFunc(troubled, compareConditions)
+	slices.SortFunc(inTrouble, compareConditions)
 	return &DestinationSummary{
-		InTrouble: len(troubled), Incomplete: reported.incomplete, Worst: troubled[:min(len(troubled), maxNamed)],
+		InTrouble: len(inTrouble), Incomplete: reported.incomplete, Worst: inTrouble[:min(len(inTrouble), maxNamed)],
 		Paused: len(s.pausedDestinations), PausedNames: s.firstPausedNames(),
 	}
 }

@@ -47,7 +47,7 @@ type (
 	}
 )
 
-// connectStates has no entry for an outage, because monitors restart what is not RUNNING.
+// connectStates never reports an outage as a state of its own, because monitors restart whatever is not RUNNING.
 var connectStates = map[supervisor.State]string{
 	supervisor.Starting: "UNASSIGNED", supervisor.Running: "RUNNING", supervisor.Paused: "PAUSED",
 	supervisor.Restarting: "RESTARTING", supervisor.Failed: "FAILED", supervisor.Stalled: "RUNNING",
@@ -60,18 +60,20 @@ func (k *connectAPI) statusOf(c Connector) connectorStatus {
 		state.Trace = status.Failure.Error()
 	}
 	shown := connectorStatus{Name: c.Settings().Name, Connector: state, Tasks: []taskState{{workerState: state}}, Type: "sink"}
-	if k.stopped.update(shown.Name, status.State) {
+	k.stopped.update(shown.Name, status.State)
+	if k.stopped.has(shown.Name) && status.State == supervisor.Paused {
 		shown.Connector.State, shown.Tasks = stoppedState, []taskState{}
 	}
 	return shown
 }
 
-// pausedIfStopped is for a task, which Kafka Connect never calls stopped.
-func (t taskState) pausedIfStopped() taskState {
-	if t.State == stoppedState {
-		t.State = connectStates[supervisor.Paused]
+// taskStatusOf says PAUSED for a stopped connector, since Kafka Connect never calls a task stopped.
+func (k *connectAPI) taskStatusOf(c Connector) taskState {
+	task := taskState{workerState: k.statusOf(c).Connector}
+	if task.State == stoppedState {
+		task.State = connectStates[supervisor.Paused]
 	}
-	return t
+	return task
 }
 
 func tasksConfigOf(c Connector) map[string]map[string]string {
@@ -87,8 +89,8 @@ func tasksOf(c Connector) []taskInfo {
 	return []taskInfo{{ID: taskID{Connector: c.Settings().Name}, Config: configOf(c)}}
 }
 
-// configOf gives the keys that monitors read, under Kafka Connect's names, and the
-// main settings under reseek's. It lists what is shown, so that a new secret never is.
+// configOf gives the keys that monitors read, under Kafka Connect's names, and the main settings
+// under reseek's. It names each setting that it shows, so that a new secret setting is never shown by accident.
 func configOf(c Connector) map[string]string {
 	s := c.Settings()
 	attempts := "unlimited"

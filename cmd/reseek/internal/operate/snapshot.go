@@ -8,23 +8,24 @@ import (
 	"reseek/dlq"
 )
 
-// referenceSnapshot is what the reference topic held at one moment. Nothing changes it but for its resolutions, which go on.
+// referenceSnapshot is what the reference topic held at one moment. It never changes,
+// except for its resolutions, which are too many to copy and so are shared with later snapshots.
 type referenceSnapshot struct {
-	ledgers        map[dlq.Partition]*dlq.Ledger // only Open and Unreadable
-	commands       map[dlq.ID][]dlq.Command      // those that wait for an owner, oldest first
-	commandCount   int
-	waitingRedrives      map[int64]*dlq.Resolution // by Letter, of the first of those commands that has not come too late
-	resolutions    *resolutions
-	pause, failure *dlq.Notice
-	underway       []Underway
-	staleConfigs   []StaleConfig
+	ledgers         map[dlq.Partition]*dlq.Ledger // only the fields Open and Unreadable are set
+	commands        map[dlq.ID][]dlq.Command      // those that wait for an owner, oldest first
+	commandCount    int
+	waitingRedrives map[int64]*dlq.Resolution // by resolution key, the first waiting redrive, unless it came after a resolution
+	resolutions     *resolutions
+	pause, failure  *dlq.Notice
+	underway        []Underway
+	staleConfigs    []StaleConfig
 
 	backlogs           map[dlq.Partition][]Backlog // only of the partitions that have some
 	reports            map[dlq.Partition]*dlq.Report
 	pausedDestinations map[string]*dlq.Notice
 }
 
-// referenceLog is the reference topic, folded as far as it has been read.
+// referenceLog is the state that the reference topic's records add up to, as far as the topic has been read.
 type referenceLog struct {
 	topic, deadLetters dlq.TopicID
 	next               []int64
@@ -37,10 +38,10 @@ type referenceLog struct {
 	destinationPauses  map[string]*notice
 
 	latest  *referenceSnapshot
-	changed map[dlq.Partition]bool // since latest
+	changed map[dlq.Partition]bool // the partitions whose references have changed since latest was made
 }
 
-// notice follows one that is written to every partition. Should they disagree, the first is believed.
+// notice is a pause or failure, which is written to every partition of the reference topic. If they disagree, the lowest partition wins.
 type notice struct {
 	*dlq.Notice
 	from *int32
@@ -118,7 +119,8 @@ func (l *referenceLog) apply(partition int32, c dlq.Change) {
 	ledger := l.ledgers[c.Source]
 	if ledger == nil {
 		ledger = dlq.NewLedger()
-		l.ledgers[c.Source], l.changed[c.Source] = ledger, true
+		l.ledgers[c.Source] = ledger
+		l.changed[c.Source] = true
 	}
 	ledger.Apply(c)
 }
@@ -133,7 +135,7 @@ func (l *referenceLog) noteLateRedrive(c *dlq.Change) {
 	}
 }
 
-// snapshot shares with the last one the partitions that have not changed.
+// snapshot makes a new snapshot, which shares the unchanged partitions with the previous one.
 func (l *referenceLog) snapshot() *referenceSnapshot {
 	s := &referenceSnapshot{
 		ledgers: map[dlq.Partition]*dlq.Ledger{}, commands: map[dlq.ID][]dlq.Command{}, waitingRedrives: map[int64]*dlq.Resolution{},
@@ -147,7 +149,8 @@ func (l *referenceLog) snapshot() *referenceSnapshot {
 		}
 	}
 	for source, ledger := range l.ledgers {
-		if s.ledgers[source] = l.latest.ledgers[source]; l.changed[source] {
+		s.ledgers[source] = l.latest.ledgers[source]
+		if l.changed[source] {
 			s.ledgers[source] = &dlq.Ledger{Open: maps.Clone(ledger.Open), Unreadable: maps.Clone(ledger.Unreadable)}
 		}
 		if backlogs := backlogsOf(source, ledger); len(backlogs) > 0 {
@@ -158,7 +161,7 @@ func (l *referenceLog) snapshot() *referenceSnapshot {
 		}
 		for _, c := range ledger.Commands() {
 			s.commandCount++
-			if c.Action == dlq.DiscardBacklog { // whose offset ends a range, and may be any other destination's record
+			if c.Action == dlq.DiscardBacklog { // its offset only ends a range, and the record there may be another destination's
 				continue
 			}
 			id := source.At(c.Offset)

@@ -10,8 +10,8 @@ import (
 	"reseek/dlq"
 )
 
-// cacheLifetime is how long a mirror outlasts its last use. It must be far
-// less than Kafka keeps a tombstone, or a reader that came back could miss one.
+// cacheLifetime is how long a cache outlasts its last use. It must be far less than
+// the time for which Kafka keeps a tombstone, or a reader that came back could miss a tombstone.
 const cacheLifetime = 5 * time.Minute
 
 // Cache remembers what has been read of one connector's topics, so that the next question
@@ -27,7 +27,7 @@ type Progress struct {
 	Total int64 `json:"total"`
 }
 
-// StillReading reports that an operator's patience ended before the mirror
+// StillReading reports that an operator's MaxReadTime ended before the cache
 // had caught up. What was read is kept, so asking again gets further.
 type StillReading struct{ Progress }
 
@@ -35,26 +35,26 @@ func (e StillReading) Error() string {
 	return fmt.Sprintf("still reading the connector's topics, at %d of %d records", e.Done, e.Total)
 }
 
-// cacheSlot lends a value to one reader at a time, and forgets it once nobody has come for a while.
+// cacheSlot lends a cached value to one reader at a time, and drops the value once nobody has used it for cacheLifetime.
 type cacheSlot[T any] struct {
 	setUp    sync.Once
-	progress atomic.Pointer[Progress] // of the reader who has it
-	lock     chan struct{}            // whoever fills it may use the rest
+	progress atomic.Pointer[Progress] // of the reader who holds the lock
+	lock     chan struct{}            // guards the fields below; a channel, so that a wait for it can end early
 	value    *T
 	lastUsed dlq.Time
-	expiry  *time.Timer
+	expiry   *time.Timer
 }
 
-// cacheRead is one reader's turn at a shelf.
+// cacheRead is one reader's use of a cacheSlot.
 type cacheRead struct {
 	Progress
 	o        *Operator
 	shared   *atomic.Pointer[Progress]
 	deadline time.Time // zero if there is none
-	reported int64
+	reported int64     // Done, as of the last report of progress
 }
 
-// borrow waits for the shelf's value and passes it to use.
+// borrow waits for the slot's value and passes it to use.
 func (s *cacheSlot[T]) borrow(ctx context.Context, o *Operator, use func(*T, *cacheRead) error) error {
 	s.setUp.Do(func() {
 		s.lock = make(chan struct{}, 1)
@@ -71,19 +71,21 @@ func (s *cacheSlot[T]) borrow(ctx context.Context, o *Operator, use func(*T, *ca
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pollInterval):
-			if o.reportProgress(*s.progress.Load()); r.isPastDeadline() {
+			o.reportProgress(*s.progress.Load())
+			if r.isPastDeadline() {
 				return StillReading{*s.progress.Load()}
 			}
 		}
 	}
 	defer func() { <-s.lock }()
 
-	// By the wall clock, since a timer stands still while its machine sleeps.
+	// The timer below is not enough, since a timer stands still while its machine sleeps.
 	if s.value == nil || now().Sub(s.lastUsed) > cacheLifetime {
 		s.value = new(T)
 	}
 	err := use(s.value, r)
-	if s.lastUsed = now(); s.expiry != nil {
+	s.lastUsed = now()
+	if s.expiry != nil {
 		s.expiry.Stop()
 	}
 	s.expiry = time.AfterFunc(cacheLifetime, func() {
@@ -97,11 +99,14 @@ func (s *cacheSlot[T]) borrow(ctx context.Context, o *Operator, use func(*T, *ca
 	return err
 }
 
-func (r *cacheRead) isPastDeadline() bool { return !r.deadline.IsZero() && time.Now().After(r.deadline) }
+func (r *cacheRead) isPastDeadline() bool {
+	return !r.deadline.IsZero() && time.Now().After(r.deadline)
+}
 
 // advance counts offsets as read, and reports whether to go on.
 func (r *cacheRead) advance(offsets int64) bool {
-	if r.Done += offsets; r.Done-r.reported < reportEvery {
+	r.Done += offsets
+	if r.Done-r.reported < reportEvery {
 		return true
 	}
 	r.reported = r.Done
@@ -110,8 +115,8 @@ func (r *cacheRead) advance(offsets int64) bool {
 	return !r.isPastDeadline()
 }
 
-// catchUp moves each of next to the end of its span. scan calls passed with each offset
-// that it has dealt with, and stops when that returns false.
+// catchUp reads each span from its offset in next to its end, and moves next along.
+// scan calls passed with each offset that it has dealt with, and stops when that returns false.
 func (r *cacheRead) catchUp(spans []dlq.Span, next []int64, scan func(span dlq.Span, passed func(offset int64) bool) error) error {
 	for i, span := range spans {
 		next[i] = max(next[i], span.From.Offset)
@@ -123,7 +128,8 @@ func (r *cacheRead) catchUp(spans []dlq.Span, next []int64, scan func(span dlq.S
 		goOn := true
 		span.From.Offset = next[i]
 		err := scan(span, func(offset int64) bool {
-			goOn, next[i] = r.advance(offset+1-next[i]), offset+1
+			goOn = r.advance(offset + 1 - next[i])
+			next[i] = offset + 1
 			return goOn
 		})
 		switch {
@@ -132,12 +138,13 @@ func (r *cacheRead) catchUp(spans []dlq.Span, next []int64, scan func(span dlq.S
 		case !goOn:
 			return StillReading{r.Progress}
 		}
-		r.Done, next[i] = r.Done+span.End-next[i], span.End
+		r.Done += span.End - next[i]
+		next[i] = span.End
 	}
 	return nil
 }
 
-// canResume reports whether spans are of the topic that was read up to next, and it has lost none of that.
+// canResume reports whether spans belong to the topic that was read up to next, and that topic has not been cut back since.
 func canResume(topic dlq.TopicID, next []int64, spans []dlq.Span) bool {
 	if len(next) != len(spans) {
 		return false

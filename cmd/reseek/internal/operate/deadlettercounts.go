@@ -17,7 +17,7 @@ type DeadLetterCounts struct {
 
 type letterCount struct {
 	count int
-	// Of the newest.
+	// These describe the newest dead letter.
 	written dlq.Time
 	status  int16
 	text    string
