@@ -1,13 +1,13 @@
-// The dialog of an action: first the count, then the question, the progress and the outcome.
+// The dialog of an action: first the count, then the question, the progress and the result.
 
-import { abandon, aborted, connectorPath, follow, post } from './api.js';
+import { cancelJob, connectorPath, followJob, isAbortError, post } from './api.js';
 import { backlogDiscards } from './backlogs.js';
 import { forgetCauses } from './causes.js';
 import { h, show } from './dom.js';
 import { describeTerm } from './filters.js';
-import { andBacklogs, describeAction, forgetJob, howFar, rememberJob, underwayNotices } from './jobs.js';
+import { andBacklogs, describeAction, describeProgress, forgetJob, rememberJob, underwayNotices } from './jobs.js';
 import { answerText, button, changeButton, dialog, notice, progress, toast } from './parts.js';
-import { capital, count, nouns, number, sentence } from './words.js';
+import { capitalize, count, nouns, number, sentence } from './words.js';
 
 const effects = {
   retry: 'Each is tried now, and a held one gets a fresh set of attempts. It still waits for earlier records with its key.',
@@ -17,22 +17,22 @@ const effects = {
   'discard dead_letters': 'They leave the list without being sent, and can no longer be redriven.',
 };
 
-const past = { retry: 'retried', hold: 'put on hold', edit: 'edited', redrive: 'redriven', discard: 'discarded' };
+const pastTense = { retry: 'retried', hold: 'put on hold', edit: 'edited', redrive: 'redriven', discard: 'discarded' };
 const defaultRate = 200;
 
 /**
- * Counts, asks and applies. With the option reviewed, the person has seen just what
- * will change and is not asked again. The option cause is the group that the filter names.
- * It resolves once the dialog has closed, with the job if that may have made the view out of date.
+ * Counts, asks and applies. Set the option reviewed if the person has already seen exactly what will change,
+ * and need not be asked again. The option cause is the group of failures that the filter names.
+ * It resolves once the dialog has closed. Its value is the job, unless the person backed out before anything changed.
  */
-export const act = (connector, request, options = {}) =>
-  conduct((more) => post(`${connectorPath(connector)}/actions`, { ...request, ...more }), request, options);
+export const startAction = (connector, request, options = {}) =>
+  runDialog((more) => post(`${connectorPath(connector)}/actions`, { ...request, ...more }), request, options);
 
 /** Shows an action that is already under way. */
-export const watchAction = (job) => conduct(async () => job, job, {});
+export const watchAction = (job) => runDialog(async () => job, job, {});
 
-function conduct(begin, request, { reviewed, cause }) {
-  const box = dialog(capital(request.action), 'action');
+function runDialog(startJob, request, { reviewed, cause }) {
+  const box = dialog(capitalize(request.action), 'action');
   const closed = new AbortController();
   const close = () => box.close();
   let job, confirmed;
@@ -41,11 +41,11 @@ function conduct(begin, request, { reviewed, cause }) {
     show(box, h('h2', null, title), h('div', { class: 'stack tight', 'aria-live': 'polite' }, body), h('footer', null, buttons));
     if (!box.contains(document.activeElement) || document.activeElement === box) box.querySelector('footer button').focus();
   };
-  const drawWork = (latest) => {
+  const drawProgress = (latest) => {
     job = latest;
     if (job?.state !== 'applying') {
       const text = job?.state === 'queued' ? 'Waiting for other scans…' : 'Counting…';
-      return draw(`${capital(request.action)} ${nouns[request.list]}s`, progress(text, job?.progress), button('Cancel', close, { id: 'cancel' }));
+      return draw(`${capitalize(request.action)} ${nouns[request.list]}s`, progress(text, job?.progress), button('Cancel', close, { id: 'cancel' }));
     }
     rememberJob(job);
     draw(describeAction(job), [progress('Applying…', job.progress), h('p', { class: 'muted' }, 'It goes on if you close this. Its progress is then at the top of the page.')],
@@ -53,27 +53,27 @@ function conduct(begin, request, { reviewed, cause }) {
       changeButton('Stop', () => post(`/jobs/${job.id}/cancel`).catch((error) => toast(error.message)), { id: 'stop' }));
   };
 
-  async function proceed(step) {
+  async function runStep(step) {
     try {
       job = await step();
-      if (closed.signal.aborted && !confirmed) return abandon(job);
-      job = await follow(job, closed.signal, drawWork);
-      if (job.state !== 'ready') conclude();
+      if (closed.signal.aborted && !confirmed) return cancelJob(job);
+      job = await followJob(job, closed.signal, drawProgress);
+      if (job.state !== 'ready') drawResult();
       else if (reviewed && !job.outcome.warnings) await confirm();
-      else ask();
+      else drawQuestion();
     } catch (error) {
-      if (aborted(error)) return;
+      if (isAbortError(error)) return;
       const begun = job?.state === 'applying';
       const unsure = begun || (confirmed && ![401, 403, 404, 409].includes(error.status));
       draw(unsure ? 'The outcome is unknown' : 'Nothing was changed',
-        [notice('bad', sentence(error.message)), unsure && h('p', null, begun && `${howFar(job)} `, 'Look at the list before you try again.')],
+        [notice('bad', sentence(error.message)), unsure && h('p', null, begun && `${describeProgress(job)} `, 'Look at the list before you try again.')],
         button('Close', close, { id: 'done' }));
     }
   }
 
-  function conclude() {
+  function drawResult() {
     forgetJob(job.id);
-    draw(...outcomeOf(job), button('Close', close, { id: 'done', class: 'primary' }));
+    draw(...describeResult(job), button('Close', close, { id: 'done', class: 'primary' }));
   }
 
   function confirm() {
@@ -81,16 +81,16 @@ function conduct(begin, request, { reviewed, cause }) {
     const rate = box.querySelector('#rate');
     if (rate && !rate.reportValidity()) return;
     confirmed = true;
-    return proceed(() => post(`/jobs/${job.id}/confirm`, rate && { rate: rate.valueAsNumber }));
+    return runStep(() => post(`/jobs/${job.id}/confirm`, rate && { rate: rate.valueAsNumber }));
   }
 
   function skipOvertaken() {
-    abandon(job);
-    drawWork();
-    return proceed(() => begin({ skip_overtaken: true }));
+    cancelJob(job);
+    drawProgress();
+    return runStep(() => startJob({ skip_overtaken: true }));
   }
 
-  function ask() {
+  function drawQuestion() {
     const { action, list, outcome } = job;
     const more = outcome.count - Math.min(outcome.sample.length, 5);
     draw(`${describeAction(job)}?`, [
@@ -110,12 +110,12 @@ function conduct(begin, request, { reviewed, cause }) {
     ], button('Cancel', close, { id: 'cancel' }), button(describeAction(job), confirm, { id: 'confirm', class: action === 'discard' ? 'danger' : 'primary' }));
   }
 
-  drawWork();
-  proceed(begin);
+  drawProgress();
+  runStep(startJob);
   return new Promise((resolve) => box.addEventListener('close', () => {
     closed.abort();
     const undecided = !confirmed && ['queued', 'counting', 'ready'].includes(job?.state);
-    if (undecided) abandon(job);
+    if (undecided) cancelJob(job);
     else forgetCauses();
     resolve(undecided ? undefined : job);
   }));
@@ -129,7 +129,7 @@ function notes({ refused = [], skipped = [], backlogs_left: left = [] }) {
     left.map((note) => noteLine('warn', note.count === 1 ? 'backlog left' : 'backlogs left')(note))];
 }
 
-function outcomeOf({ state, error, action, list, outcome }) {
+function describeResult({ state, error, action, list, outcome }) {
   if (!outcome || (outcome.count === 0 && !outcome.backlogs)) {
     const why = error ? notice('bad', sentence(error)) : !outcome.refused && !outcome.skipped && h('p', null, `No ${nouns[list]} matches any more.`);
     return ['Nothing was changed', [why, outcome && notes(outcome)]];
@@ -137,10 +137,10 @@ function outcomeOf({ state, error, action, list, outcome }) {
   const sends = ['retry', 'redrive', 'edit'].includes(action);
   const backlogs = (result) => outcome.backlogs?.filter((backlog) => backlog.result === result).length ?? 0;
   const changed = outcome.applied + outcome.waiting + backlogs('discarded') + backlogs('waiting') > 0;
-  return [changed ? `${count(outcome.applied, nouns[list])}${andBacklogs(backlogs('discarded'))} ${past[action]}` : 'Nothing was changed', [
+  return [changed ? `${count(outcome.applied, nouns[list])}${andBacklogs(backlogs('discarded'))} ${pastTense[action]}` : 'Nothing was changed', [
     error && notice(state === 'failed' ? 'bad' : 'warn', sentence(error)),
     outcome.applied > 0 && sends && h('p', null, 'Delivery follows in turn. A record’s page shows how it went.'),
-    outcome.waiting > 0 && notice('info', `${number(outcome.waiting)} more are stored in Kafka, and will be ${past[action]} as soon as an instance can.`),
+    outcome.waiting > 0 && notice('info', `${number(outcome.waiting)} more are stored in Kafka, and will be ${pastTense[action]} as soon as an instance can.`),
     outcome.unsent > 0 && h('p', null, `${number(outcome.unsent)} were not reached, and are as they were.`),
     backlogDiscards(outcome, 'Not reached: '),
     notes(outcome),

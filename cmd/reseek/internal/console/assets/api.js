@@ -1,7 +1,7 @@
 // The client of /api/v1. Its paths are relative, so that a proxy can serve the console below any prefix.
 
 const tokenKey = 'reseek.token';
-const answerWithin = 15_000; // the server gives up on Kafka sooner, so only one that is frozen or cut off takes this long
+const requestTimeout = 15_000; // the server gives up on Kafka sooner, so only a server that is frozen or cut off takes this long
 
 /** The token lasts as long as the tab, and is sent only in a header, which no other site can add. */
 export const token = {
@@ -22,7 +22,7 @@ export class ApiError extends Error {
   }
 }
 
-export const aborted = (error) => error.name === 'AbortError';
+export const isAbortError = (error) => error.name === 'AbortError';
 
 export function sleep(ms, signal) {
   return new Promise((resolve, reject) => {
@@ -41,7 +41,7 @@ async function call(method, path, { body, signal, keepalive } = {}) {
   if (token.get()) headers.Authorization = `Bearer ${token.get()}`;
   if (body) headers['Content-Type'] = 'application/json';
   let response, answer;
-  const timeout = AbortSignal.timeout(answerWithin);
+  const timeout = AbortSignal.timeout(requestTimeout);
   try {
     const ended = signal ? AbortSignal.any([signal, timeout]) : timeout;
     response = await fetch(`api/v1${path}`, { method, headers, signal: ended, keepalive, body: body && JSON.stringify(body) });
@@ -58,7 +58,7 @@ async function call(method, path, { body, signal, keepalive } = {}) {
 
 export const post = (path, body, options) => call('POST', path, { ...options, body });
 
-/** Reads, and asks again while the instance is busy or catching up, which it tells onReading. */
+/** Makes a GET request, and repeats it while the instance is busy or still reading Kafka. onReading gets the progress of that reading. */
 export async function get(path, signal, onReading) {
   for (let refusals = 0; ; ) {
     try {
@@ -66,7 +66,8 @@ export async function get(path, signal, onReading) {
       if (!answer.reading) return answer;
       onReading?.(answer.reading);
     } catch (error) {
-      if (error.status !== 429 || ++refusals > 5) throw error;
+      if (error.status !== 429 || refusals === 5) throw error;
+      refusals++;
       await sleep(1000, signal);
     }
   }
@@ -74,28 +75,28 @@ export async function get(path, signal, onReading) {
 
 export const connectorPath = (name) => `/connectors/${encodeURIComponent(name)}`;
 
-export const working = (job) => ['queued', 'counting', 'applying'].includes(job.state);
+export const isWorking = (job) => ['queued', 'counting', 'applying'].includes(job.state);
 
 /** Follows a job until it has ended or waits to be confirmed, and returns it. */
-export async function follow(job, signal, onProgress) {
-  const restartTakes = 4000;
-  for (let heard = Date.now(); working(job); ) {
+export async function followJob(job, signal, onProgress) {
+  const restartTimeout = 4000;
+  for (let lastAnswerAt = Date.now(); isWorking(job); ) {
     onProgress(job);
     await sleep(300, signal);
     try {
       job = await get(`/jobs/${job.id}`, signal);
-      heard = Date.now();
+      lastAnswerAt = Date.now();
     } catch (error) {
-      if (error.status !== 0 || Date.now() - heard > restartTakes) throw error;
+      if (error.status !== 0 || Date.now() - lastAnswerAt > restartTimeout) throw error;
     }
   }
   return job;
 }
 
 /** Cancels a job that nobody will look at again. Should this fail, the server ends it by itself. */
-export const abandon = (job) => post(`/jobs/${job.id}/cancel`, null, { keepalive: true }).catch(() => {});
+export const cancelJob = (job) => post(`/jobs/${job.id}/cancel`, null, { keepalive: true }).catch(() => {});
 
-/** Calls step until the signal ends it, and rests while the tab is hidden. */
+/** Calls step every ms until the signal is aborted. It skips the calls while the tab is hidden. */
 export async function repeat(ms, signal, step) {
   for (let first = true; ; first = false) {
     if (first || !document.hidden) await step();

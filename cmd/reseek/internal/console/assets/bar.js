@@ -21,7 +21,8 @@ function searchBox() {
 }
 
 export function drawBar(route) {
-  const theme = (document.documentElement.dataset.theme = localStorage.getItem(themeKey) ?? 'auto');
+  const theme = localStorage.getItem(themeKey) ?? 'auto';
+  document.documentElement.dataset.theme = theme;
   const nextTheme = () => {
     localStorage.setItem(themeKey, themes[(themes.indexOf(theme) + 1) % themes.length]);
     drawBar(route);

@@ -1,7 +1,7 @@
 // A small bar chart of what happened in each step of the last minutes.
 
 import { h } from './dom.js';
-import { number, span } from './words.js';
+import { formatDuration, number } from './words.js';
 
 const minSteps = 24;
 const height = 100;
@@ -12,11 +12,11 @@ export function chart(title, tone, counts, stepSeconds) {
   const steps = Math.max(counts.length, minSteps);
   const peak = Math.max(0, ...counts);
   const total = counts.reduce((sum, n) => sum + n, 0);
-  const period = span(steps * stepSeconds * 1000);
+  const period = formatDuration(steps * stepSeconds * 1000);
   const bars = counts.map((n, i) => {
     const tall = n > 0 ? Math.max((n / peak) * height, 3) : 0;
     return h('rect', { x: steps - counts.length + i + 0.1, y: height - tall, width: 0.8, height: tall },
-      h('title', null, `${number(n)} in ${stepSeconds} s, ${span((counts.length - i) * stepSeconds * 1000)} ago`));
+      h('title', null, `${number(n)} in ${stepSeconds} s, ${formatDuration((counts.length - i) * stepSeconds * 1000)} ago`));
   });
   return h('figure', { class: `chart ${tone}` },
     h('figcaption', null, h('span', null, title), h('span', null, h('strong', null, rate((counts.at(-1) ?? 0) / stepSeconds)), ' a second')),

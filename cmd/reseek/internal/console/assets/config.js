@@ -4,7 +4,7 @@ import { h } from './dom.js';
 import { notice } from './parts.js';
 import { when } from './words.js';
 
-/** Takes this instance's own word, which needs no Kafka, and the others' from each connector. */
+/** own is this instance's state, which is known without Kafka. The other instances' states come with each connector. */
 export function configNotices(own, connectors) {
   const others = new Map(connectors.flatMap((c) => c.all_instances?.stale_configs ?? []).map((s) => [s.instance, s]));
   others.delete(own?.instance);

@@ -1,7 +1,7 @@
 // How each destination of a connector is faring, the worst first.
 
-import { act } from './action.js';
-import { aborted, connectorPath, get, post, repeat, session, settingsOf } from './api.js';
+import { startAction } from './action.js';
+import { connectorPath, get, isAbortError, post, repeat, session, settingsOf } from './api.js';
 import { destinationName } from './backlogs.js';
 import { h, mount, oneLine, show, visible } from './dom.js';
 import { answerText, badge, button, changeButton, empty, failure, notice, progress, skeleton, statusCode, toast } from './parts.js';
@@ -36,10 +36,14 @@ export async function destinationsView(root, { connector, terms }, signal) {
   async function refresh() {
     try {
       const query = new URLSearchParams({ ...terms, limit: pageSize });
-      page = await get(`${connectorPath(connector)}/destinations?${query}`, signal, (p) => ((reading = p), draw()));
+      const onReading = (latest) => {
+        reading = latest;
+        draw();
+      };
+      page = await get(`${connectorPath(connector)}/destinations?${query}`, signal, onReading);
       problem = null;
     } catch (error) {
-      if (aborted(error)) throw error;
+      if (isAbortError(error)) throw error;
       problem = error;
     }
     draw();
@@ -61,11 +65,11 @@ export async function destinationsView(root, { connector, terms }, signal) {
   function buttons(d) {
     const verb = d.state === 'paused' ? 'resume' : 'pause';
     const small = (text, onclick, name) => changeButton(text, onclick, { class: `small ${name}`, 'aria-label': `${text} ${visible(d.name)}` });
-    const run = (action, list) => () => act(connector, { action, list, filter: { destination: d.name } }).then(refresh);
+    const run = (action, list) => () => startAction(connector, { action, list, filter: { destination: d.name } }).then(refresh);
     return [
       small(pausing.has(d.name) ? 'One moment…' : label(verb), () => setPaused(d.name, verb), verb),
       d.dead_letters > 0 && small('Redrive…', run('redrive', 'dead_letters'), 'redrive'),
-      (open(d) > 0 || d.backlogs > 0) && small('Discard what waits…', run('discard', 'references'), 'discard'),
+      (countReferences(d) > 0 || d.backlogs > 0) && small('Discard what waits…', run('discard', 'references'), 'discard'),
     ];
   }
 
@@ -75,7 +79,7 @@ export async function destinationsView(root, { connector, terms }, signal) {
       h('div', { class: 'row' }, h('strong', null, destinationName(d.name)), h('span', { title: meanings[d.state] }, badge(d.state))),
       h('small', null, d.since ? [d.paused_by ? `Paused by ${d.paused_by}, ` : 'Began ', when(d.since)] : meanings[d.state],
         d.in_table === false && ' · not in the table')),
-    h('div', null, h('div', null, waits(connector, d)), d.oldest && h('small', null, 'The oldest began to wait ', when(d.oldest))),
+    h('div', null, h('div', null, describeWaiting(connector, d)), d.oldest && h('small', null, 'The oldest began to wait ', when(d.oldest))),
     h('div', { class: 'last' }, d.warning ? notice('warn', sentence(d.warning)) : lastError(d)),
     h('div', { class: 'row' }, buttons(d)));
 
@@ -131,9 +135,9 @@ function stateLinks(connector, filter, counts) {
     link(undefined, 'Any state'), states.map((state) => link(state, `${label(state)}: ${number(counts[state] ?? 0)}`)));
 }
 
-const open = (d) => Object.values(d.references).reduce((sum, n) => sum + n, 0);
+const countReferences = (d) => Object.values(d.references).reduce((sum, n) => sum + n, 0);
 
-function waits(connector, d) {
+function describeWaiting(connector, d) {
   const link = (text, list, terms) => h('a', { href: listLink(connector, list, { destination: d.name, ...terms }) }, text);
   const parts = [
     ...['retrying', 'waiting', 'held'].map((state) => d.references[state] > 0 && link(`${number(d.references[state])} ${state}`, 'references', { state })),

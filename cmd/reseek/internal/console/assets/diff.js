@@ -17,11 +17,11 @@ function sharedEnds(a, b) {
   return [head, tail];
 }
 
-const signed = (sign, lines) => lines.map((text) => ({ sign, text }));
+const withSign = (sign, lines) => lines.map((text) => ({ sign, text }));
 
 /** Keeps the longest subsequence of lines that a and b share. */
 function align(a, b) {
-  if (a.length * b.length > maxCells) return signed('-', a).concat(signed('+', b));
+  if (a.length * b.length > maxCells) return withSign('-', a).concat(withSign('+', b));
   const shared = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i--) {
     for (let j = b.length - 1; j >= 0; j--) {
@@ -30,9 +30,17 @@ function align(a, b) {
   }
   const lines = [];
   for (let i = 0, j = 0; i < a.length || j < b.length; ) {
-    if (a[i] === b[j]) lines.push({ sign: ' ', text: a[i++] }), j++;
-    else if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) lines.push({ sign: '-', text: a[i++] });
-    else lines.push({ sign: '+', text: b[j++] });
+    if (a[i] === b[j]) {
+      lines.push({ sign: ' ', text: a[i] });
+      i++;
+      j++;
+    } else if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) {
+      lines.push({ sign: '-', text: a[i] });
+      i++;
+    } else {
+      lines.push({ sign: '+', text: b[j] });
+      j++;
+    }
   }
   return lines;
 }
@@ -40,8 +48,8 @@ function align(a, b) {
 /** Splits text, but not a letter from its marks or joiner, nor an emoji into its parts. */
 const lettersOf = (text) => text.match(/.(?:[\p{M}\p{Emoji_Modifier}\u200c\u{e0061}-\u{e007f}]|\u200d.?)*/gsu) ?? [];
 
-/** Marks the part of a line that differs from the one it replaces, or is replaced by. */
-function marked(text, other) {
+/** Marks the part of text that differs from other, which is the same line on the other side of the change. */
+function markDifference(text, other) {
   const letters = lettersOf(text);
   const [head, tail] = sharedEnds(letters, lettersOf(other));
   const part = (from, to) => letters.slice(from, to).join('');
@@ -51,22 +59,24 @@ function marked(text, other) {
 export function diff(before, after) {
   const [a, b] = [before.split('\n'), after.split('\n')];
   const [head, tail] = sharedEnds(a, b);
-  const lines = signed(' ', a.slice(0, head)).concat(
-    align(a.slice(head, a.length - tail), b.slice(head, b.length - tail)), signed(' ', a.slice(a.length - tail)));
+  const lines = withSign(' ', a.slice(0, head)).concat(
+    align(a.slice(head, a.length - tail), b.slice(head, b.length - tail)), withSign(' ', a.slice(a.length - tail)));
   const rows = [];
   let skipped = 0;
-  const gap = () => skipped > 0 && rows.push(h('div', { class: 'gap' }, count(skipped, 'more line')));
+  const addGap = () => {
+    if (skipped > 0) rows.push(h('div', { class: 'gap' }, count(skipped, 'more line')));
+  };
   lines.forEach(({ sign, text }, i) => {
     if (rows.length >= maxShown || lines.slice(Math.max(i - context, 0), i + context + 1).every((line) => line.sign === ' ')) {
       skipped++;
       return;
     }
-    gap();
+    addGap();
     skipped = 0;
     const other = lines[sign === '-' ? i + 1 : i - 1];
     const paired = sign !== ' ' && other && other.sign !== ' ' && other.sign !== sign;
-    rows.push(h({ '-': 'del', '+': 'ins', ' ': 'div' }[sign], null, paired ? marked(text, other.text) : text || ' '));
+    rows.push(h({ '-': 'del', '+': 'ins', ' ': 'div' }[sign], null, paired ? markDifference(text, other.text) : text || ' '));
   });
-  gap();
+  addGap();
   return rows;
 }

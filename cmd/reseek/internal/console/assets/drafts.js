@@ -1,7 +1,7 @@
 // Edits that have not been sent. They last as long as the tab, through Back, a reload and a new sign-in.
 
 const prefix = 'reseek.draft.';
-// A value can be too large for the browser's storage, and then only a reload loses it.
+// A value can be too large for the browser's storage. Its draft is then only here, and a reload loses it.
 const inMemory = new Map();
 
 const keyOf = (connector, id) => `${prefix}${connector}/${id}`;
@@ -32,5 +32,7 @@ export function dropAllDrafts() {
   for (const key of storedKeys()) sessionStorage.removeItem(key);
 }
 
-// Closing the tab would lose them, and a page cannot tell that from a reload.
-addEventListener('beforeunload', (event) => hasDrafts() && event.preventDefault());
+// Closing the tab would lose the drafts. A page cannot tell that from a reload, so it asks on both.
+addEventListener('beforeunload', (event) => {
+  if (hasDrafts()) event.preventDefault();
+});

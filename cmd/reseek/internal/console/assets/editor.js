@@ -1,9 +1,9 @@
 // Gives a record a new value, with a JSON check and a diff.
 
-import { act } from './action.js';
+import { startAction } from './action.js';
 import { settingsOf } from './api.js';
 import { diff } from './diff.js';
-import { h, hasUnseen, mount, show } from './dom.js';
+import { h, hasInvisible, mount, show } from './dom.js';
 import { draftOf, dropDraft, keepDraft } from './drafts.js';
 import { formatJSON, jsonProblem, unescapeJSON } from './json.js';
 import { button, dialog, notice, toast } from './parts.js';
@@ -58,7 +58,7 @@ export function edit(connector, { id, payload }, { list, version }) {
       draft && (draft.version === version ? notice('info', 'This is your unsent edit.')
         : notice('warn', 'This is your unsent edit, but the record has changed since you began it. The changes are shown against its present value.')),
       problem ? notice(broken ? 'bad' : 'plain', broken ? `No longer valid JSON: ${problem}` : 'Not JSON. It is sent as it is.') : notice('good', 'Valid JSON.'),
-      hasUnseen(after) && notice('warn', 'It has control or invisible characters, which the box above does not show.'),
+      hasInvisible(after) && notice('warn', 'It has control or invisible characters, which the box above does not show.'),
       !after.isWellFormed() && notice('bad', 'It has half of a character, which cannot be sent. Type that again.'));
     show(send, broken ? `${verb === 'retry' ? 'Retry' : 'Redrive'} with invalid JSON` : `Save and ${verb}`);
     send.className = broken ? 'danger' : 'primary';
@@ -69,7 +69,7 @@ export function edit(connector, { id, payload }, { list, version }) {
   async function submit() {
     const request = { list, records: [{ id, version }], value: { text: text.value.replaceAll('\n', ending) } };
     Object.assign(request, verb === 'retry' ? { action: 'edit', retry: true } : { action: 'redrive' });
-    const job = await act(connector, request, { reviewed: true });
+    const job = await startAction(connector, request, { reviewed: true });
     if (job?.outcome?.applied > 0 || job?.outcome?.waiting > 0) finish();
     else if (job?.state === 'applying') box.close(); // it may yet fail, so the draft stays
   }

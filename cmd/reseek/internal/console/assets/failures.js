@@ -17,18 +17,22 @@ export async function failuresView(root, route, signal) {
   const { connector, list, terms } = route;
   document.title = `${lists[list][0]} of ${connector} · reseek`;
   rememberList(route);
-  // What identifies a record carries over to the other list, where it may be instead.
+  // The filters that identify a record carry over to the other list, where the record may be instead.
   const carried = { id: terms.id, key: terms.key, key_hex: terms.key_hex, destination: terms.destination };
   const causes = h('div');
   const records = recordList(route, carried, signal);
   const keyless = list === 'dead_letters' && (terms.key || terms.key_hex) && !settingsOf(connector).dead_letter_payloads;
+  const refresh = () => {
+    forgetCauses();
+    reload();
+  };
 
   mount(root,
     h('div', { class: 'heading one-line' },
       h('div', { class: 'row' }, h('h1', null, 'Failures'),
         h('select', { id: 'connector', 'aria-label': 'Connector', onchange: (event) => go(listLink(event.target.value, list)) },
           session.connectors.map(({ name }) => h('option', { value: name, selected: name === connector }, name)))),
-      button('Refresh', () => (forgetCauses(), reload()), { id: 'refresh' })),
+      button('Refresh', refresh, { id: 'refresh' })),
     h('nav', { class: 'tabs', 'aria-label': 'Lists' }, Object.entries(lists).map(([name, [title]]) =>
       h('a', { id: `tab-${name}`, href: listLink(connector, name, carried), 'aria-current': name === list && 'page' }, title))),
     h('div', { class: 'stack' },
@@ -39,7 +43,7 @@ export async function failuresView(root, route, signal) {
 
   const group = () => drawCauses(causes, route, signal, records.setGroups);
   await Promise.all([records.load(), group()]);
-  // The rows and the count are read apart, so records can come or go between the two.
+  // The rows and the count are read separately, so records can come or go between the two reads.
   if (signal.aborted || !records.contradictsCount()) return;
   forgetCauses();
   await Promise.all([records.loadAgain(), group()]);

@@ -45,7 +45,7 @@ export function filterBar({ connector, list, terms: { cursor, ...terms } }) {
   const onFilter = (event) => {
     event.preventDefault();
     const changes = Object.fromEntries(new FormData(event.target));
-    // A field drops line breaks, which would turn an untouched name into another destination's.
+    // A text field drops line breaks, which would turn a name that the person has not touched into another destination's.
     if (changes.destination === terms.destination?.replace(/[\r\n]/g, '')) delete changes.destination;
     apply(changes);
   };

@@ -22,8 +22,14 @@ export function formatJSON(text) {
   let depth = 0;
   const line = () => '\n' + '  '.repeat(Math.min(depth, maxDepth));
   return Array.from(text.matchAll(token), ([t]) => {
-    if (t === '{' || t === '[') return depth++, t + line();
-    if (t === '}' || t === ']') return depth--, line() + t;
+    if (t === '{' || t === '[') {
+      depth++;
+      return t + line();
+    }
+    if (t === '}' || t === ']') {
+      depth--;
+      return line() + t;
+    }
     if (t === ',') return t + line();
     if (t === ':') return ': ';
     return '{['.includes(t[0]) ? t[0] + t.at(-1) : t;

@@ -1,14 +1,14 @@
 // One page of a list, with its selection and the actions on it.
 
-import { act } from './action.js';
-import { aborted, connectorPath, get } from './api.js';
+import { startAction } from './action.js';
+import { connectorPath, get, isAbortError } from './api.js';
 import { backlogNotice } from './backlogs.js';
 import { h, show } from './dom.js';
 import { button, changeButton, empty, failure, progress, skeleton } from './parts.js';
 import { go, isID, listLink, listPath, recordLink, reload } from './routes.js';
 import { recordTable } from './rows.js';
-import { mostSelected, selectable, selectionOf } from './selection.js';
-import { capital, count, nouns, number } from './words.js';
+import { isSelectable, maxSelected, selectionOf } from './selection.js';
+import { capitalize, count, nouns, number } from './words.js';
 
 const pageSize = 25;
 const actions = { dead_letters: ['redrive', 'discard'], references: ['retry', 'hold', 'discard'] };
@@ -21,17 +21,19 @@ export function recordList({ connector, list, terms }, carried, signal) {
   const selection = selectionOf(JSON.stringify([connector, list, filter, resolved]), items, () => draw());
   let next = cursor;
   let phase = 'loading'; // then searching, and at last done, stopped or failed
-  let reached, problem, total, cause, stop;
+  let searchProgress, problem, total, cause, stop;
   let lastPage = {};
 
   /** Fills the page. The server searches for a second at a time, and says where it has got to. */
   async function load() {
     stop = new AbortController();
     const searching = (p) => {
-      [phase, reached] = ['searching', p];
+      phase = 'searching';
+      searchProgress = p;
       draw();
     };
-    [phase, problem] = [reached ? 'searching' : 'loading', null];
+    phase = searchProgress ? 'searching' : 'loading';
+    problem = null;
     draw();
     try {
       for (;;) {
@@ -45,40 +47,43 @@ export function recordList({ connector, list, terms }, carried, signal) {
       }
       phase = 'done';
     } catch (error) {
-      [phase, problem] = [aborted(error) ? 'stopped' : 'failed', error];
+      phase = isAbortError(error) ? 'stopped' : 'failed';
+      problem = error;
     }
     draw();
   }
 
   function loadAgain() {
     items.length = 0;
-    [next, reached, total] = [cursor, undefined, undefined];
+    next = cursor;
+    searchProgress = undefined;
+    total = undefined;
     return load();
   }
 
-  async function run(action, which) {
-    const job = await act(connector, { action, list, ...which }, { cause });
+  async function run(action, scopeOfAction) {
+    const job = await startAction(connector, { action, list, ...scopeOfAction }, { cause });
     if (!job) return;
     selection.clear();
     if (!signal.aborted) reload();
   }
 
-  const actionButtons = (scope, which) => actions[list].map((action, i) =>
-    changeButton(`${capital(action)} ${scope}…`, () => run(action, which), { id: action, class: `small ${i === 0 ? 'primary' : ''}` }));
+  const actionButtons = (scope, scopeOfAction) => actions[list].map((action, i) =>
+    changeButton(`${capitalize(action)} ${scope}…`, () => run(action, scopeOfAction), { id: action, class: `small ${i === 0 ? 'primary' : ''}` }));
 
   const allOnView = () => phase === 'done' && !cursor && !next;
   const contradictsCount = () => total !== undefined && (allOnView() ? total !== items.length : total < items.length);
 
   function title() {
     if (allOnView()) return count(items.length, nouns[list]);
-    if (total === undefined) return capital(`${nouns[list]}s`);
+    if (total === undefined) return capitalize(`${nouns[list]}s`);
     return contradictsCount() ? `At least ${count(items.length, nouns[list])}` : count(total, nouns[list]);
   }
 
-  // Actions on all are at the top, and those on a selection at the bottom, so that neither ever takes the other's place.
+  // Actions on all records are at the top, and actions on a selection at the bottom, so that neither ever appears where the other just was.
   const toolbar = () => h('header', null,
     h('h2', { 'aria-live': 'polite' }, title()),
-    selection.size() === 0 && (items.some(selectable) || lastPage.backlogs) && h('div', { class: 'row' }, actionButtons('all', filtered ? { filter } : { all: true })));
+    selection.size() === 0 && (items.some(isSelectable) || lastPage.backlogs) && h('div', { class: 'row' }, actionButtons('all', filtered ? { filter } : { all: true })));
 
   function selectionBar() {
     const elsewhere = phase === 'done' ? selection.elsewhere() : 0;
@@ -89,12 +94,12 @@ export function recordList({ connector, list, terms }, carried, signal) {
     return h('footer', { id: 'selection' },
       h('div', { class: 'row' },
         h('strong', { 'aria-live': 'polite' }, `${number(selection.size())} selected`, elsewhere > 0 && `, ${number(elsewhere)} not on this page`,
-          selection.size() === mostSelected && ', which is the most'),
+          selection.size() === maxSelected && ', which is the most'),
         button('Clear', clear, { id: 'clear-selection', class: 'small quiet' })),
       h('div', { class: 'row' }, actionButtons(number(selection.size()), { records: selection.records() })));
   }
 
-  function nothing() {
+  function emptyState() {
     const link = (text, href) => h('a', { class: 'button', href }, text);
     const other = list === 'references' ? 'dead_letters' : 'references';
     if (cursor) return empty('No more', 'The list ends on the page before this one.');
@@ -123,10 +128,10 @@ export function recordList({ connector, list, terms }, carried, signal) {
 
   const status = () => ({
     loading: () => skeleton(6),
-    searching: () => progress('Searching…', reached, () => stop.abort()),
+    searching: () => progress('Searching…', searchProgress, () => stop.abort()),
     stopped: () => empty('The search was cancelled', 'There may be more that match.', button('Go on searching', load)),
     failed: () => failure('This list cannot be shown', problem, ...([400, 403].includes(problem.status) ? [() => go(listLink(connector, list)), 'Clear the filters'] : [load])),
-    done: () => items.length === 0 && nothing(),
+    done: () => items.length === 0 && emptyState(),
   })[phase]();
 
   const draw = () => show(element, toolbar(), h('div', null, backlogNotice(lastPage, filter)), h('div', null, status()),

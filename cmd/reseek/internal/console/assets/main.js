@@ -1,7 +1,7 @@
 // Signs in, and draws the view that the URL names.
 
 import { watchAction } from './action.js';
-import { aborted, get, session, settingsOf, token } from './api.js';
+import { get, isAbortError, session, settingsOf, token } from './api.js';
 import { drawBar } from './bar.js';
 import { destinationsView } from './destinations.js';
 import { h, mount } from './dom.js';
@@ -18,18 +18,18 @@ import { refreshTimes } from './words.js';
 
 const views = { overview: overviewView, destinations: destinationsView, failures: failuresView, record: recordView, search: searchView };
 const main = document.getElementById('view');
-let leaving = new AbortController();
+let viewAbort = new AbortController();
 
-function leave() {
-  leaving.abort();
-  leaving = new AbortController();
+function leaveView() {
+  viewAbort.abort();
+  viewAbort = new AbortController();
   for (const open of document.querySelectorAll('dialog')) open.close();
 }
 
 async function draw() {
   if (!session.connectors) return;
   const focused = document.activeElement?.id;
-  leave();
+  leaveView();
   const route = currentRoute();
   const root = h('div');
   mount(main, root);
@@ -40,15 +40,15 @@ async function draw() {
     mount(root, empty('There is no such page', why, h('a', { class: 'button', href: '#/' }, 'Go to the overview')));
     return;
   }
-  const running = views[route.view](root, route, leaving.signal);
-  const kept = focused && focused !== main.id && document.getElementById(focused);
-  (kept || main).focus({ preventScroll: true });
-  if (!kept) scrollTo(0, 0);
+  const running = views[route.view](root, route, viewAbort.signal);
+  const refocus = focused && focused !== main.id && document.getElementById(focused);
+  (refocus || main).focus({ preventScroll: true });
+  if (!refocus) scrollTo(0, 0);
   await running;
 }
 
 async function start() {
-  leave();
+  leaveView();
   delete session.connectors;
   drawBar();
   mount(main, skeleton(4));
@@ -74,7 +74,9 @@ addEventListener('signedout', start);
 addEventListener('sessionchanged', () => drawBar(currentRoute()));
 addEventListener('signout', signOut);
 // Leaving a view aborts whatever it was waiting for, which is no error.
-addEventListener('unhandledrejection', (event) => aborted(event.reason) && event.preventDefault());
+addEventListener('unhandledrejection', (event) => {
+  if (isAbortError(event.reason)) event.preventDefault();
+});
 addEventListener('keydown', (event) => {
   const search = document.getElementById('search');
   if (event.key === '/' && search && !event.target.closest('input:not([type=checkbox]), textarea, select, dialog')) {

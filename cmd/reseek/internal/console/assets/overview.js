@@ -1,6 +1,6 @@
 // How each connector is faring.
 
-import { aborted, connectorPath, get, post, repeat, session, settingsOf } from './api.js';
+import { connectorPath, get, isAbortError, post, repeat, session, settingsOf } from './api.js';
 import { destinationName } from './backlogs.js';
 import { causeLine, causeTerms } from './causes.js';
 import { chart } from './chart.js';
@@ -10,7 +10,7 @@ import { connectorLine, healthSummary, isUnwell, openReferences, retentionIsShor
 import { underwayNotices } from './jobs.js';
 import { badge, changeButton, failure, notice, skeleton, toast } from './parts.js';
 import { destinationsLink, listLink } from './routes.js';
-import { changeFailure, count, label, number, sentence, span, when } from './words.js';
+import { changeFailure, count, formatDuration, label, number, sentence, when } from './words.js';
 
 const meanings = {
   running: 'Records are sent as they come.',
@@ -24,49 +24,49 @@ const meanings = {
   failed: 'It cannot go on without an operator.',
 };
 
-// The server answers within two seconds or so, with or without Kafka, and is asked every two.
-const trustedFor = 6000;
-const mostAlwaysOpen = 2;
+// The server is asked every two seconds, and answers within about two, with or without Kafka.
+const staleAfter = 6000;
+const maxAlwaysOpen = 2;
 
-// By name, whether a connector's details are open. It outlasts the view, for the way back to it.
+// By name, whether a connector's details are open. It is kept here so that it survives a visit to another view.
 const opened = new Map();
 
 export async function overviewView(root, _route, signal) {
   document.title = 'Overview · reseek';
   const pausing = new Set();
-  let connectors, config, problem, heard;
+  let connectors, config, problem, lastAnswerAt;
 
-  const few = () => connectors.length <= mostAlwaysOpen;
+  const hasFewConnectors = () => connectors.length <= maxAlwaysOpen;
 
   function draw() {
     const heading = (status) => h('div', { class: 'heading' }, h('h1', null, 'Overview'), status);
     if (!connectors) return show(root, heading(), problem ? failure('The overview cannot be loaded', problem, refresh) : skeleton(6));
-    const silent = problem || Date.now() - heard > trustedFor;
-    const shown = worstFirst(silent ? connectors.map(asStale) : connectors);
+    const isStale = problem || Date.now() - lastAnswerAt > staleAfter;
+    const shown = worstFirst(isStale ? connectors.map(asStale) : connectors);
     const live = !shown.some((c) => stateOf(c) === 'unknown');
     if (opened.size === 0 && isUnwell(shown[0])) opened.set(shown[0].name, true);
     const focused = root.contains(document.activeElement) && document.activeElement.id;
     show(root,
       heading(h('span', { class: `live ${live ? 'good' : 'bad'}` }, live ? 'Updates by itself' : 'Not up to date')),
       h('div', { class: 'stack' },
-        h('div', null, silent && notice('bad', sentence(problem?.message ?? 'the server does not answer'), ' These figures came ', when(heard), '.')),
+        h('div', null, isStale && notice('bad', sentence(problem?.message ?? 'the server does not answer'), ' These figures came ', when(lastAnswerAt), '.')),
         configNotices(config, connectors),
-        !few() && h('p', { id: 'health' }, healthSummary(shown)),
-        h('div', { class: `connectors ${few() ? 'stack' : 'panel'}` }, shown.map(entry))));
+        !hasFewConnectors() && h('p', { id: 'health' }, healthSummary(shown)),
+        h('div', { class: `connectors ${hasFewConnectors() ? 'stack' : 'panel'}` }, shown.map(entry))));
     // A connector moves when its health changes.
     if (focused && document.activeElement.id !== focused) document.getElementById(focused)?.focus({ preventScroll: true });
   }
 
   function entry(c) {
-    const open = few() || opened.get(c.name) === true;
+    const open = hasFewConnectors() || opened.get(c.name) === true;
     const toggle = () => {
       opened.set(c.name, !open);
       draw();
     };
     // The ID keeps a button from coming to mean another connector when the order changes.
-    return h('article', { id: `connector-${c.name}`, class: `connector ${few() ? 'panel' : ''} ${stateOf(c) === 'unknown' ? 'outdated' : ''}`, 'aria-label': c.name },
-      !few() && connectorLine(c, open, toggle),
-      open && details(c, few(), pausing.has(c.name), (verb) => setPaused(c.name, verb)));
+    return h('article', { id: `connector-${c.name}`, class: `connector ${hasFewConnectors() ? 'panel' : ''} ${stateOf(c) === 'unknown' ? 'outdated' : ''}`, 'aria-label': c.name },
+      !hasFewConnectors() && connectorLine(c, open, toggle),
+      open && details(c, hasFewConnectors(), pausing.has(c.name), (verb) => setPaused(c.name, verb)));
   }
 
   async function refresh() {
@@ -78,10 +78,12 @@ export async function overviewView(root, _route, signal) {
         Object.assign(session, await get('/session', signal), { loadedAt: overview.config.loaded_at });
         if (JSON.stringify(session.connectors) !== known) dispatchEvent(new Event('sessionchanged'));
       }
-      [connectors, config] = [overview.items, overview.config];
-      [problem, heard] = [null, Date.now()];
+      connectors = overview.items;
+      config = overview.config;
+      problem = null;
+      lastAnswerAt = Date.now();
     } catch (error) {
-      if (aborted(error)) throw error;
+      if (isAbortError(error)) throw error;
       problem = error;
     }
     draw();
@@ -130,14 +132,14 @@ function details(c, withName, busy, setPaused) {
       all?.commands_waiting > 0 && notice('info', `${count(all.commands_waiting, 'change')} still to be applied by an instance.`),
       here.failure && here.failure !== all?.reason && notice('bad', 'On this instance it has failed: ', here.failure)),
     all && h('section', null,
-      scope('All instances', count(all.instances, 'instance'), ', ', count(all.partitions, 'partition'), age(all)),
+      scopeHeading('All instances', count(all.instances, 'instance'), ', ', count(all.partitions, 'partition'), age(all)),
       h('div', { class: 'stats' }, stats(c, all))),
     h('div', { class: 'halves' },
       h('section', null,
-        scope('This instance only', here.state === 'running' ? '' : `${here.state}, `, `owns ${count(here.partitions, 'partition')}`),
+        scopeHeading('This instance only', here.state === 'running' ? '' : `${here.state}, `, `owns ${count(here.partitions, 'partition')}`),
         h('div', { class: 'charts' },
           chart('Delivered', 'good', here.delivered, here.step_seconds), chart('Failed attempts', 'bad', here.failed, here.step_seconds))),
-      all && h('section', null, scope('Commonest failures', 'all instances'), commonest(c, all))));
+      all && h('section', null, scopeHeading('Commonest failures', 'all instances'), commonest(c, all))));
 }
 
 function stateInWords({ all_instances: all, error }) {
@@ -146,11 +148,11 @@ function stateInWords({ all_instances: all, error }) {
   return [meanings[all.state], reason(all), lastDelivery(all)];
 }
 
-function destinationsNotice(connector, { in_trouble: troubled, incomplete, worst, paused }) {
-  if (troubled + paused === 0) return null;
+function destinationsNotice(connector, { in_trouble: inTrouble, incomplete, worst, paused }) {
+  if (inTrouble + paused === 0) return null;
   const link = (text, terms) => h('a', { href: destinationsLink(connector, terms) }, text);
   return notice('warn', h('div', { class: 'row' },
-    troubled > 0 && link(`${incomplete ? 'At least ' : ''}${count(troubled, 'destination')} in trouble:`),
+    inTrouble > 0 && link(`${incomplete ? 'At least ' : ''}${count(inTrouble, 'destination')} in trouble:`),
     worst.map(({ name, state }) => h('span', null, destinationName(name), ' ', badge(state))),
     paused > 0 && link(`${count(paused, 'destination')} paused`, { state: 'paused' })));
 }
@@ -165,7 +167,7 @@ function lastDelivery({ state, last_delivery: at }) {
   return (state === 'running' || state === 'failing') && ' No delivery is on record.';
 }
 
-const scope = (title, ...detail) => h('h3', { class: 'scope' }, title, h('span', null, detail));
+const scopeHeading = (title, ...detail) => h('h3', { class: 'scope' }, title, h('span', null, detail));
 
 /** Large topics are counted less often, and then a figure's age matters. */
 const age = (figure) => Date.now() - new Date(figure.as_of) > 15000 && [', as of ', when(figure.as_of)];
@@ -194,7 +196,7 @@ function stats(c, all) {
       : stat('Open references', '–', 'unknown'),
     stat('Lag', number(all.lag), 'records still to be read or sent'),
     all.expires
-      ? stat('Retention left', left > 0 ? span(left) : 'None', 'for the oldest unfinished record', { tone: retentionIsShort(all) && 'bad' })
+      ? stat('Retention left', left > 0 ? formatDuration(left) : 'None', 'for the oldest unfinished record', { tone: retentionIsShort(all) && 'bad' })
       : stat('Retention left', '–', all.warning ? 'see the warning above' : 'no record is at risk'),
   ];
 }

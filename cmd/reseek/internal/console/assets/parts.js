@@ -13,15 +13,15 @@ export const statusCode = (status) => (status ? h('span', { class: 'code', title
 /** A target's answer is often JSON, but is stored cut short, so it cannot be parsed. */
 export const readableAnswer = (text = '') => (text.includes('"') ? unescapeJSON(text) : text);
 
-// The members in which APIs put their words for people, the most telling first.
+// The JSON members in which APIs put a message for people, the most telling first.
 const messages = ['detail', 'error_description', 'message', 'reason', 'title', 'error'].map((name) => new RegExp(String.raw`"${name}":\s*"((?:[^"\\]|\\.)+)`, 'i'));
-const seenAtAGlance = 30;
+const visibleCharacters = 30;
 
-/** An answer where there is little room. Its message goes first if it would be out of sight, since JSON answers tend to begin alike. */
+/** Shows an answer where there is little room. JSON answers tend to begin alike, so a message that would be out of sight is put first. */
 export function answerText(text, attributes) {
   const answer = readableAnswer(text);
   const message = messages.map((pattern) => answer.match(pattern)).find(Boolean);
-  if (!(message?.index > seenAtAGlance)) return h('bdi', attributes, answer);
+  if (!(message?.index > visibleCharacters)) return h('bdi', attributes, answer);
   return h('span', attributes, h('bdi', null, message[1]), ' ', h('bdi', { class: 'muted' }, answer));
 }
 

@@ -1,8 +1,8 @@
 // One record: where it stands and why, and what can be done about it.
 
-import { act } from './action.js';
-import { aborted, connectorPath, get, repeat, session } from './api.js';
-import { describeBacklog, destinationName, whose } from './backlogs.js';
+import { startAction } from './action.js';
+import { connectorPath, get, isAbortError, repeat, session } from './api.js';
+import { describeBacklog, describeRecords, destinationName } from './backlogs.js';
 import { bytesOf, hex } from './bytes.js';
 import { h, show } from './dom.js';
 import { draftOf, dropDraft } from './drafts.js';
@@ -10,20 +10,23 @@ import { edit, whyNotEditable } from './editor.js';
 import { describeEnding, responsePanel } from './outcomes.js';
 import { answerText, badge, button, changeButton, empty, failure, inline, notice, panel, progress, readableAnswer, skeleton, statusCode } from './parts.js';
 import { headersPanel, valuePanel } from './payload.js';
-import { destinationsLink, idPath, listBehind, listLink, recordLink, searchLink } from './routes.js';
-import { capital, count, label, number, reasons, sentence, standingOf, when } from './words.js';
+import { destinationsLink, idPath, listLink, previousList, recordLink, searchLink } from './routes.js';
+import { capitalize, count, label, number, reasons, sentence, standingOf, when } from './words.js';
 
 export async function recordView(root, { connector, id }, signal) {
   document.title = `${id} · reseek`;
   let record, problem, reading, format, drawn;
 
   function draw() {
-    const list = listBehind(connector)?.list ?? (record?.reference || record?.backlog ? 'references' : 'dead_letters');
-    const back = listBehind(connector)?.link ?? listLink(connector, list);
-    const choose = (name) => ((format = name), draw());
+    const list = previousList(connector)?.list ?? (record?.reference || record?.backlog ? 'references' : 'dead_letters');
+    const back = previousList(connector)?.link ?? listLink(connector, list);
+    const choose = (name) => {
+      format = name;
+      draw();
+    };
     show(root,
       h('nav', { class: 'crumbs', 'aria-label': 'Breadcrumb' },
-        h('a', { href: back }, listBehind(connector)?.search ? '← Search' : `← ${list === 'references' ? 'Open references' : 'Dead letters'} of ${connector}`)),
+        h('a', { href: back }, previousList(connector)?.search ? '← Search' : `← ${list === 'references' ? 'Open references' : 'Dead letters'} of ${connector}`)),
       h('div', { class: 'heading' },
         h('div', { class: 'row' }, h('h1', { class: 'mono' }, id), record && h('span', { id: 'standing' }, badge(standingOf(record)))),
         record && h('div', { class: 'row' }, buttons(connector, record, refresh))),
@@ -37,14 +40,18 @@ export async function recordView(root, { connector, id }, signal) {
 
   async function refresh() {
     try {
-      record = await get(`${connectorPath(connector)}/records/${idPath(id)}`, signal, (p) => ((reading = p), record || draw()));
+      const onReading = (latest) => {
+        reading = latest;
+        if (!record) draw();
+      };
+      record = await get(`${connectorPath(connector)}/records/${idPath(id)}`, signal, onReading);
       problem = null;
     } catch (error) {
-      if (aborted(error)) throw error;
+      if (isAbortError(error)) throw error;
       problem = error;
     }
-    // Laying a large value out again is slow.
-    const latest = JSON.stringify([record, problem?.message, setAsideDraft(connector, id)]);
+    // Laying out a large value is slow, so the page is drawn again only if something has changed.
+    const latest = JSON.stringify([record, problem?.message, draftOutsideEditor(connector, id)]);
     if (latest !== drawn) draw();
     drawn = latest;
   }
@@ -55,15 +62,15 @@ export async function recordView(root, { connector, id }, signal) {
     await refresh();
     if (resumed || !record) return;
     resumed = true;
-    if (draftOf(connector, id) && canEdit(connector, record) && !session.read_only) edit(connector, record, subject(record)).then(refresh);
+    if (draftOf(connector, id) && canEdit(connector, record) && !session.read_only) edit(connector, record, actionSubject(record)).then(refresh);
   });
 }
 
-const setAsideDraft = (connector, id) => !document.querySelector('dialog.editor') && draftOf(connector, id);
+const draftOutsideEditor = (connector, id) => !document.querySelector('dialog.editor') && draftOf(connector, id);
 
-/** Shows the text too, since the record may no longer be one that can be edited. */
+/** Shows an unsent edit. That includes its text, since the record may no longer be editable. */
 function draftPanel(connector, id, record, refresh) {
-  const draft = setAsideDraft(connector, id);
+  const draft = draftOutsideEditor(connector, id);
   if (!draft) return null;
   const drop = () => {
     dropDraft(connector, id);
@@ -71,52 +78,52 @@ function draftPanel(connector, id, record, refresh) {
   };
   return h('section', { id: 'draft', class: 'panel' },
     h('header', null, h('h2', null, 'Your unsent edit'), h('div', { class: 'row' },
-      record && canEdit(connector, record) && changeButton('Go on editing', () => edit(connector, record, subject(record)).then(refresh), { id: 'resume-edit', class: 'small' }),
+      record && canEdit(connector, record) && changeButton('Go on editing', () => edit(connector, record, actionSubject(record)).then(refresh), { id: 'resume-edit', class: 'small' }),
       button('Throw it away', drop, { id: 'drop-edit', class: 'small' }))),
     h('pre', { class: 'text', tabindex: 0 }, draft.text));
 }
 
-const unresolved = (record) => record.dead_letters.findLast((letter) => letter.state === 'unresolved');
+const unresolvedDeadLetter = (record) => record.dead_letters.findLast((letter) => letter.state === 'unresolved');
 
 /** Returns the reference or dead letter that an action would be about. A lost range is acted on by its first ID. */
-function subject(record) {
+function actionSubject(record) {
   if (record.reference) return { ...record.reference, list: 'references' };
-  return unresolved(record) && { ...unresolved(record), list: 'dead_letters' };
+  return unresolvedDeadLetter(record) && { ...unresolvedDeadLetter(record), list: 'dead_letters' };
 }
 
 function canEdit(connector, record) {
-  const about = subject(record);
-  if (about?.id !== record.id || about.state === 'unreadable' || (about.list === 'references' && !record.payload)) return false;
+  const subject = actionSubject(record);
+  if (subject?.id !== record.id || subject.state === 'unreadable' || (subject.list === 'references' && !record.payload)) return false;
   return session.payloads && !whyNotEditable(connector, record.payload);
 }
 
 function buttons(connector, record, refresh) {
-  const about = subject(record);
-  if (about?.id !== record.id) return null;
-  const { list, id, version, state, reason } = about;
-  const plain = (action, className, text = capital(action)) =>
-    changeButton(text, () => act(connector, { action, list, records: [{ id, version }] }).then(refresh), { id: action, class: className });
+  const subject = actionSubject(record);
+  if (subject?.id !== record.id) return null;
+  const { list, id, version, state, reason } = subject;
+  const actionButton = (action, className, text = capitalize(action)) =>
+    changeButton(text, () => startAction(connector, { action, list, records: [{ id, version }] }).then(refresh), { id: action, class: className });
   const editor = (text) => canEdit(connector, record) &&
-    changeButton(text, () => edit(connector, record, about).then(refresh), { id: 'edit' });
-  if (state === 'unreadable') return plain('discard');
+    changeButton(text, () => edit(connector, record, subject).then(refresh), { id: 'edit' });
+  if (state === 'unreadable') return actionButton('discard');
   if (list === 'dead_letters') {
-    return [reason !== 'lost' && plain('redrive', 'primary'), editor(record.payload ? 'Edit and redrive' : 'Redrive with a value'), plain('discard')];
+    return [reason !== 'lost' && actionButton('redrive', 'primary'), editor(record.payload ? 'Edit and redrive' : 'Redrive with a value'), actionButton('discard')];
   }
-  return [plain('retry', 'primary', 'Retry now'), editor('Edit and retry'), state !== 'held' && plain('hold'), plain('discard')];
+  return [actionButton('retry', 'primary', 'Retry now'), editor('Edit and retry'), state !== 'held' && actionButton('hold'), actionButton('discard')];
 }
 
-function standing(connector, record) {
+function describeStanding(connector, record) {
   const ref = record.reference;
   const link = (id) => h('a', { class: 'mono', href: recordLink(connector, id) }, id);
   const behind = ref?.behind && ['It waits behind ', link(ref.behind), ', to keep their order. Deal with that one first.'];
-  const letter = unresolved(record) ?? record.dead_letters.at(-1);
+  const letter = unresolvedDeadLetter(record) ?? record.dead_letters.at(-1);
   if (record.backlog && record.uncertain) {
     return ['Where it stands is not known. It may wait in ', describeBacklog(record.backlog), '.',
       record.backlog.kind !== 'unreadable' && ' Kafka has removed it, so if it was in a backlog, a lost dead letter will name it.'];
   }
   if (record.backlog) return ['It waits in ', describeBacklog(record.backlog), '. It gets a reference when its turn comes.'];
   if (record.uncertain) {
-    return ['Kafka removed the records of ', whose(letter), ' from ', link(letter.id), ` to offset ${letter.last_offset} before they were sent.`,
+    return ['Kafka removed the records of ', describeRecords(letter), ' from ', link(letter.id), ` to offset ${letter.last_offset} before they were sent.`,
       ' If this was not one of them, it is finished.'];
   }
   if (record.outcome && !(record.outcome.outcome === 'dead_letter' && letter)) return describeEnding(record);
@@ -147,28 +154,28 @@ function standing(connector, record) {
 }
 
 function details(connector, record, problem, value) {
-  const about = subject(record);
-  const cannotEdit = about && session.payloads && !session.read_only && whyNotEditable(connector, record.payload);
+  const subject = actionSubject(record);
+  const cannotEdit = subject && session.payloads && !session.read_only && whyNotEditable(connector, record.payload);
   return h('div', { class: 'stack' },
-    h('p', { class: 'lead' }, standing(connector, record)),
+    h('p', { class: 'lead' }, describeStanding(connector, record)),
     h('div', { class: 'stack tight' },
       problem && notice('bad', sentence(problem.message), ' What follows may be out of date.'),
-      record.commands_waiting?.map((c) => notice('info', `${capital(c.action || 'a change')} by ${c.by}, `, when(c.at), ', is waiting for an instance.')),
+      record.commands_waiting?.map((c) => notice('info', `${capitalize(c.action || 'a change')} by ${c.by}, `, when(c.at), ', is waiting for an instance.')),
       cannotEdit && notice('plain', cannotEdit)),
     h('div', { class: 'record' },
-      h('div', { class: 'stack' }, h('div', null, answerPanel(about) ?? responsePanel(record.outcome)), value),
-      h('div', { class: 'stack' }, factsPanel(connector, record, about), behindPanel(connector, record), headersPanel(record), historyPanel(record))));
+      h('div', { class: 'stack' }, h('div', null, answerPanel(subject) ?? responsePanel(record.outcome)), value),
+      h('div', { class: 'stack' }, factsPanel(connector, record, subject), behindPanel(connector, record), headersPanel(record), historyPanel(record))));
 }
 
-function answerPanel(about) {
-  if (!about?.status && !about?.error) return null;
+function answerPanel(subject) {
+  if (!subject?.status && !subject?.error) return null;
   return h('section', { class: 'panel' },
-    h('header', null, h('h2', null, about.status ? 'The target’s last answer' : 'What went wrong'), statusCode(about.status)),
-    about.error ? h('pre', { id: 'answer', class: 'text' }, readableAnswer(about.error))
+    h('header', null, h('h2', null, subject.status ? 'The target’s last answer' : 'What went wrong'), statusCode(subject.status)),
+    subject.error ? h('pre', { id: 'answer', class: 'text' }, readableAnswer(subject.error))
       : h('p', { class: 'muted padded' }, session.payloads ? 'It had no text.' : 'Its text is hidden, since it may repeat the payload.'));
 }
 
-function factsPanel(connector, record, about) {
+function factsPanel(connector, record, subject) {
   const key = record.payload?.key;
   const shownKey = inline(record.payload?.decoded_key ?? key);
   const sameKey = key && !key.truncated && key.text !== '' &&
@@ -177,10 +184,10 @@ function factsPanel(connector, record, about) {
     ['Key', record.payload && (sameKey ? h('a', { href: sameKey, title: 'Find the failures with this key' }, shownKey) : shownKey)],
     ['Destination', record.destination && h('a', { href: destinationsLink(connector, { destination: record.destination }) }, destinationName(record.destination))],
     ['Produced', record.timestamp !== undefined && when(record.timestamp)],
-    ['Attempts', about && number(about.attempts)],
-    ['Open since', about?.since && when(about.since)],
-    ['Given up', about?.written && when(about.written)],
-    ['Reopened', about?.reopened && 'by an edit, a redrive or a replay'],
+    ['Attempts', subject && number(subject.attempts)],
+    ['Open since', subject?.since && when(subject.since)],
+    ['Given up', subject?.written && when(subject.written)],
+    ['Reopened', subject?.reopened && 'by an edit, a redrive or a replay'],
     ['Stored in', record.payload_in && h('span', { class: 'mono' }, record.payload_in)],
   ].filter(([, value]) => value);
   return facts.length > 0 && panel('Record', null, h('dl', null, facts.map(([name, value]) => [h('dt', null, name), h('dd', null, value)])));
@@ -196,7 +203,7 @@ function behindPanel(connector, { reference, behind_it: behind }) {
 }
 
 function historyPanel(record) {
-  const earlier = record.dead_letters.filter((letter) => letter !== unresolved(record)).reverse();
+  const earlier = record.dead_letters.filter((letter) => letter !== unresolvedDeadLetter(record)).reverse();
   return earlier.length > 0 && panel('Earlier dead letters', { id: 'history' }, h('ol', { class: 'lines' }, earlier.map((letter) =>
     h('li', { class: 'stack tight' },
       h('div', { class: 'row' }, badge(letter.reason), statusCode(letter.status), h('span', { class: 'muted' }, when(letter.written))),

@@ -44,12 +44,12 @@ export function currentRoute() {
 
 let lastList;
 
-/** Notes the list on view, with its filters and page, for a record to lead back to. */
+/** Remembers the list on view, with its filters and page, so that a record's page can link back to it. */
 export const rememberList = (route) => (lastList = { ...route, link: location.hash });
 
 export const rememberSearch = () => (lastList = { search: true, link: location.hash });
 
-export const listBehind = (connector) => (lastList?.search || lastList?.connector === connector ? lastList : undefined);
+export const previousList = (connector) => (lastList?.search || lastList?.connector === connector ? lastList : undefined);
 
 /** Draws the present view afresh. */
 export const reload = () => dispatchEvent(new Event('hashchange'));

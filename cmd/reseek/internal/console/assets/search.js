@@ -1,6 +1,6 @@
 // What every connector has for one key or ID: dead letters and open references together.
 
-import { aborted, connectorPath, get, session } from './api.js';
+import { connectorPath, get, isAbortError, session } from './api.js';
 import { backlogNotice } from './backlogs.js';
 import { h, oneLine, show } from './dom.js';
 import { outcomesPart } from './outcomes.js';
@@ -9,7 +9,7 @@ import { idPath, isID, listLink, listPath, recordLink, reload, rememberSearch, s
 import { recordTable } from './rows.js';
 import { count, nouns, sentence, standingOf } from './words.js';
 
-const mostRows = 25;
+const maxRows = 25;
 const lists = ['dead_letters', 'references'];
 const titles = { dead_letters: 'dead letter', references: 'open reference' };
 
@@ -28,10 +28,10 @@ export async function searchView(root, { terms }, signal) {
   const searching = AbortSignal.any([signal, stop.signal]);
   const results = [];
   let phase = 'searching'; // and then done or stopped
-  let reached;
+  let searchProgress;
 
   function draw() {
-    const withNews = results.filter((result) => hasFinds(result) || result.problem);
+    const shown = results.filter((result) => hasMatches(result) || result.problem);
     const keyless = session.connectors.filter((c) => !c.dead_letter_payloads).map((c) => c.name);
     show(root,
       h('div', { class: 'heading' },
@@ -39,16 +39,16 @@ export async function searchView(root, { terms }, signal) {
         byKey && h('a', { id: 'resolved', href: searchLink({ ...terms, resolved: !resolved && 'true' }) }, `${resolved ? 'Leave out' : 'Include'} dead letters that are dealt with`)),
       h('div', { class: 'stack' },
         h('div', null, byKey && keyless.length > 0 && notice('warn', `A search by key cannot find the dead letters of ${keyless.join(', ')}, which are stored without their payloads.`)),
-        withNews.map((result) => resultPanel(result, byKey, resolved)),
-        phase === 'searching' && h('div', { class: 'panel' }, progress(`Searching ${results.at(-1).connector}…`, reached, () => stop.abort())),
+        shown.map((result) => resultPanel(result, byKey, resolved)),
+        phase === 'searching' && h('div', { class: 'panel' }, progress(`Searching ${results.at(-1).connector}…`, searchProgress, () => stop.abort())),
         phase === 'stopped' && empty('The search was cancelled', 'There may be more that match.', button('Search again', reload)),
-        phase === 'done' && withNews.length === 0 && empty('Nothing was found', [
+        phase === 'done' && shown.length === 0 && empty('Nothing was found', [
           byKey && 'No dead letter or open reference has this key, which must match whole, capitals included. Without outcomes.enabled, a record that was delivered, or whose dead letter has expired, is found only by its ID. ',
           id && 'No connector here has a record with this ID.'])));
   }
 
   const onProgress = (p) => {
-    reached = p;
+    searchProgress = p;
     draw();
   };
 
@@ -56,12 +56,12 @@ export async function searchView(root, { terms }, signal) {
     const found = { items: [] };
     do {
       const query = new URLSearchParams({
-        ...byKey, ...(resolved && list === 'dead_letters' && { resolved }), ...(found.next && { cursor: found.next }), limit: mostRows - found.items.length,
+        ...byKey, ...(resolved && list === 'dead_letters' && { resolved }), ...(found.next && { cursor: found.next }), limit: maxRows - found.items.length,
       });
       const page = await get(`${connectorPath(connector)}/${listPath(list)}?${query}`, searching, onProgress);
       Object.assign(found, page, { items: [...found.items, ...page.items], next: page.next });
       onProgress(page.searched);
-    } while (found.next && found.items.length < mostRows);
+    } while (found.next && found.items.length < maxRows);
     return found;
   }
 
@@ -73,7 +73,7 @@ export async function searchView(root, { terms }, signal) {
     }
   }
 
-  // One request at a time, since an instance serves only two, for everybody.
+  // One request at a time, since an instance serves only two at once among all its callers.
   for (const { name: connector, outcomes } of session.connectors) {
     const result = { connector };
     results.push(result);
@@ -82,9 +82,9 @@ export async function searchView(root, { terms }, signal) {
       if (id) result.record = await readRecord(connector);
       // References come first: a record that becomes a dead letter meanwhile is then in one list at least.
       if (byKey) for (const list of lists.toReversed()) result[list] = await readList(connector, list);
-      if (byKey && outcomes) result.outcomes = await get(`${connectorPath(connector)}/outcomes?${new URLSearchParams({ ...byKey, limit: mostRows })}`, searching);
+      if (byKey && outcomes) result.outcomes = await get(`${connectorPath(connector)}/outcomes?${new URLSearchParams({ ...byKey, limit: maxRows })}`, searching);
     } catch (error) {
-      if (aborted(error)) break;
+      if (isAbortError(error)) break;
       result.problem = error;
     }
   }
@@ -94,7 +94,7 @@ export async function searchView(root, { terms }, signal) {
 
 const hasOutcomes = ({ outcomes }) => outcomes?.items.length > 0 || outcomes?.searched_since;
 
-const hasFinds = (result) => result.record || hasOutcomes(result) || result.references?.backlogs || lists.some((list) => result[list]?.items.length > 0);
+const hasMatches = (result) => result.record || hasOutcomes(result) || result.references?.backlogs || lists.some((list) => result[list]?.items.length > 0);
 
 function resultPanel(result, byKey, resolved) {
   const { connector, record, problem } = result;

@@ -1,33 +1,33 @@
-// The rows that are selected in a list. They stay so while its pages are turned, or one of its records is looked at.
+// The rows that are selected in a list. They stay selected while the person turns its pages or looks at a record.
 
 import { h } from './dom.js';
 
-export const mostSelected = 1000; // what the API takes in one action
+export const maxSelected = 1000; // what the API takes in one action
 
-let kept = {};
+let current = {};
 
-export const selectable = (item) => !['redriven', 'discarded', 'queued'].includes(item.state);
+export const isSelectable = (item) => !['redriven', 'discarded', 'queued'].includes(item.state);
 
 // One record can have several dead letters.
 const keyOf = ({ id, version }) => `${id} ${version}`;
 
-/** Returns the selection of the list that name stands for. items are the rows on view. Another list starts with none. */
+/** Returns the selection of the list with this name. items are the rows on view. Going to another list clears the selection. */
 export function selectionOf(name, items, onChange) {
-  if (kept.name !== name) kept = { name, records: new Map() };
-  const { records } = kept;
+  if (current.name !== name) current = { name, records: new Map() };
+  const { records } = current;
   const has = (item) => records.has(keyOf(item));
 
-  function checkbox(label, these) {
-    const chosen = these.filter(has).length;
+  function checkbox(label, rows) {
+    const chosen = rows.filter(has).length;
     const onchange = (event) => {
-      for (const item of these) {
+      for (const item of rows) {
         if (!event.target.checked) records.delete(keyOf(item));
-        else if (records.size < mostSelected) records.set(keyOf(item), { id: item.id, version: item.version });
+        else if (records.size < maxSelected) records.set(keyOf(item), { id: item.id, version: item.version });
       }
       onChange();
     };
-    const box = h('input', { type: 'checkbox', 'aria-label': label, checked: chosen > 0 && chosen === these.length, disabled: these.length === 0, onchange });
-    box.indeterminate = chosen > 0 && chosen < these.length;
+    const box = h('input', { type: 'checkbox', 'aria-label': label, checked: chosen > 0 && chosen === rows.length, disabled: rows.length === 0, onchange });
+    box.indeterminate = chosen > 0 && chosen < rows.length;
     return h('label', null, box);
   }
 
@@ -37,7 +37,7 @@ export function selectionOf(name, items, onChange) {
     records: () => [...records.values()],
     elsewhere: () => records.size - new Set(items.filter(has).map(keyOf)).size,
     clear: () => records.clear(),
-    itemBox: (item) => checkbox(`Select ${item.id}`, [item].filter(selectable)),
-    pageBox: () => checkbox('Select this page', items.filter(selectable)),
+    itemBox: (item) => checkbox(`Select ${item.id}`, [item].filter(isSelectable)),
+    pageBox: () => checkbox('Select this page', items.filter(isSelectable)),
   };
 }

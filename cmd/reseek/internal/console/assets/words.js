@@ -6,16 +6,16 @@ export const number = (n) => n.toLocaleString('en');
 
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Makes a sentence of the server's text, unless that starts with the name of a setting or a record. */
-export const sentence = (text) => (/^\S*[._/]\w/.test(text) ? text : capital(text)) + (/[.?!]$/.test(text) ? '' : '.');
+export const sentence = (text) => (/^\S*[._/]\w/.test(text) ? text : capitalize(text)) + (/[.?!]$/.test(text) ? '' : '.');
 
 /** A request that got no answer may still have taken effect. */
 export const changeFailure = (change, error) =>
   (error.status === 0 ? `The request to ${change} may or may not have taken effect. ${error.message}` : `Cannot ${change}: ${error.message}`);
 
-export function span(ms) {
+export function formatDuration(ms) {
   const s = Math.max(Math.round(ms / 1000), 0);
   if (s < 60) return `${s} s`;
   if (s < 3600) return `${Math.floor(s / 60)} min`;
@@ -26,7 +26,7 @@ export function span(ms) {
 function relative(date) {
   const ahead = date - Date.now();
   if (Math.abs(ahead) < 2000) return 'just now';
-  return ahead > 0 ? `in ${span(ahead)}` : `${span(-ahead)} ago`;
+  return ahead > 0 ? `in ${formatDuration(ahead)}` : `${formatDuration(-ahead)} ago`;
 }
 
 export function when(time) {
@@ -65,4 +65,4 @@ export const standingOf = (record) => (record.dead_letter_may_be_gone ? 'finishe
 
 export const toneOf = (state) => Object.keys(tones).find((tone) => tones[tone].includes(state)) ?? 'plain';
 
-export const label = (state) => labels[state] ?? capital(state.replaceAll('_', ' '));
+export const label = (state) => labels[state] ?? capitalize(state.replaceAll('_', ' '));
