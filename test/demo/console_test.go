@@ -18,6 +18,7 @@ func TestConsoleOfTheDemoHasFailuresAndFitsAPhone(t *testing.T) {
 	b := browser.New(t, s)
 
 	b.Open("")
+	b.Click("#toggle-payments", "")
 	b.Await(".stat a", "3 held")
 	b.Await(".commonest", "the ledger was closed")
 	b.Await(".chart.good .axis", "in all")
@@ -57,6 +58,7 @@ func TestConsoleOfTheDemoHasFailuresAndFitsAPhone(t *testing.T) {
 		if (asked === 1) return real(url.replace('limit=25', 'limit=3'), options);
 		return new Promise((_, reject) => options.signal.addEventListener('abort', () => reject(options.signal.reason)));
 	}))(window.fetch, 0)`)
+	b.Click("#toggle-payments", "")
 	b.Click("[aria-label=payments] .stat:first-child a", "")
 	b.Await(".records .progress", "Searching")
 	b.CheckLayout("searching")
