@@ -46,7 +46,7 @@ func mentionBacklogs(ctx context.Context, in *invocation, o *operate.Operator, f
 	}
 	for i, line := range append(certain, possible...) {
 		if i == maxBacklogLines {
-			in.remark("And so for %s; --backlogs lists them all.", display.Count(len(backlogs)-i, "more backlog"))
+			in.remark("Records may also wait in %s; --backlogs lists them all.", display.Count(len(backlogs)-i, "more backlog"))
 			break
 		}
 		in.remark("%s.", line)

@@ -41,7 +41,7 @@ The exit status is 1 if a check fails; a warning does not change it.
 --offline checks only the config, its tables and its secrets, and uses no network.
 With --no-secrets it does not need those either, as in CI.
 
---print-topics, --print-acls and --sample print in place of the checks.`,
+--print-topics, --print-acls and --sample print their own output, and run no checks.`,
 		Example: `  reseek check -c reseek.yaml
 
   # In CI, with no broker and no secrets

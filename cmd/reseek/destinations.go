@@ -31,7 +31,7 @@ func newDestinationsCommand() *cobra.Command {
   slow       its records come faster than they are sent
   paused     an operator paused it
   waiting    it has references or backlogs, and none has failed
-  idle       it has neither, which does not say that it works
+  idle       nothing waits for it; whether it works is not known
 
 An idle one is listed only if it has a row in the table, or dead letters.`,
 		Example: `  reseek destinations -c reseek.yaml --limit 20

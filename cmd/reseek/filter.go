@@ -70,7 +70,7 @@ func checkDestination(o *operate.Operator, name string) error {
 }
 
 func (f *filterFlags) addAllFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.all, "all", false, "all of them, where no ID or filter is given")
+	cmd.Flags().BoolVar(&f.all, "all", false, "act on every record, if no ID or filter is given")
 }
 
 // registerFilters notes that the named flags are filters, and has the shell complete them with choices.

@@ -64,9 +64,9 @@ func newOffsetsSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set earliest|latest|TIME|ID...",
 		Short: "Say where a stopped connector reads from",
-		Long: `Say where a stopped connector reads from: an end of the log, a time, or for each
-partition the ID of the next record. This works before the first run too, and
-then takes the place of the start setting.
+		Long: `Say where a stopped connector reads from: the earliest or the latest record, a
+time, or for each partition the ID of the next record. This also works before
+the first run, and then overrides the start setting.
 
 Records that are read again keep their idempotency keys.`,
 		Example: `  reseek offsets set -c reseek.yaml 2026-03-01T10:00:00Z

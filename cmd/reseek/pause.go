@@ -104,7 +104,7 @@ func describePause(verb string, p *operate.Pause, dryRun bool) string {
 	case dryRun:
 		return fmt.Sprintf("Would %s %s of connector %s.", verb, partitions, p.Connector)
 	case !p.Running:
-		return fmt.Sprintf("%s is %sd. No instance is running, so that is waiting for an owner.", subject, verb)
+		return fmt.Sprintf("%s is %sd. No instance is running, so the change is waiting for an owner.", subject, verb)
 	}
 	text := fmt.Sprintf("%s is %sd: applied by the owners of %d of %s.", subject, verb, p.Applied, partitions)
 	if p.Destination != "" && p.Paused {

@@ -22,8 +22,9 @@ func newRefsCommand() *cobra.Command {
   waiting   it is behind an earlier record with its key, or not yet tried
   held      it needs an operator
 
-Where very many wait for one key or destination, a backlog stands in for the
-later ones. An ID is the source record's topic/partition/offset.`,
+Where very many records wait for one key or destination, the later ones have no
+references yet, and wait in a backlog. An ID is the source record's
+topic/partition/offset.`,
 		Example: `  reseek refs list -c reseek.yaml --key customer-17
   reseek refs edit -c reseek.yaml orders/1/51
   reseek refs retry -c reseek.yaml orders/1/51`,

@@ -25,8 +25,8 @@ func newReplayCommand() *cobra.Command {
 idempotency key and behind the open records with its key. A range includes both
 its ends. The connector goes on running, and its offsets do not move.
 
-Records that the connector has yet to finish with are skipped, those in a
-backlog too.`,
+It skips the records that the connector has not finished, including those that
+wait in a backlog.`,
 		Example: `  reseek replay -c reseek.yaml orders/1/51
   reseek replay -c reseek.yaml orders/1/51-90 --rate 20
   reseek replay -c reseek.yaml --since 2026-03-01T10:00:00Z --until 2h`,

@@ -158,7 +158,7 @@ func describeStatus(s *operate.Status, columns int) string {
 	}
 	f.Add("References", "%s", references)
 	if s.Backlogs > 0 {
-		f.Add("Backlogs", "%d, whose records are in no count here; the oldest for %s", s.Backlogs, ageCell(s.OldestBacklog))
+		f.Add("Backlogs", "%d, whose records are not counted here; the oldest for %s", s.Backlogs, ageCell(s.OldestBacklog))
 	}
 	if s.Destinations != nil {
 		describeDestinations(f, s.Destinations, len(s.Instances) > 0)

@@ -23,7 +23,7 @@ var (
 	noticeFile  = regexp.MustCompile(`(?i)^(notice|patents)(\.(txt|md))?$`)
 )
 
-// module is one that is linked into the binary.
+// module is a Go module that is linked into the binary.
 type module struct {
 	path, version, root string
 	texts               map[string][]byte // licences and notices, by their paths below root

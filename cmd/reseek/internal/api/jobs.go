@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxLiveJobs  = 4  // of each kind, so that those who only read cannot crowd out a change
+	maxLiveJobs  = 4  // of each kind, so that scans by read-only callers cannot crowd out an action
 	maxEndedJobs = 32 // of each kind, so that scans cannot crowd out an action's outcome
 )
 

@@ -7,7 +7,7 @@ import (
 	"reseek/cmd/reseek/internal/operate"
 )
 
-// recordOutcome hides the response with the payloads, since it may repeat one.
+// recordOutcome hides the target's response where payloads are hidden, since it may repeat a payload.
 func (v viewer) recordOutcome(o *operate.RecordOutcome) *operate.RecordOutcome {
 	if o == nil || v.payloads {
 		return o

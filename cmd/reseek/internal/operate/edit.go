@@ -55,7 +55,7 @@ func (o *Operator) FindRecordToEdit(ctx context.Context, f Filter) (*RecordToEdi
 	case len(refs) == 0:
 		return nil, ErrNoMatch
 	case len(refs) > 1:
-		return nil, fmt.Errorf("%d references match, from %s on, and an edit is of one; give its ID", len(refs), refs[0].ID)
+		return nil, fmt.Errorf("%d references match, from %s on, and only one can be edited at a time; give its ID", len(refs), refs[0].ID)
 	case refs[0].State == dlq.Unreadable:
 		return nil, fmt.Errorf("%s: %s", refs[0].ID, whyUnreadable)
 	}

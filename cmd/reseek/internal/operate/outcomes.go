@@ -89,7 +89,7 @@ func (o *Operator) outcomesOf(ctx context.Context, id dlq.ID, l *Location) (foun
 	return append(found, stored...), err
 }
 
-// inRange reports whether the record is known to be one of those that a range's outcome is about.
+// inRange reports whether the record is known to belong to the range that o is about.
 func (l *Location) inRange(o *dlq.Outcome) bool {
 	sameKey := o.KeyHash == 0 || l.Record != nil && dlq.HashKey(l.Record.Key) == o.KeyHash
 	return sameKey && (o.Destination == "" || o.Destination == l.Destination)

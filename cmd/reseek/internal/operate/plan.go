@@ -41,7 +41,7 @@ type ActionResult struct {
 
 	// The counts above leave out the records in backlogs, whose number is not known.
 	Backlogs     []BacklogDiscard `json:"backlogs,omitzero"`
-	BacklogsLeft Notes            `json:"backlogs_left,omitzero"` // those that the filter matches, and the action does not touch
+	BacklogsLeft Notes            `json:"backlogs_left,omitzero"` // the backlogs that the filter matches and the action does not touch
 }
 
 // IsEmpty reports whether there is nothing to act on.

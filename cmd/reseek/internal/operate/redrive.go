@@ -39,7 +39,7 @@ func (o *Operator) PlanRedrive(ctx context.Context, f Filter, value []byte, skip
 		return nil, err
 	}
 	if value != nil && plan.Count > 1 {
-		return nil, fmt.Errorf("%d dead letters match, from %s on, and a new value is for one; pick it by ID or by time", plan.Count, plan.Sample[0])
+		return nil, fmt.Errorf("%d dead letters match, from %s on, and only one can be given a new value; pick it by ID or by time", plan.Count, plan.Sample[0])
 	}
 	plan.pacedCounts = letters.counts
 	plan.run = func(ctx context.Context, c *commandSender) error {

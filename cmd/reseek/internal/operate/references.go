@@ -20,7 +20,7 @@ type Reference struct {
 	Problem error // why an unreadable reference cannot be read
 }
 
-// Behind returns the record that holds this one up, if one does.
+// Behind returns the first record of the queue, and whether that is another record, which this one waits behind.
 func (r Reference) Behind() (dlq.ID, bool) { return r.ID.Partition.At(r.Head), r.Head != r.ID.Offset }
 
 // Since returns when the record first failed or, if it has not, when it began to wait.

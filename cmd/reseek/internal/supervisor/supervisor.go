@@ -30,7 +30,7 @@ type Supervisor struct {
 	connectors []*Connector
 	ctx        context.Context // nil until Run
 	stop       context.CancelCauseFunc
-	runs       map[*config.Connector]chan struct{} // those under way, each with a channel that is closed at its end
+	runs       map[*config.Connector]chan struct{} // the runs under way, each with a channel that is closed at its end
 }
 
 // Setup is what a connector runs with.

@@ -28,7 +28,7 @@ export function backlogNotice({ backlogs = [], backlog_count: total }, filter) {
   };
   return notice('warn', h('div', { id: 'backlogs' },
     backlogs.slice(0, maxNamed).map((backlog) => h('p', null, opening(backlog), describeBacklog(backlog), '.')),
-    total > maxNamed && h('p', null, `And so for ${count(total - maxNamed, 'more backlog')}.`)));
+    total > maxNamed && h('p', null, `Records may also wait in ${count(total - maxNamed, 'more backlog')}.`)));
 }
 
 const results = { discarded: 'Discarded: ', waiting: 'Waiting for an instance: ', ended: 'Already ended: ', refused: 'Not discarded: ' };

@@ -21,7 +21,7 @@ export function causeTerms(list, cause) {
 }
 
 function describeCause({ cause, error, kind }) {
-  if (error && !cause) return h('span', { class: 'answer muted' }, 'Many different answers, each rare. Leads to all with this status.');
+  if (error && !cause) return h('span', { class: 'answer muted' }, 'Many different answers, each rare. This opens every failure with this status.');
   if (error) return answerText(error, { class: 'answer', title: visible(readableAnswer(error)) });
   const text = kind === 'waiting' ? 'Not tried yet' : session.payloads ? 'No answer was kept' : 'The answer is hidden';
   return h('span', { class: 'answer muted' }, text);

@@ -20,7 +20,7 @@ const meanings = {
   slow: 'Its records come faster than they are sent.',
   paused: 'Nothing is sent to it until somebody resumes it.',
   waiting: 'Records wait for it, and none has failed.',
-  idle: 'Nothing waits for it, which does not say that it works.',
+  idle: 'Nothing waits for it. Deliveries are not shown here.',
 };
 
 export async function destinationsView(root, { connector, terms }, signal) {

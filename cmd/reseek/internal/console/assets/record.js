@@ -141,7 +141,7 @@ function describeStanding(connector, record) {
     case 'dead_lettered':
       if (letter.state === 'queued') return 'Its redrive is waiting for an instance.';
       return [reasons[letter.reason], ' It is not sent again unless it is redriven.',
-        letter.last_offset && [' This is so for all from ', link(letter.id), ` to offset ${letter.last_offset}.`]];
+        letter.last_offset && [' The same holds for every record from ', link(letter.id), ` to offset ${letter.last_offset}.`]];
     default:
       if (letter?.state === 'discarded') return 'Its dead letter was discarded. Nothing more will happen to it.';
       if (letter) return 'It was redriven and is no longer open: it was delivered, unless a rule or an operator dropped it.';
