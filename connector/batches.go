@@ -7,7 +7,7 @@ import (
 	"reseek/connector/sink"
 )
 
-// withinBatchesOf returns settings, or a copy without the batch settings that target has not opted in to.
+// withinBatchesOf returns settings, or a copy of them without the batch settings that target has not opted in to.
 func withinBatchesOf(target sink.Sink, settings *config.Connector, log *slog.Logger) *config.Connector {
 	takes, asked := sink.BatchesOf(target), settings.Batch()
 	if (takes.InOrder || !asked.InOrder) && (takes.MixedPartitions || !asked.MixPartitions) {

@@ -1,5 +1,8 @@
-// Package connector runs one connector: it joins the group, owns the partitions
-// that it is assigned, and does the I/O that the pure core decides on.
+// Package connector runs one connector: it joins the consumer group, reads the partitions that it is assigned, and
+// delivers their records to a [sink.Sink]. Start with [New] and [Connector.Run].
+//
+// This package only wires together the packages under internal, in session.go. docs/architecture.md describes them, and
+// follows one failed record through them.
 package connector
 
 import (
@@ -31,9 +34,11 @@ type Connector struct {
 	totals   totals
 }
 
-// New returns a connector for one of cfg's connectors. It does nothing until Run,
-// which may be called again once it has returned. The hooks observe every Kafka client.
-// The connectors of one config share a few, whose errors go to the broker hooks of all, and whose traffic to those of one.
+// New returns a connector for one of cfg's connectors. It does nothing until Run, which may be called again once it has
+// returned.
+//
+// The hooks observe every Kafka client. The connectors of one config share a few clients. A shared client's errors go to the
+// broker hooks of all those connectors, and its traffic to the hooks of only one.
 func New(cfg *config.Config, settings *config.Connector, target sink.Sink, log *slog.Logger, hooks ...kgo.Hook) *Connector {
 	log = log.With("connector", settings.Name)
 	return &Connector{
@@ -42,8 +47,8 @@ func New(cfg *config.Config, settings *config.Connector, target sink.Sink, log *
 	}
 }
 
-// errStartOver ends a session whose own topics have been deleted. The next
-// one creates them again, or says why that would not be safe.
+// errStartOver ends a session whose own topics have been deleted. The next session creates them again, or says why that would
+// not be safe.
 var errStartOver = errors.New("one of the connector's own topics was deleted")
 
 // Run delivers records until ctx ends, then drains and returns nil. It waits out every fault
@@ -55,12 +60,12 @@ func (c *Connector) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := c.runSession(ctx)
-		given, stalled := errors.AsType[gaveUp](err)
+		left, stalled := errors.AsType[leftGroupError](err)
 		switch {
 		case ctx.Err() != nil:
 		case stalled:
 			absence = nextAbsence(absence, time.Since(began))
-			c.awaitRejoining(ctx, given.stalls, absence)
+			c.awaitRejoining(ctx, left.stalls, absence)
 		case errors.Is(err, errStartOver):
 			c.log.Error("connector starting over", "error", err)
 		default:

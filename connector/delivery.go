@@ -8,8 +8,8 @@ import (
 	"reseek/dlq"
 )
 
-// FirstDelivery returns what the named connector's sink is given when it first reads r.
-// The idempotency key is of r's place alone, since only its partition's owner knows whether it covers the content too.
+// FirstDelivery returns what the named connector's sink is given on the first try of r. Its idempotency key covers only r's
+// place in the log, since only the partition's owner knows whether the key should cover the content too.
 func FirstDelivery(connector string, r *dlq.Record) sink.Delivery {
 	return sink.Delivery{Record: r, Attempt: 1, IdempotencyKey: loop.IdempotencyKey(connector, r, 0, false)}
 }

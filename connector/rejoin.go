@@ -12,16 +12,17 @@ import (
 )
 
 const (
-	probeTimeout = 5 * time.Second
-	// An instance that keeps giving up stays out twice as long each time, since each return holds up some partitions.
+	checkTimeout = 5 * time.Second
+	// An instance that keeps stalling stays out of the group twice as long each time, since each return holds up some
+	// partitions.
 	minAbsence = 2 * time.Second
 	maxAbsence = 10 * time.Minute
 )
 
-// gaveUp ends a session that left its partitions to the other instances.
-type gaveUp struct{ stalls []stall.Stall }
+// leftGroupError ends a session that stalled, and so left its partitions to the other instances.
+type leftGroupError struct{ stalls []stall.Stall }
 
-func (e gaveUp) Error() string { return e.stalls[0].Cause() }
+func (e leftGroupError) Error() string { return e.stalls[0].Cause() }
 
 // nextAbsence returns the least time to stay out of the group, after a session that lasted so long.
 func nextAbsence(last, session time.Duration) time.Duration {
@@ -48,7 +49,8 @@ func (c *Connector) awaitRejoining(ctx context.Context, stalls []stall.Stall, ab
 	}
 }
 
-// checkRejoining says why not to, or returns nil. Its clients are new, so that no connection that hangs outlasts it.
+// checkRejoining returns why the instance should not rejoin yet, or nil. It makes new clients, so that no connection that
+// hangs outlasts the call.
 func (c *Connector) checkRejoining(ctx context.Context, stalls []stall.Stall, earliest time.Time) error {
 	cluster, err := dlq.Connect(c.config.Kafka, c.hooks...)
 	if err != nil {
@@ -61,7 +63,7 @@ func (c *Connector) checkRejoining(ctx context.Context, stalls []stall.Stall, ea
 	if time.Now().Before(earliest) {
 		return errors.New("it stalled again soon after it last joined; check its network to every broker")
 	}
-	err = c.probe(ctx, cluster, stalls)
+	err = c.checkKafka(ctx, cluster, stalls)
 	if stall.Refused(err) || errors.Is(err, dlq.ErrNoStore) || errors.As(err, new(dlq.NeedsOperator)) {
 		return nil // Kafka answers, and a session knows what to do about the answer
 	}
@@ -69,14 +71,14 @@ func (c *Connector) checkRejoining(ctx context.Context, stalls []stall.Stall, ea
 }
 
 func (c *Connector) groupIsEmpty(ctx context.Context, cluster *dlq.Cluster) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	group, err := cluster.Group(ctx, c.settings.Group)
 	return err == nil && len(group.Members) == 0
 }
 
-func (c *Connector) probe(ctx context.Context, cluster *dlq.Cluster, stalls []stall.Stall) error {
-	opening, cancel := context.WithTimeout(ctx, probeTimeout)
+func (c *Connector) checkKafka(ctx context.Context, cluster *dlq.Cluster, stalls []stall.Stall) error {
+	opening, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	store, err := dlq.Open(opening, cluster, c.settings)
 	if err != nil {
@@ -84,16 +86,17 @@ func (c *Connector) probe(ctx context.Context, cluster *dlq.Cluster, stalls []st
 	}
 	defer store.Close()
 	for i := range stalls {
-		if err := probePartition(ctx, cluster, store, stalls[i].Partition); err != nil {
+		if err := checkPartition(ctx, cluster, store, stalls[i].Partition); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// probePartition makes the calls that an owner would. Drawing an epoch is a write that changes nothing until it is claimed.
-func probePartition(ctx context.Context, cluster *dlq.Cluster, store *dlq.Store, p dlq.Partition) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+// checkPartition makes the calls that an owner would make. Its write draws an epoch, which changes nothing unless it is
+// claimed.
+func checkPartition(ctx context.Context, cluster *dlq.Cluster, store *dlq.Store, p dlq.Partition) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	journal := store.Journal(p)
 	if err := journal.SkipToEnd(ctx); err != nil {

@@ -20,10 +20,10 @@ import (
 	"reseek/dlq"
 )
 
-// session is a connector's time with one set of its own topics. It makes
-// the parts under internal, and hands each what it needs of the others.
+// session is one run of a connector, from joining its group to leaving it. It makes the parts under internal, and hands each
+// what it needs of the others.
 type session struct {
-	// ctx outlasts the drain of a stop. It ends at once, with the cause, when the session fails.
+	// ctx lasts until a stop has drained the partitions. If the session fails, it ends at once, with the cause.
 	ctx   context.Context
 	fail  context.CancelCauseFunc
 	tasks sync.WaitGroup
@@ -65,7 +65,7 @@ func (c *Connector) runSession(stop context.Context) error {
 	// Releasing a partition ends its stalls without curing them, so reporting stops first.
 	reporting, stopReporting := context.WithCancel(s.ctx)
 	s.tasks.Go(func() { c.reportStalls(reporting, s) })
-	stalls := s.awaitGivingUp(stop, c.settings.SessionTimeout)
+	stalls := s.awaitReasonToLeave(stop, c.settings.SessionTimeout)
 	stopReporting()
 	if stalls != nil {
 		c.log.Error("giving up partitions", "error", stalls[0].Cause())
@@ -80,7 +80,7 @@ func (c *Connector) runSession(stop context.Context) error {
 	case err != nil:
 		s.storeFailure(stop, err)
 	case stalls != nil:
-		return gaveUp{stalls}
+		return leftGroupError{stalls}
 	default:
 		c.log.Info("connector stopped")
 	}
@@ -135,7 +135,8 @@ func (c *Connector) startParts(s *session) error {
 	return nil
 }
 
-// storeFailure leaves word for reseek status, or takes it back. The log has the error anyway, so one try will do.
+// storeFailure stores the error for reseek status to show, or with nil removes it. The log has the error anyway, so the write
+// is not retried.
 func (s *session) storeFailure(ctx context.Context, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, group.CommitTimeout)
 	defer cancel()

@@ -71,7 +71,7 @@ type PartitionSnapshot struct {
 	Delivered time.Time
 
 	Backlogs int
-	// BacklogOffsets is how far behind the reader the furthest backlog begins. Other records lie between its own.
+	// BacklogOffsets is how far behind the reader the lowest backlog begins. Not every record in that span is in a backlog.
 	BacklogOffsets int64
 	OldestBacklog  time.Time // when it was opened; zero if there is none
 
@@ -133,8 +133,8 @@ func describePartition(taken *loop.PartitionSnapshot) PartitionSnapshot {
 	if census.BacklogOpened != 0 {
 		p.OldestBacklog = census.BacklogOpened.Std()
 	}
-	if taken.Retention > 0 && census.Exposed != 0 {
-		p.Expires = census.Exposed.Add(taken.Retention).Std()
+	if taken.Retention > 0 && census.OldestUncopied != 0 {
+		p.Expires = census.OldestUncopied.Add(taken.Retention).Std()
 	}
 	return p
 }
@@ -148,7 +148,7 @@ func addLag(ctx context.Context, cluster *dlq.Cluster, partitions []PartitionSna
 	if len(topics) == 0 {
 		return
 	}
-	ends, _ := cluster.Admin().ListEndOffsets(ctx, slices.Collect(maps.Keys(topics))...) // the last end read stands in
+	ends, _ := cluster.Admin().ListEndOffsets(ctx, slices.Collect(maps.Keys(topics))...) // on an error, the end at the last read is used
 	for i := range partitions {
 		p := &partitions[i]
 		if end, ok := ends.Lookup(p.Partition.Topic, p.Partition.Number); ok && end.Err == nil {

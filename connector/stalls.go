@@ -24,7 +24,8 @@ type Stall struct {
 	Since     time.Time
 }
 
-// Stalls returns the oldest of each kind, oldest first. They last while the instance stays out of its group because of them.
+// Stalls returns the oldest stall of each kind, oldest first. Stalls that made the instance leave its group last until it
+// rejoins.
 func (c *Connector) Stalls() (oldest []Stall) {
 	all := c.stalls.Load()
 	if all == nil {
@@ -58,20 +59,21 @@ func (c *Connector) reportStalls(ctx context.Context, s *session) {
 	}
 }
 
-// awaitGivingUp returns the stalls for which the instance should give up its partitions, or nil once ctx or the session ends.
+// awaitReasonToLeave returns the stalls for which the instance should leave its group, or nil once ctx or the session ends.
 //
-// It waits as long as the group would for a dead instance, and then only gives way to a peer that shows no trouble. Kafka's
-// refusals would meet a peer too, and the group itself deals with a member whose heartbeats fail.
-func (s *session) awaitGivingUp(ctx context.Context, sessionTimeout time.Duration) []stall.Stall {
+// It waits as long as the group would wait for a dead instance, and leaves only if another instance shows no trouble. It
+// ignores calls that Kafka refuses, since Kafka would refuse the other instance too. It also ignores heartbeats, since the
+// group itself removes a member whose heartbeats fail.
+func (s *session) awaitReasonToLeave(ctx context.Context, sessionTimeout time.Duration) []stall.Stall {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	patience := max(sessionTimeout, stall.After+peerCheckInterval) // by when a peer with the same trouble has said so
+	longestStall := max(sessionTimeout, stall.After+peerCheckInterval) // by when a peer with the same trouble has said so
 	for wait.Tick(ctx, peerCheckInterval) {
 		stalls := slices.DeleteFunc(s.stalls.Stalls(time.Now()), func(s stall.Stall) bool {
 			return s.Operation == stall.Heartbeat || stall.Refused(s.Err)
 		})
-		if len(stalls) > 0 && time.Since(stalls[0].Since) >= patience && s.hasAblePeer(ctx) {
+		if len(stalls) > 0 && time.Since(stalls[0].Since) >= longestStall && s.hasAblePeer(ctx) {
 			return stalls
 		}
 	}

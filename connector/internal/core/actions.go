@@ -2,19 +2,19 @@ package core
 
 import "reseek/dlq"
 
-// Actions is the I/O that a partition needs, other than requests and commits.
-// The caller retries each until it succeeds, and then makes the call named here.
+// Actions is the I/O that a partition needs, other than requests and commits. The caller retries each action until it
+// succeeds, and then calls the method of Partition that is named beside the field.
 type Actions struct {
-	Read        *Read            // Read, Missed or Truncated
-	Seek        *Seek            // Sought
-	Scan        *Scan            // Scanned
+	Read        *Read            // ReadDone, ReadBelowLogStart or Truncated
+	Seek        *Seek            // SeekDone
+	Scan        *Scan            // ScanDone
 	Losses      []Loss           // LossWritten, for each
-	Outcomes    []*dlq.Outcome   // one round with Writes, and all must land before any of those
-	Keyless     []KeylessOutcome // those of Outcomes that are to be given their keys first
-	Writes      []dlq.Write      // Written; each must land only after those before it
+	Outcomes    []*dlq.Outcome   // in the same round as Writes; all must be stored before any of Writes
+	Keyless     []KeylessOutcome // the Outcomes whose record keys must be read from the source first
+	Writes      []dlq.Write      // WritesDone; they must be stored in this order
 	DeadLetters []dlq.DeadLetter // DeadLettered, for each
 	Copies      []*dlq.Record    // Copied, for each
-	Removals    []dlq.CopyOf     // Removed
+	Removals    []dlq.CopyOf     // CopiesRemoved
 	Events      []Event
 	Commands    []Applied
 }
@@ -26,14 +26,15 @@ type Applied struct {
 	Result  dlq.Result
 }
 
-// Changed reports whether the partition has something to Take.
+// Changed reports whether anything has happened to the partition since the last PlanActions.
 func (p *Partition) Changed() bool { return p.changed }
 
-// Take returns the partition's next actions.
-func (p *Partition) Take() Actions {
+// PlanActions acts on what has happened since it was last called: it applies commands, moves records into the window, and
+// opens and advances backlogs. It returns the I/O that the partition then needs.
+func (p *Partition) PlanActions() Actions {
 	if p.draining {
-		p.parkForHandover()
-		p.lowerGuardIfUnneeded()
+		p.openReferencesForDrain()
+		p.removeBacklogMarkIfUnneeded()
 	} else {
 		p.applyCommands()
 		p.admit()
@@ -44,7 +45,8 @@ func (p *Partition) Take() Actions {
 	}
 	p.askToWrite()
 	actions := p.actions
-	p.actions, p.changed = Actions{}, false
+	p.actions = Actions{}
+	p.changed = false
 	return actions
 }
 
@@ -80,7 +82,7 @@ const (
 	BacklogAtRisk    // retention nears its records, and no more can be copied; the Cause says why
 )
 
-func (p *Partition) report(kind EventKind, e *entry, attempt int32, cause string) {
+func (p *Partition) reportEvent(kind EventKind, e *entry, attempt int32, cause string) {
 	p.actions.Events = append(p.actions.Events, Event{
 		Kind: kind, ID: p.id.At(e.offset), LastOffset: p.lastOffset(e),
 		Attempt: int(attempt), Reference: e.reference(), Cause: cause,

@@ -7,27 +7,27 @@ import (
 	"reseek/dlq"
 )
 
-// A backlog stands in for the references of a key's or a destination's records from some offset on.
-// This file opens one and passes records to it; cursor.go takes them out again.
+// backlog stands in for the references of all the records of one key or destination, from some offset on. This file opens a
+// backlog and passes records to it. cursor.go takes them out again.
 //
 // Records flow one way: from the reader to their destination's backlog if there is one, from there to
 // their key's if there is one, and then to their key's queue. So each is in one place at a time.
 //
-// Invariant: a record is passed over only while Kafka has acknowledged, under this owner's
-// key, a backlog that covers it, and no tombstone of that backlog is on its way.
+// Invariant: the reader skips a record only while Kafka has acknowledged a backlog that covers the record, stored under this
+// owner's epoch, and no tombstone of that backlog is being written.
 type backlog struct {
 	dlq.Backlog // as last acknowledged, or as it is first to be written
 	id          dlq.BacklogID
 	stream      *Stream
 
-	stored    bool // under this owner's key
-	inherited bool // and until then, only under an earlier owner's
-	ended     bool // it leaves the partition's list with the others of its round
+	stored    bool // Kafka has it under this owner's epoch
+	inherited bool // Kafka has it only under an earlier owner's epoch
+	ended     bool // its tombstone is acknowledged, and backlogsWritten is about to remove it from the list
 	dirty     bool
 	step      *step // a change that is not yet acknowledged
 
 	last     int64    // no record above it has been passed to the backlog
-	replaced []*entry // records of the window that it took over; they hold the commit until it is stored
+	replaced []*entry // records that it took from the window; the commit cannot pass them until it is stored
 	covered  []*entry // loaded references that wait for the cursor to reach them, in offset order
 	cutAt    int64    // where its log was cut off, or notCut
 
@@ -41,8 +41,8 @@ const notCut = -1
 type backlogs struct {
 	open     []*backlog // oldest first
 	serial   int64
-	obsolete []dlq.BacklogID // earlier owners' keys, to be tombstoned
-	guard    guard
+	obsolete []dlq.BacklogID // backlogs as earlier owners stored them, to be tombstoned
+	mark     backlogMark
 
 	wantedByStreams []*Stream
 	wantedByQueues  []*queue
@@ -53,14 +53,14 @@ type backlogs struct {
 	steps         int   // under way
 	reservedBytes int64 // of the copies that those steps make
 	commands      []dlq.Command
-	receipts      []ending // of the commands that those steps carry out
+	receipts      []finalWrite // of the commands that those steps carry out
 }
 
-// Backlogs returns how many are open.
+// Backlogs returns how many backlogs the partition has open.
 func (p *Partition) Backlogs() int { return len(p.backlogs.open) }
 
 func (p *Partition) mayOpenBacklog() bool {
-	return p.usesBacklogs() && !p.draining && !p.retiring() && len(p.toAdopt) == 0
+	return p.usesBacklogs() && !p.draining && !p.isSwitchingLog() && len(p.loadedAhead) == 0
 }
 
 // backlogFor returns the backlog that a record goes to next, or nil.
@@ -81,8 +81,8 @@ func (s *Stream) keyBacklogFor(offset int64, keyHash uint64) *backlog {
 	return nil
 }
 
-// covering returns the backlog that holds the record which r refers to, or nil.
-func (p *Partition) covering(offset int64, r *dlq.Reference) *backlog {
+// backlogCovering returns the backlog that stands for the record which r refers to, or nil.
+func (p *Partition) backlogCovering(offset int64, r *dlq.Reference) *backlog {
 	s := p.streamsByName[p.destinationOf(r)]
 	if s == nil || r.TopicID != p.topicID {
 		return nil
@@ -90,16 +90,17 @@ func (p *Partition) covering(offset int64, r *dlq.Reference) *backlog {
 	return s.backlogFor(offset, r.KeyHash)
 }
 
-// takesRecords reports whether the reader may pass a record to b. If not, it waits for a write or two.
-func (b *backlog) takesRecords() bool {
+// acceptsRecords reports whether the reader may pass a record to b. If not, the reader waits for a write or two.
+func (b *backlog) acceptsRecords() bool {
 	ending := b.step != nil && b.step.ends
 	return b.stored && !ending && !b.cursor.finishing
 }
 
-// adopt queues a reference that the reader or a cursor has reached, unless earlier records of its key may be in a backlog.
-func (p *Partition) adopt(e *entry) {
+// queueReference puts a reference that the reader or a cursor has reached in its key's queue. If earlier records of the key
+// may still be in a backlog, the reference waits for that backlog's cursor instead.
+func (p *Partition) queueReference(e *entry) {
 	b := e.stream.backlogFor(e.offset, e.KeyHash)
-	if b == nil || e.orphan || e.Place > 0 || e.TopicID != p.topicID {
+	if b == nil || e.ofOldLog || e.Place > 0 || e.TopicID != p.topicID {
 		p.enqueue(e)
 		return
 	}
@@ -107,70 +108,78 @@ func (p *Partition) adopt(e *entry) {
 	p.backlogs.due = true
 }
 
-// requestBacklog reports whether e, which is unsent and must leave the window, is to go to a new backlog.
-// That is opened later, by openBacklogs, since it takes records out of queues that the caller may be walking.
+// requestBacklog is for an unsent record that must leave the window. It asks for a new backlog if e should go in one, and
+// reports whether it did. openBacklogs opens the backlog later, because opening takes records out of queues that the caller
+// may be walking.
 func (p *Partition) requestBacklog(e *entry) bool {
 	s, q, wanted := e.stream, p.queueOf(e), &p.backlogs
 	switch {
 	case s.backlog != nil, !p.mayOpenBacklog(), p.AtCap():
 		return false
-	case e.offset > s.touched && (s.wantsBacklog || p.destinationNeedsBacklog(s, q)):
+	case e.offset > s.highestStarted && (s.wantsBacklog || p.destinationNeedsBacklog(s, q)):
 		if !s.wantsBacklog {
-			s.wantsBacklog, wanted.wantedByStreams = true, append(wanted.wantedByStreams, s)
+			s.wantsBacklog = true
+			wanted.wantedByStreams = append(wanted.wantedByStreams, s)
 		}
 	case q == nil || q.head == e || !p.keyNeedsBacklog(s, e.KeyHash) || e.precedesReference():
 		return false
 	case !q.wantsBacklog:
-		q.wantsBacklog, wanted.wantedByQueues = true, append(wanted.wantedByQueues, q)
+		q.wantsBacklog = true
+		wanted.wantedByQueues = append(wanted.wantedByQueues, q)
 	}
 	p.changed = true
 	return true
 }
 
-// destinationNeedsBacklog does not wait for the cap if the destination is delayed: its backlog belongs in the source topic.
+// destinationNeedsBacklog reports whether s should get a backlog. A delayed destination gets one before the cap is reached,
+// since its waiting records are better left in the source topic.
 func (p *Partition) destinationNeedsBacklog(s *Stream, q *queue) bool {
 	waiting := s.references - s.failing
 	switch {
 	case s.name == "":
 		return false
-	case s.atCap(), s.target.DownWithAll():
+	case s.atCap(), s.destination.AllAreDown():
 		return true
 	case s.delay() != NotDelayed:
-		return waiting >= p.in.thresholds.BacklogStep || p.in.deservesBacklog(waiting)
+		return waiting >= p.instance.thresholds.BacklogStep || p.instance.deservesBacklog(waiting)
 	}
-	return p.in.settings.Ordering == config.OrderPartition && p.blocked(q) && p.in.deservesBacklog(waiting)
+	return p.instance.settings.Ordering == config.OrderPartition && p.queueIsStuck(q) && p.instance.deservesBacklog(waiting)
 }
 
 func (p *Partition) keyNeedsBacklog(s *Stream, keyHash uint64) bool {
-	if p.in.settings.Ordering != config.OrderKey {
+	if p.instance.settings.Ordering != config.OrderKey {
 		return false
 	}
 	q := s.queues[keyHash]
-	return q != nil && p.blocked(q) && s.keyBacklogs[keyHash] == nil && p.in.deservesBacklog(int(q.parked))
+	return q != nil && p.queueIsStuck(q) && s.keyBacklogs[keyHash] == nil && p.instance.deservesBacklog(int(q.references))
 }
 
 // precedesReference reports whether a later record of e's key has a reference. A redrive or replay has no order to keep.
 func (e *entry) precedesReference() bool {
 	for later := e.behind; later != nil; later = later.behind {
-		if later.parked && later.Place == 0 {
+		if later.hasReference && later.Place == 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// openBacklogs opens those that were requested. Each begins at the first record in the window
-// from which none of its own has been sent or parked, so that the window's cost no references.
+// openBacklogs opens the backlogs that were requested. Each begins just after the last of its records that was sent or got a
+// reference, so its later records in the window need no references.
 func (p *Partition) openBacklogs() {
 	wanted := &p.backlogs
-	if len(wanted.wantedByStreams)+len(wanted.wantedByQueues) == 0 || !p.raiseGuard() {
+	if len(wanted.wantedByStreams)+len(wanted.wantedByQueues) == 0 {
+		return
+	}
+	markCommitted := p.requestBacklogMark()
+	if !markCommitted {
 		return
 	}
 	streams, queues := wanted.wantedByStreams, wanted.wantedByQueues
 	wanted.wantedByStreams, wanted.wantedByQueues = nil, nil
 	untouched := map[*Stream][]*entry{}
 	for _, e := range p.window.entries {
-		if e.stream.wantsBacklog && e.offset > e.stream.touched {
+		if e.stream.wantsBacklog && e.offset > e.stream.highestStarted {
 			untouched[e.stream] = append(untouched[e.stream], e)
 		}
 	}
@@ -180,21 +189,21 @@ func (p *Partition) openBacklogs() {
 	}
 	for _, q := range queues {
 		q.wantsBacklog = false
-		if tail := q.unparkedTail(); len(tail) > 0 && tail[0].stream.backlog == nil {
+		if tail := q.unreferencedTail(); len(tail) > 0 && tail[0].stream.backlog == nil {
 			p.replaceWithBacklog(tail, tail[0].KeyHash)
 		}
 	}
 }
 
-// unparkedTail returns the records that come after q's head, its last reference and its records in flight.
-func (q *queue) unparkedTail() (tail []*entry) {
+// unreferencedTail returns the end of q: the records after its head, after its last reference and after any record in flight.
+func (q *queue) unreferencedTail() (tail []*entry) {
 	if q.head == nil {
 		return nil
 	}
 	for e := q.head.behind; e != nil; e = e.behind {
 		switch {
-		case e.Place > 0, e.phase == finished && !e.parked:
-		case e.parked, e.phase == sending:
+		case e.Place > 0, e.phase == finished && !e.hasReference:
+		case e.hasReference, e.phase == sending:
 			tail = tail[:0]
 		default:
 			tail = append(tail, e)
@@ -203,7 +212,8 @@ func (q *queue) unparkedTail() (tail []*entry) {
 	return tail
 }
 
-// replaceWithBacklog opens a backlog that begins with entries, which are all that it picks from there on.
+// replaceWithBacklog opens a backlog and moves entries into it. They must be all the records of the key or destination that
+// have been read, from the first entry on.
 func (p *Partition) replaceWithBacklog(entries []*entry, keyHash uint64) {
 	if len(entries) == 0 || !p.mayOpenBacklog() {
 		return
@@ -213,7 +223,7 @@ func (p *Partition) replaceWithBacklog(entries []*entry, keyHash uint64) {
 	b.last, b.replaced = entries[len(entries)-1].offset, entries
 	for _, e := range slices.Backward(entries) { // so that none becomes the head of its queue
 		p.move(e, finished)
-		p.dropPayload(e)
+		p.clearPayload(e)
 		p.dequeue(e)
 	}
 }
@@ -221,8 +231,8 @@ func (p *Partition) replaceWithBacklog(entries []*entry, keyHash uint64) {
 func (p *Partition) openBacklog(s *Stream, keyHash uint64, from int64, leaderEpoch int32, timestamp dlq.Time) *backlog {
 	b := p.addBacklog(s, dlq.Backlog{
 		Selector: dlq.Selector{Destination: s.name, KeyHash: keyHash},
-		From:     from, LeaderEpoch: leaderEpoch, Timestamp: timestamp, TopicID: p.topicID, Opened: p.in.now,
-		DestinationBy: p.in.settings.Destinations.By, Ordering: p.in.settings.Ordering,
+		From:     from, LeaderEpoch: leaderEpoch, Timestamp: timestamp, TopicID: p.topicID, Opened: p.instance.now,
+		DestinationBy: p.instance.settings.Destinations.By, Ordering: p.instance.settings.Ordering,
 	})
 	b.last = from
 	p.reportBacklog(BacklogOpened, b, from, "")
@@ -233,7 +243,7 @@ func (p *Partition) addBacklog(s *Stream, stored dlq.Backlog) *backlog {
 	p.backlogs.serial++
 	b := &backlog{Backlog: stored, id: dlq.BacklogID{Serial: p.backlogs.serial, Epoch: p.epoch}, stream: s, cutAt: notCut}
 	p.backlogs.open = append(p.backlogs.open, b)
-	p.in.backlogs++
+	p.instance.backlogs++
 	s.backlogs++
 	switch {
 	case b.TopicID != p.topicID:
@@ -248,39 +258,39 @@ func (p *Partition) addBacklog(s *Stream, stored dlq.Backlog) *backlog {
 	return b
 }
 
-// inheritBacklogs takes on those of earlier owners. Any record that has been passed may be in one.
+// inheritBacklogs loads the backlogs of earlier owners. Any record below the commit may be in one.
 func (p *Partition) inheritBacklogs(t *Takeover) {
 	for _, stored := range t.Backlogs {
-		p.addBacklog(p.stream(stored.Destination), stored).inherited = true
+		p.addBacklog(p.ensureStream(stored.Destination), stored).inherited = true
 	}
 	for _, b := range p.backlogs.open {
-		b.last = p.feeder(b) - 1
+		b.last = p.passedBelow(b) - 1
 		if b.TopicID != p.topicID {
 			b.last, b.cutAt = max(b.From, b.Through, t.FormerCommit-1), 0
 		}
 	}
 	p.backlogs.obsolete = t.Ledger.BacklogIDs()
 	if t.Commit.Backlogs {
-		p.backlogs.guard.stage = guardUp
+		p.backlogs.mark.stage = markCommitted
 	}
 	if len(t.Backlogs) > 0 {
-		p.raiseGuard()
+		p.requestBacklogMark()
 	}
 }
 
-// feeder returns the offset below which every record has either been passed to b or is not for it.
-func (p *Partition) feeder(b *backlog) int64 {
+// passedBelow returns the offset below which b has been passed every record that belongs in it.
+func (p *Partition) passedBelow(b *backlog) int64 {
 	if outer := b.stream.backlog; outer != nil && outer != b {
 		return min(outer.From, p.position)
 	}
 	return p.position
 }
 
-// removeBacklog lets go of one whose tombstone is acknowledged.
+// removeBacklog removes a backlog whose tombstone is acknowledged.
 func (p *Partition) removeBacklog(b *backlog) {
 	s := b.stream
 	b.ended = true
-	p.in.backlogs--
+	p.instance.backlogs--
 	s.backlogs--
 	if s.backlog == b {
 		s.backlog = nil

@@ -8,11 +8,12 @@ import (
 	"reseek/dlq"
 )
 
-// applyBacklogCommands discards from backlogs. As with any command, that waits until the commit has passed the records.
-// All that can share a round of writes do, so that no cursor meanwhile takes out records that are to be discarded.
+// applyBacklogCommands applies the commands that discard records from backlogs. Like any command, each waits until the commit
+// has passed its records. As many as possible share one round of writes, so that no cursor meanwhile takes out records that
+// are to be discarded.
 func (p *Partition) applyBacklogCommands() {
 	all := &p.backlogs
-	if len(all.commands) == 0 || p.retiring() || slices.ContainsFunc(all.open, func(b *backlog) bool { return !b.stored }) {
+	if len(all.commands) == 0 || p.isSwitchingLog() || slices.ContainsFunc(all.open, func(b *backlog) bool { return !b.stored }) {
 		return
 	}
 	all.commands = slices.DeleteFunc(all.commands, func(c dlq.Command) bool {
@@ -31,7 +32,8 @@ func (p *Partition) applyBacklogCommands() {
 	}
 }
 
-// backlogsPickedBy returns them oldest first. Those of a topic that is gone have ended before any command is applied.
+// backlogsPickedBy returns the backlogs that c names, oldest first. The backlogs of a deleted topic have ended before any
+// command is applied.
 func (p *Partition) backlogsPickedBy(c *dlq.Command) []*backlog {
 	s := p.streamsByName[c.Backlog.Destination]
 	if s == nil || c.TopicID != p.topicID {
@@ -47,12 +49,12 @@ func (p *Partition) backlogsPickedBy(c *dlq.Command) []*backlog {
 }
 
 func (p *Partition) discardFrom(picked []*backlog, c *dlq.Command) {
-	receipt := ending{command: c, result: dlq.NotOpen}
+	receipt := finalWrite{command: c, result: dlq.NotOpen}
 	for _, b := range picked {
 		receipt.result = dlq.Applied
 		if b.From <= c.Offset {
 			p.reportBacklog(BacklogDiscarded, b, c.Offset, byOperator)
-			p.noteRange(dlq.OutcomeDiscarded, b, b.From, c.Offset, 0)
+			p.queueRangeOutcome(dlq.OutcomeDiscarded, b, b.From, c.Offset, 0)
 			p.beginStep(b, b.skipTo(c.Offset+1))
 		}
 	}
@@ -62,6 +64,6 @@ func (p *Partition) discardFrom(picked []*backlog, c *dlq.Command) {
 
 // writeBacklogReceipts runs when no step is under way, so that a receipt follows its command's effects.
 func (p *Partition) writeBacklogReceipts() {
-	p.writes.endings = append(p.writes.endings, p.backlogs.receipts...)
+	p.writes.finalWrites = append(p.writes.finalWrites, p.backlogs.receipts...)
 	p.backlogs.receipts = nil
 }

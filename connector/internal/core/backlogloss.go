@@ -6,17 +6,18 @@ import (
 	"reseek/dlq"
 )
 
-// This file keeps Kafka from removing a backlog's records, and names them where it has.
+// This file copies a backlog's records before retention removes them, and writes a dead letter for those that are lost
+// anyway.
 
-// rescueStep is how many records of a backlog are rescued at a time.
-const rescueStep = 1000
+// copyStepSize is how many records of a backlog get a reference and a copy at a time.
+const copyStepSize = 1000
 
-// needsRescue reports whether b's oldest records should become references, which get copies.
-func (p *Partition) needsRescue(b *backlog) bool {
+// backlogNeedsCopies reports whether retention is so near that b's oldest records should get references, and so copies.
+func (p *Partition) backlogNeedsCopies(b *backlog) bool {
 	if !p.unsafeInSource(b.Timestamp, b.From) {
 		return false
 	}
-	return p.in.now.Sub(b.Opened) >= p.rescuePatience() || b.From < p.source.Crowded
+	return p.instance.now.Sub(b.Opened) >= p.copyDelay() || b.From < p.source.SizeRiskBelow
 }
 
 // unsafeInSource reports whether a record can no longer wait without a reference. On a
@@ -25,32 +26,34 @@ func (p *Partition) unsafeInSource(timestamp dlq.Time, offset int64) bool {
 	return p.nearRemoval(timestamp, offset) || p.source.Compacts && p.aging(timestamp, p.source.TombstoneRetention)
 }
 
-// reserveCopy counts a copy that a step will make. All the instance's steps draw on one budget before any payload is at hand.
+// reserveCopy counts the bytes of a copy that a step will make. They are reserved before the payload is read, because all the
+// steps of the instance draw on one budget.
 func (p *Partition) reserveCopy(bytes int64) {
 	p.backlogs.reservedBytes += bytes
-	p.in.reservedBytes += bytes
+	p.instance.reservedBytes += bytes
 }
 
-// rescueObstacle says why no more bytes can be copied out of a backlog, or returns "".
-func (p *Partition) rescueObstacle(bytes int64) string {
-	switch in := p.in; {
+// copyObstacle says why no more bytes can be copied out of a backlog, or returns "".
+func (p *Partition) copyObstacle(bytes int64) string {
+	switch in := p.instance; {
 	case in.settings.Storage.NoCopies:
 		return "storage.copies is off"
 	case in.copyBytes+bytes > in.settings.Retry.MaxRescueBytes:
 		return "copies have reached retry.max_rescue_bytes"
-	case in.references >= in.mostReferences():
+	case in.references >= in.maxReferencesForCopies():
 		return "references have reached twice retry.max_references"
 	}
 	return ""
 }
 
-func (p *Partition) warnIfExposed(b *backlog) {
+// warnIfAtRisk reports, at most once a minute, that b's records need copies and cannot get them.
+func (p *Partition) warnIfAtRisk(b *backlog) {
 	const warnEvery = time.Minute
-	if b.cutAt != notCut || !p.needsRescue(b) || p.in.now.Sub(b.cursor.warnedAt) < warnEvery {
+	if b.cutAt != notCut || !p.backlogNeedsCopies(b) || p.instance.now.Sub(b.cursor.warnedAt) < warnEvery {
 		return
 	}
-	if obstacle := p.rescueObstacle(b.cursor.nextBytes); obstacle != "" {
-		b.cursor.warnedAt = p.in.now
+	if obstacle := p.copyObstacle(b.cursor.nextBytes); obstacle != "" {
+		b.cursor.warnedAt = p.instance.now
 		p.reportBacklog(BacklogAtRisk, b, b.last, obstacle)
 	}
 }
@@ -61,9 +64,9 @@ type Loss struct {
 	backlog *backlog
 }
 
-// loseRemoved moves b to the start of the log.
-func (p *Partition) loseRemoved(b *backlog, logStart int64) {
-	from, next := b.From, min(logStart, p.feeder(b))
+// skipRemoved moves b past the records that retention has removed, and writes a dead letter for them.
+func (p *Partition) skipRemoved(b *backlog, logStart int64) {
+	from, next := b.From, min(logStart, p.passedBelow(b))
 	if next <= from {
 		return
 	}
@@ -73,8 +76,8 @@ func (p *Partition) loseRemoved(b *backlog, logStart int64) {
 	}
 }
 
-// cutBacklogs says that the log no longer has the records that it had from an offset on.
-func (p *Partition) cutBacklogs(offset int64) {
+// noteCutInBacklogs tells every backlog that the log has lost its records from an offset on.
+func (p *Partition) noteCutInBacklogs(offset int64) {
 	for _, b := range p.backlogs.open {
 		if b.cutAt == notCut || offset < b.cutAt {
 			b.cutAt = offset
@@ -83,8 +86,9 @@ func (p *Partition) cutBacklogs(offset int64) {
 	p.backlogs.due = true
 }
 
-// loseCut keeps what b has below the cut. If that is anything, it goes on to take its records of the new log.
-func (p *Partition) loseCut(b *backlog) {
+// applyCut writes a dead letter for b's records from the cut on. If b has records below the cut it stays open, and goes on to
+// take its records of the new log.
+func (p *Partition) applyCut(b *backlog) {
 	from, last := max(b.From, b.cutAt), b.last
 	b.last, b.cutAt = min(b.last, b.cutAt-1), notCut
 	p.beginStep(b, &step{to: b.Backlog})
@@ -95,7 +99,8 @@ func (p *Partition) loseCut(b *backlog) {
 	p.writeLoss(b, from, last, cause)
 }
 
-// writeLoss has b's step wait for a dead letter. The generation tells it from other backlogs' for the same range.
+// writeLoss asks for the dead letter of a range, and makes b's step wait for it. The letter's generation tells it apart from
+// another backlog's letter for the same range.
 func (p *Partition) writeLoss(b *backlog, from, last int64, cause string) {
 	if last < from {
 		return
@@ -119,7 +124,7 @@ func (p *Partition) writeLoss(b *backlog, from, last int64, cause string) {
 // LossWritten says that Kafka has acknowledged a Loss.
 func (p *Partition) LossWritten(loss *Loss) {
 	letter := &loss.Letter
-	p.noteRange(dlq.OutcomeDeadLetter, loss.backlog, letter.ID.Offset, letter.LastOffset, dlq.Lost)
+	p.queueRangeOutcome(dlq.OutcomeDeadLetter, loss.backlog, letter.ID.Offset, letter.LastOffset, dlq.Lost)
 	loss.backlog.step.awaitLoss = false
 	p.actions.Events = append(p.actions.Events, Event{
 		Kind: DeadLettered, ID: letter.ID, LastOffset: letter.LastOffset, Reference: letter.Reference, Cause: letter.Reference.Error,

@@ -14,13 +14,14 @@ type backlogWrite struct {
 
 func (p *Partition) rewriteBacklog(b *backlog) {
 	if !b.dirty {
-		b.dirty, p.changed = true, true
+		b.dirty = true
+		p.changed = true
 		p.writes.backlogs = append(p.writes.backlogs, b)
 	}
 }
 
-// writeBacklogs follows the round's references. They keep their order, so that a key's
-// backlog is stored before the step of its destination's that passes records to it.
+// writeBacklogs adds the changed backlogs to the round, after its references. They keep their order, so that a key's backlog
+// is stored before the step of the destination's backlog that passes records to it.
 func (p *Partition) writeBacklogs() {
 	w, all := &p.writes, &p.backlogs
 	w.backlogs = slices.DeleteFunc(w.backlogs, func(b *backlog) bool {
@@ -32,19 +33,21 @@ func (p *Partition) writeBacklogs() {
 		w.roundBacklogs = append(w.roundBacklogs, backlogWrite{backlog: b, isStep: b.step != nil})
 		return true
 	})
-	// An inherited backlog is dirty from the start, so by now it has gone out under this owner's key.
+	// An inherited backlog is dirty from the start, so it is written under this owner's epoch before the old one is
+	// tombstoned.
 	w.roundObsolete = len(all.obsolete)
 	for _, id := range all.obsolete {
 		p.write(dlq.Write{Backlog: &dlq.BacklogWrite{ID: id}})
 	}
 }
 
-// mayBeWritten reports whether all that must land before the step is acknowledged, or ahead of it in the round.
+// mayBeWritten reports whether everything that must be stored before the step is acknowledged, or is earlier in the same
+// round.
 func (s *step) mayBeWritten() bool {
 	return !s.awaitLoss && !slices.ContainsFunc(s.entries, func(e *entry) bool { return e.dirty || e.copyFirst })
 }
 
-// toStore returns nil for a tombstone.
+// toStore returns the value to write for b, or nil for a tombstone.
 func (b *backlog) toStore() *dlq.Backlog {
 	stored := b.Backlog
 	if b.step != nil {
@@ -60,12 +63,14 @@ func (b *backlog) toStore() *dlq.Backlog {
 func (p *Partition) backlogsWritten() {
 	w, all := &p.writes, &p.backlogs
 	written := w.roundBacklogs
-	all.obsolete, w.roundBacklogs, w.roundObsolete = all.obsolete[w.roundObsolete:], nil, 0
+	all.obsolete = all.obsolete[w.roundObsolete:]
+	w.roundBacklogs, w.roundObsolete = nil, 0
 	for _, write := range written {
 		b := write.backlog
-		b.stored, b.inherited, all.due = true, false, true
+		b.stored, b.inherited = true, false
+		all.due = true
 		for _, e := range b.replaced {
-			p.window.settle(e)
+			p.window.markCommittable(e)
 		}
 		b.replaced = nil
 		if write.isStep {
@@ -79,13 +84,15 @@ func (p *Partition) backlogsWritten() {
 
 // OverwriteBacklog says that a fenced owner has written one of its backlogs.
 func (p *Partition) OverwriteBacklog(id dlq.BacklogID) {
-	p.backlogs.obsolete, p.changed = append(p.backlogs.obsolete, id), true
+	p.backlogs.obsolete = append(p.backlogs.obsolete, id)
+	p.changed = true
 }
 
-// mayBeInBacklog reports whether an offset could be that of a record in one. Without a reference to tell by, any could.
+// mayBeInBacklog reports whether the record at an offset could be in a backlog. With no usable ref to give its key and
+// destination, any backlog that begins at or below the offset could have it.
 func (p *Partition) mayBeInBacklog(offset int64, ref *dlq.Reference) bool {
-	if ref != nil && ref.TopicID == p.topicID && ref.DestinationBy == p.in.destinationBy {
-		return p.covering(offset, ref) != nil
+	if ref != nil && ref.TopicID == p.topicID && ref.DestinationBy == p.instance.destinationBy {
+		return p.backlogCovering(offset, ref) != nil
 	}
 	return slices.ContainsFunc(p.backlogs.open, func(b *backlog) bool { return b.From <= offset })
 }

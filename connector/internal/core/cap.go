@@ -2,96 +2,104 @@ package core
 
 import "reseek/config"
 
-// This file applies retry.max_references. Where backlogs can be used, reaching it gives the key or destination
-// that holds many references a backlog, and only failing records count towards making a partition wait.
+// This file applies the cap, retry.max_references. Where backlogs can be used, reaching the cap gives a backlog to each key
+// or destination that has many references, and only failing records can make a partition stop. Elsewhere, any references can.
 
 // AllowBacklogs says whether every member of the group knows of backlogs.
 func (in *Instance) AllowBacklogs(allowed bool) { in.backlogsAllowed = allowed }
 
 // usesBacklogs is false for a source that may be compacted, where a null value must be copied as soon as it waits.
 func (p *Partition) usesBacklogs() bool {
-	selectable := p.in.hasDestinations || p.in.settings.Ordering == config.OrderKey
-	return p.in.backlogsAllowed && selectable && !p.source.Compacts && !p.source.Unknown
+	selectable := p.instance.hasDestinations || p.instance.settings.Ordering == config.OrderKey
+	return p.instance.backlogsAllowed && selectable && !p.source.Compacts && !p.source.Unknown
 }
 
-func (in *Instance) limit() int { return in.settings.Retry.MaxReferences }
+func (in *Instance) referenceCap() int { return in.settings.Retry.MaxReferences }
 
-// mostReferences is how many a rescue from backlogs may take the instance to. Its own limit is on bytes.
-func (in *Instance) mostReferences() int { return max(2*in.limit(), in.thresholds.RescueReferences) }
+// maxReferencesForCopies is how many references the instance may reach by copying records out of backlogs. Copying is limited
+// mainly by retry.max_rescue_bytes.
+func (in *Instance) maxReferencesForCopies() int {
+	return max(2*in.referenceCap(), in.thresholds.MaxReferencesForCopies)
+}
 
-// overShare reports whether the references have reached the cap, and the partition has its part of them.
-func (p *Partition) overShare() bool {
-	limit := p.in.limit()
-	return p.in.references >= limit && len(p.references) >= max(limit/len(p.in.partitions), 1)
+// overShareOfCap reports whether the instance's references have reached the cap, and the partition has at least an equal
+// share.
+func (p *Partition) overShareOfCap() bool {
+	limit := p.instance.referenceCap()
+	return p.instance.references >= limit && len(p.references) >= max(limit/len(p.instance.partitions), 1)
 }
 
 // AtCap reports whether the partition waits because too many references are open.
 func (p *Partition) AtCap() bool {
-	in, limit := p.in, p.in.limit()
+	in, limit := p.instance, p.instance.referenceCap()
 	switch {
 	case in.references < limit && in.backlogs < limit:
 		return false
-	case !p.usesBacklogs(), in.references >= in.mostReferences()+limit:
-		return p.overShare()
+	case !p.usesBacklogs(), in.references >= in.maxReferencesForCopies()+limit:
+		return p.overShareOfCap()
 	case !in.hasDestinations:
 		return p.streams[0].atCap()
 	}
-	// A destination stops by itself at its share. Everything stops only if that is not enough.
-	// The requests in flight can all fail at once, which is no sign of that.
+	// Each destination stops at its own share of the cap. The whole partition stops only if the total keeps growing
+	// regardless. Every request in flight can fail at once, so the total may overshoot by that many.
 	inFlight := in.settings.Concurrency * max(in.settings.Batch().MaxRecords, 1)
 	tooMany := max(in.failing, in.backlogs) > 2*limit+inFlight || in.referringStreams > limit+inFlight
 	return tooMany && len(p.references)+len(p.backlogs.open) > 0
 }
 
-// atCap reports whether the failing keys have reached the cap, and the stream has its part of them.
+// atCap reports whether the instance's failing records or backlogs have reached the cap, and s has at least an equal share.
 func (s *Stream) atCap() bool {
-	in := s.partition.in
-	if max(in.failing, in.backlogs) < in.limit() {
+	in := s.partition.instance
+	if max(in.failing, in.backlogs) < in.referenceCap() {
 		return false
 	}
-	share := max(in.limit()/max(len(in.partitions), in.failingStreams), 1)
+	share := max(in.referenceCap()/max(len(in.partitions), in.failingStreams), 1)
 	return max(s.failing, len(s.keyBacklogs)) >= share
 }
 
-// capped reports whether the cap keeps e from being sent or parked. It never holds
-// back what lies below a reference, for that reference may be waiting behind it.
-// Nor does it hold back what is left of a log that is being replaced, since no backlog goes on until that is finished.
-func (p *Partition) capped(e *entry) bool {
-	if e.parked || p.successor != nil {
+// blockedByCap reports whether the cap keeps e from being sent or getting a reference. It never blocks a record below a
+// reference, because the reference may be waiting behind that record. Nor does it block the last records of an old log,
+// because no backlog advances until they are finished.
+func (p *Partition) blockedByCap(e *entry) bool {
+	if e.hasReference || p.newLog != nil {
 		return false
 	}
-	if e.offset > p.highestParked && p.AtCap() {
+	if e.offset > p.highestReferenced && p.AtCap() {
 		return true
 	}
-	// Only a destination can stop by itself, in a backlog. Records that name none would fill the window unseen.
-	return e.stream.name != "" && e.stream.atCap() && e.offset > e.stream.touched && p.mayOpenBacklog()
+	// A destination stops at its share by getting a backlog. Records with no destination cannot get one, so blocking them
+	// would only fill the window.
+	return e.stream.name != "" && e.stream.atCap() && e.offset > e.stream.highestStarted && p.mayOpenBacklog()
 }
 
-// lacksRoomFor is capped for a reference that nothing depends on, which a backlog could not stand in for.
+// lacksRoomFor reports whether the cap leaves no room for an optional reference to e: one that no other record needs, and
+// that a backlog could not replace.
 func (p *Partition) lacksRoomFor(e *entry) bool {
-	return e.offset > p.highestParked && p.overShare()
+	return e.offset > p.highestReferenced && p.overShareOfCap()
 }
 
-// lacksRoomToReopen reports whether a redrive or replay must wait. A key with a backlog can keep the
-// references at the cap for days, and a rescue far above it, so then they have room of their own.
+// lacksRoomToReopen reports whether a redrive or replay must wait. A backlog can keep the references at the cap for days, and
+// far above it while its records are copied. So while there are backlogs, redrives and replays get half a cap of their own.
 func (p *Partition) lacksRoomToReopen() bool {
-	return p.AtCap() || p.overShare() && (p.in.backlogs == 0 || 2*p.in.reopened >= p.in.limit())
+	return p.AtCap() || p.overShareOfCap() && (p.instance.backlogs == 0 || 2*p.instance.reopened >= p.instance.referenceCap())
 }
 
 // countReopened adds e to the count of redrives and replays, or takes it off, if it is one.
 func (p *Partition) countReopened(e *entry, delta int) {
 	if e.Place > 0 {
 		p.reopened += delta
-		p.in.reopened += delta
+		p.instance.reopened += delta
 	}
 }
 
-// deservesBacklog reports whether the cap calls for a backlog for whatever holds so many references.
-// A little room beyond the cap is left to the others, so that a brief failure costs them none.
+// deservesBacklog reports whether the cap calls for a backlog for a key or destination with this many references. Those with
+// few get one only an eighth beyond the cap, so that a brief failure opens no backlog.
 func (in *Instance) deservesBacklog(references int) bool {
-	limit := in.limit()
+	limit := in.referenceCap()
 	return in.references >= limit+limit/8 || in.references >= limit && references > int(in.thresholds.LongQueue)
 }
 
-// RoomForWindow reports whether every record in the window could be parked under the cap.
-func (p *Partition) RoomForWindow() bool { return p.in.references+p.window.unsettled < p.in.limit() }
+// RoomForWindow reports whether every record in the window could get a reference without reaching the cap.
+func (p *Partition) RoomForWindow() bool {
+	return p.instance.references+p.window.uncommittable < p.instance.referenceCap()
+}

@@ -6,16 +6,16 @@ import "reseek/dlq"
 type Census struct {
 	States [dlq.Unreadable + 1]int // open references, by state
 	Opened dlq.Time                // when the oldest was opened, or 0
-	// Exposed is the timestamp of the oldest unfinished record that has been read and has no copy, or 0.
-	Exposed dlq.Time
+	// OldestUncopied is the timestamp of the oldest unfinished record that has been read and has no copy, or 0.
+	OldestUncopied dlq.Time
 
 	Backlogs int
-	// BacklogOffsets is how far behind the reader the furthest of them begins. Other records lie between theirs.
+	// BacklogOffsets is how far behind the reader the lowest backlog begins. Not every record in that span is in a backlog.
 	BacklogOffsets int64
 	BacklogOpened  dlq.Time // when the oldest was opened, or 0
 }
 
-// Census takes one.
+// Census counts the partition's unfinished records.
 func (p *Partition) Census() (c Census) {
 	earliest := func(known *dlq.Time, t dlq.Time) {
 		if t > 0 && (*known == 0 || t < *known) {
@@ -29,19 +29,19 @@ func (p *Partition) Census() (c Census) {
 		c.States[e.State]++
 		earliest(&c.Opened, e.Opened)
 		if e.Copy == nil {
-			earliest(&c.Exposed, e.Timestamp)
+			earliest(&c.OldestUncopied, e.Timestamp)
 		}
 	}
 	for _, e := range p.window.entries {
-		if !e.settled && !e.parked {
-			earliest(&c.Exposed, e.Timestamp)
+		if !e.committable && !e.hasReference {
+			earliest(&c.OldestUncopied, e.Timestamp)
 		}
 	}
 	c.Backlogs = len(p.backlogs.open)
 	for _, b := range p.backlogs.open {
 		c.BacklogOffsets = max(c.BacklogOffsets, p.position-b.From)
 		earliest(&c.BacklogOpened, b.Opened)
-		earliest(&c.Exposed, b.Timestamp)
+		earliest(&c.OldestUncopied, b.Timestamp)
 	}
 	return c
 }

@@ -9,24 +9,25 @@ import (
 	"reseek/dlq"
 )
 
-// A backlog's cursor reads on from its first offset, and gives its next records ordinary references.
-// A partition has one scan, or the steps that follow from it, under way at a time.
+// This file takes records out of backlogs. A scan reads the source from a backlog's first offset. A step then gives the
+// records that the scan found ordinary references, and moves the backlog's first offset past them. A partition has one scan,
+// or the steps that follow from one scan, under way at a time.
 
 // cursor is what an owner remembers of a backlog between scans.
 type cursor struct {
 	scannedAt dlq.Time
 	turn      int64 // the number of its last scan
-	stalled   bool  // that one got nowhere, so the next waits for a tick
+	stalled   bool  // the last scan made no progress, so the next waits for a tick
 	searching bool  // the record at From may not be the backlog's, so its age is not known
 	caughtUp  bool  // the last scan reached the reader, which had moved on by its end
-	finishing bool  // so for this scan the reader waits, if it meets a record of the backlog
+	finishing bool  // the scan under way should be the last, so the reader waits if it meets a record of the backlog
 
 	nextBytes int64 // the size of the record at From, if known
 	warnedAt  dlq.Time
 }
 
-// step is a change to a backlog. Its references are written first, and are released only once the change is
-// acknowledged too. A crash in between leaves references that the backlog still covers, and none has been sent.
+// step is a change to a backlog. The step's new references are written first, but join their queues only once the change is
+// acknowledged too. A crash in between leaves references that the backlog still covers, and none of them has been sent.
 type step struct {
 	to        dlq.Backlog
 	ends      bool
@@ -43,7 +44,8 @@ const longestFinish = 3 * TickInterval
 
 func (b *backlogs) busy() bool { return b.scan != nil || b.steps > 0 }
 
-// advanceBacklogs begins whatever comes next for them.
+// advanceBacklogs starts the next piece of work on the backlogs: the steps that a cut or an empty backlog needs, else
+// commands, else a scan.
 func (p *Partition) advanceBacklogs() {
 	all := &p.backlogs
 	if !all.due || all.busy() {
@@ -57,7 +59,7 @@ func (p *Partition) advanceBacklogs() {
 		switch {
 		case !b.stored, !p.cutIsStored():
 		case b.cutAt != notCut:
-			p.loseCut(b)
+			p.applyCut(b)
 		case b.From > b.last:
 			p.beginStep(b, &step{to: b.Backlog})
 		}
@@ -65,7 +67,7 @@ func (p *Partition) advanceBacklogs() {
 	if !all.busy() {
 		p.applyBacklogCommands()
 	}
-	if !all.busy() && p.successor == nil {
+	if !all.busy() && p.newLog == nil {
 		p.askToScan()
 	}
 }
@@ -73,38 +75,38 @@ func (p *Partition) advanceBacklogs() {
 func (p *Partition) tickBacklogs() {
 	for _, b := range p.backlogs.open {
 		b.cursor.stalled = false
-		if since := p.in.now.Sub(b.cursor.scannedAt); since >= longestFinish || since < 0 {
+		if since := p.instance.now.Sub(b.cursor.scannedAt); since >= longestFinish || since < 0 {
 			b.cursor.finishing = false
 		}
-		p.warnIfExposed(b)
+		p.warnIfAtRisk(b)
 	}
 	if len(p.backlogs.open)+len(p.backlogs.commands) > 0 {
 		p.backlogs.due, p.changed = true, true
 	}
-	p.lowerGuardIfUnneeded()
+	p.removeBacklogMarkIfUnneeded()
 }
 
-// stepSize keeps what all the cursors have released, which is up to three steps each, within half of the cap.
-// A step takes a few round trips however small it is, so one that is getting on may go beyond that,
-// also when the records of others have taken the references past the cap.
+// stepSize returns how many records b's next step gives references. A backlog has up to three steps' worth open, and all
+// backlogs together should stay within half of the cap. But a step takes a few round trips however small it is. So a backlog
+// that is making progress gets a worthwhile size, even if other records have taken the references past the cap.
 func (b *backlog) stepSize() int {
 	const worthwhile, beyondCap = 32, 2000
-	in := b.stream.partition.in
-	size := max(in.limit()/6/max(in.backlogs, 1), 1)
-	if in.references < 2*in.limit()+beyondCap && in.now.Sub(b.advancedAt) < time.Second {
+	in := b.stream.partition.instance
+	size := max(in.referenceCap()/6/max(in.backlogs, 1), 1)
+	if in.references < 2*in.referenceCap()+beyondCap && in.now.Sub(b.advancedAt) < time.Second {
 		size = max(size, worthwhile)
 	}
 	return min(size, in.thresholds.BacklogStep)
 }
 
-// noteClosed runs when a reference is gone, which may leave a backlog's holder with too few.
-func (p *Partition) noteClosed(e *entry) {
+// noteReferenceClosed asks for a scan if closing e's reference leaves its key or destination with too few to send.
+func (p *Partition) noteReferenceClosed(e *entry) {
 	if e.stream.backlogs == 0 {
 		return
 	}
 	for _, b := range [...]*backlog{e.stream.backlog, e.stream.keyBacklogs[e.KeyHash]} {
 		if b != nil {
-			b.advancedAt = p.in.now
+			b.advancedAt = p.instance.now
 			p.backlogs.due = p.backlogs.due || p.runsLow(b, b.stepSize())
 		}
 	}
@@ -115,37 +117,39 @@ func (p *Partition) runsLow(b *backlog, size int) bool {
 	s := b.stream
 	if b.KeyHash != 0 {
 		q := s.queues[b.KeyHash]
-		return q == nil || q.head == nil || int(q.parked) < size && (q.head.State == dlq.Waiting || q.head.lastTry())
+		return q == nil || q.head == nil || int(q.references) < size && (q.head.State == dlq.Waiting || q.head.hasOneAttemptOnly())
 	}
 	waiting, delay := s.references-s.failing, s.delay()
 	// Its references may all be behind keys that fail or hang, which must not hold up its other keys.
-	allBlocked := p.in.settings.Ordering == config.OrderKey && s.readyFirst.Len()+s.deferredFirst.Len()+s.loading == 0 &&
-		(s.sending == 0 || p.in.now.Sub(b.cursor.scannedAt) >= time.Second)
-	// Nothing else bounds the references of records that only await their dead letters, or of keys that can get no backlog.
-	if s.ending >= size || !p.usesBacklogs() && p.overShare() {
+	allBlocked := p.instance.settings.Ordering == config.OrderKey && s.readyFirst.Len()+s.deferredFirst.Len()+s.loading == 0 &&
+		(s.sending == 0 || p.instance.now.Sub(b.cursor.scannedAt) >= time.Second)
+	// Take no more if many references only await their dead letters, or if the stuck keys can get no backlog of their own.
+	// Nothing else would bound those references.
+	if s.awaitingDeadLetters >= size || !p.usesBacklogs() && p.overShareOfCap() {
 		allBlocked = false
 	}
 	switch {
-	case delay == Withheld, s.atCap() && s.references > 0:
+	case delay == AwaitsOperator, s.atCap() && s.references > 0:
 		return false
 	case delay != Down:
 		return waiting < size || allBlocked
 	case s.references == 0, (waiting == 0 || allBlocked) && !s.hasRecordToTry(): // nothing else would ever be probed
 		return true
 	}
-	// Probes need records, and others than those at hand if it is only those that are refused.
-	otherRecordsMayPass := s.target.MayBeRefusingRecords() && p.in.references < p.in.limit()
-	return (waiting == 0 || allBlocked || otherRecordsMayPass) && s.target.MayPark()
+	// The destination is down, and its probes need records. If it may be refusing only those tried so far, they need new
+	// ones.
+	otherRecordsMayPass := s.destination.MayBeRefusingRecords() && p.instance.references < p.instance.referenceCap()
+	return (waiting == 0 || allBlocked || otherRecordsMayPass) && s.destination.MayOpenReference()
 }
 
 // wantOf returns what b needs of a scan, or nil.
 func (p *Partition) wantOf(b *backlog) *scanWant {
-	if !b.stored || b.cursor.stalled || b.From >= p.feeder(b) {
+	if !b.stored || b.cursor.stalled || b.From >= p.passedBelow(b) {
 		return nil
 	}
-	want, size := &scanWant{backlog: b, from: b.From, below: p.feeder(b)}, b.stepSize()
-	if p.needsRescue(b) && p.rescueObstacle(b.cursor.nextBytes) == "" {
-		want.limit = rescueStep
+	want, size := &scanWant{backlog: b, from: b.From, below: p.passedBelow(b)}, b.stepSize()
+	if p.backlogNeedsCopies(b) && p.copyObstacle(b.cursor.nextBytes) == "" {
+		want.limit = copyStepSize
 	}
 	switch {
 	case len(b.covered) > 0, p.runsLow(b, size):
@@ -160,8 +164,8 @@ func (p *Partition) wantOf(b *backlog) *scanWant {
 	return want
 }
 
-// askToScan serves many backlogs with one scan. It begins at the lowest, so that they come together,
-// but every other time at the one that has waited longest, so that one far behind delays no other.
+// askToScan asks for one scan that serves many backlogs. It begins at the lowest backlog, so that the backlogs converge.
+// Every second scan begins at the backlog that has waited longest instead, so that one far behind does not delay the rest.
 func (p *Partition) askToScan() {
 	var wants []*scanWant
 	for _, b := range p.backlogs.open {
@@ -180,10 +184,10 @@ func (p *Partition) askToScan() {
 		wants = wants[slices.Index(wants, longest):]
 	}
 	wants = wants[:min(len(wants), maxScanWants)]
-	all.scan = newScan(dlq.Position{Partition: p.id, TopicID: p.topicID, Offset: wants[0].from}, wants, p.in.settings.OnNull == config.NullSkip)
+	all.scan = newScan(dlq.Position{Partition: p.id, TopicID: p.topicID, Offset: wants[0].from}, wants, p.instance.settings.OnNull == config.NullSkip)
 	for _, want := range wants {
 		c := &want.backlog.cursor
-		c.scannedAt = p.in.now
+		c.scannedAt = p.instance.now
 		c.finishing = c.caughtUp && wants[0].backlog.cursor.caughtUp
 		all.scan.Urgent = all.scan.Urgent || c.finishing
 	}
@@ -191,16 +195,18 @@ func (p *Partition) askToScan() {
 	p.actions.Scan = all.scan
 }
 
-// Scanned takes back the Scan, however far it got.
-func (p *Partition) Scanned() {
+// ScanDone takes the result of the Scan, however far it got.
+func (p *Partition) ScanDone() {
 	scan := p.backlogs.scan
-	p.backlogs.scan, p.backlogs.due, p.changed = nil, true, true
-	// The reader would have met a record of a later epoch first, so the log was truncated. Its next read finds out where.
+	p.backlogs.scan = nil
+	p.backlogs.due, p.changed = true, true
+	// The scan covers offsets that the reader has passed, so a later leader epoch there means that the log was truncated. The
+	// reader's next read finds out where.
 	truncated := scan.distrusted || p.leaderEpoch >= 0 && max(scan.leaderEpoch, scan.latestEpoch) > p.leaderEpoch
 	if truncated {
 		p.chunk = Chunk{}
 	}
-	// A destination's goes first, since it passes records to its keys'.
+	// A destination's backlog goes first, since it passes records to the backlogs of its keys.
 	slices.SortStableFunc(scan.wants, func(a, b *scanWant) int { return cmp.Compare(min(a.backlog.KeyHash, 1), min(b.backlog.KeyHash, 1)) })
 	for _, want := range scan.wants {
 		b := want.backlog
@@ -209,40 +215,46 @@ func (p *Partition) Scanned() {
 		case truncated, p.draining, b.cutAt != notCut:
 			b.cursor.stalled = true
 		case scan.logStart > b.From:
-			p.loseRemoved(b, scan.logStart)
+			p.skipRemoved(b, scan.logStart)
 		case scan.next > b.From:
-			p.takeMatches(want, scan)
+			p.beginStepFromScan(want, scan)
 		default: // it was not reached, or the scan failed
 			b.cursor.stalled = scan.next == scan.At.Offset
 		}
 	}
 }
 
-// takeMatches gives references to what a scan found for a backlog.
-func (p *Partition) takeMatches(want *scanWant, scan *Scan) {
-	b, feeder := want.backlog, p.feeder(want.backlog)
+// beginStepFromScan begins a step that gives references to the records which a scan found for one backlog.
+func (p *Partition) beginStepFromScan(want *scanWant, scan *Scan) {
+	b, passedBelow := want.backlog, p.passedBelow(want.backlog)
 	if b.stream.delay() == Down && len(b.covered) == 0 && !p.runsLow(b, want.toSend) {
-		want.toSend = 0 // the backlogs before it in this scan have used up what an outage may park
+		want.toSend = 0 // earlier backlogs of this scan have used up the references that an outage allows
 	}
 	next := &step{to: b.Backlog}
-	next.to.From = max(min(scan.next, feeder), b.From)
-	if scan.leaderEpoch >= 0 && scan.next <= feeder {
+	next.to.From = max(min(scan.next, passedBelow), b.From)
+	if scan.leaderEpoch >= 0 && scan.next <= passedBelow {
 		next.to.LeaderEpoch, next.to.Timestamp = scan.leaderEpoch, scan.timestamp
 	}
-	b.cursor = cursor{scannedAt: p.in.now, turn: p.backlogs.scans, searching: true, caughtUp: scan.next >= want.below, warnedAt: b.cursor.warnedAt}
+	b.cursor = cursor{scannedAt: p.instance.now, turn: p.backlogs.scans, searching: true, caughtUp: scan.next >= want.below, warnedAt: b.cursor.warnedAt}
 
 	for i := range want.matches {
 		m := &want.matches[i]
-		if m.offset >= feeder {
+		if m.offset >= passedBelow {
 			break
 		}
-		toRescue := p.unsafeInSource(m.ref.Timestamp, m.offset) && p.rescueObstacle(p.in.reservedBytes+m.bytes) == ""
-		enough := i == want.limit || i >= want.toSend && !toRescue
-		if enough || !p.takeMatch(b, m, next) {
-			next.to.From, next.to.LeaderEpoch, next.to.Timestamp = m.offset, m.ref.LeaderEpoch, m.ref.Timestamp
-			b.cursor.searching, b.cursor.caughtUp, b.cursor.nextBytes = false, false, m.bytes
-			break
+		toCopy := p.unsafeInSource(m.ref.Timestamp, m.offset) && p.copyObstacle(p.instance.reservedBytes+m.bytes) == ""
+		enough := i == want.limit || i >= want.toSend && !toCopy
+		if !enough {
+			moved := p.moveOutOfBacklog(b, m, next)
+			if moved {
+				continue
+			}
 		}
+		// This record stays, and is the backlog's first.
+		next.to.From, next.to.LeaderEpoch, next.to.Timestamp = m.offset, m.ref.LeaderEpoch, m.ref.Timestamp
+		b.cursor.searching, b.cursor.caughtUp = false, false
+		b.cursor.nextBytes = m.bytes
+		break
 	}
 	b.cursor.stalled = next.to.From == b.From
 	if next.to != b.Backlog {
@@ -250,15 +262,17 @@ func (p *Partition) takeMatches(want *scanWant, scan *Scan) {
 	}
 }
 
-// takeMatch reports false if the record must stay in the backlog for now.
-func (p *Partition) takeMatch(b *backlog, m *match, next *step) bool {
+// moveOutOfBacklog gives a record of b a reference, or passes it to its key's backlog. It reports false if the record must
+// stay in b for now.
+func (p *Partition) moveOutOfBacklog(b *backlog, m *match, next *step) bool {
 	s := b.stream
 	if other := p.references[m.offset]; other != nil {
 		if other.refersTo(&m.ref) {
 			return true
 		}
-		// That reference is to a record which a truncation cut off. It has the key that this one needs.
-		p.releaseCovered(func(e *entry) bool { return e == other })
+		// The other reference is to a record that a truncation removed. References are stored by offset, so it must finish
+		// first.
+		p.queueCovered(func(e *entry) bool { return e == other })
 		return false
 	}
 	if b.KeyHash == 0 {
@@ -268,31 +282,31 @@ func (p *Partition) takeMatch(b *backlog, m *match, next *step) bool {
 		if inner := s.keyBacklogFor(m.offset, m.ref.KeyHash); inner != nil {
 			inner.last = max(inner.last, m.offset)
 			if s.delay() == NotDelayed { // a stuck key's records must not shrink the steps towards the others
-				b.advancedAt = p.in.now
+				b.advancedAt = p.instance.now
 			}
 			return true
 		}
 	}
 	e := s.newEntry(m.offset, &m.ref)
-	e.parked, e.settled, e.Opened = true, true, p.in.now
-	p.register(e)
-	p.watch(e)
-	p.rewrite(e)
+	e.hasReference, e.committable, e.Opened = true, true, p.instance.now
+	p.registerReference(e)
+	p.watchRetention(e)
+	p.rewriteReference(e)
 	if e.copyFirst {
 		p.reserveCopy(m.bytes)
 	}
-	if s.target.DownSince() != 0 {
-		s.target.CountParked()
+	if s.destination.DownSince() != 0 {
+		s.destination.CountOutageReference()
 	}
 	next.entries = append(next.entries, e)
 	return true
 }
 
-// releaseCovered queues some references without waiting for a cursor.
-func (p *Partition) releaseCovered(release func(*entry) bool) {
+// queueCovered queues the covered references that match, without waiting for a cursor to reach them.
+func (p *Partition) queueCovered(match func(*entry) bool) {
 	for _, b := range p.backlogs.open {
 		b.covered = slices.DeleteFunc(b.covered, func(e *entry) bool {
-			if !release(e) {
+			if !match(e) {
 				return false
 			}
 			p.enqueue(e)
@@ -301,7 +315,8 @@ func (p *Partition) releaseCovered(release func(*entry) bool) {
 	}
 }
 
-// beginStep ends the backlog if nothing is left in it. The reader may have to wait for that, so not if it needs copies.
+// beginStep asks for a step to be written. The step ends the backlog if nothing is left in it, unless the step needs copies:
+// the reader may wait while a backlog ends, and copies take too long.
 func (p *Partition) beginStep(b *backlog, next *step) {
 	next.ends = next.to.From > b.last && !next.awaitsCopies()
 	b.step = next
@@ -309,10 +324,11 @@ func (p *Partition) beginStep(b *backlog, next *step) {
 	p.rewriteBacklog(b)
 }
 
-// finishStep runs when Kafka has acknowledged all of it.
+// finishStep runs when Kafka has acknowledged b's step. It queues the references that the step has moved past.
 func (p *Partition) finishStep(b *backlog) {
 	done, all := b.step, &p.backlogs
-	b.step, b.Backlog = nil, done.to
+	b.step = nil
+	b.Backlog = done.to
 	all.steps--
 	if done.ends {
 		p.removeBacklog(b)
@@ -321,11 +337,11 @@ func (p *Partition) finishStep(b *backlog) {
 	if !done.ends {
 		passed, _ = slices.BinarySearchFunc(b.covered, b.From, func(e *entry, from int64) int { return cmp.Compare(e.offset, from) })
 	}
-	released := slices.Concat(done.entries, b.covered[:passed])
+	reached := slices.Concat(done.entries, b.covered[:passed])
 	b.covered = slices.Delete(b.covered, 0, passed)
-	slices.SortFunc(released, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
-	for _, e := range released {
-		p.adopt(e)
+	slices.SortFunc(reached, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
+	for _, e := range reached {
+		p.queueReference(e)
 	}
 	if all.steps == 0 {
 		p.reserveCopy(-all.reservedBytes)

@@ -10,7 +10,7 @@ import (
 type entry struct {
 	*origin
 
-	// With origin, these are its reference as it would be stored now, whether or not it is.
+	// These fields and origin make up the record's reference. They are kept up to date even if it has none.
 	KeyHash                              uint64
 	Timestamp, Opened, FirstFailed, Next dlq.Time
 	Error                                string
@@ -28,19 +28,19 @@ type entry struct {
 	history    health.History
 	index      int32 // in the heap that its phase puts it in
 	pool       pool  // which budget record counts against
-	beat       uint8 // the partition's beat when it entered its phase
+	phaseSince uint8 // the partition's progressChecks when it entered its phase
 
-	parked     bool // it has a reference, or the write of one is coming
-	dirty      bool // its reference must be written
-	settled    bool // the commit may pass it
-	probed     bool // it has been sent as a probe, perhaps far ahead of its turn
-	orphan     bool // its offset now belongs to another record; see retire
-	copying    bool // a copy has been asked for and is not yet acknowledged
-	copyFirst  bool // its reference must not be written before the copy is acknowledged
-	uncopyable bool // Kafka refused the copy
-	missing    dlq.Absence
-	serial     uint8 // changes whenever its last failure stops being the one that matters
+	hasReference  bool // its reference is stored, or is about to be written
+	dirty         bool // its reference must be written
+	committable   bool // the commit may pass it
+	probed        bool // it has been sent as a probe, perhaps far ahead of its turn
+	ofOldLog      bool // its offset has passed to another record; see oldlog.go
+	copying       bool // a copy has been asked for and is not yet acknowledged
+	copyFirst     bool // its reference must not be written before the copy is acknowledged
+	uncopyable    bool // Kafka refused the copy
+	missing       dlq.Absence
+	failureSerial uint8 // changes whenever its last failure stops being the one that matters
 }
 
-// first returns the entry that is next in one of the partition's heaps, or nil.
-func (p *Partition) first(in phase) *entry { return p.heaps[in].first() }
+// firstInPhase returns the entry at the top of the partition's heap for a phase, or nil.
+func (p *Partition) firstInPhase(in phase) *entry { return p.heaps[in].first() }

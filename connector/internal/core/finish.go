@@ -5,56 +5,57 @@ import (
 	"reseek/dlq"
 )
 
-// giveUp ends the attempts at e.
+// giveUp stops trying e, and holds, discards or dead-letters it, as action says.
 func (p *Partition) giveUp(e *entry, reason dlq.Reason, action config.FailureAction) {
 	e.Reason = reason
 	if action == config.Hold {
 		p.move(e, held)
-		p.hold(e, e.cause())
+		p.holdRecord(e, e.cause())
 		return
 	}
-	p.passOnLastTry(e)
+	p.limitNextToOneAttempt(e)
 	if action == config.Discard {
-		p.report(Discarded, e, e.Attempts, e.cause())
-		p.finish(e)
+		p.reportEvent(Discarded, e, e.Attempts, e.cause())
+		p.finishAsDiscarded(e)
 		return
 	}
 	p.deadLetter(e)
 }
 
-// passOnLastTry keeps a key that goes on failing from queueing for ever:
-// once a record is exhausted, each that is waiting behind it then gets one try.
-func (p *Partition) passOnLastTry(e *entry) {
+// limitNextToOneAttempt keeps the queue of a key that always fails from growing for ever. Once a record is exhausted, each
+// record that was waiting behind it at that moment gets a single attempt.
+func (p *Partition) limitNextToOneAttempt(e *entry) {
 	below := e.LastTryBelow
 	if below == 0 && e.Reason == dlq.Exhausted {
 		below = p.position
 	}
-	next := e.next()
+	next := e.nextInKey()
 	if next != nil && next.offset < below && next.State == dlq.Waiting && next.KeyHash == e.KeyHash && e.KeyHash != 0 {
 		next.ownOrigin().LastTryBelow = below
-		p.rewrite(next)
+		p.rewriteReference(next)
 	}
 }
 
-// hold keeps e, and with it its key, for an operator.
-func (p *Partition) hold(e *entry, cause string) {
-	if e.phase != queued && e.phase != unread {
+// holdRecord keeps e unsent until an operator acts. The later records of its key wait behind it.
+func (p *Partition) holdRecord(e *entry, cause string) {
+	if e.phase != queued && e.phase != unqueued {
 		p.move(e, held)
 	}
 	p.setState(e, dlq.Held)
 	e.Next = 0
 	delete(p.writes.outcomes.responses, e)
-	p.park(e)
-	p.rewrite(e)
-	p.report(Held, e, e.Attempts, cause)
+	p.openReference(e)
+	p.rewriteReference(e)
+	p.reportEvent(Held, e, e.Attempts, cause)
 	p.unloadPayload(e)
-	p.parkFollowers(e)
+	p.unloadRecordsBehind(e)
 }
 
-// deadLetter writes e's dead letter, once its payload is in memory.
+// deadLetter asks for e's dead letter to be written. If that needs a payload which is not in memory, e waits for a seek
+// first.
 func (p *Partition) deadLetter(e *entry) {
 	record := e.record
-	if p.in.settings.Storage.NoDeadLetterPayloads {
+	if p.instance.settings.Storage.NoDeadLetterPayloads {
 		record = nil
 	} else if record == nil && e.Reason != dlq.Lost {
 		p.move(e, awaitingDeadLetter)
@@ -67,16 +68,16 @@ func (p *Partition) deadLetter(e *entry) {
 	})
 }
 
-// DeadLettered says that Kafka has acknowledged the dead letter of an offset, or has refused it
-// for good. A lost range has no reference that could be held, so its refusal must be retried.
+// DeadLettered says that Kafka has acknowledged the dead letter of an offset, or has refused it for good. A refused record is
+// held. A lost range cannot be held, since it has no reference, so the caller must retry its refusal instead.
 func (p *Partition) DeadLettered(offset int64, refused bool) {
 	e := p.writes.deadLetters[offset]
 	delete(p.writes.deadLetters, offset)
 	if refused {
-		p.hold(e, "Kafka refused the dead letter; raise max.message.bytes on the dead-letter topic")
+		p.holdRecord(e, "Kafka refused the dead letter; raise max.message.bytes on the dead-letter topic")
 		return
 	}
-	p.report(DeadLettered, e, e.Attempts, e.cause())
+	p.reportEvent(DeadLettered, e, e.Attempts, e.cause())
 	p.finishAs(e, dlq.OutcomeDeadLetter)
 }
 
@@ -85,7 +86,7 @@ func (p *Partition) DeadLettered(offset int64, refused bool) {
 func (p *Partition) finishMissing(e *entry) {
 	compacted := e.missing == dlq.Skipped || e.missing == dlq.BeforeStart && !p.source.Deletes
 	if compacted && p.source.Compacts && !e.Null {
-		p.report(Superseded, e, e.Attempts, "")
+		p.reportEvent(Superseded, e, e.Attempts, "")
 		p.finishAs(e, dlq.OutcomeSuperseded)
 		return
 	}
@@ -104,36 +105,38 @@ func (p *Partition) deadLetterLost(e *entry, cause string) {
 	p.deadLetter(e)
 }
 
-// finish ends e, which a rule or an operator has discarded.
-func (p *Partition) finish(e *entry) { p.finishAs(e, dlq.OutcomeDiscarded) }
+// finishAsDiscarded finishes e, which the retry settings or an operator has discarded.
+func (p *Partition) finishAsDiscarded(e *entry) { p.finishAs(e, dlq.OutcomeDiscarded) }
 
 // finishAs ends e, which the target has not accepted.
 func (p *Partition) finishAs(e *entry, how dlq.OutcomeKind) {
 	p.finishWith(e, p.outcomeOf(e, how, e.Attempts))
 }
 
-// finishWith takes a nil outcome if nothing is to be written about e.
+// finishWith finishes e, queues its outcome and tombstone, and lets the next record of its key go. outcome is nil if nothing
+// is to be written about e.
 func (p *Partition) finishWith(e *entry, outcome *dlq.Outcome) {
 	delete(p.writes.outcomes.responses, e)
 	p.move(e, finished)
-	p.dropPayload(e)
-	if !e.orphan {
+	p.clearPayload(e)
+	if !e.ofOldLog {
 		p.highestFinished = max(p.highestFinished, e.offset)
 	}
-	// A probe or a parked record can lie a whole window ahead, which is no reason to park all before it.
-	if !e.orphan && !e.probed && !e.parked {
-		p.progress.front = max(p.progress.front, e.offset)
+	// A probe or a record with a reference can finish a whole window ahead of the rest. Counting that as progress would give
+	// all the records before it references.
+	if !e.ofOldLog && !e.probed && !e.hasReference {
+		p.progress.finishedInOrder = max(p.progress.finishedInOrder, e.offset)
 	}
-	// An ending settles when it is acknowledged, which is not before the earlier ones are.
+	// An entry with a final write becomes committable when that write and all the earlier ones are acknowledged.
 	switch {
 	case outcome != nil:
 		bytes := int64(len(outcome.Key) + len(outcome.Response))
 		p.writes.outcomes.bytes += bytes
-		p.writes.endings = append(p.writes.endings, ending{entry: e, outcome: outcome, bytes: bytes})
+		p.writes.finalWrites = append(p.writes.finalWrites, finalWrite{entry: e, outcome: outcome, bytes: bytes})
 	case p.followedTombstones(e):
-		p.writes.endings = append(p.writes.endings, ending{entry: e})
+		p.writes.finalWrites = append(p.writes.finalWrites, finalWrite{entry: e})
 	default:
-		p.forget(e)
+		p.markFullyFinished(e)
 	}
 	p.dequeue(e)
 	if len(p.gaps) > 0 {
@@ -141,10 +144,10 @@ func (p *Partition) finishWith(e *entry, outcome *dlq.Outcome) {
 	}
 }
 
-// forget lets go of a finished entry of which Kafka holds no reference.
-func (p *Partition) forget(e *entry) {
-	p.window.settle(e)
-	if e.orphan && p.writes.copies[e.offset] != e {
-		p.orphans--
+// markFullyFinished lets the commit pass a finished entry that has no reference in Kafka, or none any more.
+func (p *Partition) markFullyFinished(e *entry) {
+	p.window.markCommittable(e)
+	if e.ofOldLog && p.writes.copies[e.offset] != e {
+		p.oldLogRecords--
 	}
 }

@@ -9,12 +9,12 @@ import (
 
 // With in_order, the records behind a key's head may follow it in its request.
 //
-// Invariant: a follower is in flight only in the request that holds all of its key's earlier records.
-// It finishes only if they have. Otherwise it goes back to its place, whatever the target said of it.
+// Invariant: such a follower is in flight only in the request that holds all the earlier records of its key. It finishes only
+// if they do. Otherwise it goes back to its place in the queue, whatever the target answered for it.
 
 // Follower returns the next record of h's key, if nothing but h keeps that from being sent.
 func (h Handle) Follower() Handle {
-	p, next := h.partition, h.entry.next()
+	p, next := h.partition, h.entry.nextInKey()
 	if next == nil || !p.mayFollow(next) {
 		return Handle{}
 	}
@@ -24,8 +24,8 @@ func (h Handle) Follower() Handle {
 // mayFollow reports whether schedule would make e ready for a first try, and nothing would then keep it back.
 func (p *Partition) mayFollow(e *entry) bool {
 	waits := e.phase == queued && e.State == dlq.Waiting && e.Reason == 0 && e.record != nil && e.missing == 0
-	needsItsOwnTurn := e.Pace != nil || e.lastTry() || p.exhausted(e) || p.commanded(e) || e.Null && p.in.settings.OnNull == config.NullSkip
-	return waits && !needsItsOwnTurn && p.in.now < p.deadline(e) && !p.capped(e) && !p.tooFarAhead(e)
+	needsItsOwnTurn := e.Pace != nil || e.hasOneAttemptOnly() || p.exhausted(e) || p.awaitsCommand(e) || e.Null && p.instance.settings.OnNull == config.NullSkip
+	return waits && !needsItsOwnTurn && p.instance.now < p.deadline(e) && !p.blockedByCap(e) && !p.tooFarAhead(e)
 }
 
 // WithFollowers visits the ready records and all that could follow them, in no particular order.
@@ -41,16 +41,16 @@ func (r Ready) WithFollowers() iter.Seq[Handle] {
 	}
 }
 
-// Requeue takes back a follower, before the records ahead of it are.
+// Requeue puts a follower back in its key's queue. Call it before ending the tries of the records ahead of the follower.
 func (item *Item) Requeue() {
-	p, e := item.takeBack()
+	p, e := item.leaveRequest()
 	p.move(e, queued)
 }
 
 // followedTombstones reports whether e may have been sent behind records whose tombstones are not yet acknowledged.
 // The commit must not pass it before they are, or a crash would send an older record last.
 func (p *Partition) followedTombstones(e *entry) bool {
-	if !p.in.inOrder {
+	if !p.instance.inOrder {
 		return false
 	}
 	q := p.queueOf(e)

@@ -1,7 +1,3 @@
-// Package core keeps a partition's records safe: it decides when to read, park, seek,
-// dead-letter, tombstone and commit. What to send, and when, is for package dispatch.
-// It does no I/O and reads no clock. Its caller tells it the time and what
-// happened, asks it for work, and uses it from one goroutine.
 package core
 
 import (
@@ -17,37 +13,39 @@ const TickInterval = 100 * time.Millisecond
 
 // Thresholds are the figures that a partition's decisions turn on. The simulation shrinks them.
 type Thresholds struct {
-	// Window is how many unsettled records a partition may hold, unless concurrency and batches need
-	// more. It is also how far a probe can look past a run of bad records without parking any.
+	// Window is how many records in a partition's window may hold the commit back, unless concurrency and batches need more.
+	// It is also how far a probe can look past a run of bad records without giving any a reference.
 	Window int
-	// LongQueue is how many references a key must have for its new records to be parked though none is
-	// failing. Behind fewer they wait in memory, so that a busy key does not stay parked for ever.
+	// LongQueue is how many references a key must have for its new records to get references too, when none of its records is
+	// failing. Behind fewer they wait in memory, so that a busy key returns to needing no references.
 	LongQueue int32
-	// Endings bounds the retries that a crash would repeat while Kafka takes no writes.
-	Endings int
-	// CongestionWait is how long a record that congestion turned away, and those behind
-	// it, may go without a reference. It allows for two refusals with Retry-After: 1.
+	// MaxFinalWrites is how many tombstones and outcomes may wait to be written before sending stops. It bounds the
+	// deliveries that a crash would repeat while Kafka takes no writes.
+	MaxFinalWrites int
+	// CongestionWait is how long a record that a congested target refused, and the records behind it, may go without a
+	// reference. It allows for two refusals with Retry-After: 1.
 	CongestionWait time.Duration
 	// BacklogStep is how many records a backlog's cursor gives references at a time,
 	// and how many references a delayed destination has in a partition before it gets a backlog.
 	BacklogStep int
-	// RescueReferences is how many references a rescue from backlogs may lead to, however low the cap is.
-	RescueReferences int
+	// MaxReferencesForCopies is how many references may be open while records are copied out of backlogs, however low the cap
+	// is.
+	MaxReferencesForCopies int
 }
 
 // Defaults returns the thresholds that reseek runs with.
 func Defaults() Thresholds {
 	return Thresholds{
-		Window: 2048, LongQueue: 64, Endings: 4096,
-		CongestionWait: 2500 * time.Millisecond, BacklogStep: 1000, RescueReferences: 400_000,
+		Window: 2048, LongQueue: 64, MaxFinalWrites: 4096,
+		CongestionWait: 2500 * time.Millisecond, BacklogStep: 1000, MaxReferencesForCopies: 400_000,
 	}
 }
 
 // Sender is what the core needs of the dispatcher.
 type Sender interface {
-	// OpenStream is told of each new stream.
-	OpenStream(*Stream) Target
-	// HasSpareCapacity reports whether more could be sent if other records were at hand.
+	// OpenStream is told of each new stream, and returns the stream's view of its destination.
+	OpenStream(*Stream) Destination
+	// HasSpareCapacity reports whether more could be sent if other records had been read.
 	HasSpareCapacity() bool
 }
 
@@ -70,8 +68,8 @@ type Instance struct {
 
 	// These count in all partitions.
 	references                       int
-	failing                          int // references that are not merely waiting
-	referringStreams, failingStreams int // those that have any
+	failing                          int // references whose state is not waiting
+	referringStreams, failingStreams int // streams with any references, and with any failing ones
 	backlogs                         int
 	reopened                         int // references of redrives and replays
 	copyBytes, reservedBytes         int64
@@ -115,12 +113,12 @@ func (in *Instance) Wake() dlq.Time { return in.wake }
 // WakeAt asks for a call of Advance at t or sooner.
 func (in *Instance) WakeAt(t dlq.Time) { in.wake = min(in.wake, max(t, in.now+1)) }
 
-// Remove forgets p. Nothing more may be asked of it.
+// Remove takes p out of the instance. No method of p may be called afterwards.
 func (in *Instance) Remove(p *Partition) {
 	in.partitions = slices.DeleteFunc(in.partitions, func(other *Partition) bool { return other == p })
 	for _, s := range p.streams {
-		s.count(-s.references, -s.failing)
-		s.target.Close()
+		s.countReferences(-s.references, -s.failing)
+		s.destination.Close()
 	}
 	in.backlogs -= len(p.backlogs.open)
 	in.reopened -= p.reopened

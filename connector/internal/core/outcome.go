@@ -9,10 +9,10 @@ import (
 	"reseek/dlq"
 )
 
-// This file says what became of each record. An outcome goes in a round of writes, ahead of its references.
+// This file writes the outcome of each finished record. In a round of writes, outcomes are stored before references.
 //
-// Invariant: with outcomes enabled, the commit passes a finished record, its tombstone
-// is written, and a backlog lets go of it, only once Kafka has acknowledged its outcome.
+// Invariant: with outcomes enabled, nothing stops tracking a finished record until Kafka has acknowledged its outcome. Until
+// then the commit does not pass it, its tombstone is not written, and a backlog does not move past it.
 
 // outcomes is what a partition holds for outcomes that Kafka has yet to acknowledge.
 type outcomes struct {
@@ -21,25 +21,27 @@ type outcomes struct {
 	bytes     int64             // of the keys and responses of finished records
 }
 
-// KeylessOutcome is one of a round's outcomes whose record was not in memory. Its key is to be sought, if Kafka still has it.
+// KeylessOutcome is an outcome whose record was not in memory. The caller reads the record's key from Kafka, if it is still
+// there.
 type KeylessOutcome struct {
 	Outcome *dlq.Outcome
 	Want    dlq.Want
 }
 
-// outcomeOf describes e as it stands. It returns nil if neither the outcomes topic nor a tombstone would hold that.
+// outcomeOf returns the outcome of e. It returns nil if there is nowhere to store one: outcomes are off, and e needs no
+// tombstone.
 func (p *Partition) outcomeOf(e *entry, kind dlq.OutcomeKind, attempts int32) *dlq.Outcome {
-	if !e.parked && !p.in.settings.Outcomes.Enabled {
+	if !e.hasReference && !p.instance.settings.Outcomes.Enabled {
 		return nil
 	}
 	o := &dlq.Outcome{
 		ID: p.id.At(e.offset), LastOffset: p.lastOffset(e), Range: p.isGap(e), TopicID: e.TopicID, Generation: e.Generation,
-		Kind: kind, At: p.in.now, KeyHash: e.KeyHash, Destination: e.stream.name,
+		Kind: kind, At: p.instance.now, KeyHash: e.KeyHash, Destination: e.stream.name,
 		Attempts: attempts, Status: e.Status, Reason: e.Reason,
 		Edited: e.Generation != 0 && e.Place == 0, // a redrive or a replay has a place
 	}
 	if e.record != nil && p.keepsKeys() {
-		o.Key = bytes.Clone(e.record.Key) // which shares its memory with the value
+		o.Key = bytes.Clone(e.record.Key) // the original shares its memory with the value
 	}
 	response, justRejected := p.writes.outcomes.responses[e]
 	if !justRejected {
@@ -52,12 +54,12 @@ func (p *Partition) outcomeOf(e *entry, kind dlq.OutcomeKind, attempts int32) *d
 }
 
 func (p *Partition) keepsKeys() bool {
-	return p.in.settings.Outcomes.Enabled && !p.in.settings.Storage.NoDeadLetterPayloads
+	return p.instance.settings.Outcomes.Enabled && !p.instance.settings.Storage.NoDeadLetterPayloads
 }
 
 // keptResponse cuts text to what the settings allow, whatever a sink has given.
 func (p *Partition) keptResponse(text string) string {
-	if limit := p.in.settings.ResponseBytes(); len(text) > limit {
+	if limit := p.instance.settings.ResponseBytes(); len(text) > limit {
 		return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
 	}
 	return text
@@ -73,10 +75,10 @@ func (p *Partition) deliveredOutcome(e *entry, attempt int, answer *sink.Outcome
 	return o
 }
 
-// keepResponse holds more of a rejection than a reference does, until the record is finished or held.
+// keepResponse remembers the response to a rejected record for its outcome, which stores more of it than a reference does.
 func (p *Partition) keepResponse(e *entry, answer *sink.Outcome) {
 	pending := &p.writes.outcomes
-	if p.in.settings.ResponseBytes() == 0 {
+	if p.instance.settings.ResponseBytes() == 0 {
 		return
 	}
 	if pending.responses == nil {
@@ -94,19 +96,19 @@ func (p *Partition) skipNull(r *dlq.Record, ref *dlq.Reference) {
 	p.finishAs(e, dlq.OutcomeFiltered)
 }
 
-// noteRange gives one outcome to the records that a backlog is about to let go of unread.
-func (p *Partition) noteRange(kind dlq.OutcomeKind, b *backlog, from, last int64, reason dlq.Reason) {
-	if !p.in.settings.Outcomes.Enabled {
+// queueRangeOutcome queues one outcome for all the records that a backlog is about to skip unread.
+func (p *Partition) queueRangeOutcome(kind dlq.OutcomeKind, b *backlog, from, last int64, reason dlq.Reason) {
+	if !p.instance.settings.Outcomes.Enabled {
 		return
 	}
 	p.writes.outcomes.ranges = append(p.writes.outcomes.ranges, &dlq.Outcome{
-		ID: p.id.At(from), LastOffset: last, Range: true, TopicID: b.TopicID, Kind: kind, At: p.in.now,
+		ID: p.id.At(from), LastOffset: last, Range: true, TopicID: b.TopicID, Kind: kind, At: p.instance.now,
 		KeyHash: b.KeyHash, Destination: b.Destination, Reason: reason,
 	})
 }
 
-// writeRanges takes all of them, since the round may hold any backlog's step.
-func (p *Partition) writeRanges() {
+// writeRangeOutcomes puts every queued range outcome in the round, since the round may hold the step of any backlog.
+func (p *Partition) writeRangeOutcomes() {
 	for _, o := range p.writes.outcomes.ranges {
 		p.writeOutcome(o)
 	}
@@ -119,28 +121,28 @@ func (p *Partition) writeOutcome(o *dlq.Outcome) {
 }
 
 // writeFinished writes the outcome and the tombstone of a finished entry, whichever of them it is to have.
-func (p *Partition) writeFinished(end ending) {
+func (p *Partition) writeFinished(end finalWrite) {
 	e := end.entry
-	if p.in.settings.Outcomes.Enabled {
+	if p.instance.settings.Outcomes.Enabled {
 		p.writeOutcome(end.outcome)
 	}
 	if p.keepsKeys() && end.outcome.Key == nil && e.KeyHash != 0 && e.missing == 0 {
 		p.actions.Keyless = append(p.actions.Keyless, KeylessOutcome{Outcome: end.outcome, Want: e.want()})
 	}
-	if e.parked {
+	if e.hasReference {
 		p.write(dlq.Write{Offset: e.offset, Outcome: end.outcome})
 	}
 }
 
 // finishedWritten runs when Kafka has acknowledged what writeFinished wrote.
-func (p *Partition) finishedWritten(end ending) {
+func (p *Partition) finishedWritten(end finalWrite) {
 	p.writes.outcomes.bytes -= end.bytes
-	if end.entry.parked {
-		p.close(end.entry)
+	if end.entry.hasReference {
+		p.closeReference(end.entry)
 	} else {
-		p.forget(end.entry)
+		p.markFullyFinished(end.entry)
 	}
 }
 
 // outcomesBehind reports whether outcomes take as much memory as the window may.
-func (p *Partition) outcomesBehind() bool { return p.writes.outcomes.bytes > p.share.total()/4 }
+func (p *Partition) outcomesBehind() bool { return p.writes.outcomes.bytes > p.memory.total()/4 }

@@ -11,68 +11,68 @@ import (
 
 // Partition is the state of one source partition while this instance owns it.
 type Partition struct {
-	in      *Instance
-	id      dlq.Partition
-	topicID dlq.TopicID
-	epoch   int64 // this owner's
-	source  Source
-	removed bool
+	instance *Instance
+	id       dlq.Partition
+	topicID  dlq.TopicID
+	epoch    int64 // this owner's epoch, which fences the writes of earlier owners
+	source   Source
+	removed  bool
 
-	// Reading: see read.go and retire.go.
-	position    int64    // every record below it has been admitted
-	leaderEpoch int32    // of the record before position
-	chunk       Chunk    // read and not yet admitted
-	chunkBytes  int64    // the size that it came with
-	chunkAt     dlq.Time // when it did
-	slowBytes   int64    // in requests that have outlasted a loan
-	reading     bool     // a chunk has been asked for
-	askedBytes  int64    // for that one
-	toAdopt     []*entry
-	gaps        map[*entry]int64 // the last offset of each lost range
-	orphans     int
-	trail       dlq.Trail // of all that was read, and of the old log until the switch to its successor
-	storedTrail dlq.Trail // of the last commit that was acknowledged
-	contentKeys dlq.ContentKeys
-	cut         *cut // from when it is found until that switch
-	successor   *dlq.Position
-	// rewinding stops reading until the commit is back at the successor. The next owner
-	// would otherwise take the references of new records for those of the truncated ones.
+	// Reading: see read.go and oldlog.go.
+	position      int64            // every record below it has been admitted
+	leaderEpoch   int32            // of the record before position
+	chunk         Chunk            // read and not yet admitted
+	chunkBytes    int64            // the chunk's size when it arrived
+	chunkAt       dlq.Time         // when the chunk arrived
+	slowBytes     int64            // payload bytes that have been in flight for longer than LoanTime
+	reading       bool             // a chunk has been asked for
+	askedBytes    int64            // the size that was asked for
+	loadedAhead   []*entry         // references from the takeover that the reader has not reached, in offset order
+	gaps          map[*entry]int64 // the last offset of each lost range
+	oldLogRecords int              // unfinished entries with ofOldLog set
+	trail         dlq.Trail        // of all that was read; it includes the old log until switchToNewLog
+	storedTrail   dlq.Trail        // of the last commit that was acknowledged
+	contentKeys   dlq.ContentKeys
+	cut           *cut          // set from when a cut is found until switchToNewLog
+	newLog        *dlq.Position // where reading goes on once the old log's records are finished
+	// rewinding stops reading until the commit is back at the start of the new log. The next owner would otherwise take the
+	// references of new records for those of the truncated ones.
 	rewinding bool
 
-	window        window
-	references    map[int64]*entry // the parked entries, by offset
-	mostOpen      int              // the most references that the present map has held at a beat
-	streams       []*Stream
-	streamsByName map[string]*Stream
-	backlogs      backlogs
-	promoting     *queue
-	heaps         [phases]*entryHeap
-	buffered      [pools]int64
-	share         share
-	sending       int // records in flight
-	sweep         sweep
-	sought        *seekInFlight
-	prefetched    []*entry // those that a seek gave a payload, if there are destinations
+	window           window
+	references       map[int64]*entry // the entries that have a reference, by offset
+	mostOpen         int              // the largest size that the present references map was seen to have
+	streams          []*Stream
+	streamsByName    map[string]*Stream
+	backlogs         backlogs
+	schedulingHeadOf *queue
+	heaps            [phases]*entryHeap
+	buffered         [pools]int64
+	memory           memoryShare
+	sending          int // records in flight
+	pass             seekPass
+	sought           *seekInFlight
+	prefetched       []*entry // entries that a seek gave a payload; kept only if there are destinations
 
-	// Parking: see park.go and progress.go.
-	highestParked   int64
-	highestFinished int64
-	parkLater       []*queue // those whose records could not be parked when they should have been
-	progress        progress
-	beat            uint8
-	draining        bool
+	// Opening references: see openreference.go and progress.go.
+	highestReferenced int64
+	highestFinished   int64
+	queuesToReference []*queue // queues whose records should have got references, and could not yet
+	progress          progress
+	progressChecks    uint8 // how many there have been; it wraps
+	draining          bool
 
 	commands           commands
 	reopened           int // references of redrives and replays
 	pausedSince        dlq.Time
 	pausedDestinations map[string]dlq.Time
 
-	rescue    rescue
+	copies    copyState
 	copyBytes int64
 
 	writes  writes
 	actions Actions
-	changed bool // something happened since the last Take
+	changed bool // something has happened since the last PlanActions
 }
 
 // Takeover is what a new owner found in Kafka.
@@ -82,7 +82,7 @@ type Takeover struct {
 	Ledger    *dlq.Ledger
 	Source    Source
 	Epoch     int64
-	Backlogs  []dlq.Backlog // the ledger's
+	Backlogs  []dlq.Backlog // those that Ledger has open
 	// Resolutions has been given the same changes as Ledger.
 	Resolutions Resolutions
 	// FormerCommit is where the group had got to in a topic that has since been recreated, or 0.
@@ -94,11 +94,11 @@ type Takeover struct {
 // Add takes over a partition.
 func (in *Instance) Add(t Takeover) *Partition {
 	p := &Partition{
-		in: in, id: t.Partition, topicID: t.Commit.TopicID, epoch: t.Epoch, source: t.Source,
+		instance: in, id: t.Partition, topicID: t.Commit.TopicID, epoch: t.Epoch, source: t.Source,
 		position: t.Commit.Offset, leaderEpoch: t.Commit.LeaderEpoch, trail: t.Commit.Trail, storedTrail: t.Commit.Trail, contentKeys: t.Commit.ContentKeys,
 		references: make(map[int64]*entry, len(t.Ledger.Open)), streamsByName: map[string]*Stream{}, gaps: map[*entry]int64{},
-		pausedDestinations: map[string]dlq.Time{}, heaps: newHeaps(), highestParked: -1, highestFinished: -1,
-		progress: newProgress(t.Commit.Offset, in.now), rescue: rescue{oldest: math.MinInt64}, changed: true,
+		pausedDestinations: map[string]dlq.Time{}, heaps: newHeaps(), highestReferenced: -1, highestFinished: -1,
+		progress: newProgress(t.Commit.Offset, in.now), copies: copyState{oldest: math.MinInt64}, changed: true,
 	}
 	p.writes.deadLetters, p.writes.copies = map[int64]*entry{}, map[int64]*entry{}
 	p.writes.removals = map[int64]int{}
@@ -111,7 +111,7 @@ func (in *Instance) Add(t Takeover) *Partition {
 		p.SetDestinationPaused(name, true)
 	}
 	if !in.hasDestinations {
-		p.stream("")
+		p.ensureStream("")
 	}
 	p.inheritBacklogs(&t)
 	for _, c := range t.Ledger.Commands() {
@@ -121,25 +121,26 @@ func (in *Instance) Add(t Takeover) *Partition {
 	entries := make([]*entry, 0, len(t.Ledger.Open))
 	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Open)) {
 		e := p.newEntry(offset, t.Ledger.Open[offset])
-		e.parked, e.settled, entries = true, true, append(entries, e)
+		e.hasReference, e.committable = true, true
+		entries = append(entries, e)
 	}
 	slices.SortFunc(entries, func(a, b *entry) int { return a.queuePosition().Compare(b.queuePosition()) })
 	for _, e := range entries {
-		// The records between the commit and a reference are read again,
-		// and those of its key must go first. So it waits for the reader.
-		p.register(e)
-		if e.orphan || e.offset < p.position {
-			p.adopt(e)
+		// The records between the commit and a reference are read again, and those of the same key must go first. So a
+		// reference at or above the commit waits until the reader reaches it.
+		p.registerReference(e)
+		if e.ofOldLog || e.offset < p.position {
+			p.queueReference(e)
 		} else {
-			p.toAdopt = append(p.toAdopt, e)
+			p.loadedAhead = append(p.loadedAhead, e)
 		}
 	}
-	slices.SortFunc(p.toAdopt, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
+	slices.SortFunc(p.loadedAhead, func(a, b *entry) int { return cmp.Compare(a.offset, b.offset) })
 	for _, offset := range slices.Sorted(maps.Keys(t.Ledger.Stale)) {
 		p.Overwrite(offset, t.Ledger.StaleValue(offset))
 	}
 	for _, offset := range t.Relabelled {
-		p.rewrite(p.references[offset])
+		p.rewriteReference(p.references[offset])
 	}
 	return p
 }
@@ -148,27 +149,27 @@ func (e *entry) queuePosition() dlq.QueuePosition {
 	return dlq.QueuePosition{Offset: e.offset, Place: e.Place, Opened: e.Opened}
 }
 
-// register counts a reference that did not come from the window.
-func (p *Partition) register(e *entry) {
+// registerReference adds a reference whose record is not in the window: one from a takeover, a backlog or a command.
+func (p *Partition) registerReference(e *entry) {
 	p.references[e.offset] = e
-	e.stream.count(1, e.failingCount())
+	e.stream.countReferences(1, e.failingCount())
 	p.countReopened(e, 1)
 	if e.Copy != nil {
 		p.countCopy(e.Copy.Bytes)
 	}
-	p.highestParked = max(p.highestParked, e.Place-1)
+	p.highestReferenced = max(p.highestReferenced, e.Place-1)
 	if e.TopicID == p.topicID {
-		p.highestParked = max(p.highestParked, e.offset)
-		e.stream.touched = max(e.stream.touched, e.offset)
+		p.highestReferenced = max(p.highestReferenced, e.offset)
+		e.stream.highestStarted = max(e.stream.highestStarted, e.offset)
 	} else if e.offset >= p.position {
-		p.orphan(e)
+		p.markOfOldLog(e)
 	}
 }
 
 // Commit returns how far the group may commit.
 func (p *Partition) Commit() dlq.Commit {
 	c := dlq.Commit{
-		Offset: p.position, LeaderEpoch: p.leaderEpoch, TopicID: p.topicID, Backlogs: p.backlogs.guard.inCommit(),
+		Offset: p.position, LeaderEpoch: p.leaderEpoch, TopicID: p.topicID, Backlogs: p.backlogs.mark.inCommit(),
 		Trail: p.trail, ContentKeys: p.contentKeys,
 	}
 	if len(p.window.entries) > 0 {
@@ -179,7 +180,7 @@ func (p *Partition) Commit() dlq.Commit {
 
 // Committed says that the group has acknowledged a commit.
 func (p *Partition) Committed(c dlq.Commit) {
-	p.backlogs.guard.noteCommitted(c)
+	p.backlogs.mark.noteCommitted(c)
 	p.storedTrail = c.Trail
 	if p.cut != nil {
 		p.backlogs.due, p.changed = true, true
@@ -195,15 +196,15 @@ func (p *Partition) Committed(c dlq.Commit) {
 	p.recheckCommands()
 }
 
-// Topic returns the name of the partition's.
+// Topic returns the name of the source topic.
 func (p *Partition) Topic() string { return p.id.Topic }
 
-// References returns how many are open.
+// References returns how many references the partition has open.
 func (p *Partition) References() int { return len(p.references) }
 
 // AtRest reports whether the partition only waits for new records.
 func (p *Partition) AtRest() bool {
-	return p.reading && !p.changed && !p.draining && p.window.unsettled+len(p.references)+len(p.backlogs.open)+len(p.commands.pending) == 0
+	return p.reading && !p.changed && !p.draining && p.window.uncommittable+len(p.references)+len(p.backlogs.open)+len(p.commands.pending) == 0
 }
 
 // Drain stops the partition from starting anything new.
@@ -214,37 +215,39 @@ func (p *Partition) Drained() bool {
 	return p.draining && p.sending == 0 && p.writes.idle() && len(p.backlogs.obsolete) == 0 && p.Commit().Offset > p.highestFinished
 }
 
+// tick does the checks that no single event triggers.
 func (p *Partition) tick() {
-	if p.startBeat() {
+	if p.progressCheckDue() {
+		p.startProgressCheck()
 		p.keepCommitClose()
-		p.beatStreams()
+		p.tidyStreams()
 		p.shrinkReferences()
 	}
-	p.repair()
-	p.endLoan()
+	p.overwriteStaleWrites()
+	p.expireLoan()
 	if !p.draining {
 		p.changed = p.changed || p.hasDue()
 		p.recheckCommands()
-		p.parkPending()
+		p.openPendingReferences()
 		p.expireReady()
-		p.rescueReferences()
-		p.rescueUnread()
+		p.copyReferencesAtRisk()
+		p.copyWindowAtRisk()
 		p.unloadDelayed()
 		p.tickBacklogs()
 	}
 }
 
-func (p *Partition) beatStreams() {
-	if p.in.hasDestinations && !p.draining {
+func (p *Partition) tidyStreams() {
+	if p.instance.hasDestinations && !p.draining {
 		if p.pausedSince == 0 {
-			p.parkDelayed()
+			p.moveDelayedOutOfWindow()
 		}
 		p.expireDeferred()
 		p.closeIdleStreams()
 	}
 }
 
-// shrinkReferences gives back the room of references that have closed, which a map keeps for ever.
+// shrinkReferences replaces the map of references once it is mostly empty, because a Go map never gives memory back.
 func (p *Partition) shrinkReferences() {
 	const worthwhile = 4096
 	p.mostOpen = max(p.mostOpen, len(p.references))

@@ -7,12 +7,12 @@ import (
 	"reseek/dlq"
 )
 
-// With destinations, a parked record's payload is sought only when its destination can take it.
-// Those of one that is down or slow would otherwise fill the memory that every seek needs.
+// With destinations, the payload of a record with a reference is sought only when its destination can take it. Until then the
+// record is deferred. The payloads for a destination that is down or slow would otherwise fill the memory that seeks need.
 
 const maxPrefetch = 2048
 
-// prefetch is how many payloads a stream seeks at a time. It settles at about a second's worth.
+// prefetch is how many payloads a stream seeks at a time. It converges on about a second's worth.
 type prefetch struct {
 	size  int
 	ahead int // how many more records may be sought before their turn in their key
@@ -22,7 +22,7 @@ type prefetch struct {
 // awaitPayload is for a record that could be sent if it had its payload.
 func (p *Partition) awaitPayload(e *entry) {
 	switch {
-	case !p.in.hasDestinations, e.orphan, e.phase == seeking: // an orphan stops the reader until a seek has shown that it is gone
+	case !p.instance.hasDestinations, e.ofOldLog, e.phase == seeking: // a record of an old log stops the reader until a seek shows that it is gone
 		p.move(e, due)
 	case e.State == dlq.Retrying:
 		p.move(e, deferredRetry)
@@ -33,17 +33,17 @@ func (p *Partition) awaitPayload(e *entry) {
 
 // Prefetch says that the destination can take a request, so that payloads are sought before it runs out of them.
 func (s *Stream) Prefetch() {
-	firsts, retries := s.runsOut(s.prefetch.size / 2)
+	firsts, retries := s.needsPrefetch(s.prefetch.size / 2)
 	if !firsts && !retries {
 		return
 	}
-	now, size := s.partition.in.now, s.prefetch.size
+	now, size := s.partition.instance.now, s.prefetch.size
 	if now.Sub(s.prefetch.at) < time.Second {
 		size *= 2
 	} else {
 		size /= 2
 	}
-	size = min(max(size, 2*s.partition.in.settings.Batch().MaxRecords, 2), maxPrefetch)
+	size = min(max(size, 2*s.partition.instance.settings.Batch().MaxRecords, 2), maxPrefetch)
 	s.prefetch = prefetch{size: size, ahead: size, at: now}
 	if firsts {
 		s.seekDeferred(&s.deferredFirst, size)
@@ -56,10 +56,10 @@ func (s *Stream) Prefetch() {
 // PrefetchProbe is Prefetch for a destination that gets only probes. One of the newest
 // records comes too, in case the destination is refusing only a run of them.
 func (s *Stream) PrefetchProbe() {
-	firsts, retries := s.runsOut(0)
+	firsts, retries := s.needsPrefetch(0)
 	s.prefetch = prefetch{}
 	if firsts {
-		s.partition.undefer(s.deferredFirst.slots[s.deferredFirst.Len()-1].entry)
+		s.partition.undefer(s.deferredFirst.items[s.deferredFirst.Len()-1].entry)
 		s.seekDeferred(&s.deferredFirst, 1)
 	}
 	if retries {
@@ -67,12 +67,12 @@ func (s *Stream) PrefetchProbe() {
 	}
 }
 
-// runsOut reports for each kind of record whether some are deferred, and no more than few are ready.
-func (s *Stream) runsOut(few int) (firsts, retries bool) {
+// needsPrefetch reports, for first tries and for retries, whether some records are deferred while at most few are ready.
+func (s *Stream) needsPrefetch(few int) (firsts, retries bool) {
 	if s.loading > 0 {
 		return false, false
 	}
-	firsts = s.deferredFirst.Len() > 0 && (s.readyFirst.Len() <= few || !s.readyFirst.first().parked)
+	firsts = s.deferredFirst.Len() > 0 && (s.readyFirst.Len() <= few || !s.readyFirst.first().hasReference)
 	retries = s.deferredRetry.Len() > 0 && s.readyRetry.Len() <= few
 	return firsts, retries
 }
@@ -81,7 +81,7 @@ func (s *Stream) seekDeferred(from *entryHeap, n int) {
 	for ; n > 0 && from.Len() > 0; n-- {
 		s.partition.undefer(from.first())
 	}
-	s.partition.in.WakeAt(s.partition.in.now)
+	s.partition.instance.WakeAt(s.partition.instance.now)
 }
 
 func (p *Partition) undefer(e *entry) {
@@ -93,13 +93,15 @@ func (p *Partition) undefer(e *entry) {
 }
 
 // mayReadAhead reports whether one more of the stream's records may be sought before its turn.
-func (s *Stream) mayReadAhead() bool { return !s.partition.in.hasDestinations || s.prefetch.ahead > 0 }
+func (s *Stream) mayReadAhead() bool {
+	return !s.partition.instance.hasDestinations || s.prefetch.ahead > 0
+}
 
-// unloadDelayed frees what was sought for destinations that have since fallen behind, once others need the room.
+// unloadDelayed removes the payloads that were sought for destinations which have since fallen behind, if memory is short.
 func (p *Partition) unloadDelayed() {
-	crowded := !p.hasRoom(sendPool) || !p.hasRoom(aheadPool)
+	memoryShort := !p.hasRoom(sendPool) || !p.hasRoom(aheadPool)
 	p.prefetched = slices.DeleteFunc(p.prefetched, func(e *entry) bool {
-		if crowded && e.record != nil && !e.orphan && e.stream.delay() != NotDelayed {
+		if memoryShort && e.record != nil && !e.ofOldLog && e.stream.delay() != NotDelayed {
 			p.unloadUnlessNext(e)
 		}
 		return e.record == nil
@@ -109,10 +111,10 @@ func (p *Partition) unloadDelayed() {
 func (p *Partition) unloadUnlessNext(e *entry) {
 	s := e.stream
 	s.prefetch = prefetch{}
-	isNext := (e == s.readyFirst.first() || e == s.readyRetry.first()) && s.delay() != Withheld
+	isNext := (e == s.readyFirst.first() || e == s.readyRetry.first()) && s.delay() != AwaitsOperator
 	switch {
 	case isNext && e.pool == nextPool:
-	case isNext && p.buffered[nextPool] <= p.share.total()/8:
+	case isNext && p.buffered[nextPool] <= p.memory.total()/8:
 		p.keepPayload(e, e.record, nextPool)
 	default:
 		p.unloadPayload(e)

@@ -6,56 +6,60 @@ import (
 	"reseek/dlq"
 )
 
-// beatInterval is the unit in which the commit's distance from the deliveries is measured.
-const beatInterval = time.Second
+// progressInterval is the time between checks of how far the commit is behind the deliveries.
+const progressInterval = time.Second
 
 // progress keeps the commit close behind the deliveries, because a crash repeats all that lies between.
 //
-// A record that was overtaken a beat ago and is stuck gets a reference. One whose key is merely
-// behind makes the other keys wait, and gets a reference only if that does not help. While
-// Kafka takes no reference or commit, the partition sends nothing further.
+// A record is overtaken once a later one has finished. If it was overtaken before the previous check and is stuck, it gets a
+// reference. If its key is merely behind, the other keys wait for it, and it gets a reference only if that does not help. If
+// the commit stays behind for all the remembered checks, as when Kafka takes no writes, no further first tries are sent.
 type progress struct {
-	front     int64    // the highest offset that finished in its turn
-	fronts    [5]int64 // the front at the last beats, latest first
-	lagging   int64    // keys that are ahead wait until the window has passed this offset
-	committed int64
-	nextBeat  dlq.Time
+	finishedInOrder  int64    // the highest offset that finished as neither a probe nor a reference
+	finishedAtChecks [5]int64 // finishedInOrder as it was at the last checks, latest first
+	lagging          int64    // keys that are ahead wait until the window has passed this offset
+	committed        int64
+	nextCheck        dlq.Time
 }
 
 func newProgress(committed int64, now dlq.Time) progress {
 	return progress{
-		front: -1, fronts: [...]int64{-1, -1, -1, -1, -1}, lagging: -1,
-		committed: committed, nextBeat: now.Add(beatInterval),
+		finishedInOrder: -1, finishedAtChecks: [...]int64{-1, -1, -1, -1, -1}, lagging: -1,
+		committed: committed, nextCheck: now.Add(progressInterval),
 	}
 }
 
-// startBeat begins the next if its time has come, and reports whether it did.
-func (p *Partition) startBeat() bool {
+func (p *Partition) progressCheckDue() bool {
+	wait := p.progress.nextCheck.Sub(p.instance.now)
+	return wait <= 0 || wait > progressInterval // the latter if the clock was set back
+}
+
+// startProgressCheck remembers how far the deliveries have got, and sets the time of the next check.
+func (p *Partition) startProgressCheck() {
 	progress := &p.progress
-	if wait := progress.nextBeat.Sub(p.in.now); wait > 0 && wait <= beatInterval {
-		return false
-	}
-	progress.nextBeat = p.in.now.Add(beatInterval)
-	p.beat++
-	copy(progress.fronts[1:], progress.fronts[:])
-	progress.fronts[0], progress.lagging = progress.front, -1
-	return true
+	progress.nextCheck = p.instance.now.Add(progressInterval)
+	p.progressChecks++
+	copy(progress.finishedAtChecks[1:], progress.finishedAtChecks[:])
+	progress.finishedAtChecks[0] = progress.finishedInOrder
+	progress.lagging = -1
 }
 
+// keepCommitClose deals with each overtaken record that still holds the commit back, as [progress] describes.
 func (p *Partition) keepCommitClose() {
 	progress := &p.progress
-	for _, e := range p.window.unparked(progress.fronts[1]) {
+	for _, e := range p.window.unreferenced(progress.finishedAtChecks[1]) {
 		head := p.headOf(e)
-		stuck := head.parked || (head.phase == sending || head.phase == deadLettering) && p.beat-head.beat > 1
-		// Other destinations wait only for one that needs nothing but its turn.
-		delayed := p.in.hasDestinations && (head.phase != readyFirst || e.stream.delay() != NotDelayed)
+		stuck := head.hasReference || (head.phase == sending || head.phase == deadLettering) && p.progressChecks-head.phaseSince > 1
+		// With destinations, the others wait only for a record that is ready and whose destination is keeping up.
+		delayed := p.instance.hasDestinations && (head.phase != readyFirst || e.stream.delay() != NotDelayed)
 		switch {
 		case e.phase == finished:
-		case stuck || delayed || e.offset <= progress.fronts[3]:
-			if !p.requestBacklog(e) {
-				p.parkUnsent(e)
+		case stuck || delayed || e.offset <= progress.finishedAtChecks[3]:
+			goesToBacklog := p.requestBacklog(e)
+			if !goesToBacklog {
+				p.openReferenceAndUnload(e)
 			}
-		case head.State == dlq.Waiting: // a head that congestion turned away would go no sooner if the others waited
+		case head.State == dlq.Waiting: // a head that a congested target refused would go no sooner if the others waited
 			progress.lagging = e.offset
 		}
 	}
@@ -64,8 +68,8 @@ func (p *Partition) keepCommitClose() {
 // tooFarAhead reports whether e must wait for the commit to catch up.
 func (p *Partition) tooFarAhead(e *entry) bool {
 	progress := &p.progress
-	if e.parked || e.orphan || e.offset < progress.front {
+	if e.hasReference || e.ofOldLog || e.offset < progress.finishedInOrder {
 		return false
 	}
-	return progress.committed <= progress.fronts[len(progress.fronts)-1] || p.Commit().Offset <= progress.lagging
+	return progress.committed <= progress.finishedAtChecks[len(progress.finishedAtChecks)-1] || p.Commit().Offset <= progress.lagging
 }

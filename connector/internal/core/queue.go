@@ -11,20 +11,20 @@ import (
 // Invariant: a head without a reference is not sent while tombstones are outstanding.
 // Otherwise the commit could pass it, and a crash would send an older record last.
 type queue struct {
-	head, tail   *entry
-	unparked     *entry // no entry before it lacks a reference, the head aside
-	parked       int32
-	tombstones   int32 // of its finished records, not yet acknowledged
-	parkLater    bool  // it is in the partition's list of that name
-	wantsBacklog bool
+	head, tail        *entry
+	firstUnreferenced *entry // every entry before this one has a reference, except perhaps the head
+	references        int32
+	tombstones        int32 // of its finished records, not yet acknowledged
+	awaitsReferences  bool  // it is in the partition's queuesToReference
+	wantsBacklog      bool
 }
 
 // orderKey returns which queue e belongs in, or 0 for none.
 func (p *Partition) orderKey(e *entry) uint64 {
 	switch {
-	case p.isGap(e), p.in.settings.Ordering == config.OrderNone, p.in.hasDestinations && e.stream.name == "":
+	case p.isGap(e), p.instance.settings.Ordering == config.OrderNone, p.instance.hasDestinations && e.stream.name == "":
 		return 0
-	case p.in.settings.Ordering == config.OrderPartition:
+	case p.instance.settings.Ordering == config.OrderPartition:
 		return 1
 	}
 	return e.KeyHash
@@ -49,6 +49,7 @@ func (p *Partition) headOf(e *entry) *entry {
 	return e
 }
 
+// enqueue puts e at the end of its key's queue. A record with no order to keep is scheduled at once.
 func (p *Partition) enqueue(e *entry) {
 	key := p.orderKey(e)
 	if key == 0 {
@@ -65,36 +66,37 @@ func (p *Partition) enqueue(e *entry) {
 		s.queues[key] = q
 	}
 	p.move(e, queued)
-	if e.parked {
-		q.parked++
-	} else if q.unparked == nil {
-		q.unparked = e
+	if e.hasReference {
+		q.references++
+	} else if q.firstUnreferenced == nil {
+		q.firstUnreferenced = e
 	}
 	if q.head == nil {
 		q.head, q.tail = e, e
-		p.promote(q)
+		p.scheduleHead(q)
 		return
 	}
 	q.tail.behind, q.tail = e, e
-	p.parkBlocked(q)
+	p.referenceBehindStuckHead(q)
 }
 
-// promote starts q's head, if it is free to go.
-func (p *Partition) promote(q *queue) {
-	// A head that finishes at once promotes the next; a loop keeps a long run of them off the stack.
-	if p.promoting == q {
+// scheduleHead schedules q's head, if the invariant on [queue] allows.
+func (p *Partition) scheduleHead(q *queue) {
+	// A head that finishes at once calls this again for the next. Looping here instead keeps a long run of them off the
+	// stack.
+	if p.schedulingHeadOf == q {
 		return
 	}
-	outer := p.promoting
-	p.promoting = q
-	for q.head != nil && q.head.phase == queued && (q.head.parked || q.tombstones == 0) {
+	outer := p.schedulingHeadOf
+	p.schedulingHeadOf = q
+	for q.head != nil && q.head.phase == queued && (q.head.hasReference || q.tombstones == 0) {
 		p.schedule(q.head)
 	}
-	p.promoting = outer
+	p.schedulingHeadOf = outer
 }
 
-// next returns the unfinished entry behind e, or nil.
-func (e *entry) next() *entry {
+// nextInKey returns the unfinished entry behind e, or nil.
+func (e *entry) nextInKey() *entry {
 	next := e.behind
 	for next != nil && next.phase == finished {
 		next = next.behind
@@ -102,8 +104,8 @@ func (e *entry) next() *entry {
 	return next
 }
 
-// dequeue takes e, which is finished, out of its queue. One that an operator
-// discarded from the middle stays linked until those before it are finished.
+// dequeue takes e, which is finished, out of its queue. A record that an operator discarded from the middle stays linked
+// until the records before it are finished.
 func (p *Partition) dequeue(e *entry) {
 	q := p.queueOf(e)
 	if q == nil {
@@ -111,30 +113,30 @@ func (p *Partition) dequeue(e *entry) {
 	}
 	for q.head != nil && q.head.phase == finished {
 		head := q.head
-		if q.unparked == head {
-			q.unparked = head.behind
+		if q.firstUnreferenced == head {
+			q.firstUnreferenced = head.behind
 		}
 		q.head, head.behind = head.behind, nil
 		if q.head == nil {
 			q.tail = nil
 		}
 	}
-	if e.parked {
-		q.parked--
+	if e.hasReference {
+		q.references--
 		q.tombstones++
 	}
-	p.free(e, q)
+	p.advanceQueue(e, q)
 }
 
-// free lets q go on after e, and forgets it once it is empty.
-func (p *Partition) free(e *entry, q *queue) {
-	p.promote(q)
+// advanceQueue schedules the record after e, and deletes q once it is empty.
+func (p *Partition) advanceQueue(e *entry, q *queue) {
+	p.scheduleHead(q)
 	if q.head == nil && q.tombstones == 0 {
 		delete(e.stream.queues, p.orderKey(e))
 	}
 }
 
-// blocked reports whether q's records will be waiting for long.
-func (p *Partition) blocked(q *queue) bool {
-	return q.head != nil && (q.head.State != dlq.Waiting || q.parked > p.in.thresholds.LongQueue)
+// queueIsStuck reports whether q's records will wait long: its head has failed or is held, or it has many references.
+func (p *Partition) queueIsStuck(q *queue) bool {
+	return q.head != nil && (q.head.State != dlq.Waiting || q.references > p.instance.thresholds.LongQueue)
 }

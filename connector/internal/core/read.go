@@ -35,7 +35,7 @@ func (c Chunk) below(offset int64) Chunk {
 }
 
 func (p *Partition) askToRead() {
-	if p.reading || len(p.chunk.Records) > 0 || p.retiring() || p.waitsForMemory() {
+	if p.reading || len(p.chunk.Records) > 0 || p.isSwitchingLog() || p.waitsForMemory() {
 		return
 	}
 	p.reading, p.askedBytes = true, p.readBytes()
@@ -45,14 +45,16 @@ func (p *Partition) askToRead() {
 	}
 }
 
-// Read takes the chunk that was asked for.
-func (p *Partition) Read(chunk Chunk) {
+// ReadDone takes the chunk that was asked for. The next PlanActions moves its records into the window.
+func (p *Partition) ReadDone(chunk Chunk) {
 	if p.cut == nil {
 		p.trail = p.trail.Extend(p.position, chunk.Next, chunk.Records)
 	} else {
 		chunk = chunk.below(p.cut.Resume)
 	}
-	p.chunk, p.chunkBytes, p.chunkAt, p.reading, p.changed = chunk, 0, p.in.now, false, true
+	p.reading, p.changed = false, true
+	p.chunk, p.chunkAt = chunk, p.instance.now
+	p.chunkBytes = 0
 	for _, r := range chunk.Records {
 		p.chunkBytes += r.Size()
 	}
@@ -64,9 +66,9 @@ func (p *Partition) Position() int64 { return p.position }
 // WindowBytes returns the size of the payloads that were read and are not in flight.
 func (p *Partition) WindowBytes() int64 { return p.buffered[readPool] }
 
-// WindowFull reports whether the partition reads no further until some record settles.
+// WindowFull reports whether the partition reads no further until some record leaves the window or leaves memory.
 func (p *Partition) WindowFull() bool {
-	return p.window.unsettled >= p.in.window || !p.hasRoom(readPool)
+	return p.window.uncommittable >= p.instance.window || !p.hasRoom(readPool)
 }
 
 // admit moves records from the chunk into the window while there is room.
@@ -74,20 +76,21 @@ func (p *Partition) admit() {
 	p.switchToNewLog()
 	for len(p.chunk.Records) > 0 {
 		r := p.chunk.Records[0]
-		if p.WindowFull() || p.retiring() || p.outcomesBehind() {
+		if p.WindowFull() || p.isSwitchingLog() || p.outcomesBehind() {
 			return
 		}
-		p.adoptBelow(r.ID.Offset)
-		switch loaded := p.nextToAdopt(); {
+		p.queueLoadedBelow(r.ID.Offset)
+		switch loaded := p.nextLoaded(); {
 		case loaded == nil || loaded.offset != r.ID.Offset:
-			if !p.admitRecord(r) {
+			admitted := p.admitRecord(r)
+			if !admitted {
 				return
 			}
 		case loaded.want().Matches(r):
-			p.adoptBelow(r.ID.Offset + 1)
+			p.queueLoadedBelow(r.ID.Offset + 1)
 		default: // the log was truncated, and these references are to records that it no longer has
-			p.position = r.ID.Offset // so that the commit can pass those just adopted, which they may wait behind
-			p.orphanFrom(r.ID.Offset)
+			p.position = r.ID.Offset // the references just queued may be waiting for the commit to pass them
+			p.markOldLogFrom(r.ID.Offset)
 			return
 		}
 		p.position, p.leaderEpoch = r.ID.Offset+1, r.LeaderEpoch
@@ -97,17 +100,18 @@ func (p *Partition) admit() {
 		}
 	}
 	if p.chunk.Next > p.position {
-		p.adoptBelow(p.chunk.Next)
+		p.queueLoadedBelow(p.chunk.Next)
 		p.position, p.leaderEpoch = p.chunk.Next, p.chunk.LeaderEpoch
 	}
 	p.chunk = Chunk{}
-	p.retireAtCut()
+	p.beginLogSwitchAtCut()
 }
 
-// admitRecord takes the chunk's first record. It reports false if that must wait for a backlog to be stored or to end.
+// admitRecord puts r in the window and in its key's queue, or passes it to its backlog. It reports false if r must wait for a
+// backlog to be stored or to end.
 func (p *Partition) admitRecord(r *dlq.Record) bool {
-	skipped := r.Value == nil && p.in.settings.OnNull == config.NullSkip
-	if skipped && !p.in.settings.Outcomes.Enabled {
+	skipped := r.Value == nil && p.instance.settings.OnNull == config.NullSkip
+	if skipped && !p.instance.settings.Outcomes.Enabled {
 		return true
 	}
 	ref := dlq.Refer(r)
@@ -118,9 +122,9 @@ func (p *Partition) admitRecord(r *dlq.Record) bool {
 		p.skipNull(r, &ref)
 		return true
 	}
-	s := p.stream(ref.Destination)
+	s := p.ensureStream(ref.Destination)
 	if b := s.backlogFor(r.ID.Offset, ref.KeyHash); b != nil {
-		if !b.takesRecords() {
+		if !b.acceptsRecords() {
 			return false
 		}
 		b.last = r.ID.Offset
@@ -130,49 +134,49 @@ func (p *Partition) admitRecord(r *dlq.Record) bool {
 	p.addToWindow(e)
 	p.keepPayload(e, r, readPool)
 	p.enqueue(e)
-	s.target.Admitted(e.offset)
-	if s.references > s.failing && e.isUnsent() && s.makesWay() { // it would only follow those at the next tick
-		p.setAside(e)
+	s.destination.Admitted(e.offset)
+	if s.references > s.failing && e.isUnsent() && s.mustLeaveWindow() { // its destination's earlier records have references, so the next tick would give it one anyway
+		p.tryMoveOutOfWindow(e)
 	}
 	return true
 }
 
 func (p *Partition) addToWindow(e *entry) {
 	p.window.add(e)
-	e.stream.unparked++
+	e.stream.unreferenced++
 }
 
-func (p *Partition) nextToAdopt() *entry {
-	if len(p.toAdopt) == 0 {
+func (p *Partition) nextLoaded() *entry {
+	if len(p.loadedAhead) == 0 {
 		return nil
 	}
-	return p.toAdopt[0]
+	return p.loadedAhead[0]
 }
 
-// adoptBelow queues the loaded references that the reader has passed, with their attempts and due times.
-func (p *Partition) adoptBelow(offset int64) {
-	for e := p.nextToAdopt(); e != nil && e.offset < offset; e = p.nextToAdopt() {
-		p.toAdopt[0], p.toAdopt = nil, p.toAdopt[1:]
-		p.adopt(e)
+// queueLoadedBelow queues the references from the takeover that lie below an offset. They keep their attempts and due times.
+func (p *Partition) queueLoadedBelow(offset int64) {
+	for e := p.nextLoaded(); e != nil && e.offset < offset; e = p.nextLoaded() {
+		p.loadedAhead[0], p.loadedAhead = nil, p.loadedAhead[1:]
+		p.queueReference(e)
 	}
 }
 
-// Missed answers a Read whose position Kafka has deleted, with the log's new start.
-func (p *Partition) Missed(start int64) {
+// ReadBelowLogStart answers a Read whose position Kafka has deleted. start is where the log now begins.
+func (p *Partition) ReadBelowLogStart(start int64) {
 	p.reading, p.changed, p.leaderEpoch = false, true, -1
 	if p.source.Compacts && !p.source.Deletes {
 		p.chunk = Chunk{Next: start, LeaderEpoch: -1}
 		return
 	}
-	p.lose(start)
+	p.deadLetterUnread(start)
 }
 
-// lose dead-letters the offsets from the position up to end as lost,
-// except those with a reference, which may have a copy.
-func (p *Partition) lose(end int64) {
+// deadLetterUnread dead-letters the offsets from the position up to end as lost. It leaves out those with a reference, which
+// may have a copy.
+func (p *Partition) deadLetterUnread(end int64) {
 	for p.position < end {
 		next := end
-		if loaded := p.nextToAdopt(); loaded != nil {
+		if loaded := p.nextLoaded(); loaded != nil {
 			next = min(loaded.offset, end)
 		}
 		if next > p.position {
@@ -183,7 +187,7 @@ func (p *Partition) lose(end int64) {
 			p.deadLetterLost(gap, "Kafka removed the records before they were read")
 		}
 		p.position = min(next+1, end)
-		p.adoptBelow(p.position)
+		p.queueLoadedBelow(p.position)
 	}
 }
 

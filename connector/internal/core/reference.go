@@ -2,8 +2,8 @@ package core
 
 import "reseek/dlq"
 
-// origin holds the fields of a reference that most entries have in common.
-// Entries share one, so a field is set only through [entry.ownOrigin].
+// origin holds the fields of a reference that are the same for most entries of a stream. To save memory, entries share one
+// origin, so a field is set only through [entry.ownOrigin].
 type origin struct {
 	stream                          *Stream
 	TopicID                         dlq.TopicID
@@ -20,16 +20,16 @@ func (e *entry) ownOrigin() *origin {
 	return e.origin
 }
 
-// destinationOf ignores what a reference says once the connector no longer has destinations.
+// destinationOf returns the destination that r names, or "" if the connector has no destinations, whatever r says.
 func (p *Partition) destinationOf(r *dlq.Reference) string {
-	if !p.in.hasDestinations {
+	if !p.instance.hasDestinations {
 		return ""
 	}
 	return r.Destination
 }
 
 func (p *Partition) newEntry(offset int64, r *dlq.Reference) *entry {
-	return p.stream(p.destinationOf(r)).newEntry(offset, r)
+	return p.ensureStream(p.destinationOf(r)).newEntry(offset, r)
 }
 
 func (s *Stream) newEntry(offset int64, r *dlq.Reference) *entry {
@@ -54,11 +54,11 @@ func (e *entry) reference() dlq.Reference {
 		LastTryBelow: e.LastTryBelow, Copy: e.Copy, Pace: e.Pace, Foreign: e.Foreign, KeyHash: e.KeyHash,
 		Timestamp: e.Timestamp, Opened: e.Opened, FirstFailed: e.FirstFailed, Next: e.Next, Error: e.Error,
 		Attempts: e.Attempts, Failures: e.Failures, Status: e.Status, State: e.State, Reason: e.Reason, Null: e.Null,
-		Destination: e.stream.name, DestinationBy: e.stream.partition.in.destinationBy,
+		Destination: e.stream.name, DestinationBy: e.stream.partition.instance.destinationBy,
 	}
 }
 
-// cause is safe to log.
+// cause describes e's last failure. It has none of the target's words, so it is safe to log.
 func (e *entry) cause() string { return (&dlq.Reference{Status: e.Status, Error: e.Error}).Cause() }
 
 func (e *entry) want() dlq.Want {

@@ -19,7 +19,7 @@ func TestAnEntryKeepsAWholeReferenceIn128Bytes(t *testing.T) {
 			t.Errorf("give %s a value here", field.Name)
 		}
 	}
-	s := &Stream{name: "d", partition: &Partition{in: &Instance{destinationBy: 13}}}
+	s := &Stream{name: "d", partition: &Partition{instance: &Instance{destinationBy: 13}}}
 	if got := s.newEntry(0, &want).reference(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

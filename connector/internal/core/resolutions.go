@@ -13,7 +13,7 @@ import (
 type Resolutions struct {
 	resolved map[int64]coverage   // by Letter, for as long as Kafka keeps the dead letter
 	redrives map[int64][]*redrive // those without a receipt, by Letter
-	letters  map[int64]int64      // the Letter of each of those, by command ID
+	letters  map[int64]int64      // the Letter of each redrive without a receipt, by command ID
 	epoch    int64                // the highest so far
 }
 
@@ -44,7 +44,7 @@ func (rs *Resolutions) Apply(c dlq.Change) {
 		rs.resolve(new(dlq.DecodeResolution(c.Number, c.Value)))
 	case c.Kind != dlq.CommandChange:
 	case c.Value != nil:
-		rs.add(new(dlq.DecodeCommand(c.Offset, c.Number, c.Value)))
+		rs.addCommand(new(dlq.DecodeCommand(c.Offset, c.Number, c.Value)))
 	case c.Epoch == dlq.NoEpoch || c.Epoch == rs.epoch: // a fenced owner's receipt may not end the command
 		rs.remove(c.Number)
 	}
@@ -78,8 +78,9 @@ func (rs *Resolutions) resolve(r *dlq.Resolution) {
 	}
 }
 
-// add judges a command by what has come before it. It passes over one that it knows, or that resolves nothing.
-func (rs *Resolutions) add(c *dlq.Command) {
+// addCommand notes a redrive, and whether its dead letter was resolved before it. It ignores a command that it already has,
+// or that resolves no dead letter.
+func (rs *Resolutions) addCommand(c *dlq.Command) {
 	if _, known := rs.letters[c.ID]; known || c.Resolves == nil {
 		return
 	}
@@ -106,8 +107,9 @@ func (rs *Resolutions) isLate(c *dlq.Command) bool {
 	return c.Resolves != nil && slices.ContainsFunc(rs.redrives[c.Resolves.Letter], func(r *redrive) bool { return r.commandID == c.ID && r.late })
 }
 
-// answer notes the result of a command, at once, since the next may be applied before this one's resolution is written.
-func (rs *Resolutions) answer(c *dlq.Command, result dlq.Result) {
+// noteResult takes the result of a command as soon as it is applied, since the next command may be applied before this one's
+// resolution is written.
+func (rs *Resolutions) noteResult(c *dlq.Command, result dlq.Result) {
 	rs.remove(c.ID)
 	if c.Resolves != nil && result == dlq.Applied {
 		rs.resolve(c.Resolves)

@@ -16,7 +16,7 @@ var (
 // Evidence is what Kafka holds about a partition's past.
 type Evidence struct {
 	Commit           *dlq.Commit // nil if the group has none
-	Claim            dlq.Claim   // the last owner's; zero if there was none
+	Claim            dlq.Claim   // the last owner's claim; zero if there was no owner
 	TopicID          dlq.TopicID
 	ReferenceTopicID dlq.TopicID
 	LogStart         int64
@@ -26,7 +26,7 @@ type Evidence struct {
 func Resume(e Evidence) (dlq.Commit, error) {
 	var none dlq.TopicID
 	start := dlq.Commit{Offset: e.LogStart, LeaderEpoch: -1, TopicID: e.TopicID, ReferenceTopicID: e.ReferenceTopicID}
-	start.Backlogs = e.Commit != nil && e.Commit.Backlogs // only an owner that has seen that there are none may drop it
+	start.Backlogs = e.Commit != nil && e.Commit.Backlogs // only an owner that has seen that there are no backlogs may remove the mark
 	switch c := e.Commit; {
 	case c == nil && e.Claim.TopicID == e.TopicID:
 		return start, ErrOffsetsLost // every owner commits before it claims
@@ -44,8 +44,9 @@ func Resume(e Evidence) (dlq.Commit, error) {
 	return start, nil
 }
 
-// contentKeys returns what an earlier owner decided. If an earlier release may have sent records, it leaves that to the caller,
-// who must keep the keys of all that exist.
+// contentKeys returns which records' idempotency keys cover their content, as an earlier owner decided. If an earlier release
+// of reseek may have sent records, the result is undecided, and the caller must decide so that existing records keep their
+// keys.
 func (e Evidence) contentKeys() dlq.ContentKeys {
 	var none dlq.TopicID
 	c, claimed := e.Commit, e.Claim.TopicID == e.TopicID
@@ -54,14 +55,15 @@ func (e Evidence) contentKeys() dlq.ContentKeys {
 		return c.ContentKeys
 	case claimed:
 		return e.Claim.ContentKeys
-	case c != nil && c.ReferenceTopicID == none: // an operator's or another program's, so the claims may have been lost
+	case c != nil && c.ReferenceTopicID == none: // the commit is an operator's or another program's, so the claims may have been lost
 		return dlq.ContentKeys{}
 	}
 	return dlq.ContentKeysAfter(0)
 }
 
-// BeyondTrail returns the record of the last reference, unless the commit's trail would show its loss. A reference can be stored
-// before any commit that knows of its record, and an earlier release leaves no trail. The caller seeks it.
+// BeyondTrail returns the record of the highest reference, and whether the commit's trail stops short of it. If so, the trail
+// cannot show that the record was cut off, and the caller must seek it. That happens because a reference can be stored before
+// any commit covers its record, and because earlier releases store no trail.
 func (t *Takeover) BeyondTrail() (dlq.Want, bool) {
 	last := dlq.Want{Offset: -1}
 	for offset, ref := range t.Ledger.Open {
@@ -80,7 +82,8 @@ func (t *Takeover) SoughtBeyondTrail(want dlq.Want, absence dlq.Absence) {
 	}
 }
 
-// LoadBacklogs returns the open ones. It refuses if it could not tell which records one holds, or what those wait for.
+// LoadBacklogs returns the ledger's open backlogs. It fails if one is unreadable, or was opened under settings that select or
+// order records differently.
 func LoadBacklogs(ledger *dlq.Ledger, settings *config.Connector) ([]dlq.Backlog, error) {
 	backlogs, err := ledger.Backlogs()
 	if err != nil {

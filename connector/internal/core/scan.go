@@ -2,34 +2,35 @@ package core
 
 import "reseek/dlq"
 
-// maxScanWants bounds the backlogs that share a scan, and so the writes that follow it.
+// maxScanWants bounds how many backlogs share a scan, and so how many writes follow the scan.
 const maxScanWants = 1024
 
-// Scan asks for a stretch of the source partition to be searched for the records of some backlogs.
-// It belongs to the caller, on any one goroutine, until Scanned. The caller may stop at any point.
+// Scan asks for a stretch of the source partition to be searched for the records of some backlogs. The caller may use it on
+// any one goroutine until it calls ScanDone, and may stop at any point.
 type Scan struct {
 	At     dlq.Position
 	Trail  dlq.Trail // which the log must still match once it has been searched
 	Urgent bool      // the reader may be waiting for it
 
-	wants      []*scanWant // the first decides when it has found enough
+	wants      []*scanWant // the scan is done when the first has found enough
 	bySelector map[dlq.Selector]*scanWant
 	below      int64
 	skipNulls  bool
 
 	next        int64 // every record below it has been seen
-	leaderEpoch int32 // of the last of them, or -1
+	leaderEpoch int32 // of the last record seen, or -1
 	timestamp   dlq.Time
 	logStart    int64
-	latestEpoch int32 // also of the batches below next that hold no committed record
+	latestEpoch int32 // the highest leader epoch below next, including record batches with no committed record
 	distrusted  bool
 }
 
+// scanWant is what one backlog needs of a scan.
 type scanWant struct {
 	backlog     *backlog // for the partition's use only
 	from, below int64
-	limit       int  // one more is found, to be the backlog's first record
-	toSend      int  // so many are wanted in any case, and the rest only if they near removal
+	limit       int  // the most records to take out; one more is looked for, to be the backlog's new first record
+	toSend      int  // how many are taken out to be sent; the rest up to limit are taken only if they need copies
 	optional    bool // it is not worth a scan of its own, but would soon be
 	matches     []match
 }
@@ -92,9 +93,9 @@ func (s *Scan) Reach(offset int64, leaderEpoch int32) {
 	}
 }
 
-// Missed says that the log now starts beyond the records that were added.
-func (s *Scan) Missed(logStart int64) {
-	if s.next == s.At.Offset { // else the next scan finds that out, once these have their references
+// NoteLogStart says that retention has moved the start of the log past the scan's position.
+func (s *Scan) NoteLogStart(logStart int64) {
+	if s.next == s.At.Offset { // otherwise the next scan finds that out, once the records found so far have references
 		s.logStart = logStart
 	}
 }

@@ -8,33 +8,34 @@ import (
 	"reseek/dlq"
 )
 
-// schedule puts e, which waits for no other record, in the phase that its reference calls for.
+// schedule decides what happens next to e, which waits for no other record, and puts it in that phase. It runs when e becomes
+// the head of its queue, after each try, when its backoff ends and when its payload arrives.
 func (p *Partition) schedule(e *entry) {
 	switch {
-	case e.State == dlq.Unreadable, p.commanded(e):
+	case e.State == dlq.Unreadable, p.awaitsCommand(e):
 		p.move(e, held)
 		p.unloadPayload(e)
-		p.parkFollowers(e)
+		p.unloadRecordsBehind(e)
 		p.recheckCommands()
 	case e.missing != 0:
 		p.finishMissing(e)
 	case e.State == dlq.Held:
 		p.move(e, held)
 		p.unloadPayload(e)
-		p.parkFollowers(e)
-		if e.orphan && e.Copy == nil {
-			p.wantCopy(e) // nothing else would find out that it is gone
+		p.unloadRecordsBehind(e)
+		if e.ofOldLog && e.Copy == nil {
+			p.requestCopy(e) // the seek for the copy is the only way to find out that it is gone
 		}
 	case e.Reason != 0:
 		p.deadLetter(e)
-	case e.Null && p.in.settings.OnNull == config.NullSkip:
+	case e.Null && p.instance.settings.OnNull == config.NullSkip:
 		p.finishAs(e, dlq.OutcomeFiltered)
-	case p.in.now >= p.deadline(e):
+	case p.instance.now >= p.deadline(e):
 		p.giveUp(e, dlq.Expired, config.DeadLetter)
-	case e.State == dlq.Retrying && e.Next > p.in.now:
+	case e.State == dlq.Retrying && e.Next > p.instance.now:
 		p.backOff(e)
 	case p.exhausted(e):
-		p.giveUp(e, dlq.Exhausted, p.in.settings.Retry.OnExhausted)
+		p.giveUp(e, dlq.Exhausted, p.instance.settings.Retry.OnExhausted)
 	case e.record == nil:
 		p.awaitPayload(e)
 	default:
@@ -49,27 +50,28 @@ func (p *Partition) schedule(e *entry) {
 	}
 }
 
-// returnsToItsTurn reports whether e is a probe that congestion turned away, and can go with its neighbours.
-// If it finished far ahead of them, a drain would have to give a reference to each record between.
+// returnsToItsTurn reports whether e is a probe that a congested target refused, and so can be sent again in offset order. If
+// it finished far ahead of its neighbours, a drain would have to give a reference to each record in between.
 func (p *Partition) returnsToItsTurn(e *entry) bool {
-	return e.probed && !e.parked && p.in.settings.Retry.MaxAge == 0
+	return e.probed && !e.hasReference && p.instance.settings.Retry.MaxAge == 0
 }
 
 func (p *Partition) backOff(e *entry) {
 	e.Next = min(e.Next, p.deadline(e))
 	p.move(e, backingOff)
 	p.unloadPayload(e)
-	p.parkFollowers(e)
-	p.in.WakeAt(e.Next)
+	p.unloadRecordsBehind(e)
+	p.instance.WakeAt(e.Next)
 }
 
+// scheduleDue schedules the records whose backoff has ended.
 func (p *Partition) scheduleDue() {
 	if p.draining {
 		return
 	}
-	for e := p.first(backingOff); e != nil; e = p.first(backingOff) {
-		if e.Next > p.in.now {
-			p.in.WakeAt(e.Next)
+	for e := p.firstInPhase(backingOff); e != nil; e = p.firstInPhase(backingOff) {
+		if e.Next > p.instance.now {
+			p.instance.WakeAt(e.Next)
 			return
 		}
 		p.schedule(e)
@@ -83,11 +85,11 @@ func (p *Partition) deadline(e *entry) dlq.Time {
 		return deadline
 	}
 	// An operator who sends an old record again knows its age.
-	if ttl := p.in.settings.TTL; ttl > 0 && e.Generation == 0 && e.Timestamp > 0 && e.Timestamp < math.MaxInt64/2 {
+	if ttl := p.instance.settings.TTL; ttl > 0 && e.Generation == 0 && e.Timestamp > 0 && e.Timestamp < math.MaxInt64/2 {
 		deadline = e.Timestamp.Add(ttl)
 	}
 	// A waiting record always gets one try, however long it was kept from it.
-	if maxAge := p.in.settings.Retry.MaxAge; maxAge > 0 && e.State == dlq.Retrying {
+	if maxAge := p.instance.settings.Retry.MaxAge; maxAge > 0 && e.State == dlq.Retrying {
 		deadline = min(deadline, e.Opened.Add(maxAge))
 	}
 	return deadline
@@ -98,19 +100,19 @@ func (p *Partition) expireReady() {
 	p.expire(func(s *Stream) (first, retry *entryHeap) { return &s.readyFirst, &s.readyRetry })
 }
 
-// expireDeferred is apart from that because there can be far more of them.
+// expireDeferred is expireReady for deferred records. It runs less often, because there can be far more of them.
 func (p *Partition) expireDeferred() {
 	p.expire(func(s *Stream) (first, retry *entryHeap) { return &s.deferredFirst, &s.deferredRetry })
 }
 
 func (p *Partition) expire(heapsOf func(*Stream) (first, retry *entryHeap)) {
-	if p.in.settings.TTL == 0 && p.in.settings.Retry.MaxAge == 0 {
+	if p.instance.settings.TTL == 0 && p.instance.settings.Retry.MaxAge == 0 {
 		return
 	}
 	for _, s := range p.streams {
 		first, retry := heapsOf(s)
 		for _, e := range slices.AppendSeq(slices.Collect(first.all()), retry.all()) {
-			if p.in.now >= p.deadline(e) {
+			if p.instance.now >= p.deadline(e) {
 				p.schedule(e)
 			}
 		}

@@ -2,22 +2,22 @@ package core
 
 import "reseek/dlq"
 
-// maxHeads bounds the records that one seek looks for because they are needed now.
-const maxHeads = 1024
+// maxDuePerSeek bounds how many records one seek looks for because they are needed now.
+const maxDuePerSeek = 1024
 
-// Seek asks for the payloads of parked records. Any of them may be left for a later seek.
+// Seek asks for the payloads of records that have references. The caller may leave any of them for a later seek.
 type Seek struct {
-	TopicID  dlq.TopicID // the source topic's, now
+	TopicID  dlq.TopicID // the source topic's present ID
 	Wants    []dlq.Want
 	MaxBytes int64
 }
 
-// seekInFlight holds entries that have no payload and cannot get one, or a copy, before it returns.
+// seekInFlight is the seek that is under way. Its entries get no payload or copy from elsewhere before it returns.
 type seekInFlight struct {
 	entries  map[int64]*entry
 	order    []*entry
-	heads    int // how many of them, from the first, belong to the present sweep
-	toSave   bool
+	ofPass   int  // how many of order, from the first, belong to the present seek pass
+	toSave   bool // the payloads are for copies and dead letters, and not for sending
 	maxBytes int64
 }
 
@@ -26,37 +26,38 @@ func (p *Partition) askToSeek() {
 	if p.sought != nil {
 		return
 	}
-	// The two kinds take turns, so that a long rescue stops no retry.
+	// Seeks to save payloads and seeks to send them take turns, so that copying many records stops no retry.
 	toSave := p.hasRoom(savePool) && p.hasToSave()
-	toSend := p.hasDue() && p.maySweep()
+	toSend := p.hasDue() && p.maySeekToSend()
 	var entries []*entry
-	var heads int
+	var ofPassCount int
 	switch {
-	case toSave && (!toSend || !p.rescue.soughtLast):
+	case toSave && (!toSend || !p.copies.soughtLast):
 		entries = p.entriesToSave()
-		heads = len(entries)
+		ofPassCount = len(entries)
 	case toSend:
-		ofSweep, ahead := p.takeEntriesToSend()
-		entries, heads = append(ofSweep, ahead...), len(ofSweep)
+		ofPass, ahead := p.takeEntriesToSend()
+		entries, ofPassCount = append(ofPass, ahead...), len(ofPass)
 		toSave = false
 	default:
 		return
 	}
-	p.rescue.soughtLast = toSave
+	p.copies.soughtLast = toSave
 	if len(entries) == 0 {
 		p.askToSeek()
 		return
 	}
 
-	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), heads: heads, toSave: toSave, maxBytes: p.seekBytes(toSave)}
+	p.sought = &seekInFlight{entries: make(map[int64]*entry, len(entries)), ofPass: ofPassCount, toSave: toSave, maxBytes: p.seekBytes(toSave)}
 	p.sought.order = make([]*entry, 0, len(entries))
 	seek := &Seek{TopicID: p.topicID, MaxBytes: p.sought.maxBytes, Wants: make([]dlq.Want, 0, len(entries))}
-	if p.successor != nil {
-		seek.TopicID = p.successor.TopicID
+	if p.newLog != nil {
+		seek.TopicID = p.newLog.TopicID
 	}
 	for _, e := range entries {
 		if p.sought.entries[e.offset] == nil {
-			p.sought.entries[e.offset], p.sought.order = e, append(p.sought.order, e)
+			p.sought.entries[e.offset] = e
+			p.sought.order = append(p.sought.order, e)
 			seek.Wants = append(seek.Wants, e.want())
 		}
 	}
@@ -64,12 +65,12 @@ func (p *Partition) askToSeek() {
 }
 
 func (p *Partition) hasToSave() bool {
-	return p.first(awaitingDeadLetter) != nil || len(p.rescue.unreached)+len(p.rescue.toCopy) > 0
+	return p.firstInPhase(awaitingDeadLetter) != nil || len(p.copies.unreached)+len(p.copies.toCopy) > 0
 }
 
 func (p *Partition) takeToSeek(from phase) []*entry {
 	var entries []*entry
-	for e := p.first(from); e != nil && len(entries) < maxHeads; e = p.first(from) {
+	for e := p.firstInPhase(from); e != nil && len(entries) < maxDuePerSeek; e = p.firstInPhase(from) {
 		p.move(e, seeking)
 		entries = append(entries, e)
 	}
@@ -78,8 +79,8 @@ func (p *Partition) takeToSeek(from phase) []*entry {
 
 func (p *Partition) entriesToSave() []*entry {
 	entries := p.takeToSeek(awaitingDeadLetter)
-	for _, list := range []*[]*entry{&p.rescue.unreached, &p.rescue.toCopy} {
-		for ; len(*list) > 0 && len(entries) < 2*maxHeads; *list = (*list)[1:] {
+	for _, list := range []*[]*entry{&p.copies.unreached, &p.copies.toCopy} {
+		for ; len(*list) > 0 && len(entries) < 2*maxDuePerSeek; *list = (*list)[1:] {
 			if e := (*list)[0]; p.needsPayloadToCopy(e) {
 				entries = append(entries, e)
 			}
@@ -89,17 +90,18 @@ func (p *Partition) entriesToSave() []*entry {
 	return entries
 }
 
-// Sought takes the result of the Seek.
-func (p *Partition) Sought(found []dlq.Found) {
+// SeekDone takes the result of the Seek. Each record that was due and has its payload back becomes ready to send.
+func (p *Partition) SeekDone(found []dlq.Found) {
 	sought := p.sought
-	p.sought, p.changed = nil, true
+	p.sought = nil
+	p.changed = true
 	if !sought.toSave && len(found) > 0 {
-		p.sweep.found = len(found)
+		p.pass.found = len(found)
 	}
 	for _, f := range found {
 		e := sought.entries[f.Offset]
 		delete(sought.entries, f.Offset)
-		p.takeFound(e, f, sought.toSave)
+		p.applyFound(e, f, sought.toSave)
 	}
 	if !sought.toSave {
 		p.noteUpcoming(sought.order)
@@ -110,19 +112,20 @@ func (p *Partition) Sought(found []dlq.Found) {
 			continue
 		}
 		if sought.toSave && p.needsPayloadToCopy(e) {
-			p.rescue.unreached = append(p.rescue.unreached, e)
+			p.copies.unreached = append(p.copies.unreached, e)
 		}
 		if e.phase == seeking {
-			// A seek that got nowhere lets the next sweep begin, or one record could stop them all.
+			// A record that was not reached stays in the present pass, unless the seek found nothing at all. Otherwise one
+			// unreadable record could keep the next pass from ever starting.
 			p.schedule(e)
-			if e.phase == due && len(found) > 0 && i < sought.heads {
-				p.move(e, sweeping)
+			if e.phase == due && len(found) > 0 && i < sought.ofPass {
+				p.move(e, dueInPass)
 			}
 		}
 	}
 }
 
-func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
+func (p *Partition) applyFound(e *entry, f dlq.Found, toSave bool) {
 	switch {
 	case e.phase == finished:
 		return
@@ -134,17 +137,17 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 	default:
 		p.keepPayload(e, f.Record, aheadPool)
 	}
-	if p.in.hasDestinations {
+	if p.instance.hasDestinations {
 		p.prefetched = append(p.prefetched, e)
 	}
-	if p.in.settings.Storage.NoCopies { // it is an orphan, and was sought only to see whether it is gone
+	if p.instance.settings.Storage.NoCopies { // it is of an old log, and was sought only to see whether it is gone
 		e.copying = false
 	}
 	if p.needsPayloadToCopy(e) {
-		p.copy(e)
+		p.writeCopy(e)
 	}
 	switch head := p.headOf(e); e.phase {
-	case seeking, due, sweeping, awaitingDeadLetter:
+	case seeking, due, dueInPass, awaitingDeadLetter:
 		p.schedule(e)
 	case readyFirst, readyRetry:
 	default:
@@ -156,12 +159,12 @@ func (p *Partition) takeFound(e *entry, f dlq.Found, toSave bool) {
 
 func (p *Partition) noteMissing(e *entry, absence dlq.Absence) {
 	e.missing, e.copying = absence, false
-	if e.copyFirst && e.phase == unread { // a backlog's step is waiting for its reference
+	if e.copyFirst && e.phase == unqueued { // a backlog's step is waiting for its reference
 		e.copyFirst = false
-		p.rewrite(e)
+		p.rewriteReference(e)
 	}
-	// One that waits behind others ends in its turn, to keep its key's tombstones in order.
-	if e.phase != queued && e.phase != unread && e.phase != deadLettering {
+	// A record that waits behind others finishes only when it is the head, to keep its key's tombstones in order.
+	if e.phase != queued && e.phase != unqueued && e.phase != deadLettering {
 		p.schedule(e)
 	}
 }

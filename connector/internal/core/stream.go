@@ -6,46 +6,49 @@ import (
 	"reseek/dlq"
 )
 
-// Stream is the records of one partition that go to one destination. Key order holds within it.
-// Without destinations a partition has one, with no name. With them, that one has the invalid records.
+// Stream is the records of one partition that go to one destination. Key order holds within a stream. Without destinations, a
+// partition has one stream, with no name. With destinations, the stream with no name has the records that name none.
 type Stream struct {
-	partition *Partition
-	name      string
-	target    Target
-	origin    *origin // the plain one that was last used
-	queues    map[uint64]*queue
+	partition   *Partition
+	name        string
+	destination Destination
+	origin      *origin // shared by its ordinary entries
+	queues      map[uint64]*queue
 
 	readyFirst, readyRetry       entryHeap
 	deferredFirst, deferredRetry entryHeap
 
-	unparked    int // unfinished records that have no reference
-	references  int
-	failing     int // references that are not merely waiting
-	loading     int // records whose payloads are being sought
-	sending     int
-	backingOff  int
-	ending      int // records whose dead letters are not yet acknowledged
-	windowBytes int64
-	touched     int64 // the highest offset that has been sent, parked or finished
-	pausedSince dlq.Time
-	prefetch    prefetch
+	unreferenced        int // unfinished records that have no reference
+	references          int
+	failing             int // references whose state is not waiting
+	loading             int // records whose payloads are being sought
+	sending             int
+	backingOff          int
+	awaitingDeadLetters int // records whose dead letters are not yet acknowledged
+	windowBytes         int64
+	highestStarted      int64 // the highest offset that has been sent, has finished or has a reference
+	pausedSince         dlq.Time
+	prefetch            prefetch
 
-	backlog      *backlog // the destination's
+	backlog      *backlog // the backlog of the whole destination, or nil
 	keyBacklogs  map[uint64]*backlog
-	backlogs     int // those two kinds, and any of a topic that is gone
+	backlogs     int // counts backlog, keyBacklogs and any backlogs of a deleted topic
 	wantsBacklog bool
 }
 
-// Target is what a stream needs to know of its destination, and what it tells it.
-type Target interface {
+// Destination is what a stream needs to know of its destination, and what it tells it. Package dispatch implements it.
+type Destination interface {
 	DownSince() dlq.Time // 0 while it is up
+	// These four are the methods of health.Target with the same names.
 	MayBeRefusingRecords() bool
 	Congested() bool
-	MayPark() bool
-	CountParked()
+	MayOpenReference() bool
+	CountOutageReference()
+	// Delay says whether the destination is keeping up with its records.
 	Delay() Delay
-	// DownWithAll reports whether every destination seems to be down. Nothing is then gained by parking records.
-	DownWithAll() bool
+	// AllAreDown reports whether every destination seems to be down. Nothing is then gained by reading past this one's
+	// records.
+	AllAreDown() bool
 
 	// Wake says that a record has become ready, or could be if Prefetch were called.
 	Wake()
@@ -55,38 +58,42 @@ type Target interface {
 	Close()
 }
 
-// Delay says why a destination's records must make way for those of the others.
+// Delay says why a destination is not keeping up. A delayed destination's records leave the window, to make room for others.
 type Delay uint8
 
 // The delays. A connector without destinations has none.
 const (
-	NotDelayed Delay = iota
-	Slow             // it takes records, but not as fast as they come
-	Down             // it gets only probes
-	Withheld         // it gets nothing until an operator acts
+	NotDelayed     Delay = iota
+	Slow                 // it takes records, but not as fast as they come
+	Down                 // it gets only probes
+	AwaitsOperator       // it gets nothing until an operator acts
 )
 
 func (s *Stream) delay() Delay {
 	if s.pausedSince != 0 {
-		return Withheld
+		return AwaitsOperator
 	}
-	return s.target.Delay()
+	return s.destination.Delay()
 }
 
-// makesWay reports whether the stream's records are to leave the window as they come, to let other destinations' go on.
-func (s *Stream) makesWay() bool { return s.delay() != NotDelayed && !s.target.DownWithAll() }
+// mustLeaveWindow reports whether the stream's records get references as soon as they are read, so that other destinations go
+// on.
+func (s *Stream) mustLeaveWindow() bool {
+	return s.delay() != NotDelayed && !s.destination.AllAreDown()
+}
 
-// stream returns the one for a destination, which it makes if need be.
-func (p *Partition) stream(name string) *Stream {
-	if !p.in.hasDestinations && len(p.streams) > 0 {
+// ensureStream returns the stream for a destination, and makes it if need be.
+func (p *Partition) ensureStream(name string) *Stream {
+	if !p.instance.hasDestinations && len(p.streams) > 0 {
 		return p.streams[0]
 	}
 	s := p.streamsByName[name]
 	if s == nil {
-		s = &Stream{partition: p, name: name, touched: -1, pausedSince: p.pausedDestinations[name]}
+		s = &Stream{partition: p, name: name, highestStarted: -1, pausedSince: p.pausedDestinations[name]}
 		s.readyFirst.unindexed, s.readyRetry.byTime, s.deferredRetry.byTime = true, true, true
-		p.streams, p.streamsByName[name] = append(p.streams, s), s
-		s.target = p.in.sender.OpenStream(s)
+		p.streams = append(p.streams, s)
+		p.streamsByName[name] = s
+		s.destination = p.instance.sender.OpenStream(s)
 	}
 	return s
 }
@@ -98,24 +105,24 @@ func (p *Partition) closeIdleStreams() {
 			return false
 		}
 		delete(p.streamsByName, s.name)
-		s.target.Close()
+		s.destination.Close()
 		return true
 	})
 }
 
-// Name returns the destination's.
+// Name returns the name of the stream's destination.
 func (s *Stream) Name() string { return s.name }
 
 // Partition returns the one that the stream is part of.
 func (s *Stream) Partition() *Partition { return s.partition }
 
-// Unfinished reports whether any of its records is.
-func (s *Stream) Unfinished() bool { return s.unparked+s.references+s.backlogs > 0 }
+// Unfinished reports whether the stream has any unfinished record.
+func (s *Stream) Unfinished() bool { return s.unreferenced+s.references+s.backlogs > 0 }
 
-// References returns how many are open.
+// References returns how many references the stream has open.
 func (s *Stream) References() int { return s.references }
 
-// Backlogs returns how many are open.
+// Backlogs returns how many backlogs the stream has open.
 func (s *Stream) Backlogs() int { return s.backlogs }
 
 // Paused reports whether an operator has paused its destination.
@@ -126,7 +133,7 @@ func (s *Stream) WindowBytes() int64 { return s.windowBytes }
 
 // Pending returns about how many records wait for a first try. It leaves out references that are behind others of their key.
 func (s *Stream) Pending() int {
-	return max(s.unparked-s.sending, s.readyFirst.Len()) + s.deferredFirst.Len() + s.loading
+	return max(s.unreferenced-s.sending, s.readyFirst.Len()) + s.deferredFirst.Len() + s.loading
 }
 
 // SetDestinationPaused is SetPaused for one destination.
@@ -135,18 +142,18 @@ func (p *Partition) SetDestinationPaused(name string, paused bool) {
 	case !paused:
 		delete(p.pausedDestinations, name)
 	case p.pausedDestinations[name] == 0:
-		p.pausedDestinations[name] = p.in.now
+		p.pausedDestinations[name] = p.instance.now
 	}
 	if s := p.streamsByName[name]; s != nil {
 		s.pausedSince = p.pausedDestinations[name]
-		s.target.Wake()
+		s.destination.Wake()
 	}
 	p.changed = true
 }
 
-// count adds to the stream's open references, and to those of them that are failing.
-func (s *Stream) count(references, failing int) {
-	in := s.partition.in
+// countReferences adds to the stream's open references, and to those of them that are failing.
+func (s *Stream) countReferences(references, failing int) {
+	in := s.partition.instance
 	in.referringStreams += sign(s.references+references) - sign(s.references)
 	in.failingStreams += sign(s.failing+failing) - sign(s.failing)
 	s.references += references
@@ -167,14 +174,14 @@ func (e *entry) failingCount() int {
 
 func (s *Stream) countPhase(of phase, delta int) {
 	switch of {
-	case due, sweeping, seeking:
+	case due, dueInPass, seeking:
 		s.loading += delta
 	case sending:
 		s.sending += delta
 	case backingOff:
 		s.backingOff += delta
 	case awaitingDeadLetter, deadLettering:
-		s.ending += delta
+		s.awaitingDeadLetters += delta
 	default:
 	}
 }
@@ -188,12 +195,12 @@ func (s *Stream) hasRecordToTry() bool {
 func (s *Stream) noteEntered(e *entry) {
 	switch e.phase {
 	case readyFirst, readyRetry, deferredFirst, deferredRetry:
-		s.target.Wake()
+		s.destination.Wake()
 	case sending, deadLettering, finished:
-		s.touched = max(s.touched, e.offset)
+		s.highestStarted = max(s.highestStarted, e.offset)
 	default:
 	}
-	if e.phase == finished && !e.parked {
-		s.unparked--
+	if e.phase == finished && !e.hasReference {
+		s.unreferenced--
 	}
 }

@@ -9,25 +9,25 @@ import (
 
 // Every change of a record's phase, state or attempts is made in this file, and a test keeps it so.
 
-// phase says what a record is waiting for. Only its owner knows it.
+// phase says what a record is waiting for. It is kept only in memory, unlike the state, which is stored in the reference.
 type phase uint8
 
 const (
-	unread             phase = iota // just made, or a reference that the reader or a cursor has not yet released
+	unqueued           phase = iota // just made, or a reference that the reader or a cursor has not reached yet
 	queued                          // behind its key's earlier records
-	backingOff                      // until its next attempt
-	deferredFirst                   // needs its payload to be sent for the first time, once its destination can take it
-	deferredRetry                   // the same, to be sent again
-	due                             // needs its payload to be sent, in the next sweep
-	sweeping                        // needs its payload to be sent, in this sweep
-	awaitingDeadLetter              // needs its payload to be dead-lettered
+	backingOff                      // until its next try
+	deferredFirst                   // waits for a first try; its payload is sought once its destination can take it
+	deferredRetry                   // the same, for a retry
+	due                             // waits for the next seek pass to bring its payload
+	dueInPass                       // waits for the present seek pass to bring its payload
+	awaitingDeadLetter              // waits for a seek to bring the payload for its dead letter
 	seeking                         // its payload is on the way
 	readyFirst                      // can be sent for the first time
 	readyRetry                      // can be sent again
 	sending                         // in a request
 	deadLettering                   // its dead letter is on the way
 	held                            // for an operator, or while a command is applied
-	finished                        // only its tombstone is left, if that; or a backlog has taken it
+	finished                        // at most its outcome and tombstone are left to write; or a backlog has taken it
 	phases
 )
 
@@ -42,14 +42,14 @@ var phaseMoves = [phases]struct {
 	name string
 	to   []phase
 }{
-	unread:             {"unread", scheduledOr(queued)},
+	unqueued:           {"unqueued", scheduledOr(queued)},
 	queued:             {"queued", scheduledOr(sending)},
 	backingOff:         {"backingOff", scheduled},
 	deferredFirst:      {"deferredFirst", scheduled},
 	deferredRetry:      {"deferredRetry", scheduled},
-	due:                {"due", scheduledOr(sweeping, seeking)},
-	sweeping:           {"sweeping", scheduledOr(seeking)},
-	seeking:            {"seeking", scheduledOr(sweeping)},
+	due:                {"due", scheduledOr(dueInPass, seeking)},
+	dueInPass:          {"dueInPass", scheduledOr(seeking)},
+	seeking:            {"seeking", scheduledOr(dueInPass)},
 	readyFirst:         {"readyFirst", scheduledOr(sending)},
 	readyRetry:         {"readyRetry", scheduledOr(sending)},
 	sending:            {"sending", scheduledOr(queued)},
@@ -79,7 +79,7 @@ func (p *Partition) move(e *entry, to phase) {
 	}
 	e.stream.countPhase(e.phase, -1)
 	e.phase = to
-	e.beat = p.beat
+	e.phaseSince = p.progressChecks
 	if into := p.heapOf(e, to); into != nil {
 		into.add(e)
 	}
@@ -97,26 +97,26 @@ func (p *Partition) setState(e *entry, to dlq.State) {
 	}
 	wasFailing := e.failingCount()
 	e.State = to
-	if e.parked {
-		e.stream.count(0, e.failingCount()-wasFailing)
+	if e.hasReference {
+		e.stream.countReferences(0, e.failingCount()-wasFailing)
 	}
 }
 
-// reportIllegal fails every test and is logged. The move is still made: a panic would
-// meet the same record after each restart, and stop every other along with it.
+// reportIllegal logs a move that the tables forbid, which fails any test. The move is still made: a panic would come back at
+// the same record after each restart, and stop all the other records too.
 func (p *Partition) reportIllegal(e *entry, from, to fmt.Stringer) {
-	p.report(IllegalMove, e, e.Attempts, fmt.Sprintf("from %v to %v", from, to))
+	p.reportEvent(IllegalMove, e, e.Attempts, fmt.Sprintf("from %v to %v", from, to))
 }
 
-// countAttempt puts e's last failure down to e.
+// countAttempt counts e's last failure as an attempt.
 func (e *entry) countAttempt() { e.Attempts++ }
 
-// uncountAttempt takes that back.
+// uncountAttempt undoes countAttempt.
 func (e *entry) uncountAttempt() { e.Attempts-- }
 
 // resetAttempts is for an operator who gives e another chance.
 func (e *entry) resetAttempts() {
 	e.Attempts = 0
 	e.Failures = 0
-	e.serial++
+	e.failureSerial++
 }

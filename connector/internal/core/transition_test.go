@@ -44,8 +44,8 @@ func countAssignments(t *testing.T, file string, fields ...string) (n int) {
 		case *ast.IncDecStmt:
 			targets = []ast.Expr{statement.X}
 		}
-		for _, target := range targets {
-			if field, ok := target.(*ast.SelectorExpr); ok && slices.Contains(fields, strings.ToLower(field.Sel.Name)) {
+		for _, destination := range targets {
+			if field, ok := destination.(*ast.SelectorExpr); ok && slices.Contains(fields, strings.ToLower(field.Sel.Name)) {
 				n++
 			}
 		}
@@ -54,7 +54,7 @@ func countAssignments(t *testing.T, file string, fields ...string) (n int) {
 }
 
 func TestAnIllegalMoveIsReported(t *testing.T) {
-	p := &Partition{in: &Instance{}, heaps: newHeaps()}
+	p := &Partition{instance: &Instance{}, heaps: newHeaps()}
 	e := &entry{origin: &origin{stream: &Stream{partition: p}}, phase: queued, State: dlq.Unreadable}
 	p.move(e, seeking)
 	p.move(e, finished)

@@ -22,39 +22,40 @@ func (d *Dispatcher) Abandon(req *Request) {
 func (d *Dispatcher) endRequest(req *Request, served bool) {
 	to := req.from.to
 	to.returnSlot(req, served)
-	d.count(req, -1)
+	d.countInFlight(req, -1)
 	to.classify()
 	to.usedAt = d.now
 	to.progress.answered += len(req.Items)
 	d.enqueue(to)
 }
 
-// Answer takes the outcome of each of a request's items.
+// Answer takes the outcome of each of a request's items. It updates the destination's health, decides which failures count as
+// attempts, and tells the core what became of each record.
 func (d *Dispatcher) Answer(req *Request, outcomes []sink.Outcome) {
 	sum := sumUp(outcomes)
 	d.endRequest(req, sum.served || sum.decidedUnsent)
 	d.charge(req, sum.requests-1)
-	if req.released() {
+	if req.partitionsRemoved() {
 		return
 	}
 	to := req.from.to
 	a := answer{Dispatcher: d, request: req, to: to, target: req.health, current: req.health == to.health}
 	if a.current {
-		to.learned()
+		to.ensureHealth()
 	}
-	// First, since a success shows that the request's failures are not an outage.
+	// Successes are noted first, since they show that the request's failures are not an outage.
 	if sum.delivered {
 		a.target.Accepted(req.started)
 		d.parts.lastAccepted = max(d.parts.lastAccepted, req.sequence)
 	} else if sum.rejected {
-		a.target.ShownUp()
+		a.target.NoteWorking()
 	}
 	if a.current && (sum.delivered || sum.rejected) {
-		to.noteShownUp()
+		to.noteWorking()
 	}
 	req.limitUnsent(outcomes, sum)
 	for i := range req.requeueFollowers(outcomes) {
-		a.take(&req.Items[i], &outcomes[i])
+		a.applyOutcome(&req.Items[i], &outcomes[i])
 	}
 	if sum.served {
 		a.load = health.Served
@@ -67,7 +68,7 @@ func (d *Dispatcher) Answer(req *Request, outcomes []sink.Outcome) {
 	if req.hostProbe && sum.requests == 0 && to.host != nil {
 		to.host.ProbeUnsent(d.now)
 	}
-	a.target.reviewVerdicts()
+	a.target.reassessFailures()
 }
 
 // summary is what a request's outcomes say of it as a whole.
@@ -77,7 +78,7 @@ type summary struct {
 	delivered, rejected bool // at least one record
 	served              bool // the target worked on it, whatever came of that
 	decidedUnsent       bool // every record was filtered or invalid, or waited for one that was
-	accepted, notSent   int  // how many records were
+	accepted, notSent   int  // how many records were accepted, and how many not sent
 }
 
 func sumUp(outcomes []sink.Outcome) summary {
@@ -127,7 +128,8 @@ type answer struct {
 	batchWaits   waits
 }
 
-func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
+// applyOutcome tells the core what became of one record.
+func (a *answer) applyOutcome(item *core.Item, outcome *sink.Outcome) {
 	if outcome.Result == sink.NotSent {
 		item.Abandoned()
 		return
@@ -147,7 +149,7 @@ func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
 	case outcome.Result == sink.Invalid:
 		item.Rejected(outcome, dlq.Invalid)
 	case min(outcome.Shared, len(a.request.Items)) > 1:
-		a.failedInCompany(item, outcome)
+		a.failedInBatch(item, outcome)
 	case outcome.Result == sink.Rejected:
 		item.Rejected(outcome, dlq.Rejected)
 	default:
@@ -155,42 +157,43 @@ func (a *answer) take(item *core.Item, outcome *sink.Outcome) {
 	}
 }
 
+// failedAlone takes a failure that was about this record only. It asks health whether the try counts, and sets the backoff.
 func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
 	past := item.Handle.Past()
-	judgement, history := a.judge(item, outcome)
+	assessment, history := a.assessFailure(item, outcome)
 	f := core.Failure{
 		Outcome: outcome, History: history,
-		Counts: judgement.Verdict == health.Counts || judgement.Verdict == health.CountsForNow,
+		Counts: assessment.Counting == health.Counts || assessment.Counting == health.CountsForNow,
 	}
-	// A reference has more failures than attempts exactly when its last failure was excused; see excusedStatuses.
+	// A reference has more failures than attempts exactly when its last failure did not count; see uncountedFailures.
 	switch {
 	case f.Counts:
 		f.Failures = past.Attempts + 1
-		f.Grace = a.target.Grace(a.request.started, min(a.target.Pace(), a.to.rateCeiling(), a.ownPartOf(a.settings.RateLimit)))
-	case a.target.Probing(), a.to.heldByHost(), past.Failures == math.MaxInt32: // probes set the pace, so the backoff need not grow
+		f.Grace = a.target.ExhaustionDelay(a.request.started, min(a.target.Pace(), a.to.rateCeiling(), a.ownPartOf(a.settings.RateLimit)))
+	case a.target.Probing(), a.to.waitsForHost(), past.Failures == math.MaxInt32: // probes set the pace, so the backoff need not grow
 		f.Failures = max(past.Failures, past.Attempts+1)
 	default:
 		f.Failures = max(past.Failures, past.Attempts) + 1
 	}
-	a.fail(item, &f, a.drawWaits(f.Failures))
+	a.scheduleRetry(item, &f, a.drawWaits(f.Failures))
 
-	if judgement.Verdict.Open() {
-		a.target.verdicts = append(a.target.verdicts, openVerdict{record: item.Handle, failure: item.Handle.LastFailure(), judgement: judgement})
+	if assessment.Counting.IsProvisional() {
+		a.target.provisional = append(a.target.provisional, provisionalFailure{record: item.Handle, failure: item.Handle.LastFailure(), assessment: assessment})
 	} else if f.Counts && item.Handle.BacksOff() {
 		item.Handle.GiveUpIfExhausted()
 	}
 }
 
-// failedInCompany takes an outcome that was about other records too. A record is judged
-// only once it stands alone, so a bad one never costs its neighbours an attempt.
-func (a *answer) failedInCompany(item *core.Item, outcome *sink.Outcome) {
+// failedInBatch takes a failure that was about other records too. Nothing counts, and the batch is split. A try can count
+// only once the record fails alone, so a bad record never costs the others an attempt.
+func (a *answer) failedInBatch(item *core.Item, outcome *sink.Outcome) {
 	past := item.Handle.Past()
 	if !a.batchFailed {
 		a.batchFailed = true
 		item.ReportBatch(outcome.Cause)
 		a.batchWaits = a.drawWaits(past.Failures)
-		if outcome.Result != sink.Rejected { // halves that all fail show an outage before the first record stands alone
-			_, a.batchHistory = a.judge(item, outcome)
+		if outcome.Result != sink.Rejected { // if all the halves fail, that shows an outage before any record is sent alone
+			_, a.batchHistory = a.assessFailure(item, outcome)
 		}
 	}
 	half := (outcome.Shared + 1) / 2
@@ -205,7 +208,7 @@ func (a *answer) failedInCompany(item *core.Item, outcome *sink.Outcome) {
 	if health.FaultOf(outcome) != health.InPart && a.to.downSince() == 0 && (repeated || !a.target.Congested()) {
 		item.LimitBatch(half)
 	}
-	a.fail(item, &core.Failure{Outcome: outcome, History: a.batchHistory, Failures: past.Failures, InBatch: true}, a.batchWaits)
+	a.scheduleRetry(item, &core.Failure{Outcome: outcome, History: a.batchHistory, Failures: past.Failures, InBatch: true}, a.batchWaits)
 }
 
 // splitsAtOnce reports whether a batch's failure may well be that of one record, so that its halves need not wait.
@@ -213,37 +216,38 @@ func splitsAtOnce(outcome *sink.Outcome) bool {
 	return outcome.Result == sink.Rejected || outcome.Result == sink.Failed && outcome.RetryAfter == 0
 }
 
-func (a *answer) judge(item *core.Item, outcome *sink.Outcome) (health.Judgement, health.History) {
+// assessFailure asks the destination's health whether a failure counts, and tells the destination's host of it.
+func (a *answer) assessFailure(item *core.Item, outcome *sink.Outcome) (health.Assessment, health.History) {
 	past := item.Handle.Past()
 	switch {
-	case !a.current && health.FaultOf(outcome) != health.OwnFault: // it says nothing of the new row, which may be the cure
-		return health.Judgement{Verdict: health.Excused}, past.History
+	case !a.current && health.FaultOf(outcome) != health.OwnFault: // the row has changed, and the new one may cure this
+		return health.Assessment{Counting: health.DoesNotCount}, past.History
 	case a.to.host != nil && health.IsHostFailure(outcome):
 		a.to.noteFailure(outcome, true)
-		return health.Judgement{Verdict: health.Excused}, past.History
+		return health.Assessment{Counting: health.DoesNotCount}, past.History
 	}
-	// On a last try, the exhausted record before it in its key stands in for its past.
-	judgement, history := a.target.Failed(a.request.started, health.Failure{
+	// A record with one attempt only is treated as if it had the failures of the exhausted record before it.
+	assessment, history := a.target.AssessFailure(a.request.started, health.Failure{
 		Fault: health.FaultOf(outcome), Scope: outcome.Scope.Kind, Status: outcome.Status, Cause: outcome.Cause,
 		RetryAfter: a.retryAfter(outcome), Key: item.Handle.FailureKey(),
-		Repeated:   past.LastTry || past.Failed && past.Status == outcome.Status,
-		OthersPass: a.parts.othersPass(outcome.Scope),
-		Blamed:     past.LastTry || past.Attempts > 0,
+		Repeated:      past.OneAttemptOnly || past.Failed && past.Status == outcome.Status,
+		OthersPass:    a.parts.othersPass(outcome.Scope),
+		CountedBefore: past.OneAttemptOnly || past.Attempts > 0,
 	}, past.History)
-	a.load = max(a.load, judgement.Load)
-	if judgement.Verdict == health.Counts { // it is the record's own
-		return judgement, history
+	a.load = max(a.load, assessment.Load)
+	if assessment.Counting == health.Counts { // the record's own fault says nothing about the host
+		return assessment, history
 	}
-	hostLooksDown := a.to.noteFailure(outcome, judgement.News)
+	hostLooksDown := a.to.noteFailure(outcome, assessment.NewEvidence)
 	if hostLooksDown {
-		judgement.Verdict = health.Excused
+		assessment.Counting = health.DoesNotCount
 	}
-	return judgement, history
+	return assessment, history
 }
 
-// fail chooses how the record waits. One that congestion turned away needs no long backoff, since
-// the pace already spaces the requests, and no reference, since it will probably soon go through.
-func (a *answer) fail(item *core.Item, f *core.Failure, w waits) {
+// scheduleRetry chooses how the record waits, and tells the core. A record that a congested target refused gets a short wait,
+// since the pace already spaces the requests. It also gets no reference, since it will probably go through soon.
+func (a *answer) scheduleRetry(item *core.Item, f *core.Failure, w waits) {
 	retryAfter := a.retryAfter(f.Outcome)
 	f.Wait = max(w.brief, retryAfter)
 	f.InMemory = health.FaultOf(f.Outcome) == health.Refused && a.target.Congested() && item.Handle.MayWaitInMemory(f.Wait)
@@ -258,10 +262,10 @@ func (d *Dispatcher) retryAfter(outcome *sink.Outcome) time.Duration {
 	return min(outcome.RetryAfter, d.settings.Retry.MaxRetryAfter)
 }
 
-// waits are the two that a failed record may be given.
+// waits are the two delays that a failed record may be given: its backoff, or a brief one under congestion.
 type waits struct{ backoff, brief time.Duration }
 
-// drawWaits doubles them with each failure. Jitter takes up to a fifth off, so max_backoff stays a maximum.
+// drawWaits returns delays that double with each failure. Jitter takes up to a fifth off, so max_backoff stays a maximum.
 func (d *Dispatcher) drawWaits(failures int32) waits {
 	const firstBrief = 200 * time.Millisecond
 	retry := &d.settings.Retry
@@ -273,37 +277,38 @@ func (d *Dispatcher) drawWaits(failures int32) waits {
 	return waits{backoff: after(retry.Backoff), brief: after(min(retry.Backoff, firstBrief))}
 }
 
-// openVerdict is a failure of which only later answers can tell whether it counts.
-type openVerdict struct {
-	record    core.Handle
-	failure   core.FailureID
-	judgement health.Judgement
+// provisionalFailure is a failure for which only later answers can tell whether it counts.
+type provisionalFailure struct {
+	record     core.Handle
+	failure    core.FailureID
+	assessment health.Assessment
 }
 
-// reviewVerdicts settles those that the target has since given evidence on.
-func (h *destinationHealth) reviewVerdicts() {
-	for len(h.verdicts) > 0 {
-		v := h.verdicts[0]
-		if v.record.BacksOff() && v.record.LastFailure() == v.failure { // else it has moved on, and the verdict stands
-			verdict := h.Review(v.judgement)
-			if verdict.Open() {
+// reassessFailures makes the final decision on each provisional failure that later answers have decided.
+func (h *destinationHealth) reassessFailures() {
+	for len(h.provisional) > 0 {
+		v := h.provisional[0]
+		if v.record.BacksOff() && v.record.LastFailure() == v.failure { // otherwise it has been tried again, and the first decision stands
+			counting := h.Reassess(v.assessment)
+			if counting.IsProvisional() {
 				return // later failures have no more evidence than this one
 			}
-			v.settle(verdict)
+			v.applyFinal(counting)
 		}
-		h.verdicts[0], h.verdicts = openVerdict{}, h.verdicts[1:]
+		h.provisional[0], h.provisional = provisionalFailure{}, h.provisional[1:]
 	}
 }
 
-func (v *openVerdict) settle(verdict health.Verdict) {
-	counted := v.judgement.Verdict == health.CountsForNow
+// applyFinal counts the attempt or gives it back, if the final decision differs from the provisional one.
+func (v *provisionalFailure) applyFinal(counting health.Counting) {
+	counted := v.assessment.Counting == health.CountsForNow
 	switch {
-	case verdict == health.Excused && counted:
-		v.record.ExcuseAttempt()
-	case verdict == health.Counts && !counted:
+	case counting == health.DoesNotCount && counted:
+		v.record.GiveBackAttempt()
+	case counting == health.Counts && !counted:
 		v.record.CountAttempt()
 	}
-	if verdict == health.Counts {
+	if counting == health.Counts {
 		v.record.GiveUpIfExhausted()
 	}
 }

@@ -34,7 +34,8 @@ func TestHowAttemptsEnd(t *testing.T) {
 			r.target = always(tc.answer)
 			r.produce("a")
 			r.wait(time.Minute)
-			if r.expect(tc.want); len(r.sent) != tc.requests {
+			r.expect(tc.want)
+			if len(r.sent) != tc.requests {
 				t.Errorf("%d requests, want %d", len(r.sent), tc.requests)
 			}
 		})
@@ -47,7 +48,8 @@ func TestBackoff(t *testing.T) {
 		seen := map[time.Duration]bool{}
 		for range 20 {
 			wait := r.in.drawWaits(failures).backoff
-			if seen[wait] = true; wait > full || wait < full*4/5 {
+			seen[wait] = true
+			if wait > full || wait < full*4/5 {
 				t.Errorf("after %d failures the wait is %v, want a little under %v", failures, wait, full)
 			}
 		}

@@ -31,14 +31,14 @@ func (r *rig) stickKey() *tenants {
 	target := r.faceTenants()
 	target.answer["t/stuck"] = failed
 	r.produce(keys("t/stuck", 300, 1)...)
-	r.stream(3*time.Second, 100*time.Millisecond, 5, "well")
+	r.produceSteadily(3*time.Second, 100*time.Millisecond, 5, "well")
 	if r.openBacklogs() != 1 {
 		r.Fatalf("%d backlogs are open", r.openBacklogs())
 	}
 	return target
 }
 
-func TestRescueFromABacklog(t *testing.T) {
+func TestCopyingFromABacklog(t *testing.T) {
 	tellAll(t, []story{
 		{"a null value is copied once the topic has become compacted", withCap(100), func(r *rig) {
 			r.stickKey()
@@ -89,7 +89,7 @@ func TestRescueFromABacklog(t *testing.T) {
 
 func TestABacklogAtTheCapLeavesRoomForReplays(t *testing.T) {
 	tellAll(t, []story{
-		{"a replay is applied, however many references a rescue has made", withCap(100), func(r *rig) {
+		{"a replay is applied, however many references copying has made", withCap(100), func(r *rig) {
 			r.stickKey()
 			r.settings.Retry.MaxRescueBytes = 250 * r.log[0].Size()
 			r.wait(6 * time.Minute)
@@ -136,7 +136,7 @@ func TestACursorKeepsToTheCapWhenAKeyCanGetNoBacklog(t *testing.T) {
 	r.wait(3 * time.Second)
 	r.in.AllowBacklogs(false)
 	r.p.SetDestinationPaused("t", false)
-	r.stream(20*time.Second, 100*time.Millisecond, 5, "well")
+	r.produceSteadily(20*time.Second, 100*time.Millisecond, 5, "well")
 	if r.peak > 1000 {
 		t.Errorf("there were %d references at once", r.peak)
 	}
@@ -154,14 +154,14 @@ func TestDiscardsOfBacklogsShareARoundOfWrites(t *testing.T) {
 	for _, name := range names {
 		r.p.SetDestinationPaused(name, true)
 	}
-	r.stream(3*time.Second, 50*time.Millisecond, 5, names...)
+	r.produceSteadily(3*time.Second, 50*time.Millisecond, 5, names...)
 	r.wait(time.Second)
 	open, _ := r.ledger.Backlogs()
 	r.stalled = true
 	for _, b := range open {
 		r.discardBacklog(b)
 	}
-	r.settle()
+	r.runUntilIdle()
 	if len(open) != len(names) || len(r.writes) != len(open) {
 		t.Errorf("the first round has %d writes, for %d backlogs", len(r.writes), len(open))
 	}
@@ -173,7 +173,7 @@ func TestABacklogThatIsEndingIsNotWrittenAgain(t *testing.T) {
 	open, _ := r.ledger.Backlogs()
 	r.stalled = true
 	r.discardBacklog(open[0])
-	r.settle()
+	r.runUntilIdle()
 	r.p.RewriteAll()
 	r.stalled = false
 	r.wait(time.Second)
@@ -195,7 +195,7 @@ func TestRecordsThatExpireInABacklog(t *testing.T) {
 			r.wait(time.Second)
 			target.answer["t"] = unavailable
 			r.produce(keys("t/", 20_000, 20_000)...)
-			r.stream(2*time.Minute, time.Second, 5, "well")
+			r.produceSteadily(2*time.Minute, time.Second, 5, "well")
 			clear(target.answer)
 			r.produce("t/new")
 			r.wait(time.Minute)
@@ -208,7 +208,7 @@ func TestRecordsThatExpireInABacklog(t *testing.T) {
 			r.wait(2 * time.Minute)
 			r.lettersHang = true
 			r.p.SetDestinationPaused("t", false)
-			r.stream(10*time.Second, time.Second, 5, "well")
+			r.produceSteadily(10*time.Second, time.Second, 5, "well")
 			if r.peak > 1200 || r.openBacklogs() != 1 {
 				r.Errorf("there were %d references at once, and %d backlogs are open", r.peak, r.openBacklogs())
 			}

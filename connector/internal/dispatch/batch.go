@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"container/heap"
 	"iter"
 	"slices"
 
@@ -18,10 +17,10 @@ func (d *Dispatcher) fills(a amount) bool {
 	return a.records >= d.batch.MaxRecords || a.bytes >= d.batch.MaxBytes
 }
 
-// batchReady reports whether the batch that first would lead has nothing more to wait for.
+// batchReady reports whether the batch that would begin with first has nothing more to wait for.
 func (d *Dispatcher) batchReady(s *stream, first core.Handle) bool {
 	switch {
-	case s.linger.ends == 0, first.Parked(), first.BatchLimit() > 0:
+	case s.linger.ends == 0, first.HasReference(), first.BatchLimit() > 0:
 		return true
 	case first.Offset() < s.linger.below && (s.inFlight < 2 || !s.linger.used):
 		return true
@@ -30,7 +29,7 @@ func (d *Dispatcher) batchReady(s *stream, first core.Handle) bool {
 	case !d.batch.MixPartitions:
 		return d.haveFullBatch([]*stream{s})
 	}
-	// Every stream of the topic would count the same records, so the answer is kept until the next choice.
+	// Every stream of the topic would count the same records, so the answer is cached until prepareAmongStreams runs again.
 	topic := s.Partition().Topic()
 	full, known := d.fullTopics[topic]
 	if !known {
@@ -40,7 +39,7 @@ func (d *Dispatcher) batchReady(s *stream, first core.Handle) bool {
 	return full
 }
 
-// haveFullBatch reports whether the streams' first tries would fill one.
+// haveFullBatch reports whether the streams' first tries would fill a batch.
 func (d *Dispatcher) haveFullBatch(streams []*stream) bool {
 	var most, found amount
 	for _, s := range streams {
@@ -94,9 +93,9 @@ func (s *stream) andSiblings() iter.Seq[*stream] {
 // batch is a request that is being filled.
 type batch struct {
 	*Request
-	limit     int   // of its records
-	room      int64 // for their values
-	orderKeys int   // how many it has given out
+	limit     int   // the most records that it may have
+	room      int64 // bytes left for their values
+	orderKeys int   // how many order keys it has given out
 }
 
 // fillBatch puts the next ready record of req's stream in flight, and as many others as fit.
@@ -121,7 +120,7 @@ func (d *Dispatcher) fillFromSiblings(b *batch) {
 		before := len(b.Items)
 		if s != b.from {
 			s.Prefetch()
-			s.ready(b.retry).Prepare()
+			s.ready(b.retry).ExpireAndPostpone()
 		}
 		d.fillFrom(s, b)
 		if s != b.from && len(b.Items) > before {
@@ -140,18 +139,20 @@ func (s *stream) ready(retry bool) core.Ready {
 	return s.FirstTries()
 }
 
-// fillFrom adds a stream's records. Of the next ready one and the next follower, it takes the one with the lower offset.
+// fillFrom adds a stream's records. Each time it takes the next ready record or the next follower, whichever has the lower
+// offset.
 func (d *Dispatcher) fillFrom(s *stream, b *batch) {
-	var waiting followers
-	for ready := s.ready(b.retry); ; ready.Prepare() {
+	var waiting minHeap[follower]
+	for ready := s.ready(b.retry); ; ready.ExpireAndPostpone() {
 		next := follower{Handle: ready.First()}
 		follows := len(waiting) > 0 && (next.IsZero() || waiting[0].Offset() < next.Offset())
 		if follows {
 			next = waiting[0]
 		}
-		if next.IsZero() || !b.takes(next.Handle) {
+		if next.IsZero() || !b.fits(next.Handle) {
 			return
 		}
+		b.reserve(next.Handle)
 		if follows {
 			waiting.removeFirst()
 		}
@@ -175,19 +176,27 @@ func (d *Dispatcher) followerOf(h core.Handle) core.Handle {
 	return h.Follower()
 }
 
-// takes reports whether a record fits, and if so makes room for it.
-func (b *batch) takes(h core.Handle) bool {
-	limit := b.limit
+// limitWith returns the most records that the batch may have if h is one of them.
+func (b *batch) limitWith(h core.Handle) int {
 	if h.BatchLimit() > 0 {
-		limit = min(limit, h.BatchLimit())
+		return min(b.limit, h.BatchLimit())
 	}
-	mustWait := !b.retry && (h.Capped() || h.TooFarAhead())
-	if len(b.Items) > 0 && (len(b.Items) >= limit || h.ValueBytes() > b.room || mustWait) {
-		return false
+	return b.limit
+}
+
+// fits reports whether a record may join the batch. The first always may.
+func (b *batch) fits(h core.Handle) bool {
+	if len(b.Items) == 0 {
+		return true
 	}
-	b.limit = limit
+	mustWait := !b.retry && (h.BlockedByCap() || h.TooFarAhead())
+	return len(b.Items) < b.limitWith(h) && h.ValueBytes() <= b.room && !mustWait
+}
+
+// reserve makes room for a record that fits.
+func (b *batch) reserve(h core.Handle) {
+	b.limit = b.limitWith(h)
 	b.room -= h.ValueBytes()
-	return true
 }
 
 // follower is a record whose key's earlier records are all in the batch.
@@ -196,26 +205,4 @@ type follower struct {
 	orderKey int
 }
 
-// followers is a heap, lowest offset first.
-type followers []follower
-
-func (f *followers) add(next follower) {
-	*f = append(*f, next)
-	heap.Fix(f, len(*f)-1)
-}
-
-func (f *followers) removeFirst() {
-	last := len(*f) - 1
-	(*f)[0], *f = (*f)[last], (*f)[:last]
-	if last > 0 {
-		heap.Fix(f, 0)
-	}
-}
-
-func (f *followers) Len() int           { return len(*f) }
-func (f *followers) Less(i, j int) bool { return (*f)[i].Offset() < (*f)[j].Offset() }
-func (f *followers) Swap(i, j int)      { (*f)[i], (*f)[j] = (*f)[j], (*f)[i] }
-
-// Push and Pop complete heap.Interface. Only heap.Fix is called, since these would allocate for each record.
-func (f *followers) Push(any) {}
-func (f *followers) Pop() any { return nil }
+func (f follower) before(other follower) bool { return f.Offset() < other.Offset() }

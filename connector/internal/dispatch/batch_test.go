@@ -46,7 +46,7 @@ func TestBatches(t *testing.T) {
 			r.produce("a", "b", "c")
 			r.expect("sending 0+1; commit 0")
 			r.log = append(r.log, &dlq.Record{ID: orders.At(3), TopicID: topicID, Value: make([]byte, 11)})
-			r.settle()
+			r.runUntilIdle()
 			r.expect("sending 0+1, 2, 3; commit 0")
 		}},
 		{"a key has one record in a batch, and waits only once", batchesOf(10), func(r *rig) {
@@ -92,7 +92,7 @@ func TestBatches(t *testing.T) {
 			r.wait(59 * time.Second)
 			r.expect("sending 0, 1; 0 retrying 0, 1 retrying 0, 2 retrying 0, 3 retrying 0; commit 4")
 		}},
-		{"halves that all fail show an outage before any record is blamed", batchesOf(18), func(r *rig) {
+		{"halves that all fail show an outage before any attempt counts", batchesOf(18), func(r *rig) {
 			r.settings.Retry.MaxAttempts = 1
 			r.produce(keys("k", 18, 18)...)
 			for range 10 {
@@ -122,7 +122,8 @@ func TestBatches(t *testing.T) {
 			}
 			r.target, r.sent = always(ok), nil
 			r.wait(10 * time.Second)
-			if r.expect("commit 5000"); len(r.sent) > 150 {
+			r.expect("commit 5000")
+			if len(r.sent) > 150 {
 				r.Errorf("the backlog took %d requests", len(r.sent))
 			}
 		}},

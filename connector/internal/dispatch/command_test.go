@@ -27,7 +27,7 @@ func TestCommands(t *testing.T) {
 		r.expect("0 held 1, 1 waiting 0, 2 waiting 0; commit 3")
 	}
 	tellAll(t, []story{
-		{"discarding the first frees those behind it", holding, func(r *rig) {
+		{"discarding the first lets those behind it go", holding, func(r *rig) {
 			heldWithTwoBehind(r)
 			r.command(dlq.Discard, 1)
 			r.expect("0 held 1, 2 waiting 0; commit 3")
@@ -40,7 +40,8 @@ func TestCommands(t *testing.T) {
 			r.command(dlq.Retry, 0)
 			r.expect("0 held 0, 1 waiting 0, 2 waiting 0; commit 3")
 			r.p.Command(dlq.Command{Action: dlq.Retry, TopicID: topicID, Generation: 7})
-			if r.settle(); r.inFlight[0].Items[0].Generation != 7 {
+			r.runUntilIdle()
+			if r.inFlight[0].Items[0].Generation != 7 {
 				r.Fatal(r)
 			}
 		}},
@@ -71,8 +72,8 @@ func TestCommands(t *testing.T) {
 			r.command(dlq.Edit, 0)
 			r.answer(0, ok)
 			r.writes = nil
-			r.p.Written()
-			r.settle()
+			r.p.WritesDone()
+			r.runUntilIdle()
 			if edit := r.writes[0].Reference; edit == nil || edit.Generation != 7 || r.writes[1].Receipt == nil {
 				r.Errorf("the writes are %+v", r.writes)
 			}
@@ -85,7 +86,7 @@ func TestCommands(t *testing.T) {
 			r.wait(time.Minute)
 			r.expect("0 retrying 1; commit 1")
 			r.p.SetPaused(false)
-			r.settle()
+			r.runUntilIdle()
 			r.expect("sending 0, 1; 0 retrying 1; commit 1")
 		}},
 	})

@@ -17,7 +17,8 @@ type DestinationStatus struct {
 	Partitions               []*core.Partition // those in which it has unfinished records
 }
 
-// Destinations returns each that has unfinished records, in no particular order. A connector without destinations has none.
+// Destinations returns the status of each destination that has unfinished records, in no particular order. It returns none
+// for a connector without destinations.
 func (d *Dispatcher) Destinations() []DestinationStatus {
 	var all []DestinationStatus
 	for _, to := range d.destinations {
@@ -43,11 +44,11 @@ func (d *Dispatcher) Destinations() []DestinationStatus {
 func (to *destination) condition() dlq.DestinationCondition {
 	c := dlq.DestinationCondition{Name: to.name, Since: to.downSince(), Cause: to.failure.cause}
 	switch {
-	case to.withheld():
+	case to.awaitsRow():
 		c.State = dlq.DestinationUnknown
-	case to.heldByHost() && !to.host.Down():
+	case to.waitsForHost() && !to.host.Down():
 		c.State = dlq.DestinationThrottled
-	case to.heldByHost():
+	case to.waitsForHost():
 		c.State, c.Cause = dlq.DestinationHostDown, to.host.Outage().Cause
 	case c.Since != 0:
 		c.State = dlq.DestinationDown

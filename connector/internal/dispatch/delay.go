@@ -7,12 +7,13 @@ import (
 	"reseek/dlq"
 )
 
-// A destination that cannot keep up is delayed, and the core then parks its records to reach those of the others.
+// This file decides which destinations are delayed. The core moves a delayed destination's records out of the window, so that
+// it can read on to those of the others.
 
 // progress is how a destination is keeping up with its records.
 type progress struct {
 	answered    int      // records, since the last tick
-	perSecond   float64  // of late
+	perSecond   float64  // a moving average of the records answered
 	behindSince dlq.Time // 0 while it keeps up
 	slow        bool
 }
@@ -20,11 +21,11 @@ type progress struct {
 func (to *destination) delay() core.Delay {
 	d := to.dispatcher
 	switch {
-	case d.only != nil, to.name == "":
+	case d.soleDestination != nil, to.name == "":
 		return core.NotDelayed
-	case to.withheld():
-		return core.Withheld
-	case to.heldByHost() && to.host.Unreachable() && d.routes.Hosts() == 1: // nothing that lies beyond could be sent either
+	case to.awaitsRow():
+		return core.AwaitsOperator
+	case to.waitsForHost() && to.host.Unreachable() && d.routes.Hosts() == 1: // no other destination could be sent anything either
 		return core.NotDelayed
 	case to.downSince() != 0:
 		return core.Down
@@ -34,7 +35,8 @@ func (to *destination) delay() core.Delay {
 	return core.NotDelayed
 }
 
-// reviewDestinations runs at each tick.
+// reviewDestinations runs at each tick. It updates which destinations are slow, and queues those that may be able to send
+// again.
 func (d *Dispatcher) reviewDestinations() {
 	elapsed := d.now.Sub(d.reviewedAt)
 	newSecond := d.now/1000 != d.reviewedAt/1000
@@ -43,10 +45,10 @@ func (d *Dispatcher) reviewDestinations() {
 		h.Advance(d.now)
 	}
 	active, slow := 0, 0
-	d.restingWait = Idle
+	d.idleReason = Idle
 	for _, to := range d.destinations {
 		if newSecond {
-			to.forgetUnusedSlots()
+			to.expireUnusedSlots()
 		}
 		if len(to.streams) == 0 {
 			continue
@@ -56,17 +58,17 @@ func (d *Dispatcher) reviewDestinations() {
 		if to.slots.slow {
 			slow++
 		}
-		d.restingWait = max(d.restingWait, to.waitOfConnector())
+		d.idleReason = max(d.idleReason, to.waitOfConnector())
 		if to.mayHaveChanged() {
 			d.enqueue(to)
 		}
 	}
 	d.pool.review(d.settings.Concurrency, active, slow, elapsed)
 	if _, down := d.Outage(); down {
-		d.restingWait = TargetDown
+		d.idleReason = TargetDown
 	}
 	if newSecond {
-		d.forgetIdle()
+		d.removeIdleDestinations()
 	}
 }
 
@@ -85,7 +87,7 @@ func (to *destination) review(elapsed time.Duration) {
 		pending += s.Pending()
 	}
 	switch {
-	case float64(pending) <= p.perSecond*d.thresholds.BehindBy.Seconds() || to.waitsWithAll():
+	case float64(pending) <= p.perSecond*d.thresholds.BehindBy.Seconds() || to.waitsForInstance():
 		p.behindSince = 0
 	case p.behindSince == 0 || p.behindSince > d.now:
 		p.behindSince = d.now
@@ -93,8 +95,8 @@ func (to *destination) review(elapsed time.Duration) {
 	p.slow = p.behindSince != 0 && d.now.Sub(p.behindSince) >= d.thresholds.BehindBy
 }
 
-// waitsWithAll reports whether what keeps the destination waiting is no fault of its own.
-func (to *destination) waitsWithAll() bool {
+// waitsForInstance reports whether the destination is waiting for something that is the instance's, and no fault of its own.
+func (to *destination) waitsForInstance() bool {
 	d := to.dispatcher
 	switch {
 	case d.now >= d.lease:
@@ -105,7 +107,8 @@ func (to *destination) waitsWithAll() bool {
 	return to.wait == Commit || to.wait == Paused || to.wait == Draining || to.wait == OldLog
 }
 
-// waitOfConnector keeps one destination's trouble from being reported as the target's.
+// waitOfConnector returns the destination's reason for waiting as the connector reports it. One destination's trouble is not
+// reported as the whole target's.
 func (to *destination) waitOfConnector() Wait {
 	switch {
 	case to.wait == Concurrency && to.delay() == core.NotDelayed:
@@ -116,13 +119,14 @@ func (to *destination) waitOfConnector() Wait {
 	return to.wait
 }
 
-// mayHaveChanged reports whether a tick should ask a destination again. It spares the many that an outage can leave waiting.
+// mayHaveChanged reports whether a tick should look at the destination again. An outage can leave thousands waiting, and
+// looking at them all would be slow.
 func (to *destination) mayHaveChanged() bool {
 	nextTick := to.dispatcher.now.Add(core.TickInterval)
 	switch {
-	case to.withheld():
+	case to.awaitsRow():
 		return false
-	case to.heldByHost():
+	case to.waitsForHost():
 		return to.host.ProbeDue() <= nextTick
 	case to.probing() && to.wait == to.probingWait():
 		return to.wakeAt <= nextTick

@@ -28,29 +28,29 @@ type destination struct {
 	retriesInFlight int
 	slots           slotShare
 	wait            Wait     // why it last sent nothing
-	wakeAt          dlq.Time // when that may change by itself, or 0
-	queued, timed   bool     // it is among those that wait for a turn, or for a time
+	wakeAt          dlq.Time // when the wait may end by itself, or 0
+	queued, timed   bool     // whether it is in a heap of turns, and whether it is in turns.timed
 
 	progress progress
 	failure  failure
 	usedAt   dlq.Time
 }
 
-// destinationHealth is what has been learned of a destination from its answers.
+// destinationHealth is what a destination's answers have shown.
 type destinationHealth struct {
 	*health.Target
-	verdicts []openVerdict // oldest first
-	rate     rateLimiter
+	provisional []provisionalFailure // oldest first
+	rate        rateLimiter
 }
 
 // failure describes a destination's failures since its last success. The zero value is none.
 type failure struct {
 	since         dlq.Time
 	cause         string
-	hostSuccesses uint64 // at the first of them
+	hostSuccesses uint64 // the host's Successes at the first failure
 }
 
-// stream adds to the core's what only sending needs. It is the core's Target.
+// stream adds to a core.Stream what only sending needs. It implements core.Destination.
 type stream struct {
 	*core.Stream
 	to        *destination
@@ -60,30 +60,31 @@ type stream struct {
 }
 
 // OpenStream implements core.Sender.
-func (d *Dispatcher) OpenStream(opened *core.Stream) core.Target {
-	to := d.destination(opened.Name())
+func (d *Dispatcher) OpenStream(opened *core.Stream) core.Destination {
+	to := d.ensureDestination(opened.Name())
 	s := &stream{Stream: opened, to: to}
 	to.streams = append(to.streams, s)
 	return s
 }
 
-func (d *Dispatcher) destination(name string) *destination {
+func (d *Dispatcher) ensureDestination(name string) *destination {
 	to := d.byName[name]
 	if to == nil {
 		to = &destination{dispatcher: d, name: name, usedAt: d.now}
-		d.destinations, d.byName[name] = append(d.destinations, to), to
+		d.destinations = append(d.destinations, to)
+		d.byName[name] = to
 		to.setRoute()
 	}
 	return to
 }
 
-// learned returns the destination's health as of now.
-func (to *destination) learned() *destinationHealth {
+// ensureHealth returns the destination's health, brought up to the present. It makes one if there is none.
+func (to *destination) ensureHealth() *destinationHealth {
 	d := to.dispatcher
 	if to.health == nil {
 		flow := health.Settings{
 			Concurrency: min(cmp.Or(to.route.Concurrency, d.settings.Concurrency), d.settings.Concurrency),
-			Adaptive:    !d.settings.NoPacing, OneOfMany: d.only == nil,
+			Adaptive:    !d.settings.NoPacing, OneOfMany: d.soleDestination == nil,
 		}
 		if !d.settings.Kafka.IsSet() {
 			flow.Timeout = cmp.Or(to.route.Timeout, d.settings.HTTP.Timeout)
@@ -91,7 +92,7 @@ func (to *destination) learned() *destinationHealth {
 		to.health = &destinationHealth{Target: health.NewTarget(flow, d.thresholds.Health, d.now)}
 		d.tracked++
 	}
-	if d.only == nil {
+	if d.soleDestination == nil {
 		to.advance()
 	}
 	return to.health
@@ -101,15 +102,15 @@ func (to *destination) advance() {
 	to.health.Advance(to.dispatcher.now, to.inFlight >= to.health.Limit())
 }
 
-func (to *destination) forgetHealth() {
+func (to *destination) clearHealth() {
 	if to.health != nil {
 		to.health = nil
 		to.dispatcher.tracked--
 	}
 }
 
-// withheld reports whether the destination waits for a row in the table.
-func (to *destination) withheld() bool {
+// awaitsRow reports whether the destination waits for a row in the table.
+func (to *destination) awaitsRow() bool {
 	return to.route.Unknown && to.dispatcher.settings.Destinations.OnUnknown == config.UnknownWait
 }
 
@@ -117,9 +118,9 @@ func (to *destination) probing() bool { return to.health != nil && to.health.Pro
 
 func (to *destination) downSince() dlq.Time {
 	switch {
-	case to.withheld():
+	case to.awaitsRow():
 		return to.usedAt
-	case to.heldByHost():
+	case to.waitsForHost():
 		return to.host.Outage().Since
 	case to.health != nil:
 		return to.health.DownSince()
@@ -127,34 +128,34 @@ func (to *destination) downSince() dlq.Time {
 	return 0
 }
 
-// forgetIdle drops the destinations that have had nothing to do for a while. If a flood of names leaves
-// too many with a health of their own, the newest lose theirs, and are learned afresh when next tried.
-func (d *Dispatcher) forgetIdle() {
+// removeIdleDestinations removes the destinations that have had nothing to do for a while. If a flood of names leaves too
+// many with a health, the newest lose theirs, and start afresh when they are next tried.
+func (d *Dispatcher) removeIdleDestinations() {
 	const keepHealthy, keepTroubled = 10 * time.Second, time.Minute
 	most := d.thresholds.Tracked
 	for _, to := range slices.Backward(d.destinations) {
 		if d.tracked > most && to.inFlight == 0 {
-			to.forgetHealth()
+			to.clearHealth()
 		}
 	}
 	d.destinations = slices.DeleteFunc(d.destinations, func(to *destination) bool {
 		keep := keepHealthy
-		if to.health != nil && to.health.Troubled() {
+		if to.health != nil && to.health.HasSeenTrouble() {
 			keep = keepTroubled
 		}
 		if len(to.streams)+to.inFlight > 0 || to.queued || to.health != nil && d.now.Sub(to.usedAt).Abs() < keep {
 			return false
 		}
-		to.forgetHealth()
+		to.clearHealth()
 		to.leaveHost()
 		delete(d.byName, to.name)
 		return true
 	})
 }
 
-// forgetOutagesWithoutRecords runs when a partition has gone. An outage ends when one of its records succeeds,
-// and so never if another instance now has them all. It would then excuse the next bad record for ever.
-func (d *Dispatcher) forgetOutagesWithoutRecords() {
+// clearOutagesWithoutRecords runs when a partition has been removed. An outage ends when a record succeeds, which never
+// happens if another instance has all the records. The next bad record's failures would then never count.
+func (d *Dispatcher) clearOutagesWithoutRecords() {
 	inUse := map[*host]bool{}
 	for _, to := range d.destinations {
 		if slices.ContainsFunc(to.streams, (*stream).Unfinished) {
@@ -163,17 +164,17 @@ func (d *Dispatcher) forgetOutagesWithoutRecords() {
 		}
 		to.failure = failure{}
 		if to.health != nil {
-			to.health.ForgetOutage()
+			to.health.ClearOutage()
 		}
 	}
 	for _, h := range d.hosts {
 		if !inUse[h] {
-			h.ForgetOutage()
+			h.ClearOutage()
 		}
 	}
 }
 
-// The rest implements core.Target.
+// The remaining methods implement core.Destination.
 
 func (s *stream) DownSince() dlq.Time { return s.to.downSince() }
 
@@ -183,23 +184,23 @@ func (s *stream) MayBeRefusingRecords() bool {
 
 func (s *stream) Congested() bool { return s.to.health != nil && s.to.health.Congested() }
 
-func (s *stream) MayPark() bool {
-	if s.to.heldByHost() {
-		return s.to.host.MayPark(s.to.dispatcher.now)
+func (s *stream) MayOpenReference() bool {
+	if s.to.waitsForHost() {
+		return s.to.host.MayOpenReference(s.to.dispatcher.now)
 	}
-	return s.to.health == nil || s.to.health.MayPark()
+	return s.to.health == nil || s.to.health.MayOpenReference()
 }
 
-func (s *stream) CountParked() {
-	if s.to.heldByHost() {
-		s.to.host.CountParked()
+func (s *stream) CountOutageReference() {
+	if s.to.waitsForHost() {
+		s.to.host.CountOutageReference()
 	}
 	if s.to.health != nil {
-		s.to.health.CountParked()
+		s.to.health.CountOutageReference()
 	}
 }
 
-func (s *stream) DownWithAll() bool { return s.to.heldByHost() && s.to.dispatcher.routes.Hosts() == 1 }
+func (s *stream) AllAreDown() bool { return s.to.waitsForHost() && s.to.dispatcher.routes.Hosts() == 1 }
 
 func (s *stream) Delay() core.Delay     { return s.to.delay() }
 func (s *stream) Wake()                 { s.to.dispatcher.enqueue(s.to) }

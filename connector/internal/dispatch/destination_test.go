@@ -94,8 +94,8 @@ func total[T int | time.Duration](byName map[string]T, prefix string) (sum, most
 	return sum, most
 }
 
-// stream produces a record for each name every interval, with keys that cycle, and returns how many each got.
-func (r *rig) stream(lasts, interval time.Duration, distinctKeys int, names ...string) (each int) {
+// produceSteadily produces a record for each name every interval, with keys that cycle, and returns how many each got.
+func (r *rig) produceSteadily(lasts, interval time.Duration, distinctKeys int, names ...string) (each int) {
 	for ; each < int(lasts/interval); each++ {
 		var keys []string
 		for _, name := range names {
@@ -158,7 +158,7 @@ func TestASickDestinationDelaysNoOther(t *testing.T) {
 				})
 				target := r.faceTenants()
 				target.answer["sick"], target.latency["sick"] = tc.answer, tc.latency
-				each := r.stream(12*time.Second, 10*time.Millisecond, 300, slices.Concat(keys("well", 4, 4), keys("sick", 8, 2))...)
+				each := r.produceSteadily(12*time.Second, 10*time.Millisecond, 300, slices.Concat(keys("well", 4, 4), keys("sick", 8, 2))...)
 				r.wait(time.Second)
 				target.expectOnTime("well", 4*each, 700*time.Millisecond)
 				if r.peak > min(limit+400, 5000) || r.openBacklogs() == 0 || r.attempts > 1 {
@@ -207,14 +207,14 @@ func TestSlotsAreShared(t *testing.T) {
 			target := r.faceTenants()
 			target.answer["sick"], target.latency["sick"] = sink.Outcome{Result: sink.Unavailable}, 2*time.Second
 			r.in.SetRoutes(table{})
-			r.stream(6*time.Second, 100*time.Millisecond, 10, keys("sick", 100, 100)...) // until each has timed out once
-			each := r.stream(5*time.Second, 100*time.Millisecond, 10, slices.Concat(keys("sick", 100, 100), keys("well", 10, 10))...)
+			r.produceSteadily(6*time.Second, 100*time.Millisecond, 10, keys("sick", 100, 100)...) // until each has timed out once
+			each := r.produceSteadily(5*time.Second, 100*time.Millisecond, 10, slices.Concat(keys("sick", 100, 100), keys("well", 10, 10))...)
 			target.expectOnTime("well", 10*each, 100*time.Millisecond)
 		}},
 		{"a row's limits bind its destination alone", withDestinations, func(r *rig) {
 			target := r.faceTenants()
 			r.in.SetRoutes(table{"paced": {RateLimit: 50}, "narrow": {Concurrency: 1}})
-			each := r.stream(10*time.Second, 10*time.Millisecond, 1000, slices.Repeat([]string{"paced", "narrow", "well"}, 4)...)
+			each := r.produceSteadily(10*time.Second, 10*time.Millisecond, 1000, slices.Repeat([]string{"paced", "narrow", "well"}, 4)...)
 			r.wait(20 * time.Millisecond)
 			target.expectOnTime("well", 4*each, 100*time.Millisecond)
 			if paced, narrow := target.accepted["paced"], target.accepted["narrow"]; paced < 450 || paced > 505 || narrow < 1800 || narrow > 2005 {
@@ -223,7 +223,7 @@ func TestSlotsAreShared(t *testing.T) {
 		}},
 		{"rate_limit is for all together", func(r *rig) { withDestinations(r); r.settings.RateLimit = 100 }, func(r *rig) {
 			target := r.faceTenants()
-			r.stream(5*time.Second, 10*time.Millisecond, 100, keys("t", 4, 4)...)
+			r.produceSteadily(5*time.Second, 10*time.Millisecond, 100, keys("t", 4, 4)...)
 			if sum, most := total(target.accepted, "t"); sum < 480 || sum > 505 || most > 130 {
 				r.Errorf("accepted: %v", target.accepted)
 			}
@@ -244,7 +244,7 @@ func TestManyDestinationsBehindOneDeadHostAreOneOutage(t *testing.T) {
 			r := newRig(t, withDestinations)
 			target := r.faceTenants()
 			target.answer[""] = tc.answer
-			each := r.stream(40*time.Second, 2*time.Second, 3, keys("t", 500, 500)...)
+			each := r.produceSteadily(40*time.Second, 2*time.Second, 3, keys("t", 500, 500)...)
 			_, down := r.in.Outage()
 			if requests, _ := total(target.requests, ""); !down || requests > tc.requests || r.peak > tc.references {
 				t.Errorf("down: %t, after %d requests and %d references", down, requests, r.peak)
@@ -286,8 +286,8 @@ func TestDeadDestinationsDoNotTakeTheirHostWithThem(t *testing.T) {
 	r := newRig(t, withDestinations)
 	target := r.faceTenants()
 	target.answer["sick"] = unavailable
-	r.stream(time.Minute, time.Second, 20, keys("sick", 100, 20)...)
-	each := r.stream(30*time.Second, 5*time.Second, 3, "well")
+	r.produceSteadily(time.Minute, time.Second, 20, keys("sick", 100, 20)...)
+	each := r.produceSteadily(30*time.Second, 5*time.Second, 3, "well")
 	target.expectOnTime("well", each, 100*time.Millisecond)
 	if _, down := r.in.Outage(); down {
 		t.Error("the host is called down, though only the same destinations fail as when it took records")
@@ -301,7 +301,7 @@ func TestAnUnknownOrPausedDestinationWaits(t *testing.T) {
 	})
 	target := r.faceTenants()
 	r.p.SetDestinationPaused("paused", true)
-	each := r.stream(5*time.Second, time.Millisecond, 50, "new", "paused", "well")
+	each := r.produceSteadily(5*time.Second, time.Millisecond, 50, "new", "paused", "well")
 	r.wait(time.Second)
 	target.expectOnTime("well", each, 200*time.Millisecond)
 	if len(target.requests) != 1 || r.openBacklogs() != 2 {
@@ -312,7 +312,7 @@ func TestAnUnknownOrPausedDestinationWaits(t *testing.T) {
 	target.expectAllDelivered(3*each, 5*time.Second)
 }
 
-func TestDestinationsAreForgottenAndAFloodIsBounded(t *testing.T) {
+func TestDestinationsAreRemovedAndAFloodIsBounded(t *testing.T) {
 	r := newRig(t, func(r *rig) { withDestinations(r); r.thresholds.Tracked = 100 })
 	target := r.faceTenants()
 	r.produce(keys("t", 5000, 5000)...)
@@ -450,7 +450,7 @@ func TestBacklogsShareTheirScans(t *testing.T) {
 	r := newRig(t, func(r *rig) { withDestinations(r); r.routes, r.settings.Retry.MaxReferences = oneHost, 2000 })
 	target := r.faceTenants()
 	target.answer["sick"] = unreachable
-	each := r.stream(6*time.Second, 10*time.Millisecond, 20, keys("sick", 50, 50)...)
+	each := r.produceSteadily(6*time.Second, 10*time.Millisecond, 20, keys("sick", 50, 50)...)
 	if r.openBacklogs() != 50 {
 		t.Fatalf("%d backlogs are open", r.openBacklogs())
 	}

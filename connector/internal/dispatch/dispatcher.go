@@ -1,6 +1,3 @@
-// Package dispatch decides which records an instance sends, and when. It gives destinations and partitions
-// turns, makes batches, keeps to the limits, shares out memory and can always say why it is not
-// sending. It does no I/O and reads no clock. Its caller uses it from one goroutine.
 package dispatch
 
 import (
@@ -45,31 +42,31 @@ type Dispatcher struct {
 	partitions       []*partition
 	sourcePartitions int
 
-	only         *destination   // nil if the connector has destinations
-	destinations []*destination // oldest first
-	byName       map[string]*destination
-	tracked      int // how many have a health
-	routes       Routes
-	hosts        map[string]*host
-	reviewedAt   dlq.Time
+	soleDestination *destination   // nil if the connector has destinations
+	destinations    []*destination // oldest first
+	byName          map[string]*destination
+	tracked         int // how many destinations have a health
+	routes          Routes
+	hosts           map[string]*host
+	reviewedAt      dlq.Time
 
-	turns       turns
-	fullTopics  map[string]bool // see batchReady
-	pool        slotPool
-	rate        rateLimiter // of all destinations together
-	parts       parts
-	waits       waitClock
-	restingWait Wait // the reason when no destination has anything to send
+	turns      turns
+	fullTopics map[string]bool // see batchReady
+	pool       slotPool
+	rate       rateLimiter // of all destinations together
+	parts      parts
+	waits      waitClock
+	idleReason Wait // the reason when no destination has anything to send
 
 	inFlight   int
-	started    uint64 // how many requests have been
+	started    uint64 // how many requests have been started
 	lookAheads int    // how many probes have looked ahead
 }
 
-// partition adds to the core's what only sending needs.
+// partition adds to a core.Partition what only the sharing of memory needs.
 type partition struct {
 	*core.Partition
-	busy bool // memory is lent to it
+	busy bool // it gets an extra share of memory
 }
 
 // New returns a dispatcher with no partitions. It draws its jitter from random.
@@ -83,52 +80,53 @@ func New(settings *config.Connector, thresholds Thresholds, random *rand.Rand, n
 	d.parts = newParts(&d.thresholds.Health)
 	d.core = core.NewInstance(settings, thresholds.Core, d, now)
 	if settings.Destinations.By == "" {
-		d.only = d.destination("")
-		d.only.learned()
+		d.soleDestination = d.ensureDestination("")
+		d.soleDestination.ensureHealth()
 	}
 	return d
 }
 
 // Add takes over a partition.
 func (d *Dispatcher) Add(t core.Takeover) *core.Partition {
-	for _, e := range excusedFailures(t.Ledger) {
-		to := d.only
+	for _, e := range uncountedFailures(t.Ledger) {
+		to := d.soleDestination
 		if to == nil {
-			to = d.destination(e.destination)
+			to = d.ensureDestination(e.destination)
 		}
-		to.learned().Inherit(e.status)
+		to.ensureHealth().InheritOutage(e.status)
 	}
 	p := &partition{Partition: d.core.Add(t)}
 	d.partitions = append(d.partitions, p)
-	d.lendMemory()
+	d.shareMemory()
 	return p.Partition
 }
 
-type excusedFailure struct {
+type uncountedFailure struct {
 	destination string
 	status      int
 }
 
-// excusedFailures returns, in order, the last failures of the references whose last failure did not count.
-func excusedFailures(ledger *dlq.Ledger) []excusedFailure {
-	found := map[excusedFailure]bool{}
+// uncountedFailures returns the destination and status of each reference whose last failure did not count, sorted and without
+// repeats.
+func uncountedFailures(ledger *dlq.Ledger) []uncountedFailure {
+	found := map[uncountedFailure]bool{}
 	for _, ref := range ledger.Open {
 		if ref.State == dlq.Retrying && ref.Failures > ref.Attempts {
-			found[excusedFailure{ref.Destination, int(ref.Status)}] = true
+			found[uncountedFailure{ref.Destination, int(ref.Status)}] = true
 		}
 	}
-	return slices.SortedFunc(maps.Keys(found), func(a, b excusedFailure) int {
+	return slices.SortedFunc(maps.Keys(found), func(a, b uncountedFailure) int {
 		return cmp.Or(cmp.Compare(a.destination, b.destination), cmp.Compare(a.status, b.status))
 	})
 }
 
-// Remove forgets p. Its requests in flight must still be answered.
+// Remove takes p out of the instance. Its requests in flight must still be answered.
 func (d *Dispatcher) Remove(p *core.Partition) {
 	d.partitions = slices.DeleteFunc(d.partitions, func(other *partition) bool { return other.Partition == p })
 	d.core.Remove(p)
-	d.parts.forgetFinished()
-	d.forgetOutagesWithoutRecords()
-	d.lendMemory()
+	d.parts.pruneAll()
+	d.clearOutagesWithoutRecords()
+	d.shareMemory()
 }
 
 // Advance sets the time, and does what has come due.
@@ -141,15 +139,15 @@ func (d *Dispatcher) Advance(now dlq.Time) {
 	}
 	d.waits.advance(d.now, now)
 	d.now = now
-	if d.only != nil {
-		d.only.advance()
+	if d.soleDestination != nil {
+		d.soleDestination.advance()
 	}
 	ticked := d.core.Advance(now)
 	if ticked {
 		d.parts.probe(now)
-		d.lendMemory()
+		d.shareMemory()
 	}
-	if d.only != nil {
+	if d.soleDestination != nil {
 		return
 	}
 	if ticked {
@@ -158,7 +156,7 @@ func (d *Dispatcher) Advance(now dlq.Time) {
 	d.enqueueDue()
 }
 
-// restartRates is for a clock that was set back, which the limiters would wait for.
+// restartRates resets the rate limiters after the clock was set back. They would otherwise wait for it to catch up.
 func (d *Dispatcher) restartRates() {
 	d.rate.limiter = nil
 	for _, to := range d.destinations {
@@ -169,19 +167,19 @@ func (d *Dispatcher) restartRates() {
 	}
 }
 
-// Wake returns when to call Advance if nothing happens sooner. Ask after Next has returned nil.
+// Wake returns when to call Advance if nothing happens sooner. Call it after StartRequest has returned nil.
 func (d *Dispatcher) Wake() dlq.Time { return d.core.Wake() }
 
 // Renew says until when the group cannot have given this instance's partitions away.
 // Nothing is sent after that.
 func (d *Dispatcher) Renew(until dlq.Time) { d.lease = until }
 
-// Draining reports whether any partition is.
+// Draining reports whether any partition is draining.
 func (d *Dispatcher) Draining() bool {
 	return slices.ContainsFunc(d.partitions, func(p *partition) bool { return p.Draining() })
 }
 
-// InFlight returns how many requests are.
+// InFlight returns how many requests are in flight.
 func (d *Dispatcher) InFlight() int { return d.inFlight }
 
 // AtRest reports whether no partition has anything unfinished, so that nothing depends on the time.
@@ -189,22 +187,22 @@ func (d *Dispatcher) AtRest() bool {
 	return d.inFlight == 0 && !slices.ContainsFunc(d.partitions, func(p *partition) bool { return !p.AtRest() })
 }
 
-// AwaitsGuard reports whether any partition does.
-func (d *Dispatcher) AwaitsGuard() bool {
-	return slices.ContainsFunc(d.partitions, func(p *partition) bool { return p.AwaitsGuard() })
+// AwaitsBacklogMark reports whether any partition cannot open a backlog until its next commit.
+func (d *Dispatcher) AwaitsBacklogMark() bool {
+	return slices.ContainsFunc(d.partitions, func(p *partition) bool { return p.AwaitsBacklogMark() })
 }
 
-// TakeActions lets each partition to which something has happened act on it, and visits the I/O that it then needs.
-func (d *Dispatcher) TakeActions() iter.Seq2[*core.Partition, core.Actions] {
+// PlanActions lets each partition to which something has happened act on it, and visits the I/O that it then needs.
+func (d *Dispatcher) PlanActions() iter.Seq2[*core.Partition, core.Actions] {
 	return func(yield func(*core.Partition, core.Actions) bool) {
 		if slices.ContainsFunc(d.partitions, (*partition).becameBusy) {
-			d.lendMemory()
+			d.shareMemory()
 		}
 		for _, p := range d.partitions {
 			if !p.Changed() {
 				continue
 			}
-			if !yield(p.Partition, p.Take()) {
+			if !yield(p.Partition, p.PlanActions()) {
 				return
 			}
 		}

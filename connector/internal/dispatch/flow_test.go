@@ -50,7 +50,7 @@ func TestAQuotaIsUsedAndNotOverrun(t *testing.T) {
 		perSecond        float64
 		partitions, keys int
 		latency          time.Duration
-		from, to         int // the seconds that are judged
+		from, to         int // the seconds that are checked
 	}{
 		{200, 8, 10_000, 5 * time.Millisecond, 0, 60},
 		{200, 1, 300, 5 * time.Millisecond, 0, 60},
@@ -71,7 +71,7 @@ func TestAQuotaIsUsedAndNotOverrun(t *testing.T) {
 					}
 				}
 				r.expectQuotaUsed(&q, tc.from, tc.to)
-				for _, part := range r.partitions { // which parks whatever has been overtaken
+				for _, part := range r.partitions { // which gives a reference to whatever has been overtaken
 					part.p.Drain()
 				}
 				r.wait(time.Second)
@@ -235,7 +235,7 @@ func TestATargetThatQueuesIsNotOverrun(t *testing.T) {
 	for _, tc := range []struct {
 		workers, concurrency int
 		work, timeout        time.Duration
-		from                 int // the first second that is judged
+		from                 int // the first second that is checked
 	}{
 		{8, 256, 50 * time.Millisecond, 500 * time.Millisecond, 0},
 		{8, 64, 50 * time.Millisecond, 30 * time.Second, 0},

@@ -19,13 +19,13 @@ type host struct {
 	destinations int
 }
 
-// SetRoutes takes a new table. A destination whose row has changed starts afresh, and no other notices.
+// SetRoutes takes a new table. A destination whose row has changed starts afresh, and the others are not affected.
 func (d *Dispatcher) SetRoutes(routes Routes) {
 	d.routes = routes
 	for _, to := range d.destinations {
 		if to.name != "" && routes.Route(to.name) != to.route {
 			to.leaveHost()
-			to.forgetHealth()
+			to.clearHealth()
 			to.failure = failure{}
 			to.setRoute()
 			d.enqueue(to)
@@ -61,22 +61,22 @@ func (to *destination) leaveHost() {
 	to.host = nil
 }
 
-// heldByHost reports whether the destination gets only its host's probes. While the host
-// answers, one that has not failed is tried as usual: it may be only the others that are down.
-func (to *destination) heldByHost() bool {
+// waitsForHost reports whether the destination gets only its host's probes. While the host still answers, a destination that
+// has not failed is tried as usual, since it may be only the others that are down.
+func (to *destination) waitsForHost() bool {
 	return to.host != nil && to.host.Probing() && (to.host.Unreachable() || to.failure.since != 0)
 }
 
-// noteShownUp says that the destination has taken or rejected a record.
-func (to *destination) noteShownUp() {
+// noteWorking says that the destination has accepted or rejected a record.
+func (to *destination) noteWorking() {
 	to.failure = failure{}
 	if to.host != nil {
-		to.host.ShownUp()
+		to.host.NoteWorking()
 	}
 }
 
-// noteFailure tells the destination's host of a failure, and reports whether that now looks down.
-func (to *destination) noteFailure(outcome *sink.Outcome, news bool) (hostLooksDown bool) {
+// noteFailure tells the destination's host of a failure, and reports whether the host then looks down.
+func (to *destination) noteFailure(outcome *sink.Outcome, newEvidence bool) (hostLooksDown bool) {
 	d, h := to.dispatcher, to.host
 	if h == nil {
 		return false
@@ -86,12 +86,12 @@ func (to *destination) noteFailure(outcome *sink.Outcome, news bool) (hostLooksD
 	}
 	to.failure.cause = outcome.Cause
 	lookedDown := h.LooksDown()
-	h.Failed(d.now, to.name, outcome, news && to.failure.hostSuccesses == h.Successes())
+	h.Failed(d.now, to.name, outcome, newEvidence && to.failure.hostSuccesses == h.Successes())
 	if h.LooksDown() && !lookedDown {
-		for _, name := range h.Failing() { // their failures were the start of it
+		for _, name := range h.Failing() { // their failures were the start of the host's outage
 			if other := d.byName[name]; other != nil && other.health != nil {
 				other.health.NoteWiderOutage()
-				other.health.reviewVerdicts()
+				other.health.reassessFailures()
 			}
 		}
 	}
@@ -109,11 +109,11 @@ func (d *Dispatcher) HostsDown() map[string]health.Outage {
 	return down
 }
 
-// Outage describes the outage that keeps the instance from sending, or returns false. With destinations, that takes
-// every host to be down. Without, its cause is that of the last failure since a success, also while there is no outage.
+// Outage describes the outage that keeps the instance from sending, or returns false. With destinations, there is one only if
+// every host is down. Without them, Cause is that of the last failure since a success, even if there is no outage.
 func (d *Dispatcher) Outage() (health.Outage, bool) {
-	if d.only != nil {
-		return d.only.health.Outage()
+	if d.soleDestination != nil {
+		return d.soleDestination.health.Outage()
 	}
 	if len(d.hosts) == 0 || len(d.hosts) < d.routes.Hosts() {
 		return health.Outage{}, false

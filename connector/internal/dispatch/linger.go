@@ -2,14 +2,14 @@ package dispatch
 
 import "reseek/dlq"
 
-// linger times how long new records wait for a batch to fill. It runs from when they
-// were read, so that those of a busy key, which may go one to a batch, do not each wait again.
+// linger times how long new records wait for a batch to fill. The time runs from when they were read. The records of a busy
+// key may go one to a batch, and must not each wait again.
 type linger struct {
 	ends  dlq.Time // 0 while no record is waiting
-	next  int64    // the offset after the last record that had been read by then
+	next  int64    // the offset after the last record that was read before ends
 	below int64    // the records under this offset have waited long enough
-	// used says that a batch has since gone unfilled. Under a backlog every record has waited, so
-	// while several requests are out, whose answers will bring more, the next is left to fill.
+	// used says that a batch has since been sent unfilled. When the consumer lags, every record has waited long enough. So
+	// while several requests are in flight, whose answers will make more records ready, the next batch is left to fill.
 	used bool
 }
 

@@ -1,14 +1,14 @@
 package dispatch
 
-// lendMemory shares out max_buffer_bytes. Half of it is assured to the partitions in equal parts, so that
-// none waits for another's records. The other half is lent, in equal parts, to those that are busy.
-// What a partition still holds of an earlier loan is not lent again until it has let go of it.
-func (d *Dispatcher) lendMemory() {
+// shareMemory shares out max_buffer_bytes. Half of it is assured to the partitions in equal parts, so that none waits for
+// another's records. The other half goes in equal extra shares to the busy partitions. Memory that a partition still holds
+// from an earlier extra share is not given to another until it is freed.
+func (d *Dispatcher) shareMemory() {
 	if len(d.partitions) == 0 {
 		return
 	}
-	lendable := d.settings.MaxBufferBytes / 2
-	assured := lendable / int64(len(d.partitions))
+	spare := d.settings.MaxBufferBytes / 2
+	assured := spare / int64(len(d.partitions))
 	var busy int64
 	for _, p := range d.partitions {
 		p.busy = p.WantsMemory()
@@ -16,18 +16,18 @@ func (d *Dispatcher) lendMemory() {
 			busy++
 		}
 	}
-	fairLoan := lendable / max(busy, 1)
+	fairExtra := spare / max(busy, 1)
 	for _, p := range d.partitions {
-		lendable -= max(p.HeldBytes()-assured-p.loan(fairLoan), 0)
+		spare -= max(p.HeldBytes()-assured-p.extraShare(fairExtra), 0)
 	}
-	loan := max(lendable, 0) / max(busy, 1)
+	extra := max(spare, 0) / max(busy, 1)
 	for _, p := range d.partitions {
-		p.SetShare(assured, p.loan(loan))
+		p.SetMemoryShare(assured, p.extraShare(extra))
 	}
 }
 
-// loan returns p's, if each busy partition gets so much.
-func (p *partition) loan(each int64) int64 {
+// extraShare returns p's extra share, given the size of each busy partition's.
+func (p *partition) extraShare(each int64) int64 {
 	if p.busy {
 		return each
 	}

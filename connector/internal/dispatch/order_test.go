@@ -37,7 +37,7 @@ func TestWhatIsSentAtOnce(t *testing.T) {
 
 func TestOrderAndCommit(t *testing.T) {
 	tellAll(t, []story{
-		{"the commit is the settled prefix", nil, func(r *rig) {
+		{"the commit stops at the first unfinished record", nil, func(r *rig) {
 			r.produce("a", "b", "c")
 			r.answer(2, ok)
 			r.expect("sending 0, 1; commit 0")
@@ -46,7 +46,7 @@ func TestOrderAndCommit(t *testing.T) {
 			r.answer(1, ok)
 			r.expect("commit 3")
 		}},
-		{"a failure parks its key and no other", nil, func(r *rig) {
+		{"a failure gives references to its key and no other", nil, func(r *rig) {
 			r.produce("a", "a", "b")
 			r.answer(0, failed)
 			r.answer(2, ok)
@@ -67,10 +67,10 @@ func TestOrderAndCommit(t *testing.T) {
 			r.answer(1, ok)
 			r.expect("commit 0")
 			r.stalled = false
-			r.settle()
+			r.runUntilIdle()
 			r.expect("0 retrying 1; commit 2")
 		}},
-		{"a key is free only when its tombstone is acknowledged", nil, func(r *rig) {
+		{"a key goes on only when its tombstone is acknowledged", nil, func(r *rig) {
 			r.produce("a")
 			r.answer(0, failed)
 			r.wait(time.Second)
@@ -79,10 +79,10 @@ func TestOrderAndCommit(t *testing.T) {
 			r.produce("a")
 			r.expect("0 retrying 1; commit 1")
 			r.stalled = false
-			r.settle()
+			r.runUntilIdle()
 			r.expect("sending 1; commit 1")
 		}},
-		{"with partition ordering a failure stops the rest unparked", func(r *rig) { r.settings.Ordering = config.OrderPartition }, func(r *rig) {
+		{"with partition ordering a failure stops the rest without references", func(r *rig) { r.settings.Ordering = config.OrderPartition }, func(r *rig) {
 			r.produce("a", "b", "c")
 			r.answer(0, failed)
 			r.wait(500 * time.Millisecond)
@@ -101,7 +101,8 @@ func TestOrderAndCommit(t *testing.T) {
 				r.wait(700 * time.Millisecond)
 				r.answer(offset, ok)
 			}
-			if r.expect("commit 6"); r.peak != 0 {
+			r.expect("commit 6")
+			if r.peak != 0 {
 				r.Errorf("%d references were opened", r.peak)
 			}
 		}},
@@ -120,7 +121,7 @@ func TestOrderAndCommit(t *testing.T) {
 				r.Errorf("%d references were opened", r.peak)
 			}
 		}},
-		{"a drain parks only what lies below a finished record", nil, func(r *rig) {
+		{"a drain gives references only to what lies below a finished record", nil, func(r *rig) {
 			r.produce("a", "a", "b", "a")
 			r.p.Drain()
 			r.answer(2, ok)
@@ -128,11 +129,12 @@ func TestOrderAndCommit(t *testing.T) {
 				r.Fatal("drained with a request in flight")
 			}
 			r.answer(0, ok)
-			if r.expect("1 waiting 0; commit 3"); !r.p.Drained() {
+			r.expect("1 waiting 0; commit 3")
+			if !r.p.Drained() {
 				r.Fatal("not drained")
 			}
 		}},
-		{"a reference above the commit is adopted in its turn, with its attempts", nil, func(r *rig) {
+		{"a reference above the commit is queued in its turn, with its attempts", nil, func(r *rig) {
 			r.produce("slow", "a", "a")
 			r.answer(1, ok)
 			r.answer(2, failed)
@@ -150,7 +152,7 @@ func TestOrderAndCommit(t *testing.T) {
 			r.produce("a")
 			r.expect("commit 0")
 			r.in.Renew(r.now + 1)
-			r.settle()
+			r.runUntilIdle()
 			r.expect("sending 0; commit 0")
 		}},
 		{"at the cap the partition waits and retries go on", func(r *rig) {
@@ -159,7 +161,8 @@ func TestOrderAndCommit(t *testing.T) {
 			r.produce("a", "b", "c")
 			r.answer(0, failed)
 			r.answer(1, failed)
-			if r.expect("0 retrying 1, 1 retrying 1; commit 2"); !r.p.AtCap() {
+			r.expect("0 retrying 1, 1 retrying 1; commit 2")
+			if !r.p.AtCap() {
 				r.Fatal("not at the cap")
 			}
 			r.target = func(*dlq.Record) sink.Outcome { return ok }
@@ -171,7 +174,8 @@ func TestOrderAndCommit(t *testing.T) {
 			r.answer(0, failed)
 			r.target = func(*dlq.Record) sink.Outcome { return ok }
 			r.wait(time.Second)
-			if r.expect("commit 1000"); r.peak != 1000 || r.seeks > 10 {
+			r.expect("commit 1000")
+			if r.peak != 1000 || r.seeks > 10 {
 				r.Errorf("%d references took %d seeks", r.peak, r.seeks)
 			}
 		}},
@@ -196,14 +200,16 @@ func TestOrderAndCommit(t *testing.T) {
 			r.wait(5 * core.LoanTime)
 			r.target = func(*dlq.Record) sink.Outcome { return ok }
 			r.produce(keys("k", 500, 500)...)
-			if r.wait(core.LoanTime / 2); len(r.sent) != 540 {
+			r.wait(core.LoanTime / 2)
+			if len(r.sent) != 540 {
 				r.Errorf("%d of 540 records were sent", len(r.sent))
 			}
 		}},
 		{"the rate limit spaces requests", func(r *rig) { r.settings.RateLimit = 10 }, func(r *rig) {
 			r.target = func(*dlq.Record) sink.Outcome { return ok }
 			r.produce(keys("k", 100, 100)...)
-			if r.wait(5 * time.Second); len(r.sent) < 49 || len(r.sent) > 51 {
+			r.wait(5 * time.Second)
+			if len(r.sent) < 49 || len(r.sent) > 51 {
 				r.Errorf("%d requests in 5 s", len(r.sent))
 			}
 		}},

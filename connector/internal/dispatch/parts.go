@@ -18,7 +18,7 @@ const maxParts = 1024
 // with a reference. One of them at a time is a probe, and all go as soon as one gets through.
 type parts struct {
 	thresholds   *health.Thresholds
-	lastAccepted uint64  // the sequence number of the latest request that was
+	lastAccepted uint64  // the sequence number of the latest request that was accepted
 	down         []*part // oldest first
 	byScope      map[sink.Scope]*part
 	needs        map[core.Handle]*part
@@ -29,7 +29,7 @@ type part struct {
 	scope    sink.Scope
 	sequence uint64        // of the last request that had started when it went down
 	waiting  []core.Handle // the next probe first; it may hold records that have since finished
-	pruneAt  int           // the length at which those are looked for
+	pruneAt  int           // the length of waiting at which finished records are removed from it
 }
 
 func newParts(thresholds *health.Thresholds) parts {
@@ -42,7 +42,7 @@ func (ps *parts) othersPass(scope sink.Scope) bool {
 	return p != nil && ps.lastAccepted > p.sequence
 }
 
-// noteFailure has a record wait for the scope that its outcome names, if that is a part.
+// noteFailure makes a record wait for the scope that its outcome names, if that scope is a part.
 func (ps *parts) noteFailure(now dlq.Time, sequence uint64, record core.Handle, outcome *sink.Outcome, retryAfter time.Duration) {
 	if health.FaultOf(outcome) != health.InPart {
 		return
@@ -53,18 +53,20 @@ func (ps *parts) noteFailure(now dlq.Time, sequence uint64, record core.Handle, 
 			return
 		}
 		p = &part{Part: health.NewPart(ps.thresholds, outcome.Scope.Kind, now), scope: outcome.Scope, sequence: sequence}
-		ps.byScope[p.scope], ps.down = p, append(ps.down, p)
+		ps.byScope[p.scope] = p
+		ps.down = append(ps.down, p)
 	}
 	p.Failed(now, outcome.Cause, retryAfter)
 	if ps.needs[record] != p {
-		ps.needs[record], p.waiting = p, append(p.waiting, record)
+		ps.needs[record] = p
+		p.waiting = append(p.waiting, record)
 	}
 	if len(p.waiting) > p.pruneAt {
 		ps.prune(p)
 	}
 }
 
-// noteOutcome ends the outage of the part that a record was waiting for, if the record has got past it.
+// noteOutcome ends the outage of the part that a record was waiting for, if the record's outcome no longer names that part.
 func (ps *parts) noteOutcome(record core.Handle, outcome *sink.Outcome) (cameBack bool) {
 	if len(ps.needs) == 0 {
 		return false
@@ -80,7 +82,7 @@ func (ps *parts) noteOutcome(record core.Handle, outcome *sink.Outcome) (cameBac
 		}
 	}
 	p.waiting = nil
-	ps.forgetUnneeded()
+	ps.removeUnneeded()
 	return true
 }
 
@@ -104,14 +106,14 @@ func (ps *parts) probe(now dlq.Time) {
 			p.Probed(now)
 		}
 	}
-	ps.forgetUnneeded()
+	ps.removeUnneeded()
 }
 
-func (ps *parts) forgetFinished() {
+func (ps *parts) pruneAll() {
 	for _, p := range ps.down {
 		ps.prune(p)
 	}
-	ps.forgetUnneeded()
+	ps.removeUnneeded()
 }
 
 func (ps *parts) prune(p *part) {
@@ -124,8 +126,8 @@ func (ps *parts) prune(p *part) {
 	p.pruneAt = 2*len(p.waiting) + 64
 }
 
-// forgetUnneeded drops the parts that no record waits for.
-func (ps *parts) forgetUnneeded() {
+// removeUnneeded removes the parts that no record waits for.
+func (ps *parts) removeUnneeded() {
 	ps.down = slices.DeleteFunc(ps.down, func(p *part) bool {
 		if len(p.waiting) == 0 {
 			delete(ps.byScope, p.scope)

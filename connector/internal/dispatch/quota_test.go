@@ -83,7 +83,7 @@ func (r *rig) face(q *quota, latency time.Duration) {
 	r.latency = about(latency)
 }
 
-// faceInBatches asks q once for each request. If that lets it in, each judges its records.
+// faceInBatches asks q once for each request. If q accepts the request, the function each answers for its records.
 func (r *rig) faceInBatches(q *quota, each func(*dlq.Record) sink.Outcome) {
 	r.face(q, 20*time.Millisecond)
 	requests, outcome := 0, ok

@@ -32,7 +32,7 @@ func (d *Dispatcher) ownPartOf(limit float64) float64 {
 // rateCeiling returns the rate_limit that is the destination's alone.
 func (to *destination) rateCeiling() float64 {
 	d := to.dispatcher
-	if to == d.only {
+	if to == d.soleDestination {
 		return d.ownPartOf(d.settings.RateLimit)
 	}
 	return d.ownPartOf(to.route.RateLimit)

@@ -130,7 +130,7 @@ func (r *rig) restart() {
 			Partition: part.id, Commit: part.commit, Ledger: part.ledger, Source: r.source, Epoch: r.epoch, Backlogs: backlogs,
 		})
 	}
-	r.settle()
+	r.runUntilIdle()
 }
 
 // produce appends a record for each key, to the partition that the key hashes to. "-" is a null key, and "k!" has a null value.
@@ -147,7 +147,7 @@ func (r *rig) produce(keys ...string) {
 		}
 		part.log = append(part.log, record)
 	}
-	r.settle()
+	r.runUntilIdle()
 }
 
 // unfinished returns how many records are unread, or have a reference.
@@ -179,7 +179,7 @@ func (r *rig) answer(offset int64, outcomes ...sink.Outcome) {
 		outcomes = asAWhole(req, outcomes[0])
 	}
 	r.in.Answer(req, outcomes)
-	r.settle()
+	r.runUntilIdle()
 }
 
 func asAWhole(req *Request, outcome sink.Outcome) []sink.Outcome {
@@ -187,10 +187,11 @@ func asAWhole(req *Request, outcome sink.Outcome) []sink.Outcome {
 	return slices.Repeat([]sink.Outcome{outcome}, len(req.Items))
 }
 
-// judge gives a batch the answer of its first record that the target does not take.
-func (r *rig) judge(req *Request) (outcome sink.Outcome) {
+// answerBatch gives a batch the answer of its first record that the target does not take.
+func (r *rig) answerBatch(req *Request) (outcome sink.Outcome) {
 	for _, item := range req.Items {
-		if outcome = r.target(item.Record); outcome.Result != sink.Delivered {
+		outcome = r.target(item.Record)
+		if outcome.Result != sink.Delivered {
 			break
 		}
 	}
@@ -224,21 +225,21 @@ func (r *rig) step(now dlq.Time) {
 		r.in.Answer(r.answers[0].request, r.answers[0].outcomes)
 		r.answers = r.answers[1:]
 	}
-	r.settle()
+	r.runUntilIdle()
 }
 
-// settle runs the instance until it waits for the target or the clock.
-func (r *rig) settle() {
+// runUntilIdle runs the instance until it waits for the target or the clock.
+func (r *rig) runUntilIdle() {
 	for busy := true; busy; {
 		busy = false
-		for p, actions := range r.in.TakeActions() {
+		for p, actions := range r.in.PlanActions() {
 			r.act(r.partitions[slices.IndexFunc(r.partitions, func(part *rigPartition) bool { return part.p == p })], actions)
 		}
 		for _, part := range r.partitions {
 			r.serveKafka(part)
 		}
 		var wave []*Request
-		for req := r.in.Next(); req != nil; req = r.in.Next() {
+		for req := r.in.StartRequest(); req != nil; req = r.in.StartRequest() {
 			wave, busy = append(wave, req), true
 		}
 		for _, req := range wave {
@@ -255,7 +256,7 @@ func (r *rig) send(req *Request) {
 		r.inFlight[offset] = req
 		return
 	}
-	outcomes := asAWhole(req, r.judge(req))
+	outcomes := asAWhole(req, r.answerBatch(req))
 	if r.latency == nil {
 		r.in.Answer(req, outcomes)
 		return
@@ -274,7 +275,7 @@ func (r *rig) act(part *rigPartition, a core.Actions) {
 	part.read, part.writes = cmp.Or(a.Read, part.read), append(part.writes, a.Writes...)
 	if a.Seek != nil && !r.seeksHang {
 		r.seeks++
-		part.p.Sought(r.seek(part, a.Seek))
+		part.p.SeekDone(r.seek(part, a.Seek))
 	}
 	if a.Scan != nil {
 		part.scan, part.scanEnds = a.Scan, r.now.Add(20*time.Millisecond)
@@ -291,7 +292,7 @@ func (r *rig) act(part *rigPartition, a core.Actions) {
 	}
 	for _, c := range a.Removals {
 		delete(part.copies, c.Offset)
-		part.p.Removed(c)
+		part.p.CopiesRemoved(c)
 	}
 }
 
@@ -303,7 +304,7 @@ func (r *rig) serveKafka(part *rigPartition) {
 		for _, record := range chunk.Records {
 			chunk.Destinations = append(chunk.Destinations, r.destinationOf(record))
 		}
-		part.p.Read(chunk)
+		part.p.ReadDone(chunk)
 	}
 	if scan := part.scan; scan != nil && r.now >= part.scanEnds {
 		for offset := scan.At.Offset; !scan.Done(); offset++ {
@@ -315,7 +316,7 @@ func (r *rig) serveKafka(part *rigPartition) {
 			}
 		}
 		part.scan = nil
-		part.p.Scanned()
+		part.p.ScanDone()
 	}
 	if len(part.writes) > 0 && !r.stalled {
 		for _, w := range part.writes {
@@ -327,7 +328,7 @@ func (r *rig) serveKafka(part *rigPartition) {
 			open += len(other.ledger.Open)
 		}
 		part.writes, r.peak = nil, max(r.peak, open)
-		part.p.Written()
+		part.p.WritesDone()
 	}
 	if commit := part.p.Commit(); commit != part.commit {
 		part.commit = commit

@@ -112,8 +112,8 @@ func TestABadRecordEndsAfterARestartThoughNothingCanSucceed(t *testing.T) {
 		beforeRestart []sink.Outcome
 		within        time.Duration
 	}{
-		"an earlier failure was excused": {[]sink.Outcome{unavailable, failed}, time.Minute},
-		"the last was excused":           {[]sink.Outcome{{Result: sink.Unreachable, Status: failed.Status}}, 2 * time.Hour},
+		"an earlier failure did not count": {[]sink.Outcome{unavailable, failed}, time.Minute},
+		"the last did not count":           {[]sink.Outcome{{Result: sink.Unreachable, Status: failed.Status}}, 2 * time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, func(r *rig) { r.settings.Ordering = config.OrderPartition })
@@ -174,7 +174,7 @@ func TestRefusalsOfAFewRecordsAreNoOutage(t *testing.T) {
 	})
 }
 
-func TestStrayRefusalsExcuseNoRecordThatAlwaysTimesOut(t *testing.T) {
+func TestARecordThatAlwaysTimesOutSpendsAttemptsDespiteStrayRefusals(t *testing.T) {
 	r := newRig(t, nil)
 	r.latency = about(10 * time.Millisecond)
 	r.target = func(record *dlq.Record) sink.Outcome {
@@ -284,7 +284,7 @@ func fill(part *rigPartition, records int) {
 	}
 }
 
-func TestMemoryIsLentToTheBusyPartitions(t *testing.T) {
+func TestBusyPartitionsGetExtraMemory(t *testing.T) {
 	configure := func(r *rig) {
 		r.growTo(128)
 		r.settings.HTTP.Batch = config.Batch{MaxRecords: 500, MaxBytes: 1 << 20, Wait: time.Second}

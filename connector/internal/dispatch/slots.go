@@ -6,8 +6,8 @@ import (
 	"reseek/dlq"
 )
 
-// This file shares out concurrency among destinations. A slot cannot be taken back from a request
-// that hangs, so three rules keep any from being given too many in the first place:
+// This file shares out concurrency among destinations. A slot is the room for one request in flight. A slot cannot be taken
+// back from a request that hangs, so three rules keep a destination from getting too many in the first place:
 //
 //   - a destination starts with a few, and earns more with its answers;
 //   - it holds at most three times as many as are left free, so one alone gets three quarters;
@@ -21,25 +21,26 @@ const (
 // slotShare is a destination's use of slots.
 type slotShare struct {
 	earned int
-	peak   int // in flight, in this second
+	peak   int // the most in flight during this second
 	slow   bool
 
 	usualMillis float64  // the latency of its last answers
-	startedSum  dlq.Time // of its requests in flight
+	startedSum  dlq.Time // the sum of the start times of its requests in flight
 	usedMillis  int64    // how long its requests have taken in all; see turns.go
 }
 
-// slotPool is the instance's.
+// slotPool is the whole instance's use of slots.
 type slotPool struct {
 	slowInFlight int
 	slowLimit    int
 	active       int // destinations with unfinished records
 
-	quickMillis int64   // that the quick destinations' requests have taken since the last tick
+	quickMillis int64   // how long the quick requests since the last tick took, in all
 	quickLoad   float64 // the slots that this amounts to, at its highest of late
 }
 
-// latency goes by the requests in flight too, so that it shows before the first time-out.
+// latency returns the destination's usual latency, or the mean age of its requests in flight if that is higher. So a
+// destination that hangs shows as slow before the first time-out.
 func (to *destination) latency() time.Duration {
 	millis := to.slots.usualMillis
 	if to.inFlight > 0 {
@@ -48,7 +49,7 @@ func (to *destination) latency() time.Duration {
 	return time.Duration(millis * float64(time.Millisecond))
 }
 
-// allowance is at least an equal part, which needs no earning.
+// allowance returns how many slots the destination may use: those it has earned, and at least an equal part.
 func (to *destination) allowance() int {
 	d := to.dispatcher
 	equalPart := d.settings.Concurrency / max(d.pool.active, len(d.turns.quick), 4)
@@ -58,11 +59,11 @@ func (to *destination) allowance() int {
 // mayTakeSlot applies the first two rules. A destination with nothing in flight may take the last slot.
 func (to *destination) mayTakeSlot() bool {
 	d := to.dispatcher
-	if d.only != nil || to.inFlight == 0 {
+	if d.soleDestination != nil || to.inFlight == 0 {
 		return true
 	}
 	if to.host != nil && to.host.Probing() { // one request is enough to find out whether it has failed too
-		return to.heldByHost()
+		return to.waitsForHost()
 	}
 	leftFree := d.settings.Concurrency - d.inFlight - 1
 	return to.inFlight < to.allowance() && to.inFlight+1 <= 3*leftFree
@@ -108,8 +109,9 @@ func (to *destination) classify() {
 	to.slots.slow = slow
 }
 
-// forgetUnusedSlots runs each second, so that a destination which begins to hang cannot take what it once needed.
-func (to *destination) forgetUnusedSlots() {
+// expireUnusedSlots runs each second, so that a destination which begins to hang cannot take all the slots that it once
+// earned.
+func (to *destination) expireUnusedSlots() {
 	to.slots.earned = min(to.slots.earned, 2*to.slots.peak)
 	to.slots.peak = to.inFlight
 }

@@ -18,18 +18,18 @@ const (
 	Backoff                  // the failed records are not yet due
 	Batch                    // a batch is filling
 	Seek                     // the payloads of due records are on the way
-	Destinations             // the records at hand are for destinations that are down, slow, paused or at limits of their own
+	Destinations             // the records that were read are for destinations that are down, slow, paused or at their own limits
 	Draining                 // the partitions are being given up
 	Paused                   // by an operator
 	OldLog                   // the references of a deleted or truncated log must finish first
 	Commit                   // Kafka has yet to take a commit or some writes, or a slow key holds the commit back
 	AtCap                    // retry.max_references is reached
-	Concurrency              // so is concurrency, or the part of it that retries may use
-	RateLimit                // so is rate_limit
+	Concurrency              // concurrency is reached, or the part of it that retries may use
+	RateLimit                // rate_limit is reached
 	TargetSlow               // the target queues requests or has just come back, so fewer than concurrency are sent at once
 	Pace                     // the target has a quota
 	Throttled                // the target is refusing one request after another, and gets only probes
-	TargetDown               // and has done so for too long, or cannot be reached
+	TargetDown               // the target has refused requests for too long, or cannot be reached
 	Membership               // the group has not confirmed that this instance is still a member
 	Waits                    // how many reasons there are
 )
@@ -76,11 +76,11 @@ type Status struct {
 	Parts  []health.Outage      // of the scopes that only some records need, oldest first
 }
 
-// Status returns the present one.
+// Status returns how the instance's sending is going.
 func (d *Dispatcher) Status() Status {
 	status := Status{Wait: d.waits.main, Waited: d.waits.total, Limit: d.settings.Concurrency, Rate: d.ownPartOf(d.settings.RateLimit)}
-	if d.only != nil {
-		status.Limit, status.Rate = d.only.health.Limit(), min(d.only.health.Pace(), status.Rate)
+	if d.soleDestination != nil {
+		status.Limit, status.Rate = d.soleDestination.health.Limit(), min(d.soleDestination.health.Pace(), status.Rate)
 	}
 	status.Parts = slices.Grow(status.Parts, len(d.parts.down))
 	for _, p := range d.parts.down {

@@ -78,7 +78,7 @@ func TestTheDispatcherSaysWhyItIsNotSending(t *testing.T) {
 		t.Run(want.String(), func(t *testing.T) {
 			r := newRig(t, nil)
 			stories[want](r)
-			r.settle()
+			r.runUntilIdle()
 			r.wait(5 * time.Second)
 			if status := r.in.Status(); status.Wait != want || status.Waited[want] < 3*time.Second {
 				t.Errorf("got %v, after %v", status.Wait, status.Waited)

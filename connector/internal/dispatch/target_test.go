@@ -56,7 +56,7 @@ func TestRequestsSentIntoAnOutageSpendNoAttemptOnceItHasEnded(t *testing.T) {
 	r.expect("commit 40")
 }
 
-func TestASlowRecoveryParksNoBacklog(t *testing.T) {
+func TestASlowRecoveryLeavesUnreadRecordsInTheSource(t *testing.T) {
 	r := newRig(t, nil)
 	r.target = always(failed)
 	r.produce(keys("k", 2000, 200)...)
@@ -95,10 +95,12 @@ func TestBadRecordsDoNotStallHealthyOnes(t *testing.T) {
 				return ok
 			}
 			r.produce(append(tc.bad, keys("good", 100, 100)...)...)
-			if r.wait(tc.within); accepted != 100 {
+			r.wait(tc.within)
+			if accepted != 100 {
 				t.Fatalf("%d healthy records were accepted after %v", accepted, tc.within)
 			}
-			if r.wait(time.Minute); len(r.letters) != tc.deadLetters {
+			r.wait(time.Minute)
+			if len(r.letters) != tc.deadLetters {
 				t.Errorf("%d dead letters, want %d", len(r.letters), tc.deadLetters)
 			}
 		})

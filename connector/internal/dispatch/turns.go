@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"container/heap"
 	"math"
 	"slices"
 
@@ -9,13 +8,13 @@ import (
 	"reseek/dlq"
 )
 
-// turns holds the destinations that may have something to send. The next slot goes to the one whose requests
-// have taken the least time, as in start-time fair queuing. One that has been idle gains no credit by that.
+// turns holds the destinations that may have something to send. The next slot goes to the destination whose requests have
+// taken the least time, as in start-time fair queuing. Being idle earns a destination no credit.
 //
 // A destination leaves when it turns out to have nothing. A ready record, an answer, its timer or a tick brings it back.
 type turns struct {
 	quick, slow turnHeap
-	clock       int64 // the time used by the last to have had a turn
+	clock       int64 // the usedMillis of the last destination that had a turn
 	arrivals    uint64
 
 	timed    []*destination // those that wait for a time before the next tick
@@ -33,25 +32,25 @@ func (a turn) before(b turn) bool {
 }
 
 func (d *Dispatcher) enqueue(to *destination) {
-	if to.queued || d.only != nil {
+	if to.queued || d.soleDestination != nil {
 		return
 	}
 	t := &d.turns
 	t.arrivals++
-	to.queued, to.slots.usedMillis = true, max(to.slots.usedMillis, t.clock)
+	to.queued = true
+	to.slots.usedMillis = max(to.slots.usedMillis, t.clock)
 	into := &t.quick
 	if to.slots.slow {
 		into = &t.slow
 	}
-	*into = append(*into, turn{usedMillis: to.slots.usedMillis, arrival: t.arrivals, to: to})
-	heap.Fix(into, len(*into)-1)
+	into.add(turn{usedMillis: to.slots.usedMillis, arrival: t.arrivals, to: to})
 }
 
-// nextInTurn returns the heap that has the next destination at its top, or nil.
-func (d *Dispatcher) nextInTurn() *turnHeap {
+// prepareNextTurn returns the heap that has the next destination at its top, or nil.
+func (d *Dispatcher) prepareNextTurn() *turnHeap {
 	t := &d.turns
 	for len(t.quick) > 0 && t.quick[0].to.slots.slow {
-		d.enqueue(t.quick.take())
+		d.enqueue(takeTurn(&t.quick))
 	}
 	slowMayGo := len(t.slow) > 0 && d.pool.slowInFlight < d.pool.slowLimit
 	switch {
@@ -63,10 +62,10 @@ func (d *Dispatcher) nextInTurn() *turnHeap {
 	return nil
 }
 
-// wakeAt has a destination asked again at a time.
+// wakeAt has the destination queued again at a time.
 func (d *Dispatcher) wakeAt(to *destination, at dlq.Time) {
 	d.core.WakeAt(at)
-	if d.only != nil {
+	if d.soleDestination != nil {
 		return
 	}
 	if to.wakeAt == 0 || at < to.wakeAt {
@@ -78,7 +77,8 @@ func (d *Dispatcher) wakeAt(to *destination, at dlq.Time) {
 	t := &d.turns
 	t.nextTime = min(t.nextTime, at)
 	if !to.timed {
-		to.timed, t.timed = true, append(t.timed, to)
+		to.timed = true
+		t.timed = append(t.timed, to)
 	}
 }
 
@@ -99,24 +99,11 @@ func (d *Dispatcher) enqueueDue() {
 	d.core.WakeAt(t.nextTime)
 }
 
-type turnHeap []turn
+type turnHeap = minHeap[turn]
 
-// take removes the top.
-func (h *turnHeap) take() *destination {
-	to, last := (*h)[0].to, len(*h)-1
-	h.Swap(0, last)
-	(*h)[last], *h = turn{}, (*h)[:last]
-	if last > 0 {
-		heap.Fix(h, 0)
-	}
+// takeTurn removes and returns the destination at the top of a heap.
+func takeTurn(from *turnHeap) *destination {
+	to := from.removeFirst().to
 	to.queued = false
 	return to
 }
-
-func (h *turnHeap) Len() int           { return len(*h) }
-func (h *turnHeap) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
-func (h *turnHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-
-// Push and Pop complete heap.Interface. Only heap.Fix is called, since these would allocate for each request.
-func (h *turnHeap) Push(any) {}
-func (h *turnHeap) Pop() any { return nil }

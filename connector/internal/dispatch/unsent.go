@@ -9,22 +9,22 @@ import (
 
 // This file takes back the records of a request that must wait for others.
 
-// released reports whether the instance has given up all of req's partitions.
-func (req *Request) released() bool {
-	return req.Partition.Released() && !slices.ContainsFunc(req.mixed, func(s *stream) bool { return !s.Partition().Released() })
+// partitionsRemoved reports whether all of req's partitions have been removed from the instance.
+func (req *Request) partitionsRemoved() bool {
+	return req.Partition.IsRemoved() && !slices.ContainsFunc(req.mixed, func(s *stream) bool { return !s.Partition().IsRemoved() })
 }
 
 func letsKeyGoOn(outcome *sink.Outcome) bool {
 	return outcome.Result == sink.Delivered || outcome.Result == sink.Filtered
 }
 
-// requeueFollowers puts each record back in its key's queue if one ahead of it has not finished, which with no
-// outcomes is none. It visits the indexes of the other items, unless their partitions have been given up.
+// requeueFollowers puts a follower back in its key's queue if a record ahead of it in req was not accepted. With nil
+// outcomes, none was accepted. It returns the indexes of the remaining items, leaving out those of removed partitions.
 func (req *Request) requeueFollowers(outcomes []sink.Outcome) iter.Seq[int] {
-	var stoppedAt map[int]int // the index of the first that has not, by order key
+	var stoppedAt map[int]int // for each order key, the index of its first record that was not accepted
 	for i := range req.Items {
 		item := &req.Items[i]
-		if item.OrderKey == 0 || item.Handle.Partition().Released() {
+		if item.OrderKey == 0 || item.Handle.Partition().IsRemoved() {
 			continue
 		}
 		_, stopped := stoppedAt[item.OrderKey]
@@ -42,15 +42,16 @@ func (req *Request) requeueFollowers(outcomes []sink.Outcome) iter.Seq[int] {
 		for i := range req.Items {
 			at, stopped := stoppedAt[req.Items[i].OrderKey]
 			requeued := stopped && i > at
-			if !requeued && !req.Items[i].Handle.Partition().Released() && !yield(i) {
+			if !requeued && !req.Items[i].Handle.Partition().IsRemoved() && !yield(i) {
 				return
 			}
 		}
 	}
 }
 
-// limitUnsent makes the next batches smaller for the records that this one was too large for. Those are the followers
-// in a batch that is being halved, and those that a sink left out though nothing failed, which would be prepared over and over.
+// limitUnsent makes the next batches smaller for records that this batch was too large for. Those are the followers in a
+// batch that is being split, and the records that a sink left out though nothing failed. The latter would otherwise be put in
+// a batch and left out again and again.
 func (req *Request) limitUnsent(outcomes []sink.Outcome, sum summary) {
 	mostlyLeftOut := sum.notSent > len(outcomes)/2 && sum.accepted+sum.notSent == len(outcomes)
 	for i := range outcomes {

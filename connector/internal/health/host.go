@@ -7,21 +7,21 @@ import (
 	"reseek/dlq"
 )
 
-// Host is the health of what several destinations have in common. It makes one outage, with one series of
-// probes, of what would otherwise be one for each. Only probes are sent while it takes no connection, once many
-// destinations have begun to fail with no success between, or once a few have been refused for a while.
+// Host is the health of a host that several destinations share. When the host fails there is one outage, with one series of
+// probes, and not one for each destination. Only probes are sent while the host takes no connection, once many destinations
+// have begun to fail with no success between, or once a few have been refused for a while.
 type Host struct {
 	thresholds *Thresholds
-	probes     probes // its since is 0 while everything may be sent
+	probes     probes // probes.since is 0 while everything may be sent
 
 	successes   uint64
 	unreachable bool
 	down        bool
 	// These hold the destinations that have begun to fail since the last success.
 	failing, refusing []string
-	downAt            dlq.Time // when they will have gone on too long
+	downAt            dlq.Time // when the host counts as down, if nothing succeeds first
 	outage            Outage
-	parked            int // records that got a reference while it had only probes
+	references        int // records that got a reference while only probes were sent
 }
 
 // NewHost returns a host that is taken to be up.
@@ -34,23 +34,27 @@ func IsHostFailure(outcome *sink.Outcome) bool {
 	return FaultOf(outcome) == Unreachable && outcome.Scope.Kind != sink.DestinationScope
 }
 
-// Successes counts the requests that have got through. A destination's failures are news only while it stays the same.
+// Successes counts the requests that have got through. A destination's failures are evidence against the host only if this
+// has not changed since the first of them.
 func (h *Host) Successes() uint64 { return h.successes }
 
-// ShownUp says that a destination has taken or rejected a record.
-func (h *Host) ShownUp() {
+// NoteWorking says that a destination on the host has accepted or rejected a record.
+func (h *Host) NoteWorking() {
 	h.successes++
-	h.ForgetOutage()
+	h.ClearOutage()
 }
 
-// ForgetOutage drops the evidence of an outage, and so ends one.
-func (h *Host) ForgetOutage() {
+// ClearOutage clears the evidence of an outage, and so ends one.
+func (h *Host) ClearOutage() {
 	h.down = false
-	h.unreachable, h.failing, h.refusing, h.probes.since = false, h.failing[:0], h.refusing[:0], 0
+	h.unreachable = false
+	h.failing, h.refusing = h.failing[:0], h.refusing[:0]
+	h.probes.since = 0
 }
 
-// Failed takes a destination's failure. It is news if the destination was working when the host last was.
-func (h *Host) Failed(now dlq.Time, destination string, outcome *sink.Outcome, news bool) {
+// Failed takes a destination's failure. newEvidence is false if the destination was failing already when the host last
+// worked.
+func (h *Host) Failed(now dlq.Time, destination string, outcome *sink.Outcome, newEvidence bool) {
 	fault := FaultOf(outcome)
 	switch {
 	case IsHostFailure(outcome):
@@ -59,7 +63,7 @@ func (h *Host) Failed(now dlq.Time, destination string, outcome *sink.Outcome, n
 		return
 	default:
 		h.unreachable = false
-		if news && outcome.Status != http.StatusTooManyRequests && outcome.Scope.Kind != sink.DestinationScope {
+		if newEvidence && outcome.Status != http.StatusTooManyRequests && outcome.Scope.Kind != sink.DestinationScope {
 			h.addEvidence(now, destination, fault)
 		}
 	}
@@ -80,7 +84,7 @@ func (h *Host) addEvidence(now dlq.Time, destination string, fault Fault) {
 	}
 }
 
-// Advance draws the conclusions that follow from the time.
+// Advance decides, as of now, whether the host is down and whether it gets only probes.
 func (h *Host) Advance(now dlq.Time) {
 	h.down = h.unreachable || h.LooksDown() && now >= h.downAt
 	switch {
@@ -88,7 +92,7 @@ func (h *Host) Advance(now dlq.Time) {
 		h.probes.since = 0
 	case !h.Probing():
 		h.probes.begin(now, now)
-		h.parked = 0
+		h.references = 0
 	case h.probes.nextRetry.Sub(now) > h.thresholds.MaxRetryProbeInterval: // the clock was set back
 		h.probes.nextRetry = now
 	}
@@ -108,10 +112,10 @@ func (h *Host) Down() bool { return h.down }
 // Probing reports whether the destinations that have failed get only the host's probes.
 func (h *Host) Probing() bool { return h.probes.since != 0 }
 
-// Unreachable reports whether that goes for every other destination too.
+// Unreachable reports whether the host takes no connection. Then even destinations that have not failed get only its probes.
 func (h *Host) Unreachable() bool { return h.unreachable }
 
-// Outage describes the present one.
+// Outage describes the present outage.
 func (h *Host) Outage() Outage {
 	outage := h.outage
 	outage.Since = h.probes.since
@@ -121,18 +125,19 @@ func (h *Host) Outage() Outage {
 // ProbeDue returns when one of its destinations may next be tried.
 func (h *Host) ProbeDue() dlq.Time { return h.probes.due(Retry) }
 
-// Probed says that one has been.
-func (h *Host) Probed(now dlq.Time) { h.probes.spend(now, Retry) }
+// Probed says that a probe has been sent.
+func (h *Host) Probed(now dlq.Time) { h.probes.useTurn(now, Retry) }
 
 // ProbeUnsent gives back the turn of a probe that never went to the host.
 func (h *Host) ProbeUnsent(now dlq.Time) { h.probes.giveBack(now, Retry) }
 
-// CountParked counts a record that gets a reference while its destination has only the host's probes.
-func (h *Host) CountParked() { h.parked++ }
+// CountOutageReference counts a record that gets a reference while its destination has only the host's probes.
+func (h *Host) CountOutageReference() { h.references++ }
 
-// MayPark reports whether a record may be given a reference, to be tried as a probe. That is so if a probe has long been due,
-// since no destination can then have a record for it. A host that answers may be refusing only those at hand, and gets an allowance.
-func (h *Host) MayPark(now dlq.Time) bool {
+// MayOpenReference reports whether an unsent record may get a reference, to be tried as a probe. It may if a probe is long
+// overdue, since then no destination has a record to probe with. A host that answers may be refusing only the records tried
+// so far, so it is also allowed a number of references that grows with the outage.
+func (h *Host) MayOpenReference(now dlq.Time) bool {
 	lacksProbes := now.Sub(h.ProbeDue()) >= h.thresholds.DownAfter
-	return lacksProbes || !h.unreachable && h.thresholds.allowsParking(h.parked, now.Sub(h.probes.since))
+	return lacksProbes || !h.unreachable && h.thresholds.allowsReference(h.references, now.Sub(h.probes.since))
 }

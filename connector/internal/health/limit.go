@@ -8,26 +8,26 @@ import (
 
 // limit keeps a target that queues requests from being sent more at once than it can work on.
 //
-// A queue delays every request, so it shows in the fastest answer of a round, which no slow record
-// can move. A cut is an experiment: if it costs throughput, the target has simply become slower.
+// A queue delays every request, so it shows in the fastest answer of a round, which one slow record cannot affect. Lowering
+// the limit is an experiment: if that costs throughput, the target has simply become slower, and the limit goes back up.
 type limit struct {
 	thresholds *Thresholds
 	timeout    time.Duration
 	ceiling    int
 	value      int
-	rampTo     int // after an outage, each success adds one up to this; if buried, each quick one
+	rampTo     int // after an outage, each success raises value by one, up to this; if overloaded, only each quick success
 
 	round       limitRound
 	staleUntil  uint64 // requests up to this sequence number were sent under an earlier limit
 	lastAnswer  dlq.Time
 	lastLatency time.Duration // of a success
 
-	unqueued     time.Duration // the latency with no queue
-	measured     bool          // whether that is known
-	settledUntil dlq.Time      // till then it is not lowered, so that a few fast answers cannot repeat a cut that was undone
-	buried       bool          // a queue has made requests time out, since the last outage of another kind
-	slowRounds   int
-	beforeCuts   struct { // zero unless the last round led to a cut
+	unqueued           time.Duration // the latency with no queue
+	measured           bool          // whether unqueued is known
+	unqueuedFixedUntil dlq.Time      // until then unqueued is not lowered, so that a few fast answers cannot repeat an undone reduction
+	overloaded         bool          // a queue has made requests time out, since the last outage of another kind
+	slowRounds         int
+	beforeReductions   struct { // zero unless the last round led to a reduction
 		value   int
 		goodput float64
 	}
@@ -41,15 +41,18 @@ type limitRound struct {
 	answers  int
 	total    time.Duration
 	fastest  time.Duration
-	inFlight int // the most
+	inFlight int // the most during the round
 }
 
 func (l *limit) restart(sequence uint64) { l.round, l.staleUntil = limitRound{}, sequence }
 
-// startRamp forgets the latency too, since the target may have come back changed. But one that
-// was buried in a queue may still be, and its first answers would pass for those without a queue.
-func (l *limit) startRamp(now dlq.Time, sequence uint64, buried bool) {
-	l.measured, l.buried, l.settledUntil = l.measured && buried, buried, 0
+// startRamp starts again from one request in flight, after an outage. The latency is measured afresh too, since the target
+// may have come back changed. If the outage was an overload, the old latency is kept: the target may still have its queue,
+// and its first answers would be taken for answers without one.
+func (l *limit) startRamp(now dlq.Time, sequence uint64, overloaded bool) {
+	l.measured = l.measured && overloaded
+	l.overloaded = overloaded
+	l.unqueuedFixedUntil = 0
 	l.rampTo = max(l.value, l.rampTo)
 	l.value, l.lastAnswer = 1, now
 	l.restart(sequence)
@@ -57,7 +60,7 @@ func (l *limit) startRamp(now dlq.Time, sequence uint64, buried bool) {
 
 func (l *limit) noteInFlight(now dlq.Time, inFlight int) {
 	l.round.inFlight = max(l.round.inFlight, inFlight)
-	if inFlight == 1 { // the silence so far was not the target's
+	if inFlight == 1 { // nothing was in flight, so the target was not being slow
 		l.lastAnswer = now
 	}
 }
@@ -80,20 +83,22 @@ func (l *limit) tolerated() time.Duration {
 }
 
 func (l *limit) tooSlow(latency time.Duration) bool {
-	return l.measured && latency > l.tolerated() || l.over(latency, 2)
+	return l.measured && latency > l.tolerated() || l.overTimeoutPart(latency, 2)
 }
 
-// over reports whether a latency is more than one in so many parts of the time-out.
-func (l *limit) over(latency time.Duration, parts time.Duration) bool {
+// overTimeoutPart reports whether a latency is more than the time-out divided by parts.
+func (l *limit) overTimeoutPart(latency time.Duration, parts time.Duration) bool {
 	return l.timeout > 0 && latency > l.timeout/parts
 }
 
 // noteTimedOut halves the limit, once for all the requests in flight, if the last success was near the time-out.
 // That needs no knowledge of the latency without a queue, which others who share the target can hide.
 func (l *limit) noteTimedOut(r Request, sequence uint64) {
-	if r.sequence > l.staleUntil && l.over(l.lastLatency, 2) {
+	if r.sequence > l.staleUntil && l.overTimeoutPart(l.lastLatency, 2) {
 		l.value = min(max(min(l.value, r.inFlight)/2, lowestLimit), l.ceiling)
-		l.rampTo, l.beforeCuts.value, l.lastLatency, l.buried = 0, 0, 0, true
+		l.rampTo, l.beforeReductions.value = 0, 0
+		l.lastLatency = 0
+		l.overloaded = true
 		l.restart(sequence)
 	}
 }
@@ -103,20 +108,20 @@ func (l *limit) aim() time.Duration { return (l.unqueued + l.tolerated()) / 2 }
 
 // hasRoom reports whether a latency leaves room to raise the limit quickly.
 func (l *limit) hasRoom(latency time.Duration) bool {
-	nearTimeout := l.buried && l.over(latency, 4)
+	nearTimeout := l.overloaded && l.overTimeoutPart(latency, 4)
 	return latency <= (l.unqueued+l.aim())/2 && !nearTimeout
 }
 
 func (l *limit) noteAccepted(now dlq.Time, r Request, sequence uint64) {
 	latency := max(now.Sub(r.at), 0)
 	l.lastLatency = latency
-	if !l.measured || latency < l.unqueued && now >= l.settledUntil {
+	if !l.measured || latency < l.unqueued && now >= l.unqueuedFixedUntil {
 		l.unqueued, l.measured = latency, true
 	}
 	switch {
 	case l.value >= l.rampTo:
 		l.rampTo = 0
-	case l.value < lowestLimit, !l.buried, l.hasRoom(latency):
+	case l.value < lowestLimit, !l.overloaded, l.hasRoom(latency):
 		l.value++
 		l.restart(sequence)
 	}
@@ -141,44 +146,45 @@ func (l *limit) endRound(now dlq.Time, sequence uint64) {
 	round := l.round
 	l.round = limitRound{began: now}
 	if round.fastest <= l.tolerated() {
-		l.slowRounds, l.beforeCuts.value = 0, 0
+		l.slowRounds, l.beforeReductions.value = 0, 0
 		l.grow(&round, sequence)
 		return
 	}
 	l.slowRounds++
 	goodput := float64(round.answers) / now.Sub(round.began).Seconds()
-	switch wasCut := l.beforeCuts.value > 0; {
-	case l.slowRounds < 2: // one may be a pause in either process
-	case wasCut && goodput < 0.8*l.beforeCuts.goodput:
-		l.undoCuts(now, &round, int(2*float64(l.value)*l.beforeCuts.goodput/goodput), sequence)
-	case wasCut && l.value <= lowestLimit:
-		l.undoCuts(now, &round, l.beforeCuts.value, sequence)
-	case !wasCut && round.inFlight > 0 && round.inFlight <= lowestLimit: // too few to have made a queue
+	switch wasReduced := l.beforeReductions.value > 0; {
+	case l.slowRounds < 2: // one slow round may be a pause in either process
+	case wasReduced && goodput < 0.8*l.beforeReductions.goodput:
+		l.undoReductions(now, &round, int(2*float64(l.value)*l.beforeReductions.goodput/goodput), sequence)
+	case wasReduced && l.value <= lowestLimit:
+		l.undoReductions(now, &round, l.beforeReductions.value, sequence)
+	case !wasReduced && round.inFlight > 0 && round.inFlight <= lowestLimit: // too few to have made a queue
 		l.unqueued, l.slowRounds = round.fastest, 0
 	default:
-		l.cut(&round, goodput, sequence)
+		l.reduce(&round, goodput, sequence)
 	}
 }
 
 func (l *limit) grow(round *limitRound, sequence uint64) {
 	value := l.value
 	switch {
-	case round.inFlight < l.value: // it was not put to the test
+	case round.inFlight < l.value: // the limit was never reached, so the round says nothing of a higher one
 	case l.hasRoom(round.fastest):
 		value *= 2
-	default: // until it is too slow, since only then does a cut show whether this is a queue
+	default: // creep up until it is too slow, since only a reduction then shows whether the target has a queue
 		value += max(value/8, 1)
 	}
-	if value = min(value, l.ceiling); value != l.value {
+	value = min(value, l.ceiling)
+	if value != l.value {
 		l.value = value
 		l.restart(sequence)
 	}
 }
 
-// cut follows Little's law: the requests in flight are their rate times their latency.
-func (l *limit) cut(round *limitRound, goodput float64, sequence uint64) {
-	if l.beforeCuts.value == 0 {
-		l.beforeCuts.value, l.beforeCuts.goodput = max(l.value, l.rampTo), goodput
+// reduce lowers the limit by Little's law: the requests in flight are their rate times their latency.
+func (l *limit) reduce(round *limitRound, goodput float64, sequence uint64) {
+	if l.beforeReductions.value == 0 {
+		l.beforeReductions.value, l.beforeReductions.goodput = max(l.value, l.rampTo), goodput
 	}
 	spread := round.total/time.Duration(round.answers) - round.fastest
 	needed := int(goodput * (l.aim() + spread).Seconds())
@@ -187,13 +193,13 @@ func (l *limit) cut(round *limitRound, goodput float64, sequence uint64) {
 	l.restart(sequence)
 }
 
-func (l *limit) undoCuts(now dlq.Time, round *limitRound, value int, sequence uint64) {
-	if !l.buried || !l.over(round.fastest, 2) { // else it rises only step by step
-		l.value = min(value, l.beforeCuts.value)
+func (l *limit) undoReductions(now dlq.Time, round *limitRound, value int, sequence uint64) {
+	if !l.overloaded || !l.overTimeoutPart(round.fastest, 2) { // else it rises only step by step
+		l.value = min(value, l.beforeReductions.value)
 	}
-	l.unqueued, l.slowRounds, l.beforeCuts.value = round.fastest, 0, 0
-	if !l.buried {
-		l.settledUntil = now.Add(unneededAfter * l.thresholds.Round)
+	l.unqueued, l.slowRounds, l.beforeReductions.value = round.fastest, 0, 0
+	if !l.overloaded {
+		l.unqueuedFixedUntil = now.Add(unneededAfter * l.thresholds.Round)
 	}
 	l.restart(sequence)
 }

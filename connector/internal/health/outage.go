@@ -10,26 +10,26 @@ import (
 	"reseek/dlq"
 )
 
-const mostStatuses = 32 // that a run remembers
+const mostStatuses = 32 // how many distinct statuses a failureRun remembers
 
-// failureRun is the evidence of an outage: what has failed since the target last took or rejected a record.
+// failureRun is the evidence of an outage: what has failed since the target last accepted or rejected a record.
 type failureRun struct {
 	keys           []uint64 // that failed in any way, up to ManyKeys
 	refusedKeys    []uint64 // that were refused since the last other answer, up to FewKeys
 	refusals       int      // since the last other answer
-	downAt         dlq.Time // when those refusals will have gone on too long
+	downAt         dlq.Time // when the target counts as down, if the refusals go on
 	unreachable    bool     // the last request found no connection or no token
 	beyondParts    bool     // some failure was not that of a part
 	statuses       []int    // of the failures
 	inherited      []int    // statuses that an earlier owner did not count
 	inheritedUntil dlq.Time
 
-	parked      int // records that got a reference while it looked like an outage
-	parkedUp    int // those of them before the target was down
-	cause       string
-	scope       sink.ScopeKind
-	lastStarted dlq.Time // of the request that failed last
-	slow        bool     // that request took too long, so the target may be buried in a queue
+	references           int // records that got a reference while it looked like an outage
+	referencesBeforeDown int // how many of those came before the target counted as down
+	cause                string
+	scope                sink.ScopeKind
+	lastStarted          dlq.Time // of the request that failed last
+	slow                 bool     // that request took too long, so the target may be overloaded
 }
 
 func (r *failureRun) reset() {
@@ -38,7 +38,7 @@ func (r *failureRun) reset() {
 	}
 }
 
-// addDistinct adds an item to a set that need not grow beyond a size.
+// addDistinct adds an item to a slice, unless the slice has it already or has reached a size. Sizes are at most a few dozen.
 func addDistinct[T comparable](set []T, item T, size int) []T {
 	if len(set) >= size || slices.Contains(set, item) {
 		return set
@@ -52,8 +52,8 @@ func (t *Target) refusesKeys() bool   { return len(t.run.refusedKeys) >= t.thres
 // looksDown reports whether the failures so far may be an outage. No attempt counts then.
 func (t *Target) looksDown() bool { return t.run.unreachable || t.refusesKeys() || t.failsManyKeys() }
 
-// addEvidence adds a failure to the run. One that is no news says only how the target is failing now.
-func (t *Target) addEvidence(r Request, f *Failure, news bool) {
+// addEvidence adds a failure to the run. Unless it is newEvidence, it only updates how the target is failing.
+func (t *Target) addEvidence(r Request, f *Failure, newEvidence bool) {
 	run := &t.run
 	run.lastStarted, run.cause, run.scope = r.at, f.Cause, f.Scope
 	run.statuses = addDistinct(run.statuses, f.Status, mostStatuses)
@@ -62,16 +62,16 @@ func (t *Target) addEvidence(r Request, f *Failure, news bool) {
 	if run.slow {
 		t.probes.least = min(t.now.Sub(r.at), t.thresholds.Round)
 	}
-	if f.Fault != InPart { // which may not have got as far as the target
+	if f.Fault != InPart { // a request that lacks a part may never have reached the target
 		run.unreachable, run.beyondParts = f.Fault == Unreachable, true
 	}
 	if f.Fault == Unclear {
 		run.refusedKeys, run.refusals = run.refusedKeys[:0], 0
 	}
-	if news {
+	if newEvidence {
 		run.keys = addDistinct(run.keys, f.Key, t.thresholds.ManyKeys)
 	}
-	if news && (f.Fault == Refused || f.Fault == InPart) {
+	if newEvidence && (f.Fault == Refused || f.Fault == InPart) {
 		if run.refusals == 0 {
 			run.downAt = r.at.Add(t.thresholds.DownAfter + min(f.RetryAfter, t.thresholds.LongestWindow))
 		}
@@ -84,24 +84,24 @@ func (t *Target) addEvidence(r Request, f *Failure, news bool) {
 	if run.slow && t.adaptive && t.refusesKeys() {
 		t.limit.noteTimedOut(r, t.sequence)
 	}
-	if news && r.try != Retry && f.Fault == Unclear {
-		t.CountParked()
+	if newEvidence && r.try != Retry && f.Fault == Unclear {
+		t.CountOutageReference()
 	}
-	t.assess()
+	t.updateOutage()
 	if r.probe && t.Probing() {
 		t.probes.noteFailed(t.now, r.try, f, t.downSince != 0)
 	}
 }
 
-// assess decides whether the target is down, and whether it gets only probes.
-func (t *Target) assess() {
+// updateOutage decides whether the target is down, and whether it gets only probes.
+func (t *Target) updateOutage() {
 	run := &t.run
 	if run.lastStarted == 0 {
 		return
 	}
 	down := run.unreachable ||
 		t.refusesKeys() && t.now >= run.downAt ||
-		t.failsManyKeys() && (t.downSince != 0 || run.parked > t.thresholds.LongRun)
+		t.failsManyKeys() && (t.downSince != 0 || run.references > t.thresholds.LongRun)
 	probing := down || t.refusesKeys() && run.refusals >= t.toleratedRun()
 	switch {
 	case !probing, !down && t.downSince != 0:
@@ -110,11 +110,11 @@ func (t *Target) assess() {
 		t.probes.begin(t.now, run.lastStarted)
 	}
 	if down && t.downSince == 0 {
-		t.downSince, run.parkedUp = t.probes.since, run.parked
+		t.downSince, run.referencesBeforeDown = t.probes.since, run.references
 	}
 }
 
-// endProbing lets traffic go on. After an outage, or a collapse under too many requests, it starts gently.
+// endProbing lets all requests go again. After an outage or an overload, the limit on requests in flight starts low.
 func (t *Target) endProbing() {
 	wasDown := t.downSince != 0
 	if t.adaptive && (wasDown || t.Probing() && t.run.slow) {
@@ -144,7 +144,7 @@ type Outage struct {
 	Cause string
 }
 
-// Outage describes the present one, or returns false.
+// Outage describes the present outage, or returns false.
 func (t *Target) Outage() (Outage, bool) {
 	scope := cmp.Or(t.run.scope, sink.TargetScope)
 	return Outage{Scope: scope, Since: t.DownSince(), Cause: t.run.cause}, t.downSince != 0
@@ -161,37 +161,39 @@ func (t *Target) DownSince() dlq.Time {
 // Probing reports whether only probes may be sent: the target is down, or is refusing one request after another.
 func (t *Target) Probing() bool { return t.probes.since != 0 }
 
-// Never is when a probe is due for which there is no call.
+// Never is the due time of a probe that is not needed.
 const Never dlq.Time = math.MaxInt64
 
 // ProbeDue returns when the next probe of a sort may be sent.
 func (t *Target) ProbeDue(try Try) dlq.Time { return t.probes.due(try) - t.setBack }
 
-// CountParked counts a new record that fails, or is parked unsent, while the target may be down. Past LongRun, reading stops.
-func (t *Target) CountParked() {
+// CountOutageReference counts a record that gets a reference while the target looks down. Past LongRun of them, the target
+// counts as down, and reading stops.
+func (t *Target) CountOutageReference() {
 	if t.looksDown() {
-		t.run.parked++
-		t.assess()
+		t.run.references++
+		t.updateOutage()
 	}
 }
 
-// MayPark reports whether an unsent record may be given a reference, to see what lies beyond it.
-func (t *Target) MayPark() bool {
+// MayOpenReference reports whether an unsent record may get a reference, so that the records beyond it can be read.
+func (t *Target) MayOpenReference() bool {
 	if t.downSince == 0 {
 		return true
 	}
-	// No record is to blame for a missing connection, but a window of held keys leaves nothing to probe with.
+	// Other records would find no connection either. They are needed only if probes go unused, as when every key in the
+	// window is held.
 	unusedFor := t.now.Sub(max(t.probes.nextNew, t.probes.nextRetry))
 	if t.run.unreachable && unusedFor < t.thresholds.DownAfter {
 		return false
 	}
-	return t.thresholds.allowsParking(t.run.parked-t.run.parkedUp, t.now.Sub(t.downSince))
+	return t.thresholds.allowsReference(t.run.references-t.run.referencesBeforeDown, t.now.Sub(t.downSince))
 }
 
-// allowsParking grows with the logarithm of an outage's length: with the default
-// thresholds, 1,000 records in the first minute, 6,000 in an hour and 12,000 in a weekend.
-func (t *Thresholds) allowsParking(parked int, outage time.Duration) bool {
-	return float64(parked+1) < float64(t.LongRun)*math.Log2(1+max(outage, 0).Minutes())
+// allowsReference reports whether an outage that has opened so many references may open another. The allowance grows with the
+// logarithm of the outage's length: by default, 1,000 in the first minute, 6,000 in an hour and 12,000 in a weekend.
+func (t *Thresholds) allowsReference(references int, outage time.Duration) bool {
+	return float64(references+1) < float64(t.LongRun)*math.Log2(1+max(outage, 0).Minutes())
 }
 
 // MayBeRefusingRecords reports whether the target counts as down though it answers, so that other records might get through.
@@ -204,8 +206,8 @@ type probes struct {
 	since      dlq.Time // 0 while everything may be sent
 	nextRetry  dlq.Time
 	nextNew    dlq.Time
-	lookAhead  bool          // one is due
-	least      time.Duration // between them, so that they do not keep a slow target's queue full
+	lookAhead  bool          // a look-ahead probe is due
+	least      time.Duration // the least time between probes, so that they do not keep a slow target's queue full
 }
 
 // begin dates the outage from when the request that showed it was sent,
@@ -232,7 +234,7 @@ func (p *probes) interval(now dlq.Time) time.Duration {
 	return max(now.Sub(p.since)/8, p.thresholds.MinProbeInterval, p.least)
 }
 
-func (p *probes) spend(now dlq.Time, try Try) {
+func (p *probes) useTurn(now dlq.Time, try Try) {
 	switch try {
 	case Retry:
 		p.nextRetry = now.Add(min(p.interval(now), p.thresholds.MaxRetryProbeInterval))
@@ -254,8 +256,8 @@ func (p *probes) giveBack(now dlq.Time, try Try) {
 	}
 }
 
-// noteFailed honours Retry-After only in part, since it may be meant for one key. That key waits all of it.
-// The first few probes go regardless, to find out whether it is.
+// noteFailed takes a failed probe. Probes honour Retry-After only in part, since it may be meant for one key, and that key
+// does wait all of it. The first few probes ignore it, to find out whether it is meant for one key.
 func (p *probes) noteFailed(now dlq.Time, try Try, f *Failure, down bool) {
 	if try == FirstTry && f.Fault != Unreachable {
 		p.lookAhead = true
@@ -265,7 +267,7 @@ func (p *probes) noteFailed(now dlq.Time, try Try, f *Failure, down bool) {
 	case try == Retry, f.RetryAfter == 0, now.Sub(p.since) < p.thresholds.ShortRound:
 	case down:
 		p.nextNew = max(p.nextNew, asked)
-	default: // no later either, or the next window would open unused
+	default: // no later than asked either, or the quota's next window would begin unused
 		p.nextNew = asked
 	}
 }

@@ -6,42 +6,42 @@ import (
 	"reseek/dlq"
 )
 
-// pace finds a target's quota. It measures in rounds. After a round with refusals it sends a little
-// less than the target served, and after one without it speeds up. A cut is an experiment: if
-// the target goes on refusing the same share of fewer requests, load was not the cause, and it is undone.
+// pace finds a target's quota. It measures in rounds. After a round with refusals it sends a little less than the target
+// served, and after a round without any it speeds up. A reduction is an experiment: if the target goes on refusing the same
+// share of fewer requests, load was not the cause, and the reductions are undone.
 type pace struct {
 	thresholds *Thresholds
 	rate       float64 // requests a second; 0 while there is no pace
 
-	round        paceRound
-	staleUntil   uint64 // requests up to this sequence number were sent at an earlier pace
-	recent       recentCount
-	lastWaited   dlq.Time
-	lastCut      dlq.Time
-	refusalsPass bool // refused records have been seen to get through later
+	round             paceRound
+	staleUntil        uint64 // requests up to this sequence number were sent at an earlier pace
+	recent            recentCount
+	lastWaited        dlq.Time
+	lastReduction     dlq.Time
+	refusalsTemporary bool // refused records have been seen to get through later
 
 	cleanRounds int
-	searching   bool // the last cut was too deep to trust, so the pace doubles until a refusal comes
+	searching   bool // the last reduction was too deep to trust, so the pace doubles until a refusal comes
 	searchFrom  dlq.Time
-	doubled     bool // since the last cut
-	cuts        cutSeries
+	doubled     bool // since the last reduction
+	reductions  reductionSeries
 
 	backgroundShare float64 // of requests, that the target refuses at any pace
 	backgroundUntil dlq.Time
-	undos           int // since the pace last stood without that excuse
+	undos           int // since the pace last held without allowing for a background share
 }
 
 const (
 	// A pace begins when more than startShare of the requests are refused, and follows the target down to followShare.
 	startShare  = 0.05
 	followShare = 0.01
-	// undershoot is the part of what the target served that a cut goes to. The slack lets in others who share the quota.
+	// undershoot is the part of what the target served that a reduction goes to. The slack lets in others who share the quota.
 	undershoot = 0.97
 	// manyAnswers are enough to measure a pace by, however few were refusals.
 	manyAnswers = 50
-	// lowestUnprovenPace holds until a refused record gets through. Till then the refusals may be
-	// aimed at some keys, and a slower pace would keep the others waiting behind them. It holds
-	// for the first cut too, which may follow nothing but a moment's outage.
+	// lowestUnprovenPace is the lowest pace until a refused record gets through. Until then the refusals may be aimed at some
+	// keys, and a slower pace would keep the other keys waiting. It also bounds the first reduction, which may follow nothing
+	// but a moment's outage.
 	lowestUnprovenPace = 50
 
 	// These are in units of Thresholds.Round.
@@ -69,23 +69,23 @@ func (p *pace) trusted() float64 {
 	return p.rate
 }
 
-// binds reports whether the pace is what limits the requests at present.
-func (p *pace) binds(now dlq.Time) bool {
-	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastCut)) < 2*p.thresholds.Round
+// isLimiting reports whether the pace is what limits the requests at present.
+func (p *pace) isLimiting(now dlq.Time) bool {
+	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastReduction)) < 2*p.thresholds.Round
 }
 
 func (p *pace) unneeded(now dlq.Time) bool {
-	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastCut)) > unneededAfter*p.thresholds.Round
+	return p.rate > 0 && now.Sub(max(p.lastWaited, p.lastReduction)) > unneededAfter*p.thresholds.Round
 }
 
-func (p *pace) lift(sequence uint64) {
-	p.rate, p.cuts, p.searching, p.doubled = 0, cutSeries{}, false, false
+func (p *pace) removePace(sequence uint64) {
+	p.rate, p.reductions, p.searching, p.doubled = 0, reductionSeries{}, false, false
 	p.restart(sequence)
 }
 
-// doubtRound throws away a round whose refusals were perhaps aimed at some keys only.
-func (p *pace) doubtRound(sequence uint64) {
-	if !p.refusalsPass {
+// discardRound throws away a round whose refusals were perhaps aimed at some keys only, and doubles the pace.
+func (p *pace) discardRound(sequence uint64) {
+	if !p.refusalsTemporary {
 		p.rate *= 2
 		p.restart(sequence)
 	}
@@ -103,7 +103,8 @@ func (p *pace) noteRefused(now dlq.Time, r Request, requests int, overQuota bool
 	p.round.overQuota = p.round.overQuota || overQuota
 }
 
-// noteServed is the only end that a round can have, so a round holds the whole tail of a quota's window.
+// noteServed takes a request that the target served. Only this ends a round, so a round includes all the refusals at the end
+// of a quota's window.
 func (p *pace) noteServed(now dlq.Time, r Request, requests int, sequence uint64) {
 	switch {
 	case r.sequence <= p.staleUntil:
@@ -130,7 +131,7 @@ func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 	switch {
 	case elapsed < t.Round:
 		if excess > startShare && sample.refused >= t.FewRefusals {
-			p.cut(now, sequence)
+			p.reduce(now, sequence)
 		}
 	case excess <= 0:
 		// Few answers prove little, unless the rounds before them were clean too.
@@ -138,7 +139,7 @@ func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 			p.speedUp(now)
 		}
 	case sample.refused >= t.FewRefusals, round.waited && round.all.total() >= manyAnswers:
-		p.cut(now, sequence)
+		p.reduce(now, sequence)
 	case now.Sub(round.lastRefused) >= cleanAfter*t.Round:
 		p.speedUp(now)
 	case elapsed >= longestRound*t.Round:
@@ -162,7 +163,7 @@ func (p *pace) toleratedShare(now dlq.Time, n int) float64 {
 // speedUp takes twice as long a step with each round in a row that had no refusals.
 func (p *pace) speedUp(now dlq.Time) {
 	switch {
-	case !p.round.waited: // it was not put to the test
+	case !p.round.waited: // the pace kept no request back, so the round says nothing of a higher one
 	case p.searches(now):
 		p.rate *= 2
 		p.doubled = true
@@ -173,52 +174,53 @@ func (p *pace) speedUp(now dlq.Time) {
 	if now >= p.backgroundUntil {
 		p.undos = 0
 	}
-	p.round, p.cuts = paceRound{began: now}, cutSeries{}
+	p.round, p.reductions = paceRound{began: now}, reductionSeries{}
 }
 
-func (p *pace) cut(now dlq.Time, sequence uint64) {
+func (p *pace) reduce(now dlq.Time, sequence uint64) {
 	round := &p.round
 	seconds := max(now.Sub(round.began).Seconds(), 0.001)
 	goodput, sendRate := float64(round.all.served)/seconds, float64(round.all.total())/seconds
-	p.cuts.add(now, p.rate, goodput, round.sample())
-	if p.cuts.inVain(sendRate, round.overQuota) {
-		p.undoCuts(now, sequence)
+	p.reductions.add(now, p.rate, goodput, round.sample())
+	if p.reductions.areUseless(sendRate, round.overQuota) {
+		p.undoReductions(now, sequence)
 		return
 	}
 	p.backgroundUntil = 0 // the share has not held, so it has to be shown again
 
 	ofWindow := p.windowGoodput(now)
-	rate := max(max(goodput, ofWindow)*undershoot, p.lowestCut())
+	rate := max(max(goodput, ofWindow)*undershoot, p.lowestReduction())
 	p.searchFrom = now
-	if ofWindow > 0 && p.recent.sum() >= p.thresholds.ManyRefusals { // the rate is right if there is a window, and refusals will soon say so
+	if ofWindow > 0 && p.recent.sum() >= p.thresholds.ManyRefusals { // if the quota has a window this rate is right, and refusals will soon confirm it
 		p.searchFrom = now.Add(searchDelay * p.thresholds.Round)
 	}
 	p.searching = !p.doubled && (p.rate == 0 || rate < p.rate/2)
-	p.rate, p.lastCut, p.cleanRounds, p.doubled = rate, now, 0, false
+	p.rate, p.lastReduction, p.cleanRounds, p.doubled = rate, now, 0, false
 	p.restart(sequence)
 }
 
-// lowestCut returns the pace below which one cut does not go.
-func (p *pace) lowestCut() float64 {
-	if p.rate == 0 || !p.refusalsPass {
+// lowestReduction returns the pace below which one reduction does not go.
+func (p *pace) lowestReduction() float64 {
+	if p.rate == 0 || !p.refusalsTemporary {
 		return lowestUnprovenPace
 	}
-	if p.undos > 0 && p.cuts.rounds > 1 && !p.cuts.suggestsOverload() { // it will probably be in vain again, and this is low enough to show it
-		return 0.7 * p.cuts.goodput
+	if p.undos > 0 && p.reductions.rounds > 1 && !p.reductions.suggestsOverload() { // reducing will probably be useless again, and this is low enough to show that
+		return 0.7 * p.reductions.goodput
 	}
 	return min(p.rate/2, lowestUnprovenPace) // a low pace is measured from few answers, so it is only halved
 }
 
-// undoCuts takes the share of refusals for the target's nature, until the experiment is made again. That
-// is soon at first, since a crowd on a shared quota looks the same, and later each time that it comes out alike.
-func (p *pace) undoCuts(now dlq.Time, sequence uint64) {
-	const quickSteps = 4 // the series may have begun at a pace that earlier cuts had lowered
-	first := max(4*now.Sub(p.cuts.began), 2*p.thresholds.Round)
+// undoReductions restores the pace, and tolerates the present share of refusals until the experiment is repeated. The first
+// repeat comes soon, since other clients of a shared quota cause the same symptoms. Each repeat with the same result doubles
+// the wait.
+func (p *pace) undoReductions(now dlq.Time, sequence uint64) {
+	const quickSteps = 4 // the series may have begun at a pace that earlier reductions had lowered
+	first := max(4*now.Sub(p.reductions.began), 2*p.thresholds.Round)
 	lasts := min(first<<min(p.undos, 8), unneededAfter*p.thresholds.Round)
 	p.undos++
-	p.backgroundShare, p.backgroundUntil = p.cuts.answers.share(), now.Add(lasts)
-	rate := p.cuts.rateBefore
-	p.lift(sequence)
+	p.backgroundShare, p.backgroundUntil = p.reductions.answers.share(), now.Add(lasts)
+	rate := p.reductions.rateBefore
+	p.removePace(sequence)
 	p.rate, p.cleanRounds = rate, quickSteps
 }
 
@@ -226,8 +228,8 @@ func (p *pace) undoCuts(now dlq.Time, sequence uint64) {
 // A low pace gains a larger part, so that those who share a quota even out.
 func firstStep(rate float64) float64 { return min(max(0.35/math.Sqrt(rate), 0.02), 0.06) }
 
-// windowGoodput returns the rate that a quota's whole window allowed, for a round that may have seen
-// little but its tail. It is 0 when the round knows better, as just after a bucket's burst is spent.
+// windowGoodput returns the rate that the target served over a quota's whole window, since a round may have seen only the
+// refusals at the window's end. It returns 0 when the round is the better measure, as just after a token bucket's burst.
 func (p *pace) windowGoodput(now dlq.Time) float64 {
 	silence := now.Sub(p.recent.last)
 	if p.trusted() == 0 && silence < p.thresholds.ShortRound {

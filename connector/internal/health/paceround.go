@@ -13,11 +13,11 @@ type paceRound struct {
 	firstTries  answers
 	lastRefused dlq.Time
 	waited      bool // the pace kept a request back
-	overQuota   bool // the target said so
+	overQuota   bool // the target answered 429
 }
 
-// sample returns the answers to judge by. First tries are a fair sample of the
-// records, whereas retries are mostly of whichever keys the target likes least.
+// sample returns the answers that the share of refusals is taken from. First tries are a fair sample of the records, whereas
+// retries are mostly of the keys that the target refuses most.
 func (r *paceRound) sample() answers {
 	if r.firstTries.total() >= r.all.total()/4 && r.firstTries.total() > 0 {
 		return r.firstTries
@@ -40,8 +40,8 @@ func (a *answers) add(more answers) {
 func (a answers) total() int     { return a.served + a.refused }
 func (a answers) share() float64 { return float64(a.refused) / float64(max(a.total(), 1)) }
 
-// cutSeries is a run of rounds that each led to a cut, and all had much the same share of refusals.
-type cutSeries struct {
+// reductionSeries is a run of rounds that each led to a reduction, and all had much the same share of refusals.
+type reductionSeries struct {
 	rounds     int
 	began      dlq.Time
 	rateBefore float64
@@ -49,16 +49,16 @@ type cutSeries struct {
 	answers    answers
 }
 
-func (s *cutSeries) add(now dlq.Time, rate, goodput float64, sample answers) {
+func (s *reductionSeries) add(now dlq.Time, rate, goodput float64, sample answers) {
 	if s.rounds == 0 || s.differs(sample) {
-		*s = cutSeries{began: now, rateBefore: rate, goodput: goodput}
+		*s = reductionSeries{began: now, rateBefore: rate, goodput: goodput}
 	}
 	s.rounds++
 	s.answers.add(sample)
 }
 
 // differs reports whether a sample's share of refusals is far from the series', and further than chance would put it.
-func (s *cutSeries) differs(sample answers) bool {
+func (s *reductionSeries) differs(sample answers) bool {
 	before, now := s.answers.share(), sample.share()
 	far := !withinFactor(now, before, 2) || !withinFactor(1-now, 1-before, 2)
 	both := s.answers
@@ -68,11 +68,11 @@ func (s *cutSeries) differs(sample answers) bool {
 }
 
 // suggestsOverload reports whether nearly everything is refused, which a target seldom does at random.
-func (s *cutSeries) suggestsOverload() bool { return s.answers.share() >= 0.75 }
+func (s *reductionSeries) suggestsOverload() bool { return s.answers.share() >= 0.75 }
 
-// inVain reports whether the refusals go on at a rate well under what the target has been seen to serve.
+// areUseless reports whether the refusals go on at a rate well under what the target has been seen to serve.
 // Signs of a quota take longer to disprove: others who share it may be taking what is given up.
-func (s *cutSeries) inVain(sendRate float64, overQuota bool) bool {
+func (s *reductionSeries) areUseless(sendRate float64, overQuota bool) bool {
 	rounds := 3
 	if overQuota || s.suggestsOverload() {
 		rounds = 6

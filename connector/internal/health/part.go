@@ -7,8 +7,8 @@ import (
 	"reseek/dlq"
 )
 
-// Part is the health of something that only some records need, such as one schema.
-// It is down from when the sink names it until a record that needs it gets past it.
+// Part is the health of something that only some records need, such as one schema. It is down from when the sink names it as
+// the cause of a failure, until a record that needs it gets further.
 type Part struct {
 	Outage
 	probes probes
@@ -30,5 +30,5 @@ func (p *Part) Failed(now dlq.Time, cause string, retryAfter time.Duration) {
 // ProbeDue returns when one of the records that need it should be tried again.
 func (p *Part) ProbeDue() dlq.Time { return p.probes.due(Retry) }
 
-// Probed says that one has been.
-func (p *Part) Probed(now dlq.Time) { p.probes.spend(now, Retry) }
+// Probed says that a probe has been sent.
+func (p *Part) Probed(now dlq.Time) { p.probes.useTurn(now, Retry) }

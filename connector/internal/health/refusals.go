@@ -9,11 +9,11 @@ import (
 // refusals tells congestion from a target that refuses only some keys. The test is what becomes of a
 // refused record: congestion lets it through on a later try, as readily as it does any other.
 type refusals struct {
-	thresholds *Thresholds
-	keys       []refusedKey // the latest, oldest first, up to FewKeys
-	lastLetIn  dlq.Time     // when a record that had been refused was last accepted
+	thresholds          *Thresholds
+	keys                []refusedKey // the latest, oldest first, up to FewKeys
+	lastRefusedAccepted dlq.Time     // when a record that had been refused was last accepted
 
-	// passedOver counts how often, since then, a record was refused again and a new one accepted next.
+	// passedOver counts how often, since then, a record was refused again and the next success was a first try.
 	passedOver       int
 	lastRefusedAgain dlq.Time
 	refusedAgain     bool // since the last success
@@ -22,7 +22,7 @@ type refusals struct {
 type refusedKey struct {
 	key      uint64
 	at       dlq.Time
-	accepted uint32 // the target's count of requests by then
+	accepted uint32 // how many requests the target had accepted by then
 }
 
 func (r *refusals) noteRefused(now dlq.Time, key uint64, again bool, accepted uint32) {
@@ -47,11 +47,11 @@ func (r *refusals) noteNewAccepted() {
 	}
 }
 
-func (r *refusals) noteLetIn(now dlq.Time) {
-	r.lastLetIn, r.passedOver, r.refusedAgain = now, 0, false
+func (r *refusals) noteRefusedAccepted(now dlq.Time) {
+	r.lastRefusedAccepted, r.passedOver, r.refusedAgain = now, 0, false
 }
 
-// ofSeveralKeys reports whether the target has lately refused more than one or two.
+// ofSeveralKeys reports whether the target has lately refused FewKeys different keys.
 func (r *refusals) ofSeveralKeys(now dlq.Time) bool {
 	return len(r.keys) == r.thresholds.FewKeys && r.isRecent(now, r.keys[0].at)
 }
@@ -61,8 +61,8 @@ func (r *refusals) areCommon(accepted uint32) bool {
 	return float64(accepted-r.keys[0].accepted)*startShare <= float64(len(r.keys))
 }
 
-// arePassing reports whether a refused record has lately been accepted.
-func (r *refusals) arePassing(now dlq.Time) bool { return r.isRecent(now, r.lastLetIn) }
+// areTemporary reports whether a refused record has lately been accepted.
+func (r *refusals) areTemporary(now dlq.Time) bool { return r.isRecent(now, r.lastRefusedAccepted) }
 
 // aimAtSomeKeys reports whether it is certain that the refusals have nothing to do with load.
 func (r *refusals) aimAtSomeKeys(now dlq.Time) bool {

@@ -15,14 +15,14 @@ import (
 //
 //	looksDown  several keys are refused, many fail, or there is no connection: no attempt counts
 //	Probing    a whole run is refused, or it is down: only probes are sent
-//	down       that has lasted, or a long run has failed: it is reported, and unread records are rescued
+//	down       that has lasted, or a long run has failed: it is reported, and unsent records at risk are copied
 //
-// Congested is apart from these. It says that refusals are to be expected, and will soon pass.
+// Congested is separate from these stages. It says that refusals are to be expected, and will soon end.
 type Target struct {
 	thresholds Thresholds
 	adaptive   bool
-	now        dlq.Time // which never goes back
-	setBack    dlq.Time // how far the caller's clock has, in all
+	now        dlq.Time // the caller's time plus setBack, so that it never goes back
+	setBack    dlq.Time // how far the caller's clock has been set back, in all
 
 	// sequence numbers the starts and ends of requests, to order them without ties.
 	sequence          uint64
@@ -34,8 +34,8 @@ type Target struct {
 	probes      probes
 
 	refusals    refusals
-	refusedKeys keyMemory
-	blame       blame
+	refusedKeys refusedKeyTable
+	evidence    countingEvidence
 	pace        pace
 	limit       limit
 }
@@ -53,7 +53,7 @@ func NewTarget(settings Settings, thresholds Thresholds, now dlq.Time) *Target {
 	t := &Target{thresholds: thresholds, adaptive: settings.Adaptive, now: now}
 	t.probes.thresholds = &t.thresholds
 	t.refusals.thresholds = &t.thresholds
-	t.refusedKeys = keyMemory{span: thresholds.Recently, slots: 4096}
+	t.refusedKeys = refusedKeyTable{span: thresholds.Recently, slots: 4096}
 	if settings.OneOfMany {
 		t.refusedKeys.slots = 256
 	}
@@ -62,18 +62,18 @@ func NewTarget(settings Settings, thresholds Thresholds, now dlq.Time) *Target {
 	return t
 }
 
-// Advance sets the time, and draws the conclusions that follow from it alone. atLimit says whether Limit is reached.
+// Advance sets the time, and does what depends on the time alone. atLimit says whether Limit requests are in flight.
 func (t *Target) Advance(wall dlq.Time, atLimit bool) {
 	t.setBack = max(t.setBack, t.now-wall)
 	now := wall + t.setBack
 	t.now = now
 	if t.pace.unneeded(now) {
-		t.pace.lift(t.sequence)
+		t.pace.removePace(t.sequence)
 	}
 	if atLimit {
 		t.limit.widenIfSilent(now)
 	}
-	t.assess()
+	t.updateOutage()
 }
 
 // Try says what sort of records a request holds.
@@ -83,16 +83,16 @@ type Try uint8
 const (
 	FirstTry  Try = iota
 	Retry         // its records have failed before
-	LookAhead     // a first try from far ahead, to see whether only the records at hand are refused
+	LookAhead     // a first try from far ahead, to see whether only the oldest records are refused
 )
 
-// Request is one that has been started.
+// Request is a request that has been started.
 type Request struct {
 	try      Try
 	probe    bool
 	sequence uint64
 	at       dlq.Time
-	inFlight int // with it
+	inFlight int // including this one
 }
 
 // Start notes a request that is about to be sent, with how many are then in flight.
@@ -100,7 +100,7 @@ func (t *Target) Start(try Try, inFlight int) Request {
 	t.sequence++
 	r := Request{try: try, probe: t.Probing(), sequence: t.sequence, at: t.now, inFlight: inFlight}
 	if r.probe {
-		t.probes.spend(t.now, try)
+		t.probes.useTurn(t.now, try)
 	}
 	t.limit.noteInFlight(t.now, inFlight)
 	return r
@@ -116,32 +116,33 @@ func (t *Target) Unsent(r Request) {
 // Accepted says that the target took at least one record of a request.
 func (t *Target) Accepted(r Request) {
 	t.lastAcceptedStart = max(t.lastAcceptedStart, r.sequence)
-	t.blame.noteAccepted(r.try != Retry)
+	t.evidence.noteAccepted(r.try != Retry)
 	if r.try != Retry {
 		t.refusals.noteNewAccepted()
 	}
 	// A look-ahead is sent just after another record was refused, so a quota would probably have refused it too.
 	if r.try == LookAhead && t.Probing() {
-		t.pace.doubtRound(t.sequence)
+		t.pace.discardRound(t.sequence)
 	}
-	t.ShownUp()
+	t.NoteWorking()
 	if t.adaptive {
 		t.limit.noteAccepted(t.now, r, t.sequence)
 	}
 }
 
-// ShownUp takes any other proof that records get through, such as a rejection.
-func (t *Target) ShownUp() {
+// NoteWorking takes proof that records reach the target, such as a rejection. It ends any outage.
+func (t *Target) NoteWorking() {
 	t.sequence++
 	if t.failsManyKeys() {
-		t.blame.lastRecovery = t.sequence
+		t.evidence.lastRecovery = t.sequence
 	}
 	t.endProbing()
 	t.run.reset()
 }
 
-// ForgetOutage ends an outage that no success has ended. It may be going on, so its answers stay excused as after a restart.
-func (t *Target) ForgetOutage() {
+// ClearOutage ends an outage that no success has ended. The outage may be going on, so failures with its statuses still do
+// not count, as after a takeover.
+func (t *Target) ClearOutage() {
 	if !t.looksDown() {
 		return
 	}
@@ -149,29 +150,29 @@ func (t *Target) ForgetOutage() {
 	t.endProbing()
 	t.run.reset()
 	for _, status := range statuses {
-		t.Inherit(status)
+		t.InheritOutage(status)
 	}
 }
 
-// PartCameBack says that a record has got past the part that it was waiting for, even if the target
-// was then not asked. If every record needed that part, the target only looked down.
+// PartCameBack says that a part which was down has worked for a record, whether or not the target was then asked. If all the
+// failures were that part's, the target only looked down.
 func (t *Target) PartCameBack() {
 	if t.run.beyondParts {
 		return
 	}
-	inherited, until := t.run.inherited, t.run.inheritedUntil // which only the target can disprove
-	t.ShownUp()
+	inherited, until := t.run.inherited, t.run.inheritedUntil // only a success at the target can clear these
+	t.NoteWorking()
 	t.run.inherited, t.run.inheritedUntil = inherited, until
 }
 
 // Load is what the end of a request says about the target's load.
 type Load uint8
 
-// The loads, in the order in which they stand for a request whose records differ.
+// The loads. If the records of one request differ, the later in this list stands for the request.
 const (
 	Unknown    Load = iota
 	TurnedAway      // perhaps by congestion
-	OverQuota       // so the target says
+	OverQuota       // the target answered 429
 	Served          // it worked on the request, whatever came of that
 )
 
@@ -182,7 +183,8 @@ func loadOf(refusal int) Load {
 	return TurnedAway
 }
 
-// Measure takes the end of a request, which for a batch can be several of the target's.
+// Measure adjusts the pace at the end of a request. requests is how many the target got, since a sink can send a batch as
+// several.
 func (t *Target) Measure(r Request, requests int, load Load) {
 	t.limit.lastAnswer = t.now
 	switch {
@@ -190,11 +192,11 @@ func (t *Target) Measure(r Request, requests int, load Load) {
 	case t.downSince != 0:
 		t.pace.restart(t.sequence)
 	case t.refusals.aimAtSomeKeys(t.now):
-		t.pace.lift(t.sequence)
+		t.pace.removePace(t.sequence)
 	case load != Served:
 		t.pace.noteRefused(t.now, r, requests, load == OverQuota)
 	default:
-		t.pace.refusalsPass = t.refusals.arePassing(t.now)
+		t.pace.refusalsTemporary = t.refusals.areTemporary(t.now)
 		t.pace.noteServed(t.now, r, requests, t.sequence)
 	}
 }
@@ -222,10 +224,10 @@ func (t *Target) WaitedForPace() { t.pace.noteWaited(t.now) }
 // A record that it refuses then will probably go through in a moment.
 func (t *Target) Congested() bool {
 	justRecovered := t.recoveredAt != 0 && t.now.Sub(t.recoveredAt) < t.thresholds.DownAfter
-	return t.downSince == 0 && (t.refusesKeys() || justRecovered || t.pace.binds(t.now))
+	return t.downSince == 0 && (t.refusesKeys() || justRecovered || t.pace.isLimiting(t.now))
 }
 
-// Troubled reports whether anything has been learned that a new Target would lack.
-func (t *Target) Troubled() bool {
+// HasSeenTrouble reports whether t has failures, a pace or a lowered limit, which a new Target would lack.
+func (t *Target) HasSeenTrouble() bool {
 	return t.run.lastStarted != 0 || t.pace.rate != 0 || t.limit.value < t.limit.ceiling
 }

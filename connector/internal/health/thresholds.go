@@ -1,15 +1,13 @@
-// Package health judges a target by its answers: is it up, does a failure count
-// against its record, and how hard may it be pushed. It does no I/O and reads no clock.
 package health
 
 import "time"
 
-// Thresholds are the figures that the judgements turn on. The simulation shrinks them.
+// Thresholds are the figures that this package's decisions turn on. The simulation shrinks them.
 type Thresholds struct {
 	// FewKeys that are refused together show that the target is refusing, and not one record.
 	FewKeys int
-	// ManyKeys that fail with no success between are an outage, whatever the answer.
-	// As many new records accepted after a failure show that it was not part of one.
+	// ManyKeys that fail with no success between are an outage, whatever the status. If as many first tries are accepted
+	// after a failure, that failure was not part of an outage.
 	ManyKeys int
 	// RefusalRun is how many refusals in a row stop all but probes.
 	RefusalRun int
@@ -19,12 +17,12 @@ type Thresholds struct {
 	// DownAfter is how long a target may refuse everything, beyond what it
 	// first asked for, before it counts as down. It outlasts a quota's usual window.
 	DownAfter time.Duration
-	// LongestWindow is the longest such wait that is taken for the rest of a window, and not for an outage.
+	// LongestWindow is the longest Retry-After that is taken for the rest of a quota's window, and not for an outage.
 	LongestWindow time.Duration
-	// ExhaustionGrace is the least that a record's last attempt waits to be shown up as the start of an outage.
+	// ExhaustionGrace is the least time between a record's last attempt and giving up on it, so that an outage can show.
 	ExhaustionGrace time.Duration
-	// InheritedFor is how long an earlier owner's word for an outage stands alone. Without
-	// an end, a bad record that has nothing to succeed beside it would hold its key for ever.
+	// InheritedFor is how long an outage that an earlier owner saw is believed without new evidence. Without an end, a bad
+	// record on a topic where nothing else is sent would hold up its key for ever.
 	InheritedFor time.Duration
 	// Recently is how long refusals are remembered.
 	Recently time.Duration

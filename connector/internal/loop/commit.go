@@ -23,9 +23,10 @@ type commitState struct {
 	retries  retry.State
 }
 
-// commit sends the commits that have moved, one request at a time, and at once for a partition that has drained or is to open a backlog.
+// commit sends the commits that have changed, one request at a time. It does so every commitInterval, and at once for a
+// partition that has drained or is waiting to open a backlog.
 func (l *Loop) commit(now time.Time) {
-	due := !now.Before(l.commits.next) || l.dispatcher.AwaitsGuard() && !l.commits.retries.Failing()
+	due := !now.Before(l.commits.next) || l.dispatcher.AwaitsBacklogMark() && !l.commits.retries.Failing()
 	if !due && !l.dispatcher.Draining() {
 		return
 	}
@@ -98,7 +99,7 @@ func (l *Loop) needsCommit(p *ownedPartition) bool {
 func (l *Loop) wantedCommit(p *ownedPartition) dlq.Commit {
 	commit := p.core.Commit()
 	commit.Condition, commit.Delivered = p.condition, p.delivered
-	if p.condition.State == dlq.Running && !p.owner.Draining() { // the last commit outlives this instance's reasons
+	if p.condition.State == dlq.Running && !p.owner.Draining() { // a drain's commit stays after this instance's reasons have ended
 		commit.Condition.Cause = l.waits.explanation
 	}
 	return commit

@@ -12,8 +12,8 @@ import (
 	"reseek/dlq"
 )
 
-// capMemory is how long a partition counts as at the cap after it last was.
-// It goes on and stops again with each reference that closes.
+// capMemory is how long a partition is still reported as at the cap after it last was. Without it the report would flap,
+// since the partition goes on and stops again with each reference that closes.
 const capMemory = 2 * time.Second
 
 // reportCondition logs why a partition waits, and sets the condition that its commit carries.
@@ -50,8 +50,8 @@ func (l *Loop) reportCondition(p *ownedPartition, current dlq.Condition, now tim
 	}
 }
 
-// leaseLapse returns the failure of the heartbeats, if it keeps the dispatcher from sending. The lease
-// outlasts the first failures, and the wait for the first heartbeat has none.
+// leaseLapse returns why heartbeats fail, once the lease has run out and the dispatcher has stopped sending. It returns nil
+// while the lease lasts, and before the first heartbeat has been answered.
 func (l *Loop) leaseLapse(now time.Time) error {
 	if now.UnixMilli() < l.senders.lease.Load() {
 		return nil
@@ -78,12 +78,12 @@ func (l *Loop) currentCondition(p *ownedPartition, lapse error, stalled *stall.S
 		return dlq.Condition{State: dlq.Blocked, Cause: "nothing is sent until the group confirms this instance as a member: " + lapse.Error()}
 	case stalled != nil:
 		return dlq.Condition{State: dlq.Blocked, Cause: stalled.Cause(), Since: dlq.TimeOf(stalled.Since)}
-	case down && p.core.RescueBudgetSpent():
+	case down && p.core.CopyBudgetSpent():
 		return dlq.Condition{State: dlq.Blocked, Cause: fmt.Sprintf("the target is down, unread records near the end of their retention, "+
 			"and copies have reached retry.max_rescue_bytes (%d); raise it, or the source topic's retention", limits.MaxRescueBytes)}
 	case down:
 		return dlq.Condition{State: dlq.TargetDown, Cause: outage.Cause}
-	case p.core.Orphans() > 0:
+	case p.core.OldLogRecords() > 0:
 		return dlq.Condition{State: dlq.Blocked, Cause: "the source topic was deleted or its log truncated, " +
 			"and the references to its old records must finish first"}
 	case p.core.AtCap():

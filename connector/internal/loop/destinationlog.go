@@ -41,7 +41,7 @@ func (d *destinationLog) updateHosts(log *logging.Logger, s *survey, targetDown 
 		switch {
 		case logged:
 			current[host] = since
-		case targetDown && len(s.hosts) == 1: // "target down" has said it
+		case targetDown && len(s.hosts) == 1: // the line "target down" covers it
 		default:
 			current[host] = outage.Since
 			log.Limited(slog.LevelError, "host down", hostAttr(host), slog.String("scope", scopeKindNames[outage.Scope]),
@@ -86,7 +86,7 @@ func (d *destinationLog) updateDestinations(log *logging.Logger, s *survey, now 
 func (d *destinationLog) remind(log *logging.Logger, s *DestinationSummary, targetDown bool, now time.Time) {
 	unknown := s.States[dlq.DestinationUnknown]
 	switch {
-	case targetDown || s.down()+unknown == 0: // "target down" is repeated itself
+	case targetDown || s.down()+unknown == 0: // the line "target down" has its own reminders
 		d.remindAt = time.Time{}
 	case d.remindAt.IsZero():
 		d.remindAt = now.Add(logging.MaxGap)

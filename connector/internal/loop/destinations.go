@@ -114,7 +114,7 @@ func severity(state dlq.DestinationState) int {
 		return 5
 	case dlq.DestinationHostDown:
 		return 4
-	case dlq.DestinationUnknown: // below those, since any record can make one up
+	case dlq.DestinationUnknown: // below an outage, since any record can name an unknown destination
 		return 3
 	case dlq.DestinationThrottled:
 		return 2

@@ -55,9 +55,9 @@ func TestSurveyCountsAllAndNamesTheWorstTen(t *testing.T) {
 func TestDestinationLog(t *testing.T) {
 	var output bytes.Buffer
 	log := logging.New(slog.New(slog.NewJSONHandler(&output, nil)))
-	var crowd []dispatch.DestinationStatus
+	var many []dispatch.DestinationStatus
 	for i := range 1000 {
-		crowd = append(crowd, inState(fmt.Sprint("tenant-", i), dlq.DestinationHostDown))
+		many = append(many, inState(fmt.Sprint("tenant-", i), dlq.DestinationHostDown))
 	}
 	host := map[string]health.Outage{"": {Since: dlq.TimeOf(troubleBegan)}}
 	two := []dispatch.DestinationStatus{inState("acme", dlq.DestinationDown), inState("new", dlq.DestinationUnknown)}
@@ -78,8 +78,8 @@ func TestDestinationLog(t *testing.T) {
 		{"then one line stands for all", logging.MaxGap, two, nil, false, "destinations still waiting"},
 		{"a row appears", time.Second, two[:1], nil, false, "destination cleared new"},
 		{"one that is only slow is back", time.Second, []dispatch.DestinationStatus{inState("acme", dlq.DestinationSlow)}, nil, false, "destination cleared acme"},
-		{"the target's outage is not told twice", time.Second, crowd, host, true, ""},
-		{"a host's is one line", time.Second, crowd, host, false, "host down default"},
+		{"the target's outage is not told twice", time.Second, many, host, true, ""},
+		{"a host's is one line", time.Second, many, host, false, "host down default"},
 		{"and so is its end", time.Second, nil, nil, false, "host cleared default"},
 	} {
 		now = now.Add(step.after)
@@ -101,17 +101,17 @@ func TestDestinationLog(t *testing.T) {
 }
 
 func TestAReportIsBoundedWhateverItsNames(t *testing.T) {
-	crowded, quiet := new(core.Partition), new(core.Partition)
-	all := []dispatch.DestinationStatus{inState("well", "", crowded, quiet)}
+	busy, quiet := new(core.Partition), new(core.Partition)
+	all := []dispatch.DestinationStatus{inState("well", "", busy, quiet)}
 	for i := range 5000 {
-		d := inState(fmt.Sprint(strings.Repeat("\x01\u2028\"", 39), i), dlq.DestinationUnknown, crowded)
+		d := inState(fmt.Sprint(strings.Repeat("\x01\u2028\"", 39), i), dlq.DestinationUnknown, busy)
 		d.Cause = strings.Repeat("long ", 1000)
 		all = append(all, d)
 	}
-	all = append(all, inState("zeta", dlq.DestinationDown, crowded, quiet))
+	all = append(all, inState("zeta", dlq.DestinationDown, busy, quiet))
 
 	reports := buildReports(newSurvey(all, nil, troubleBegan.Add(time.Hour)).troubled)
-	for p, want := range map[*core.Partition]int{crowded: 5001, quiet: 1} {
+	for p, want := range map[*core.Partition]int{busy: 5001, quiet: 1} {
 		report := reports[p]
 		stored, err := json.Marshal(report.Report)
 		if err != nil || len(stored) > report.bytes || report.bytes > maxReportBytes {

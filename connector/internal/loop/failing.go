@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// An instance is failing once minFailures attempts have failed, the first of them failingAfter
-	// ago, and none has succeeded since. Less than that is what retries are for.
+	// An instance is failing once minFailures tries have failed, the first of them failingAfter ago, and none has succeeded
+	// since. Anything less is routine, and retries deal with it.
 	minFailures  = 2
 	failingAfter = 10 * time.Second
-	// forgetAfter ends a run of failures that has left nothing to retry.
-	forgetAfter = time.Minute
+	// failureRunTimeout ends a run of failures that has left nothing to retry.
+	failureRunTimeout = time.Minute
 	// failingCheckInterval spares the loop, since a check can visit every reference.
 	failingCheckInterval = time.Second
 )
 
-// failureRun is the attempts that have failed since this instance last delivered a record.
+// failureRun is the tries that have failed since this instance last delivered a record.
 type failureRun struct {
 	count       int
 	first, last dlq.Time
@@ -47,7 +47,7 @@ func (r *failureRun) add(outcomes []sink.Outcome, now dlq.Time) (delivered bool)
 	return false
 }
 
-// failing reports whether the run is long enough to tell, and still matters: records await another attempt, or more keep failing.
+// failing reports whether the run is long enough to report, and still matters: records await a retry, or more keep failing.
 func (r *failureRun) failing(retrying bool, now dlq.Time) bool {
 	lasting := r.count >= minFailures && now.Sub(r.first) >= failingAfter
 	return lasting && (retrying || now.Sub(r.last) < failingAfter/2)
@@ -80,7 +80,8 @@ func (l *Loop) noteOutcomes(a *answer, now dlq.Time) {
 	}
 }
 
-// inheritFailures goes on with the run that a partition's last owner reported, unless this instance has seen better.
+// inheritFailures continues the run of failures that a partition's last owner reported, unless this instance has delivered
+// since.
 func (l *Loop) inheritFailures(reported dlq.Condition) {
 	state := &l.failing
 	if reported.State != dlq.Failing || state.delivered > reported.Since || state.condition.State == dlq.Failing {
@@ -107,14 +108,14 @@ func (l *Loop) reportFailing(now time.Time) {
 	case was.State == dlq.Failing:
 		l.opts.Log.Limited(slog.LevelInfo, "no longer failing", slog.Bool("delivered", state.delivered >= was.Since),
 			slog.String("after", at.Sub(was.Since).Round(time.Millisecond).String()))
-	case !retrying && at.Sub(state.run.last) > forgetAfter:
+	case !retrying && at.Sub(state.run.last) > failureRunTimeout:
 		state.run = failureRun{}
 	}
 }
 
 func (l *Loop) logFailing(began bool, now time.Time) {
 	state := &l.failing
-	_, down := l.dispatcher.Outage() // which has lines of its own
+	_, down := l.dispatcher.Outage() // an outage has log lines of its own
 	if down || !began && now.Sub(state.loggedAt) < logging.MaxGap {
 		return
 	}

@@ -13,7 +13,7 @@ const (
 
 	// These count samples.
 	briefWindow  = 3
-	figureWindow = 5 // also the least between two changes of the figure, each of which costs a commit
+	figureWindow = 5 // also the least between two changes of the reported figure, since each costs a commit
 	longWindow   = 10
 
 	// A hold-back begins at a larger share of the time than it ends at, so that it does not flap.
@@ -33,11 +33,11 @@ type sample struct {
 	rate   float64
 }
 
-// bottleneck is a set of reasons that take turns while one thing holds sending back.
+// bottleneck is a set of the dispatcher's reasons for waiting that have one cause, and so alternate.
 type bottleneck struct {
 	reasons []dispatch.Wait
-	window  int  // how long it must last to be worth a word
-	logged  bool // false for the user's own ceilings, which any backlog reaches
+	window  int  // how many samples it must last to be reported
+	logged  bool // false for limits that the user has set, which any lag reaches
 }
 
 // The other reasons are routine, or have a state and a log line of their own.
@@ -49,12 +49,13 @@ var bottlenecks = []*bottleneck{
 	{reasons: []dispatch.Wait{dispatch.Seek}, window: longWindow, logged: true},
 }
 
-// holdBack turns the dispatcher's reason, which changes by the millisecond, into one that is steady enough to tell.
+// holdBack says what is holding sending back. The dispatcher's reason changes by the millisecond, and this smooths it into
+// one that is steady enough to report.
 type holdBack struct {
 	samples []sample // the last longWindow, oldest first
 
 	by     *bottleneck   // nil while nothing holds sending back
-	reason dispatch.Wait // the main one of by's; Idle if there is none
+	reason dispatch.Wait // the main reason among those of by; Idle if by is nil
 	figure float64       // the rounded pace or limit that goes with it, or 0
 	age    int           // of the reason and the figure, in samples
 }

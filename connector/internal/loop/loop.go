@@ -1,5 +1,3 @@
-// Package loop drives the dispatcher and the core: it tells them the time and what happened, calls the
-// sink, and hands the rest of the work to the partitions' owners and the group.
 package loop
 
 import (
@@ -21,7 +19,7 @@ import (
 	"reseek/dlq"
 )
 
-const maxEvents = 256 // that wait for the loop, and that it takes before it acts
+const maxEvents = 256 // how many functions may wait for the loop to run them
 
 // Options are what a Loop needs.
 type Options struct {
@@ -53,8 +51,8 @@ type Sources interface {
 	Source(topic string) core.Source
 }
 
-// Loop is the one goroutine that touches the core. Every other hands it a function to run.
-// Its exported methods are for those others: the loop itself must not call them.
+// Loop is the one goroutine that touches the dispatcher and the core. Other goroutines hand it functions to run, with Do. Its
+// exported methods are for those goroutines: the loop itself must not call them.
 type Loop struct {
 	opts    Options
 	ctx     context.Context
@@ -62,7 +60,7 @@ type Loop struct {
 	senders *senders
 
 	dispatcher    *dispatch.Dispatcher
-	table         *config.Table // as the dispatcher has it
+	table         *config.Table // the table of destinations that the dispatcher was last given
 	partitions    map[*core.Partition]*ownedPartition
 	deletedTopics map[dlq.TopicID]bool // source topics
 
@@ -103,7 +101,8 @@ func (l *Loop) RenewLease(until time.Time) {
 	l.Do(func() { l.dispatcher.Renew(dlq.TimeOf(until)) })
 }
 
-// Run is the loop's goroutine.
+// Run is the loop's goroutine. Each time round, it takes in all that has happened, and then starts the I/O, the requests and
+// the commit that follow from it.
 func (l *Loop) Run() {
 	defer l.senders.close()
 	var wake dlq.Time
@@ -156,6 +155,7 @@ func (l *Loop) nextWake(now time.Time) dlq.Time {
 	return l.dispatcher.Wake()
 }
 
+// takeAnswer gives the dispatcher the answer that a sender brought back.
 func (l *Loop) takeAnswer(a answer, now time.Time) {
 	if a.abandoned {
 		l.dispatcher.Abandon(a.request)
@@ -173,8 +173,9 @@ func (l *Loop) followTable() {
 	}
 }
 
+// startIO hands each partition's owner the reads and writes that the core asks for.
 func (l *Loop) startIO() {
-	for changed, actions := range l.dispatcher.TakeActions() {
+	for changed, actions := range l.dispatcher.PlanActions() {
 		p := l.partitions[changed]
 		if p.owner.Ended() {
 			continue
@@ -184,8 +185,9 @@ func (l *Loop) startIO() {
 	}
 }
 
+// sendRequests hands the senders every request that may start now.
 func (l *Loop) sendRequests() {
-	for req := l.dispatcher.Next(); req != nil; req = l.dispatcher.Next() {
+	for req := l.dispatcher.StartRequest(); req != nil; req = l.dispatcher.StartRequest() {
 		owner := l.partitions[req.Partition].owner
 		if owner.Ended() {
 			l.remove(owner)

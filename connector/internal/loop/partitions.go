@@ -13,7 +13,7 @@ type ownedPartition struct {
 	owner     *partition.Owner
 	core      *core.Partition
 	committed dlq.Commit // what the group holds, apart from when it was reported
-	delivered dlq.Time   // when a record of it last was, by any owner
+	delivered dlq.Time   // when a record of it was last delivered, by any owner
 
 	condition         dlq.Condition // as last reported
 	conditionSeenAt   time.Time
@@ -39,7 +39,7 @@ func (l *Loop) Add(owner *partition.Owner, takeover core.Takeover) {
 		l.inheritFailures(committed.Condition)
 		l.checkSource(owner) // it may have been deleted during the takeover
 		if l.leaseLapse(time.Now()) != nil {
-			// The takeover's commit has wiped the condition, and the partition may soon be lost again.
+			// The takeover's commit has wiped the condition. Report it again at once, since the partition may soon be lost.
 			l.reports.next, l.commits.next = time.Time{}, time.Time{}
 		}
 	})
@@ -90,4 +90,12 @@ func (l *Loop) checkSource(owner *partition.Owner) {
 	} else if l.opts.Sources.Exists(owner.Partition().Topic) { // it has been created again
 		owner.Reload()
 	}
+}
+
+// AllowBacklogs says whether every member of the group knows of backlogs.
+func (l *Loop) AllowBacklogs(allowed bool) {
+	l.Do(func() {
+		l.reports.earlierRelease = !allowed
+		l.dispatcher.AllowBacklogs(allowed)
+	})
 }

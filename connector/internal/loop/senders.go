@@ -22,7 +22,7 @@ import (
 // senders are the goroutines that call the sink. The dispatcher never has more requests
 // out than concurrency, so neither channel fills and neither side waits for the other.
 type senders struct {
-	connector string // its name
+	connector string // the connector's name
 	namer     *naming.Namer
 	target    sink.Sink
 	tracer    *tracing.Tracer
@@ -31,12 +31,12 @@ type senders struct {
 	jobs      chan job
 	answers   chan answer
 	started   int          // goroutines
-	lease     atomic.Int64 // as the dispatcher has it, for a process that stalls with jobs in the channel
+	lease     atomic.Int64 // when the lease ends; checked again here, in case the process was frozen with jobs in the channel
 }
 
 type job struct {
 	ctx     context.Context
-	others  []context.Context // of the other partitions in the request, any of which cuts it short too
+	others  []context.Context // of the request's other partitions; the request is cut short when any of them ends
 	request *dispatch.Request
 }
 
@@ -62,7 +62,8 @@ func newSenders(settings *config.Connector, namer *naming.Namer, target sink.Sin
 
 func (s *senders) close() { close(s.jobs) }
 
-// send takes a job, with how many are then unanswered. There are only as many goroutines as were ever needed.
+// send hands a job to a sender. inFlight is how many jobs are unanswered, with this one. A goroutine is started only if all
+// are busy.
 func (s *senders) send(j job, inFlight int, tasks *sync.WaitGroup) {
 	if s.started < inFlight {
 		s.started++
@@ -72,7 +73,7 @@ func (s *senders) send(j job, inFlight int, tasks *sync.WaitGroup) {
 }
 
 // joinContexts makes j's context end with any of the others. Call the result once the job is done.
-func (j *job) joinContexts() (release func()) {
+func (j *job) joinContexts() (unjoin func()) {
 	if len(j.others) == 0 {
 		return func() {}
 	}
@@ -93,10 +94,11 @@ func (j *job) joinContexts() (release func()) {
 	}
 }
 
+// work is a sender's goroutine.
 func (s *senders) work() {
 	var batch []sink.Delivery
 	for j := range s.jobs {
-		release := j.joinContexts()
+		unjoin := j.joinContexts()
 		a := answer{request: j.request, abandoned: true}
 		if time.Now().UnixMilli() < s.lease.Load() && j.ctx.Err() == nil {
 			for _, item := range j.request.Items {
@@ -105,17 +107,17 @@ func (s *senders) work() {
 					IdempotencyKey: IdempotencyKey(s.connector, item.Record, item.Generation, item.ContentKey), OrderKey: item.OrderKey,
 				})
 			}
-			a = s.attempt(j, batch)
+			a = s.tryBatch(j, batch)
 			clear(batch)
 			batch = batch[:0]
 		}
-		release()
+		unjoin()
 		s.answers <- a
 	}
 }
 
-// attempt gets the outcomes of a job's batch, within its spans.
-func (s *senders) attempt(j job, batch []sink.Delivery) answer {
+// tryBatch gets the outcomes of a job's batch, and traces the try.
+func (s *senders) tryBatch(j job, batch []sink.Delivery) answer {
 	ctx, spans := s.tracer.Start(j.ctx, batch)
 	a := answer{request: j.request, spans: spans}
 	if s.namer.IsSet() && j.request.Destination == "" {

@@ -14,7 +14,8 @@ const (
 	// A takeover reads all that compaction has not yet removed, so an instance's reports share a small allowance.
 	reportBytesPerSec = 8 << 10
 	reportBurstBytes  = 1 << 20
-	// reportDetailGap is how long a report stands if it names the right destinations and states, and only other details differ.
+	// reportDetailGap is how long a stored report is left as it is, if only details differ and not its destinations or their
+	// states.
 	reportDetailGap = time.Minute
 )
 
@@ -27,12 +28,12 @@ type sizedReport struct {
 // storedReport is what the reference topic holds of one partition's report.
 type storedReport struct {
 	last      dlq.Report
-	inherited bool // an earlier owner's is still there, though no reader believes it
+	inherited bool // an earlier owner's report is still stored, though no reader believes it
 	writing   bool
 	writtenAt time.Time
 }
 
-// reportBudget is the allowance. Its zero value is full.
+// reportBudget limits the bytes of reports that an instance writes. Its zero value has spent nothing.
 type reportBudget struct {
 	spent float64 // bytes
 	at    time.Time
@@ -56,7 +57,9 @@ func (l *Loop) storeReports(troubled []dispatch.DestinationStatus, now time.Time
 			p.startReport(nil, now)
 			continue
 		}
-		affordable = affordable && l.reports.destinations.budget.spend(report.bytes, now) // or small ones would starve a large one
+		if affordable { // stop at the first that does not fit, or small reports would starve a large one
+			affordable = l.reports.destinations.budget.spend(report.bytes, now)
+		}
 		if affordable {
 			report.At = dlq.TimeOf(now)
 			p.startReport(&report.Report, now)

@@ -9,7 +9,7 @@ import (
 // waitState follows why the dispatcher is not sending.
 type waitState struct {
 	counted    waitTimes // the dispatcher's totals when they were last counted
-	sampled    waitTimes // and when the last sample was taken
+	sampled    waitTimes // the totals when the last sample was taken
 	nextSample time.Time
 
 	held     holdBack
@@ -23,7 +23,7 @@ type waitState struct {
 func (l *Loop) reportWaits(lapsed bool, now time.Time) {
 	w, status := &l.waits, l.dispatcher.Status()
 	waited := subtractWaits(status.Waited, w.counted)
-	if lapsed { // an instance that has lost its partitions for it is not idle
+	if lapsed { // an instance that lost its partitions with its lease is not idle
 		waited[dispatch.Membership] += waited[dispatch.Idle]
 		waited[dispatch.Idle] = 0
 	}
@@ -33,10 +33,10 @@ func (l *Loop) reportWaits(lapsed bool, now time.Time) {
 	if now.Before(w.nextSample) {
 		return
 	}
-	w.nextSample = now.Add(sampleInterval - reportInterval/2) // or it would often just miss a report
+	w.nextSample = now.Add(sampleInterval - reportInterval/2) // a little early, or it would often just miss a report
 	w.held.add(sample{waited: subtractWaits(status.Waited, w.sampled), limit: status.Limit, rate: status.Rate})
 	w.sampled = status.Waited
-	if _, down := l.dispatcher.Outage(); down { // the refusals that led up to it were no quota
+	if _, down := l.dispatcher.Outage(); down { // the refusals before an outage were not a quota
 		w.held = holdBack{}
 	}
 	w.heldLog.update(l.opts.Log, &w.held, &status, explainHoldBack(&w.held, l.opts.Settings), now)

@@ -9,15 +9,15 @@ import (
 	"reseek/dlq"
 )
 
-// A reference that was made under another destinations.by, or under none, could send its record to
-// the wrong tenant. So its record is read again and named before the core hears of it.
+// A reference stores its record's destination. If destinations.by has changed since, that could send the record to the wrong
+// tenant. So the record is read again, and its reference relabelled, before the core is given it.
 
 const (
 	labelsAtOnce = 4096
 	labelBytes   = 4 << 20
 )
 
-// labelLedger names what a takeover has loaded. After an error it can be called again.
+// labelLedger relabels the references and commands that a takeover has loaded. After an error it can be called again.
 func (s *Server) labelLedger(ctx context.Context, t *core.Takeover) error {
 	outdated := map[int64]*dlq.Reference{}
 	for offset, ref := range t.Ledger.Open {
@@ -37,7 +37,7 @@ func (s *Server) labelLedger(ctx context.Context, t *core.Takeover) error {
 	return nil
 }
 
-// labelCommand names the record of a redrive or replay. An edit keeps the destination of its reference.
+// labelCommand relabels the record of a redrive or replay. An edit keeps the destination of its reference.
 func (opts *Options) labelCommand(ctx context.Context, p dlq.Partition, topicID dlq.TopicID, c *dlq.Command) error {
 	if c.Opens == nil || c.Action == dlq.Edit || !opts.Namer.NeedsLabel(c.Opens) {
 		return nil
@@ -45,7 +45,8 @@ func (opts *Options) labelCommand(ctx context.Context, p dlq.Partition, topicID 
 	return opts.label(ctx, p, topicID, map[int64]*dlq.Reference{c.Offset: c.Opens})
 }
 
-// label empties refs as it names them. One whose record is gone gets no name, and is dead-lettered as lost.
+// label gives each of refs its destination, and deletes it from the map. A reference whose record is gone gets no
+// destination, and is later dead-lettered as lost.
 func (opts *Options) label(ctx context.Context, p dlq.Partition, topicID dlq.TopicID, refs map[int64]*dlq.Reference) error {
 	for offsets := slices.Sorted(maps.Keys(refs)); len(offsets) > 0; {
 		var wants []dlq.Want

@@ -10,10 +10,12 @@ import (
 	"reseek/connector/internal/core"
 )
 
-// smallLoan is the most that has a queue of its own, so that a partition with a few new records does not wait behind those with a backlog.
+// smallLoan is the largest loan that comes from the small fund. That fund has its own queue, so that a partition with a few
+// new records does not wait behind partitions that are far behind.
 const smallLoan = 128 << 10
 
-// lender has the memory for chunks that are larger than their partitions' room. Partitions borrow in the order in which they ask.
+// lender lends memory for chunks that are too large for their partition's share, which happens because a record batch is read
+// whole. Partitions borrow in the order in which they ask, and for at most core.LoanTime.
 type lender struct {
 	small, large fund
 }
@@ -43,13 +45,13 @@ type loan struct {
 	expiry   *time.Timer
 }
 
-// borrow waits for its turn. One that is larger than the fund takes all of it.
+// borrow waits for its turn, and returns a loan. A loan that is larger than the fund takes all of the fund.
 func (l *lender) borrow(ctx context.Context, bytes int64) (loan, error) {
 	f := l.fundFor(bytes)
 	if err := f.Acquire(ctx, min(bytes, f.size)); err != nil {
 		return loan{}, err
 	}
-	return f.lent(bytes), nil
+	return f.newLoan(bytes), nil
 }
 
 // tryBorrow returns no loan if it would have to wait.
@@ -58,15 +60,16 @@ func (l *lender) tryBorrow(bytes int64) loan {
 	if !f.TryAcquire(min(bytes, f.size)) {
 		return loan{}
 	}
-	return f.lent(bytes)
+	return f.newLoan(bytes)
 }
 
-func (f fund) lent(bytes int64) loan {
+func (f fund) newLoan(bytes int64) loan {
 	giveBack := sync.OnceFunc(func() { f.Release(min(bytes, f.size)) })
 	return loan{bytes: bytes, giveBack: giveBack, expiry: time.AfterFunc(core.LoanTime, giveBack)}
 }
 
-// covers allows a quarter more than was borrowed, since a partition borrows by the size of its last chunk.
+// covers reports whether the loan is enough for so many bytes. It allows a quarter more than was borrowed, since a partition
+// borrows by the size of its last chunk.
 func (l *loan) covers(bytes int64) bool { return bytes <= l.bytes+l.bytes/4 }
 
 func (l *loan) end() {

@@ -6,8 +6,9 @@ import (
 	"reseek/dlq"
 )
 
-// leastRecreation is less than it takes to delete a topic, create it again and fill it. Where a fetch goes by name,
-// one that is under way meanwhile fails, but a reader that has stood still for this long would notice nothing.
+// leastRecreation is less than the time it takes to delete a topic, create it again and fill it. On brokers where a fetch
+// names its topic and not the topic's ID, a recreation fails a fetch that is under way. But a reader that has made no fetch
+// for this long would notice nothing, and must check.
 const leastRecreation = 100 * time.Millisecond
 
 // findCut compares the log with the trail of what was read from it. It is called after
@@ -16,5 +17,6 @@ func (r *reader) findCut(trail dlq.Trail) (*dlq.Cut, error) {
 	return trail.FindCut(r.source.Log(r.reading, r.partition, r.topicID))
 }
 
-// mayBeCut spares the fetch that a comparison costs, unless a connection has been made since the reader found the log intact.
+// mayBeCut reports whether a connection has been made since the reader last found the log intact. If not, no broker has
+// restarted, and the fetch that findCut costs can be saved.
 func (o *Owner) mayBeCut() bool { return o.opts.Cluster.Connections() != o.intactAt.Load() }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reseek/connector/internal/core"
-	"reseek/connector/internal/wait"
+	"reseek/connector/internal/retry"
 	"reseek/dlq"
 )
 
@@ -17,13 +17,17 @@ func (o *Owner) writeRound(outcomes []*dlq.Outcome, keyless []core.KeylessOutcom
 	if len(keyless) > 0 {
 		o.findKeys(keyless)
 	}
-	if len(outcomes) > 0 && o.writeOutcomes(outcomes) != nil {
-		return
+	if len(outcomes) > 0 {
+		if err := o.writeOutcomes(outcomes); err != nil {
+			return
+		}
 	}
-	if len(writes) > 0 && o.writeReferences(writes) != nil {
-		return
+	if len(writes) > 0 {
+		if err := o.writeReferences(writes); err != nil {
+			return
+		}
 	}
-	o.onLoop(func() { o.core.Written() })
+	o.onLoop(func() { o.core.WritesDone() })
 }
 
 func (o *Owner) writeOutcomes(outcomes []*dlq.Outcome) error {
@@ -37,7 +41,7 @@ func (o *Owner) writeOutcomes(outcomes []*dlq.Outcome) error {
 // findKeys reads the keys of records that finished without being in memory, as when an operator discards them.
 // The partition's other writes wait for it, so if the source cannot be read, the outcomes go with only their keys' hashes.
 func (o *Owner) findKeys(keyless []core.KeylessOutcome) {
-	const longestSearch, pause, seekBytes = 10 * time.Second, 250 * time.Millisecond, 1 << 20
+	const longestSearch, seekBytes = 10 * time.Second, 1 << 20
 	ctx, cancel := context.WithTimeout(o.ctx, longestSearch)
 	defer cancel()
 	topicID := o.topicID
@@ -48,6 +52,7 @@ func (o *Owner) findKeys(keyless []core.KeylessOutcome) {
 	for _, k := range keyless {
 		pending[k.Want.Offset] = k
 	}
+	var retries retry.State
 	for len(pending) > 0 && ctx.Err() == nil {
 		var wants []dlq.Want
 		for _, offset := range slices.Sorted(maps.Keys(pending)) {
@@ -60,8 +65,12 @@ func (o *Owner) findKeys(keyless []core.KeylessOutcome) {
 			}
 			delete(pending, f.Offset)
 		}
-		if err != nil || len(found) == 0 {
-			wait.Sleep(ctx, pause)
+		if err == nil && len(found) == 0 {
+			err = dlq.ErrNotYet
+		}
+		retries.Record(o.opts.Log, "cannot seek referenced records", err)
+		if err != nil {
+			retries.Pause(ctx)
 		}
 	}
 	if len(pending) > 0 && !o.Ended() {

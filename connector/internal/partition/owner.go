@@ -32,20 +32,20 @@ type Owner struct {
 	reading         context.Context // ends when its source is deleted
 	stopReading     context.CancelFunc
 
-	reads      chan core.Read // the core asks for one at a time
-	logEnd     atomic.Int64   // the end of the source at the last read
-	intactAt   atomic.Int64   // the cluster's connections before the last fetch that the reader found to continue the log
-	crowded    atomic.Int64   // see core.Source
-	unfinished atomic.Bool    // it has references or backlogs, or is waiting, so that retention matters
-	gauging    atomic.Bool    // gaugeSize is running
-	outdated   wait.Signal    // raised when the partition must be loaded afresh
-	drained    wait.Signal
+	reads         chan core.Read // the core asks for one at a time
+	logEnd        atomic.Int64   // the end of the source at the last read
+	intactAt      atomic.Int64   // the cluster's count of connections when the reader last found the log intact; see mayBeCut
+	sizeRiskBelow atomic.Int64   // see core.Source
+	unfinished    atomic.Bool    // it has references or backlogs, or is waiting, so that retention matters
+	watchingSize  atomic.Bool    // watchLogSize is running
+	outdated      wait.Signal    // raised when the partition must be loaded afresh
+	drained       wait.Signal
 
 	// These belong to the one seek under way.
 	seeks       *stall.Call
 	seekRetries retry.State
 
-	// And these to the one scan.
+	// These belong to the one scan under way.
 	scans       *stall.Call
 	scanRetries retry.State
 	scanSlots   chan struct{} // the server's
@@ -87,7 +87,7 @@ func (s *Server) startOwner(a group.Assignment, journal *dlq.Journal, takeover c
 	return o
 }
 
-// drain lets requests in flight finish, and reports whether the commit then covers all that was sent.
+// drain lets the requests in flight finish, and reports whether the commit then covers all that was sent.
 func (o *Owner) drain(timeout time.Duration) bool {
 	o.onLoop(func() {
 		o.draining = true

@@ -8,7 +8,7 @@ import (
 // pooledCall lets callers that wait together share one answer. Unlike a cache, or joining
 // a call that is under way, it gives each an answer that was asked for after it arrived.
 type pooledCall[T any] struct {
-	begun atomic.Int64 // how many calls have been
+	begun atomic.Int64 // how many calls have begun
 
 	mu       sync.Mutex
 	answered int64 // the number of the call that gave value

@@ -18,12 +18,13 @@ type reader struct {
 	*Owner
 	source    *dlq.SourceReader
 	fetches   *stall.Call
-	page      *dlq.Page // the last one fetched, which may have batches left
+	page      *dlq.Page // the last page fetched, which may have record batches left
 	fetchedAt time.Time
 	loan      loan  // for the last chunk
-	lastBytes int64 // that it took, with the rest of its page
+	lastBytes int64 // the memory that the last chunk took, with the rest of its page
 }
 
+// readSource is the goroutine that serves the core's reads, one at a time.
 func (o *Owner) readSource() {
 	r := reader{Owner: o, source: o.opts.Cluster.NewSourceReader(), fetches: o.opts.Stalls.Call(o.reading, stall.Fetch, o.partition)}
 	defer r.loan.end()
@@ -33,10 +34,10 @@ func (o *Owner) readSource() {
 			return
 		case read := <-o.reads:
 			_ = o.opts.Retry.Forever(o.reading, "cannot read the source topic", func() error {
-				err := r.fetches.Record(r.answer(read))
+				err := r.fetches.Record(r.serveRead(read))
 				if err != nil {
 					r.page = nil
-					o.intactAt.Store(-1) // where a fetch goes by name, an error is all that a recreated topic shows
+					o.intactAt.Store(-1) // where a fetch names its topic, an error is the only sign that the topic was recreated
 				}
 				return o.refreshIfTopicChanged(err)
 			})
@@ -44,7 +45,8 @@ func (o *Owner) readSource() {
 	}
 }
 
-func (r *reader) answer(read core.Read) error {
+// serveRead fetches the records that a read asks for, and gives them to the core as a chunk.
+func (r *reader) serveRead(read core.Read) error {
 	var chunk core.Chunk
 	for fits := false; !fits; {
 		if err := r.borrowIfBehind(read); err != nil {
@@ -54,7 +56,8 @@ func (r *reader) answer(read core.Read) error {
 		if answered || err != nil {
 			return err
 		}
-		if chunk, fits, err = r.decode(read); err != nil {
+		chunk, fits, err = r.decode(read)
+		if err != nil {
 			return err
 		}
 	}
@@ -74,11 +77,11 @@ func (r *reader) answer(read core.Read) error {
 	if int64(r.page.Bytes()) > read.Room { // what is left would outlast the loan
 		r.page = nil
 	}
-	r.tellCore(func() { r.core.Read(chunk) })
+	r.tellCore(func() { r.core.ReadDone(chunk) })
 	return nil
 }
 
-// borrowIfBehind ends the last loan, and waits for another if there is more of what needed it.
+// borrowIfBehind ends the last loan. If the last chunk needed one and the log has more records, it waits for another.
 func (r *reader) borrowIfBehind(read core.Read) (err error) {
 	r.loan.end()
 	caughtUp := r.page != nil && read.At.Offset >= r.page.Stable
@@ -89,7 +92,8 @@ func (r *reader) borrowIfBehind(read core.Read) (err error) {
 	return err
 }
 
-// findPage leaves in r.page one that has records at the read's position, unless it has given the core another answer.
+// findPage makes r.page a page that has records at the read's position. If it finds that the position is gone or the log was
+// cut, it tells the core that instead, and reports true.
 func (r *reader) findPage(read core.Read) (answered bool, err error) {
 	for r.page == nil || r.page.Next != read.At || !r.page.More() {
 		fetch := r.source.Fetch
@@ -103,7 +107,7 @@ func (r *reader) findPage(read core.Read) (answered bool, err error) {
 			r.intactAt.Store(-1)
 			fetch = r.source.Fetch // a poll would put off the check until a record comes
 		}
-		// Less than is wanted, so that a page that is not compressed makes one chunk and need not be kept.
+		// Fetch less than is wanted, so that an uncompressed page fits in one chunk and need not be kept.
 		page, err := fetch(r.reading, read.At, int32(min(max(read.MaxBytes*3/4, minPageBytes), dlq.MaxPageBytes)))
 		if errors.Is(err, dlq.ErrOutOfRange) {
 			return true, r.answerOutOfRange(read)
@@ -131,13 +135,14 @@ func (r *reader) findPage(read core.Read) (answered bool, err error) {
 	return false, nil
 }
 
-// decode returns the page's next records. If they need a loan and none is to be had, it lets go of the page and reports false.
+// decode returns the page's next records. If they need a loan and none is free, it discards the page and reports false.
 func (r *reader) decode(read core.Read) (chunk core.Chunk, fits bool, err error) {
 	if r.page.Gap() {
 		r.opts.Log.Limited(slog.LevelInfo, "empty offsets passed", slog.String("partition", r.partition.String()),
 			slog.Int64("from", read.At.Offset), slog.Int64("to", r.page.Stable))
 	}
-	if !r.mayHold(int64(r.page.Bytes()), read) {
+	fits = r.reserveMemory(int64(r.page.Bytes()), read)
+	if !fits {
 		return chunk, false, nil
 	}
 	var size int64
@@ -153,10 +158,13 @@ func (r *reader) decode(read core.Read) (chunk core.Chunk, fits bool, err error)
 	}
 	r.page.Keep()
 	chunk.Next, chunk.LeaderEpoch = r.page.Next.Offset, r.page.LeaderEpoch
-	return chunk, r.mayHold(size+int64(r.page.Bytes()), read), nil
+	fits = r.reserveMemory(size+int64(r.page.Bytes()), read)
+	return chunk, fits, nil
 }
 
-func (r *reader) mayHold(bytes int64, read core.Read) bool {
+// reserveMemory makes sure that the partition's share or a loan covers so many bytes. If that would mean waiting, it discards
+// the page and reports false.
+func (r *reader) reserveMemory(bytes int64, read core.Read) bool {
 	r.lastBytes = bytes
 	if bytes <= read.Room || r.loan.covers(bytes) {
 		return true
@@ -175,7 +183,7 @@ func (r *reader) answerOutOfRange(read core.Read) error {
 	case err != nil:
 		return err
 	case read.At.Offset < start:
-		r.tellCore(func() { r.core.Missed(start) })
+		r.tellCore(func() { r.core.ReadBelowLogStart(start) })
 		return nil
 	case read.At.Offset <= end:
 		return fmt.Errorf("the bounds of %s changed during a read", r.partition)
@@ -192,8 +200,8 @@ func (r *reader) answerOutOfRange(read core.Read) error {
 	return r.answerCutBy(read, end)
 }
 
-// answerCutBy is for a log whose end or leader epochs show a cut. The trail may show that it lies
-// lower than they say, since a restored log can have grown again under an epoch that it had before.
+// answerCutBy tells the core of a cut at an offset that the log's end or its leader epochs show. The trail may show that the
+// cut is lower, since a restored log can have grown again under an epoch that it had before.
 func (r *reader) answerCutBy(read core.Read, offset int64) error {
 	cut, err := r.findCut(read.Trail)
 	if err != nil {

@@ -10,10 +10,11 @@ import (
 	"reseek/dlq"
 )
 
-// The retry worker has three parts. takeOver reads the partition's references, the core says
-// when each is due, and this file seeks their records and keeps following the reference topic.
+// The retry worker has three parts. takeOver reads the partition's references, the core says when each is due, and this file
+// reads their records again and keeps following the reference topic.
 
-// seek makes one try. What it does not find the core asks for again, along with what has come due since.
+// seek reads the payloads that the core asks for. It does not retry: the core asks again for those that were not found, along
+// with any that have come due since.
 func (o *Owner) seek(seek *core.Seek) {
 	var found []dlq.Found
 	err := o.seeks.TryWhileWanted(func() (err error) {
@@ -27,7 +28,7 @@ func (o *Owner) seek(seek *core.Seek) {
 	if len(found) == 0 {
 		o.seekRetries.Pause(o.ctx)
 	}
-	o.onLoop(func() { o.core.Sought(found) })
+	o.onLoop(func() { o.core.SeekDone(found) })
 }
 
 // followReferences watches for what others write to the partition's share of the reference topic.
@@ -45,6 +46,7 @@ func (o *Owner) followReferences() {
 	}
 }
 
+// applyChange takes a change to the reference topic. The owner's own writes are ignored.
 func (o *Owner) applyChange(c dlq.Change) {
 	switch {
 	case c.Epoch == o.journal.Epoch():
@@ -58,7 +60,7 @@ func (o *Owner) applyChange(c dlq.Change) {
 		resolution := dlq.DecodeResolution(c.Number, c.Value)
 		o.onLoop(func() { o.core.Resolved(resolution) })
 	case c.Kind != dlq.ReferenceChange && c.Kind != dlq.BacklogChange:
-	case c.Epoch == dlq.NoEpoch: // made by hand, and honoured by loading the partition again
+	case c.Epoch == dlq.NoEpoch: // an operator wrote it by hand, and loading the partition again applies it
 		o.Reload()
 	case c.Kind == dlq.ReferenceChange:
 		offset, value := c.Offset, bytes.Clone(c.Value)

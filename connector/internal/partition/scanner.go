@@ -10,13 +10,14 @@ import (
 )
 
 const (
-	// maxScans is how many an instance makes at once, so that first deliveries keep their share of the fetches.
+	// maxScans is how many scans an instance makes at once, so that first deliveries keep their share of the fetches.
 	maxScans = 2
-	// scanPages bounds one, so that every partition's backlogs get a turn.
+	// scanPages bounds a scan, so that every partition's backlogs get a turn.
 	scanPages = 16
 )
 
-// scan makes one try at searching the source for the records of backlogs. The core goes on from wherever it got to.
+// scan searches the source for the records of backlogs. It does not retry: the core's next scan goes on from where this one
+// ended.
 func (o *Owner) scan(scan *core.Scan) {
 	err := o.scans.TryWhileWanted(func() error { return o.scanAndCheck(scan) })
 	if o.ctx.Err() != nil {
@@ -28,10 +29,10 @@ func (o *Owner) scan(scan *core.Scan) {
 	if err != nil {
 		o.scanRetries.Pause(o.reading)
 	}
-	o.onLoop(func() { o.core.Scanned() })
+	o.onLoop(func() { o.core.ScanDone() })
 }
 
-// scanAndCheck leaves a cut for the reader to find too, which alone can act on it.
+// scanAndCheck scans, and then marks the scan as not to be trusted if the log was cut. Only the reader acts on a cut.
 func (o *Owner) scanAndCheck(scan *core.Scan) error {
 	scanErr := o.scanInTurn(scan)
 	if !o.mayBeCut() && !o.topicID.IsStandIn() { // the reader, which notices a recreated topic, may be standing still
@@ -80,7 +81,7 @@ func (o *Owner) scanPage(scan *core.Scan, page *dlq.Page) error {
 			return err
 		}
 		for _, r := range records {
-			name, _ := o.opts.Namer.Name(r) // one that has none is invalid, which is found out when it is sent
+			name, _ := o.opts.Namer.Name(r) // a record with no destination is invalid, which is reported when its turn comes
 			scan.Add(r, name)
 		}
 		scan.Reach(page.Next.Offset, page.LeaderEpoch)
@@ -92,12 +93,13 @@ func (o *Owner) scanPage(scan *core.Scan, page *dlq.Page) error {
 func (o *Owner) scanOutOfRange(scan *core.Scan, at dlq.Position) error {
 	start, _, err := o.opts.Cluster.Bounds(o.reading, o.partition)
 	if err == nil && start > at.Offset {
-		scan.Missed(start)
+		scan.NoteLogStart(start)
 	}
 	return err
 }
 
-// writeLosses retries a refusal too: such a dead letter has no payload, so it is the topic's fault.
+// writeLosses writes the dead letters of lost ranges. It retries a refusal too: these have no payload, so it is the topic's
+// fault.
 func (o *Owner) writeLosses(losses []core.Loss) {
 	letters := make([]dlq.DeadLetter, len(losses))
 	for i := range losses {

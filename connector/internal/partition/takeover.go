@@ -62,8 +62,8 @@ func (s *Server) takeOver(a group.Assignment) (*Owner, error) {
 	return s.startOwner(a, journal, takeover, began), nil
 }
 
-// confirmStart finds where to resume and commits that. The group accepts
-// the commit only from a member, which proves that the epoch was drawn in time.
+// confirmStart finds where to resume, and commits that. The group accepts a commit only from a member, which proves that this
+// instance still owned the partition when it drew its epoch.
 func (s *Server) confirmStart(a group.Assignment, t *core.Takeover) error {
 	ctx, p := a.Assigned, a.Partition
 	// Asked afresh: another instance may know of a recreation that this one's last refresh missed.
@@ -115,7 +115,7 @@ func (s *Server) confirmStart(a group.Assignment, t *core.Takeover) error {
 	}
 	start.Backlogs = start.Backlogs || len(t.Ledger.BacklogIDs()) > 0
 	start.Reported = dlq.TimeOf(time.Now())
-	if c := evidence.Commit; c != nil { // a change of owner cures no target
+	if c := evidence.Commit; c != nil { // the target's trouble outlasts a change of owner
 		start.Delivered = c.Delivered
 		if c.Condition.State == dlq.Failing {
 			start.Condition = c.Condition
@@ -149,12 +149,12 @@ func (s *Server) seekBeyondTrail(ctx context.Context, t *core.Takeover) error {
 	return err
 }
 
-// identifyUnreadable learns from the source which key each unreadable reference holds up.
-// One whose record is gone holds up none, so the core is not told of it.
+// identifyUnreadable reads from the source which key each unreadable reference holds up. A reference whose record is gone
+// holds up no key, so the core is not told of it.
 func (s *Server) identifyUnreadable(ctx context.Context, t *core.Takeover) error {
 	for offset, problem := range t.Ledger.Unreadable {
 		if ref := t.Ledger.Open[offset]; ref == nil || ref.TopicID == t.Commit.TopicID {
-			continue // done before the last error
+			continue // an earlier call did this one, before it failed
 		}
 		want := dlq.Want{Offset: offset, TopicID: t.Commit.TopicID, LeaderEpoch: dlq.AnyEpoch}
 		found, err := s.opts.Store.Seek(ctx, t.Partition, want.TopicID, []dlq.Want{want}, math.MaxInt64)

@@ -16,8 +16,8 @@ import (
 // silentFor is how long Kafka may leave a write unanswered before that is logged.
 const silentFor = 15 * time.Second
 
-// retryWrite tries a write until it succeeds. The client cannot give up
-// one whose outcome it does not know, so that needs a watchdog.
+// retryWrite tries a write until it succeeds. The Kafka client never gives up on a write that may have been stored, so a
+// timer logs when Kafka stays silent.
 func (o *Owner) retryWrite(message string, try func() error) error {
 	write := o.opts.Stalls.Call(o.ctx, stall.Produce, o.partition)
 	return o.opts.Retry.Forever(o.ctx, message, func() error {
@@ -91,11 +91,11 @@ func (o *Owner) removeCopies(copies []dlq.CopyOf) error {
 // removeFinishedCopies removes the copies that the core has finished with.
 func (o *Owner) removeFinishedCopies(copies []dlq.CopyOf) {
 	if err := o.removeCopies(copies); err == nil {
-		o.onLoop(func() { o.core.Removed(copies...) })
+		o.onLoop(func() { o.core.CopiesRemoved(copies...) })
 	}
 }
 
-// removeUnusedCopies removes what an earlier owner copied and crashed before pointing to or removing.
+// removeUnusedCopies removes the copies that no reference points to, which an earlier owner left behind when it crashed.
 func (o *Owner) removeUnusedCopies(inUse func(dlq.CopyOf) bool, began time.Time, readingCopies *sync.Mutex) {
 	var copies []dlq.CopyOf
 	err := o.opts.Retry.Forever(o.ctx, "cannot read copies", func() (err error) {

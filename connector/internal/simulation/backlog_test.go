@@ -42,7 +42,7 @@ func (t routes) Route(name string) config.Route {
 
 // addBacklogs shrinks the figures so that a few records lead to one, and gives half of the schedules destinations.
 func (w *world) addBacklogs() {
-	w.thresholds.Core.BacklogStep, w.thresholds.Core.RescueReferences = choose(w, 1, 2, 5), 1000
+	w.thresholds.Core.BacklogStep, w.thresholds.Core.MaxReferencesForCopies = choose(w, 1, 2, 5), 1000
 	w.earlierRelease = w.oneIn(8)
 	if w.oneIn(2) {
 		return
@@ -169,8 +169,8 @@ func (p *partition) checkWaitsInBacklog(r *record) bool {
 	return true
 }
 
-// checkBacklogRescued runs as retention removes r.
-func (p *partition) checkBacklogRescued(r *record) {
+// checkBacklogCopiedInTime runs as retention removes r.
+func (p *partition) checkBacklogCopiedInTime(r *record) {
 	w := p.w
 	hadTime := r.backloggedAt != 0 && w.now.Sub(max(p.troubleAt, r.backloggedAt)) > w.topic.Retention/2
 	if hadTime && w.settings.Retry.MaxRescueBytes >= 1<<20 && !p.done(r) && p.reference(r) == nil && !p.doubted && p.inBacklog(r) {
@@ -187,7 +187,7 @@ func (o *owner) checkBacklogsCounted() {
 	census := o.core.Census()
 	for _, r := range p.history {
 		waits := r.backloggedAt != 0 && !r.removed && !p.done(r) && p.reference(r) == nil && p.inBacklog(r)
-		if waits && (census.Backlogs == 0 || census.Exposed == 0 || census.Exposed > r.Timestamp) {
+		if waits && (census.Backlogs == 0 || census.OldestUncopied == 0 || census.OldestUncopied > r.Timestamp) {
 			p.w.broke("9/backlogs-counted", "%v is in a backlog, and the census is %+v", r, census)
 		}
 	}
@@ -253,7 +253,7 @@ func (o *owner) scan(scan *core.Scan) {
 		switch offset := scan.At.Offset; {
 		case scan.At.TopicID != part.topicID:
 		case offset < part.start:
-			scan.Missed(part.start)
+			scan.NoteLogStart(part.start)
 		default:
 			for end := min(offset+int64(o.w.IntN(20)), part.end()); offset < end; offset++ {
 				if r := part.log[offset]; r != nil && !r.removed {
@@ -267,7 +267,7 @@ func (o *owner) scan(scan *core.Scan) {
 		}
 	}, func() {
 		o.scanning = false
-		o.core.Scanned()
+		o.core.ScanDone()
 	})
 }
 
@@ -289,8 +289,8 @@ func (o *owner) checkLoss(letter dlq.DeadLetter) {
 	}
 }
 
-// capExcuses is the limit of promise 2. Where backlogs can be used, only failing keys count towards the cap.
-func (w *world) capExcuses(r *record, at *core.Partition) bool {
+// capExplainsWait is the limit of promise 2. Where backlogs can be used, only failing keys count towards the cap.
+func (w *world) capExplainsWait(r *record, at *core.Partition) bool {
 	selectable := w.hasDestinations() || w.settings.Ordering == config.OrderKey
 	if w.earlierRelease || w.topic.Compacts || !selectable {
 		return at.AtCap()

@@ -17,7 +17,7 @@ var runMutants = flag.Bool("mutants", false, "break each rule in turn, and expec
 // mutants each break one rule, by replacing a piece of the source.
 var mutants = []struct{ rule, file, original, broken string }{
 	{
-		"a null value is copied before it is parked", "../core/rescue.go",
+		"a null value is copied before it gets a reference", "../core/copies.go",
 		"e.Null && (p.source.Compacts || p.source.Unknown)", "false",
 	},
 	{
@@ -26,10 +26,10 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"the commit waits for a record's outcome", "../core/finish.go",
-		"p.writes.outcomes.bytes += bytes", "p.writes.outcomes.bytes += bytes; if !e.parked { p.window.settle(e) }",
+		"p.writes.outcomes.bytes += bytes", "p.writes.outcomes.bytes += bytes; if !e.hasReference { p.window.markCommittable(e) }",
 	},
 	{
-		"what a backlog lets go of unread has an outcome", "../core/outcome.go",
+		"what a backlog skips unread has an outcome", "../core/outcome.go",
 		"range p.writes.outcomes.ranges {", "range p.writes.outcomes.ranges[:0] {",
 	},
 	{
@@ -42,19 +42,19 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"the owner overwrites stale writes", "../core/partition.go",
-		"\tp.repair()\n", "",
+		"\tp.overwriteStaleWrites()\n", "",
 	},
 	{
-		"nothing is sent once membership lapses", "../dispatch/next.go",
+		"nothing is sent once membership lapses", "../dispatch/request.go",
 		"case d.now >= d.lease:", "case false:",
 	},
 	{
 		"the tombstones of a key land in order", "../core/writes.go",
-		"w.roundEndings = takeRound(&w.endings)", "w.roundEndings = takeRound(&w.endings); slices.Reverse(w.roundEndings)",
+		"w.roundFinalWrites = takeRound(&w.finalWrites)", "w.roundFinalWrites = takeRound(&w.finalWrites); slices.Reverse(w.roundFinalWrites)",
 	},
 	{
-		"a key is free only when its tombstones are acknowledged", "../core/queue.go",
-		" && (q.head.parked || q.tombstones == 0)", "",
+		"a key goes on only when its tombstones are acknowledged", "../core/queue.go",
+		" && (q.head.hasReference || q.tombstones == 0)", "",
 	},
 	{
 		"the commit passes a record that followed others only when their tombstones are acknowledged", "../core/finish.go",
@@ -78,19 +78,19 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"commands apply only below the commit", "../core/command.go",
-		"!busy && (e.orphan || c.Offset < p.progress.committed)", "!busy && e.phase != unread",
+		"!busy && (e.ofOldLog || c.Offset < p.progress.committed)", "!busy && e.phase != unread",
 	},
 	{
 		"a reference at or above the commit waits for the reader", "../core/partition.go",
-		"e.orphan || e.offset < p.position {", "true {",
+		"e.ofOldLog || e.offset < p.position {", "true {",
 	},
 	{
 		"the cap never blocks reading up to the highest reference", "../core/cap.go",
-		"if e.offset > p.highestParked && p.AtCap() {", "if p.AtCap() {",
+		"if e.offset > p.highestReferenced && p.AtCap() {", "if p.AtCap() {",
 	},
 	{
-		"a recreated topic waits for the references of the old one", "../core/retire.go",
-		"return p.orphans > 0 || ", "return ",
+		"a recreated topic waits for the references of the old one", "../core/oldlog.go",
+		"return p.oldLogRecords > 0 || ", "return ",
 	},
 	{
 		"a commit of the old topic is not used for the new one", "../core/resume.go",
@@ -109,15 +109,15 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"return nil, 0, errNoPayload", "return &Record{ID: d.ID}, 0, nil",
 	},
 	{
-		"the commit waits for the reference", "../core/park.go",
-		"\tp.watch(e)\n", "\tp.watch(e)\n\tp.window.settle(e)\n",
+		"the commit waits for the reference", "../core/openreference.go",
+		"\tp.watchRetention(e)\n", "\tp.watchRetention(e)\n\tp.window.markCommittable(e)\n",
 	},
 	{
 		"a referenced record is copied before retention", "../core/partition.go",
-		"\t\tp.rescueReferences()\n", "",
+		"\t\tp.copyReferencesAtRisk()\n", "",
 	},
 	{
-		"nothing else is copied", "../core/rescue.go",
+		"nothing else is copied", "../core/copies.go",
 		"return p.nearRemoval(e.Timestamp, e.offset) || ", "return true || ",
 	},
 	{
@@ -125,7 +125,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"p.highestFinished = max(p.highestFinished, e.offset)", "",
 	},
 	{
-		"a record is judged only when it stands alone", "../dispatch/answer.go",
+		"a try counts only when the record fails alone", "../dispatch/answer.go",
 		"case min(outcome.Shared, len(a.request.Items)) > 1:", "case false:",
 	},
 	{
@@ -133,39 +133,39 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"if h.BatchLimit() > 0 {", "if false {",
 	},
 	{
-		"a failing key parks its later records", "../core/park.go",
-		"if p.isOneQueue() || !p.blocked(q)", "if true || !p.blocked(q)",
+		"the later records of a failing key get references", "../core/openreference.go",
+		"if p.isOneQueue() || !p.queueIsStuck(q)", "if true || !p.queueIsStuck(q)",
 	},
 	{
 		"a record is sent only from a ready phase", "../core/transition.go",
 		`{"readyRetry", scheduledOr(sending)}`, `{"readyRetry", scheduled}`,
 	},
 	{
-		"a missing connection spends no attempt", "../health/blame.go",
+		"a missing connection spends no attempt", "../health/attempts.go",
 		"case outcome.Result == sink.Unreachable, kind == sink.TokenServerScope:", "case false:",
 	},
 	{
-		"an outage of 500s spends no attempt", "../health/blame.go",
+		"an outage of 500s spends no attempt", "../health/attempts.go",
 		"return t.failsManyKeys() || sentIntoOne || ", "return sentIntoOne || ",
 	},
 	{
 		"nor does it after a change of owner", "../dispatch/dispatcher.go",
-		"to.learned().Inherit(e.status)", "to.learned()",
+		"to.ensureHealth().InheritOutage(e.status)", "to.ensureHealth()",
 	},
 	{
-		"a reference shows that its failure was excused", "../dispatch/answer.go",
+		"a reference shows that its failure did not count", "../dispatch/answer.go",
 		"f.Failures = max(past.Failures, past.Attempts) + 1", "f.Failures = past.Attempts",
 	},
 	{
-		"a first refusal spends no attempt", "../health/blame.go",
-		" && before.refused && acceptedBetween && ", " && (acceptedBetween || true) && ",
+		"a first refusal spends no attempt", "../health/attempts.go",
+		" && before.refused && acceptedBetween", " && (acceptedBetween || true)",
 	},
 	{
-		"congestion spends no attempt", "../health/blame.go",
+		"congestion spends no attempt", "../health/attempts.go",
 		"return byLoad || ", "return byLoad && false || ",
 	},
 	{
-		"a scope that is down spends no attempt", "../health/blame.go",
+		"a scope that is down spends no attempt", "../health/attempts.go",
 		"\t\treturn InPart\n", "\t\treturn OwnFault\n",
 	},
 	{
@@ -173,11 +173,11 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"return t.probes.since != 0", "return false",
 	},
 	{
-		"an outage is probed", "../dispatch/choose.go",
+		"an outage is probed", "../dispatch/candidate.go",
 		"case due > d.now:", "case true:",
 	},
 	{
-		"a quota sets a pace", "../dispatch/choose.go",
+		"a quota sets a pace", "../dispatch/candidate.go",
 		"rate.set(d.now, min(pace, ceiling))", "rate.set(d.now, ceiling)",
 	},
 	{
@@ -193,12 +193,12 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"l.value = min(2*l.value, l.ceiling)", "l.value = 2*l.value + 1",
 	},
 	{
-		"rate_limit is a ceiling", "../dispatch/next.go",
+		"rate_limit is a ceiling", "../dispatch/request.go",
 		"d.charge(req, 1)", "",
 	},
 	{
 		"the commit waits for a backlog to be stored", "../core/backlog.go",
-		"\t\tp.dropPayload(e)\n", "\t\tp.dropPayload(e)\n\t\tp.window.settle(e)\n",
+		"\t\tp.clearPayload(e)\n", "\t\tp.clearPayload(e)\n\t\tp.window.markCommittable(e)\n",
 	},
 	{
 		"a cursor's references are stored before its new offset", "../core/backlogwrites.go",
@@ -206,7 +206,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"a reference that a backlog covers waits for the cursor", "../core/backlog.go",
-		"if b == nil || e.orphan ||", "if true || e.orphan ||",
+		"if b == nil || e.ofOldLog ||", "if true || e.ofOldLog ||",
 	},
 	{
 		"the reader waits while a backlog ends", "../core/backlog.go",
@@ -234,23 +234,23 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"a backlog is copied before retention", "../core/cursor.go",
-		"want.limit = rescueStep", "",
+		"want.limit = copyStepSize", "",
 	},
 	{
 		"a backlog's commit stops an earlier release", "../core/partition.go",
-		", Backlogs: p.backlogs.guard.inCommit(),", ", Backlogs: p.backlogs.guard.stage == guardRaising,",
+		", Backlogs: p.backlogs.mark.inCommit(),", ", Backlogs: p.backlogs.mark.stage == markAdding,",
 	},
 	{
 		"no backlog is opened beside an earlier release", "../core/cap.go",
-		"return p.in.backlogsAllowed && ", "return ",
+		"return p.instance.backlogsAllowed && ", "return ",
 	},
 	{
 		"a record in a backlog is not replayed", "../core/command.go",
-		"opens && p.covering(c.Offset, c.Opens) != nil:", "false:",
+		"opens && p.backlogCovering(c.Offset, c.Opens) != nil:", "false:",
 	},
 	{
 		"backlogs count in the time left before retention", "../core/census.go",
-		"earliest(&c.Exposed, b.Timestamp)", "",
+		"earliest(&c.OldestUncopied, b.Timestamp)", "",
 	},
 	{
 		"a commit has the trail of what was read", "../core/partition.go",
@@ -273,11 +273,11 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"scan.distrusted || ", "",
 	},
 	{
-		"a record at a reused offset has its content in its key", "../core/retire.go",
+		"a record at a reused offset has its content in its key", "../core/oldlog.go",
 		"p.contentKeys.WithCut(p.cut.Likely)", "p.contentKeys",
 	},
 	{
-		"a record that a cut spared keeps its key", "../core/retire.go",
+		"a record that a cut spared keeps its key", "../core/oldlog.go",
 		"WithCut(p.cut.Likely)", "WithCut(p.cut.Resume)",
 	},
 	{
@@ -293,7 +293,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"case !p.usesBacklogs(), ", "case true, ",
 	},
 	{
-		"a delayed destination makes way for the others", "../core/park.go",
+		"the records of a delayed destination leave the window", "../core/openreference.go",
 		"if e.isUnsent() && (", "if false && (",
 	},
 	{

@@ -20,7 +20,7 @@ func (o *owner) writeRound(outcomes []*dlq.Outcome, writes []dlq.Write) {
 	case len(writes) > 0:
 		o.write(writes)
 	default:
-		o.core.Written()
+		o.core.WritesDone()
 	}
 }
 

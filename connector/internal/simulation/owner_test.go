@@ -57,14 +57,16 @@ func (o *owner) commit() {
 	commit, accepted := o.core.Commit(), false
 	o.ask(func() {
 		// One connection carries a process's commits, so an owner's last never follows the next one's first.
-		if accepted = o.rightful() && (o.owner == o || o.process.dead); accepted {
+		accepted = o.rightful() && (o.owner == o || o.process.dead)
+		if accepted {
 			commit.ReferenceTopicID = o.partition.journalID
 			o.partition.setCommit(commit)
 			o.checkBacklogsCounted()
 			commit.ReferenceTopicID = dlq.TopicID{}
 		}
 	}, func() {
-		if o.committing = false; accepted {
+		o.committing = false
+		if accepted {
 			o.committed = commit
 			o.core.Committed(commit)
 		}
@@ -117,12 +119,12 @@ func (o *owner) readSource() {
 		return
 	case offset < part.start:
 		start := part.start
-		answer = func() { o.core.Missed(start) }
+		answer = func() { o.core.ReadBelowLogStart(start) }
 	default:
 		chunk, end := part.chunk(offset), part.end()
 		answer = func() {
 			o.logEnd = end
-			o.core.Read(chunk)
+			o.core.ReadDone(chunk)
 		}
 	}
 	o.read = nil
@@ -176,7 +178,7 @@ func (o *owner) act(a core.Actions) {
 		}, func() { o.core.Copied(r.ID.Offset, at, refused) })
 	}
 	for _, c := range a.Removals {
-		o.ask(func() { delete(part.copies, c) }, func() { o.core.Removed(c) })
+		o.ask(func() { delete(part.copies, c) }, func() { o.core.CopiesRemoved(c) })
 	}
 }
 
@@ -190,7 +192,8 @@ func (o *owner) seek(seek *core.Seek) {
 		room := seek.MaxBytes
 		for _, want := range seek.Wants {
 			if f, known := o.partition.seek(want, seek.TopicID); known && room > 0 {
-				if found = append(found, f); f.Record != nil {
+				found = append(found, f)
+				if f.Record != nil {
 					room -= f.Record.Size()
 				}
 			}
@@ -199,7 +202,7 @@ func (o *owner) seek(seek *core.Seek) {
 		if len(found) == 0 {
 			delay += tickEvery
 		}
-		o.later(delay, func() { o.core.Sought(found) })
+		o.later(delay, func() { o.core.SeekDone(found) })
 	})
 }
 
@@ -220,7 +223,7 @@ func (o *owner) write(writes []dlq.Write) {
 			}
 			o.write(writes)
 		} else {
-			o.later(o.w.latency(), o.core.Written)
+			o.later(o.w.latency(), o.core.WritesDone)
 		}
 	})
 }

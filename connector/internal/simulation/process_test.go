@@ -113,7 +113,8 @@ func (w *world) coordinate() {
 	}
 	for _, part := range w.partitions {
 		if t := part.tenure; t != nil {
-			if expire(t.process); t.process.member {
+			expire(t.process)
+			if t.process.member {
 				continue
 			}
 			part.tenure = nil
@@ -135,7 +136,7 @@ func (p *process) step() {
 			t.owner.stop()
 		}
 	}
-	for partition, actions := range p.dispatcher.TakeActions() {
+	for partition, actions := range p.dispatcher.PlanActions() {
 		p.ownerOf(partition).act(actions)
 	}
 	for _, t := range slices.Clone(p.tenures) {
@@ -143,7 +144,7 @@ func (p *process) step() {
 			t.owner.step()
 		}
 	}
-	for req := p.dispatcher.Next(); req != nil; req = p.dispatcher.Next() {
+	for req := p.dispatcher.StartRequest(); req != nil; req = p.dispatcher.StartRequest() {
 		p.send(req)
 	}
 	p.noteStatus()
@@ -152,7 +153,7 @@ func (p *process) step() {
 // noteStatus sets a timer where a request is waiting for one. Anything else can wait for the next tick.
 func (p *process) noteStatus() {
 	w := p.w
-	if w.kind == sparse {
+	if w.kind == fewKeys {
 		return
 	}
 	status := p.dispatcher.Status()

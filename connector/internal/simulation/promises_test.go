@@ -13,16 +13,16 @@ import (
 
 // fate is what has truly happened to one generation of a record.
 type fate struct {
-	value     []byte
-	owed      bool // a command that opened it was acknowledged as applied
-	sentAt    int  // the number of its last request, or 0
-	finished  bool // accepted, dead-lettered, dropped, or replaced by an edit
-	unsent    bool // at least once it was finished without being accepted
-	upsets    int  // the partition's, when it was last finished
-	withdrawn bool // a discard or an edit of it was acknowledged as applied
-	faults    int  // the failures that may count as attempts
-	refused   bool // at least once
-	excusedIn int  // the last outage of 500s in which a failure of it could not count
+	value       []byte
+	owed        bool // a command that opened it was acknowledged as applied
+	sentAt      int  // the number of its last request, or 0
+	finished    bool // accepted, dead-lettered, dropped, or replaced by an edit
+	unsent      bool // at least once it was finished without being accepted
+	upsets      int  // the partition's, when it was last finished
+	withdrawn   bool // a discard or an edit of it was acknowledged as applied
+	faults      int  // the failures that may count as attempts
+	refused     bool // at least once
+	uncountedIn int  // the last outage of 500s in which a failure of it could not count
 
 	delivered, filtered, edited bool // at least once
 	hasOutcome                  bool // in the outcomes topic
@@ -33,8 +33,9 @@ func (o *owner) accepted(f *fate) { f.finished, f.upsets = true, o.partition.ups
 // dropped notes that o finished f in some other way.
 func (o *owner) dropped(f *fate) {
 	o.accepted(f)
-	if f.unsent = true; o.owner != o || !o.rightful() || o.process.dead {
-		f.upsets-- // it comes after the upset that excuses a repeat
+	f.unsent = true
+	if o.owner != o || !o.rightful() || o.process.dead {
+		f.upsets-- // it comes after the upset that allows a repeat
 	}
 }
 
@@ -117,7 +118,7 @@ func (p *partition) checkStored(s *stored) {
 			p.w.broke("5/outage-is-free", "%v has %d attempts, and %d failures that were not an outage's", r, ref.Attempts, f.faults)
 		}
 		if ref.Null && ref.Generation == 0 && p.w.topic.Compacts && ref.Copy == nil && !r.oversized {
-			p.w.broke("1/null-is-copied", "the null value %v is parked without a copy on a compacted topic", r)
+			p.w.broke("1/null-is-copied", "the null value %v has a reference and no copy on a compacted topic", r)
 		}
 		if ref.Copy != nil && p.copies[dlq.CopyOf{Offset: s.Offset, Copy: *ref.Copy}] == nil && !f.finished && !p.doubted {
 			p.w.broke("1/copy-exists", "%v points to a copy that does not exist", r)
@@ -276,8 +277,8 @@ func (p *partition) checkCopy(copied *dlq.Record) {
 	}
 }
 
-// checkRescued runs as retention removes r. A working owner has had half the retention to copy it.
-func (p *partition) checkRescued(r *record) {
+// checkCopiedInTime runs as retention removes r. A working owner has had half the retention to copy it.
+func (p *partition) checkCopiedInTime(r *record) {
 	ref, half := p.reference(r), p.w.topic.Retention/2
 	if ref != nil && ref.Copy == nil && !p.done(r) && !r.oversized && !p.doubted &&
 		p.w.now.Sub(max(p.troubleAt, ref.Opened)) > half {
@@ -295,7 +296,7 @@ func (w *world) waitingNeedlessly() *record {
 		if t := p.tenure; t != nil && t.owner != nil {
 			at = t.owner.core
 		}
-		if at != nil && at.Orphans() > 0 {
+		if at != nil && at.OldLogRecords() > 0 {
 			continue
 		}
 		stuck := func(r *record) bool {
@@ -306,7 +307,7 @@ func (w *world) waitingNeedlessly() *record {
 		for _, r := range p.history {
 			if !p.done(r) && !r.removed && !stuck(r) &&
 				!slices.ContainsFunc(p.history, func(other *record) bool { return p.sameQueue(other, r) && stuck(other) }) &&
-				(at == nil || !w.capExcuses(r, at)) {
+				(at == nil || !w.capExplainsWait(r, at)) {
 				return r
 			}
 		}

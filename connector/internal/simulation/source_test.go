@@ -128,7 +128,8 @@ func (p *partition) chunk(from int64) core.Chunk {
 func (p *partition) seek(want dlq.Want, topicID dlq.TopicID) (dlq.Found, bool) {
 	found := dlq.Found{Offset: want.Offset}
 	if want.Copy != nil {
-		if found.Record = p.copies[dlq.CopyOf{Offset: want.Offset, Copy: *want.Copy}]; found.Record == nil {
+		found.Record = p.copies[dlq.CopyOf{Offset: want.Offset, Copy: *want.Copy}]
+		if found.Record == nil {
 			found.Absence = dlq.CopyGone
 		}
 		if found.Record != nil || want.Copy.ByOperator() {
@@ -163,8 +164,8 @@ func (p *partition) applyRetention() {
 			if p.w.now.Sub(r.Timestamp) <= retention {
 				return
 			}
-			p.checkRescued(r)
-			p.checkBacklogRescued(r)
+			p.checkCopiedInTime(r)
+			p.checkBacklogCopiedInTime(r)
 			r.removed = true
 			p.w.logf("retention removes %v", r)
 		}

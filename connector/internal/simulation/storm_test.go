@@ -16,7 +16,7 @@ func (w *world) planStorm() {
 			w.after(at+w.upTo(choose(w, 0, 1500)), w.produce)
 		}
 	}
-	if w.kind == crowded && w.oneIn(2) { // an outage that meets many keys, and then a change of owner
+	if w.kind == manyKeys && w.oneIn(2) { // an outage that meets many keys, and then a change of owner
 		at := w.upTo(w.stormLasts - 4000)
 		w.after(at, w.outage)
 		for range 12 {
@@ -146,7 +146,8 @@ func (w *world) recreate() {
 }
 
 func (w *world) truncate() {
-	if p := choose(w, w.partitions...); w.topic.Retention == 0 && !w.topic.Compacts {
+	p := choose(w, w.partitions...)
+	if w.topic.Retention == 0 && !w.topic.Compacts {
 		w.tally["truncation"]++
 		p.truncate(int64(w.IntN(len(p.log) + 1)))
 	}
@@ -163,7 +164,8 @@ func (w *world) loseState() {
 	}
 	w.agenda = nil
 	w.after(0, w.tick)
-	if p.stateLost = true; w.oneIn(2) {
+	p.stateLost = true
+	if w.oneIn(2) {
 		p.commit = nil
 	} else {
 		p.journal = nil

@@ -111,13 +111,14 @@ func (o *owner) start() {
 		takeover.SoughtBeyondTrail(want, found.Absence)
 	}
 	o.core = o.process.dispatcher.Add(takeover)
-	guarded := o.committed.Backlogs
+	marked := o.committed.Backlogs
 	o.committed = o.core.Commit()
-	o.committed.Backlogs = guarded
+	o.committed.Backlogs = marked
 }
 
 func (t *tenure) revoke() {
-	if t.revoked = true; t.owner == nil {
+	t.revoked = true
+	if t.owner == nil {
 		t.end()
 	} else {
 		t.owner.drain()
@@ -147,7 +148,8 @@ func (o *owner) drain() {
 
 // handOver ends the owner, and its tenure too if that was revoked.
 func (o *owner) handOver() {
-	if o.stop(); o.revoked {
+	o.stop()
+	if o.revoked {
 		o.end()
 	} else {
 		o.takeOver()

@@ -20,7 +20,7 @@ const dawn dlq.Time = 1_800_000_000_000
 // Times are in milliseconds.
 const (
 	tickEvery      = 200
-	patience       = 180_000 // for anything that must happen in the end
+	longestWait    = 180_000 // for anything that must happen in the end
 	sessionTimeout = 3000
 	drainTimeout   = 2500
 	compactionLag  = 8000
@@ -59,9 +59,9 @@ type world struct {
 type kind uint8
 
 const (
-	sparse  kind = iota // a few keys and the real thresholds: for what is stored, through every fault
-	crowded             // more keys, shrunken thresholds and a half-broken target: for health and flow, through every fault
-	steady              // see steady_test.go
+	fewKeys  kind = iota // a few keys and the real thresholds: for what is stored, through every fault
+	manyKeys             // more keys, shrunken thresholds and a half-broken target: for health and flow, through every fault
+	steady               // see steady_test.go
 )
 
 type event struct {
@@ -132,8 +132,8 @@ func newWorld(seed uint64, trace io.Writer) *world {
 		w.kind = steady
 		w.makeSteady()
 	case w.oneIn(2):
-		w.kind = crowded
-		w.makeCrowded()
+		w.kind = manyKeys
+		w.makeManyKeys()
 		partitions = choose(w, int32(1), 2, 3)
 	}
 	if w.kind != steady {
@@ -151,11 +151,11 @@ func newWorld(seed uint64, trace io.Writer) *world {
 	return w
 }
 
-func (w *world) makeCrowded() {
+func (w *world) makeManyKeys() {
 	w.keys = 4 + w.IntN(20)
 	w.settings.NoPacing = w.oneIn(8)
 	core, health := &w.thresholds.Core, &w.thresholds.Health
-	core.Window, core.LongQueue, core.Endings = 1, choose[int32](w, 1, 64), choose(w, 3, 4096)
+	core.Window, core.LongQueue, core.MaxFinalWrites = 1, choose[int32](w, 1, 64), choose(w, 3, 4096)
 	health.FewKeys, health.ManyKeys, health.RefusalRun, health.LongRun = 2, choose(w, 2, 3, 4), 3, choose(w, 4, 12)
 	health.FewRefusals, health.ManyRefusals, health.Samples = 2, 4, 2
 	health.MinProbeInterval, health.MaxRetryProbeInterval, health.MaxNewProbeInterval = 50*time.Millisecond, time.Second, 2*time.Second
@@ -250,9 +250,10 @@ func (w *world) logOpen() {
 
 // until runs events until done, which it asks at each tick, and reports false if that takes too long.
 func (w *world) until(done func() bool) bool {
-	for deadline, nextLook := w.now+patience, w.now; w.now < deadline && !w.over; {
+	for deadline, nextLook := w.now+longestWait, w.now; w.now < deadline && !w.over; {
 		if w.now >= nextLook {
-			if nextLook = w.now + tickEvery; done() {
+			nextLook = w.now + tickEvery
+			if done() {
 				return true
 			}
 		}

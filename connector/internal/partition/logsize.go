@@ -9,12 +9,13 @@ import (
 )
 
 const (
-	gaugeInterval = 500 * time.Millisecond
-	sampleBytes   = 64 << 10
-	firstSamples  = 16
+	sizeCheckInterval = 500 * time.Millisecond
+	sampleBytes       = 64 << 10
+	firstSamples      = 16
 )
 
-// sizeLimit returns the partition's limit in bytes, or 0 if it has none or nothing unfinished that the limit could remove.
+// sizeLimit returns the partition's retention.bytes, or 0 if it has none or has nothing unfinished that retention could
+// remove.
 func (o *Owner) sizeLimit() int64 {
 	if !o.unfinished.Load() {
 		return 0
@@ -22,27 +23,27 @@ func (o *Owner) sizeLimit() int64 {
 	return o.opts.Sources.Source(o.partition.Topic).RetentionBytes
 }
 
-// gaugeSize watches a partition for as long as it has a sizeLimit, and finds the offset that half
-// of it has been written after. Kafka tells a log's size only to cluster
-// administrators, so the size is estimated from a sample of each new stretch.
-func (o *Owner) gaugeSize() {
-	defer o.gauging.Store(false)
+// watchLogSize keeps core.Source.SizeRiskBelow up to date, for as long as the partition has a sizeLimit. Kafka tells a log's
+// size only to cluster administrators, so the size is estimated from a sample of each new stretch of the log.
+func (o *Owner) watchLogSize() {
+	defer o.watchingSize.Store(false)
 	var log stretches
-	for wait.Tick(o.reading, gaugeInterval) {
+	for wait.Tick(o.reading, sizeCheckInterval) {
 		limit := o.sizeLimit()
 		if limit == 0 {
-			o.setCrowded(0)
+			o.setSizeRiskBelow(0)
 			return
 		}
-		if o.opts.Retry.Forever(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) }) != nil {
+		err := o.opts.Retry.Forever(o.reading, "cannot measure the source topic", func() error { return o.measure(&log, limit) })
+		if err != nil {
 			return
 		}
-		o.setCrowded(log.trim(limit / 2))
+		o.setSizeRiskBelow(log.trim(limit / 2))
 	}
 }
 
-func (o *Owner) setCrowded(offset int64) {
-	if o.crowded.Swap(offset) != offset {
+func (o *Owner) setSizeRiskBelow(offset int64) {
+	if o.sizeRiskBelow.Swap(offset) != offset {
 		o.onLoop(o.UpdateSource)
 	}
 }
@@ -78,7 +79,7 @@ type stretch struct {
 	bytes      float64
 }
 
-// add merges small stretches, so that a limit's worth is a few hundred.
+// add appends a stretch. It merges small ones, so that a few hundred cover the size limit.
 func (s *stretches) add(next stretch, limit int64) {
 	if n := len(*s); n > 0 && (*s)[n-1].bytes+next.bytes < float64(limit)/256 {
 		(*s)[n-1].end = next.end
@@ -88,7 +89,7 @@ func (s *stretches) add(next stretch, limit int64) {
 	*s = append(*s, next)
 }
 
-// trim returns the offset after which size bytes have been written, or 0, and forgets what is older.
+// trim returns the offset after which size bytes have been written, or 0. It removes the stretches before that offset.
 func (s *stretches) trim(size int64) int64 {
 	left := float64(size)
 	for i, part := range slices.Backward(*s) {

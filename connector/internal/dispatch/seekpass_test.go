@@ -22,7 +22,8 @@ func TestABacklogOfReferencesIsReadAboutOnce(t *testing.T) {
 			r.commit.Offset, r.target = records, always(ok)
 			r.restart()
 			r.wait(time.Second)
-			if r.expect("commit 30000"); r.fetched > records*3/2 {
+			r.expect("commit 30000")
+			if r.fetched > records*3/2 {
 				t.Errorf("seeks read %d records", r.fetched)
 			}
 		})

@@ -25,18 +25,18 @@ func TestRetentionAndCompaction(t *testing.T) {
 
 			r.log[0], r.log[1], r.target = nil, nil, always(ok)
 			r.p.Command(dlq.Command{Action: dlq.Retry, TopicID: topicID})
-			r.settle()
+			r.runUntilIdle()
 			r.expect("commit 2")
 		}},
 		{"or when half of the size limit has been written after them", anHour, func(r *rig) {
 			r.produce("a", "a")
 			r.answer(0, rejected)
-			r.source.Crowded = 1
+			r.source.SizeRiskBelow = 1
 			r.p.SetSource(r.source)
 			r.wait(time.Second)
 			r.expect("0 held 1, 1 waiting 0; copied 0; commit 2")
 		}},
-		{"a long outage rescues unread records within the budget", func(r *rig) {
+		{"a long outage copies unread records within the budget", func(r *rig) {
 			anHour(r)
 			r.settings.Retry.MaxRescueBytes = 3 * (&dlq.Record{Key: []byte("a"), Value: []byte("value")}).Size()
 		}, func(r *rig) {
@@ -45,7 +45,7 @@ func TestRetentionAndCompaction(t *testing.T) {
 			r.wait(31 * time.Minute)
 			r.expect("0 retrying 0, 1 waiting 0, 2 waiting 0; copied 0, 1, 2; commit 3")
 		}},
-		{"a null value is copied before it is parked", compacted, func(r *rig) {
+		{"a null value is copied before it gets a reference", compacted, func(r *rig) {
 			r.produce("a", "a!")
 			r.answer(0, failed)
 			r.wait(2 * core.TickInterval)
@@ -67,9 +67,10 @@ func TestRetentionAndCompaction(t *testing.T) {
 		}},
 		{"an unread range that is gone is one dead letter", nil, func(r *rig) {
 			r.read, r.log = nil, make([]*dlq.Record, 40)
-			r.p.Missed(40)
-			r.settle()
-			if r.expect("dead 0 lost; commit 40"); r.letters[0].LastOffset != 39 {
+			r.p.ReadBelowLogStart(40)
+			r.runUntilIdle()
+			r.expect("dead 0 lost; commit 40")
+			if r.letters[0].LastOffset != 39 {
 				r.Errorf("the range ends at %d", r.letters[0].LastOffset)
 			}
 		}},

@@ -1,5 +1,3 @@
-// Package partition does the I/O of each assigned partition: it takes the partition over,
-// and then makes the reads, seeks and writes that the core asks for.
 package partition
 
 import (
@@ -46,7 +44,7 @@ type Sources interface {
 	RefreshSoon()
 }
 
-// Loop is the one goroutine that touches the core. It does what it is asked in order, and later.
+// Loop is the one goroutine that touches the core. Its methods return at once, and it does the work later, in order.
 type Loop interface {
 	Add(*Owner, core.Takeover)
 	Remove(*Owner)
@@ -57,7 +55,7 @@ type Loop interface {
 type Server struct {
 	opts Options
 
-	// Takeovers come in crowds, and share these.
+	// Many takeovers happen at once, and share these.
 	commits       pooledCall[map[dlq.Partition]dlq.Commit]
 	catalog       pooledCall[dlq.Catalog]
 	readingCopies sync.Mutex // held while an owner reads the copy topic

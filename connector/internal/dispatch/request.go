@@ -6,18 +6,18 @@ import (
 	"reseek/dlq"
 )
 
-// Request is one attempt at some records for a destination: either first tries or retries, and those that follow them in their keys.
+// Request is one try of some records of a destination. They are all first tries or all retries, apart from any followers.
 type Request struct {
 	Partition   *core.Partition // of the first item
 	Destination string
 	Items       []core.Item
 
 	from      *stream
-	mixed     []*stream // the other partitions' that have an item
+	mixed     []*stream // the streams of other partitions that have an item
 	retry     bool
 	hostProbe bool
 	sequence  uint64
-	health    *destinationHealth // the destination's when it started
+	health    *destinationHealth // the destination's health when the request started
 	started   health.Request
 
 	at            dlq.Time
@@ -34,24 +34,25 @@ func (req *Request) OtherPartitions() []*core.Partition {
 	return partitions
 }
 
-// Next returns a request to send now, or nil. The caller must Answer or Abandon it.
-func (d *Dispatcher) Next() *Request {
+// StartRequest puts the next records in flight and returns their request, or returns nil if nothing may be sent now. The
+// caller must Answer or Abandon the request.
+func (d *Dispatcher) StartRequest() *Request {
 	var req *Request
 	switch {
 	case len(d.partitions) == 0:
 		d.waits.current = Idle
 	case d.now >= d.lease:
 		d.waits.current = Membership
-	case d.only != nil:
-		req = d.nextOf(d.only)
+	case d.soleDestination != nil:
+		req = d.startRequestOf(d.soleDestination)
 	default:
-		req = d.nextAmongDestinations()
+		req = d.startRequestInTurn()
 	}
 	return req
 }
 
-func (d *Dispatcher) nextOf(to *destination) *Request {
-	c := to.choose()
+func (d *Dispatcher) startRequestOf(to *destination) *Request {
+	c := to.prepareNext()
 	if c.first.IsZero() {
 		d.waits.current = c.wait
 		return nil
@@ -59,17 +60,18 @@ func (d *Dispatcher) nextOf(to *destination) *Request {
 	return d.start(to, c)
 }
 
-func (d *Dispatcher) nextAmongDestinations() *Request {
+func (d *Dispatcher) startRequestInTurn() *Request {
 	if d.inFlight >= d.settings.Concurrency {
 		d.waits.current = Concurrency
 		return nil
 	}
 	d.rate.set(d.now, d.ownPartOf(d.settings.RateLimit))
-	for from := d.nextInTurn(); from != nil; from = d.nextInTurn() {
+	for from := d.prepareNextTurn(); from != nil; from = d.prepareNextTurn() {
 		next := (*from)[0]
-		c := next.to.choose()
+		c := next.to.prepareNext()
 		if c.first.IsZero() {
-			from.take().wait = c.wait
+			takeTurn(from)
+			next.to.wait = c.wait
 			continue
 		}
 		if delay := d.rate.delay(d.now); delay > 0 {
@@ -80,28 +82,30 @@ func (d *Dispatcher) nextAmongDestinations() *Request {
 		d.turns.clock = max(d.turns.clock, next.usedMillis)
 		return d.startInTurn(from, next.to, c)
 	}
-	d.waits.current = d.restingWait
+	d.waits.current = d.idleReason
 	return nil
 }
 
 // startInTurn takes the destination from the top of its heap, and has it wait for another turn.
-func (d *Dispatcher) startInTurn(from *turnHeap, to *destination, c choice) *Request {
-	from.take()
-	to.queued = true // starting can wake it, and it must not join before it has been charged
+func (d *Dispatcher) startInTurn(from *turnHeap, to *destination, c candidate) *Request {
+	takeTurn(from)
+	to.queued = true // start can wake the destination, which must not be queued again before it has been charged
 	req := d.start(to, c)
 	to.queued = false
 	d.enqueue(to)
 	return req
 }
 
-func (d *Dispatcher) start(to *destination, c choice) *Request {
+func (d *Dispatcher) start(to *destination, c candidate) *Request {
 	s := to.streams[c.turn]
 	d.started++
 	req := &Request{
 		Partition: s.Partition(), Destination: to.name,
-		from: s, retry: c.try == health.Retry, hostProbe: to.heldByHost(), sequence: d.started, health: to.health,
+		from: s, retry: c.try == health.Retry, hostProbe: to.waitsForHost(), sequence: d.started, health: to.health,
 	}
-	to.turn, to.usedAt, s.retryNext = c.turn, d.now, !req.retry
+	to.turn = c.turn
+	to.usedAt = d.now
+	s.retryNext = !req.retry
 	if c.try == health.LookAhead {
 		d.lookAheads++
 	}
@@ -109,7 +113,7 @@ func (d *Dispatcher) start(to *destination, c choice) *Request {
 		to.host.Probed(d.now)
 	}
 	to.takeSlot(req)
-	d.count(req, 1)
+	d.countInFlight(req, 1)
 	d.charge(req, 1)
 	probe := to.probing() || req.hostProbe
 	req.started = to.health.Start(c.try, to.inFlight)
@@ -121,7 +125,7 @@ func (d *Dispatcher) start(to *destination, c choice) *Request {
 	return req
 }
 
-func (d *Dispatcher) count(req *Request, delta int) {
+func (d *Dispatcher) countInFlight(req *Request, delta int) {
 	to := req.from.to
 	d.inFlight += delta
 	to.inFlight += delta

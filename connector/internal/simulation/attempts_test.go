@@ -49,7 +49,7 @@ func (p *process) noteFaults(records []*record, fates []*fate, a *reply) {
 		case outcome.Result == sink.Failed:
 			mayCount = !s.knowsOfOutage(w, key, a.outage)
 			if !mayCount {
-				f.excusedIn = a.outage
+				f.uncountedIn = a.outage
 				w.tally["outage of 500s recognised"]++
 			}
 		case outcome.Status == tooMany.Status && s.knowsOfCongestion(w, key):
@@ -109,7 +109,7 @@ func (o *owner) noteInherited(ledger *dlq.Ledger) {
 		if ref.State != dlq.Retrying || int(ref.Status) != serverError.Status || ref.Attempts > 0 {
 			continue
 		}
-		if r, f := o.partition.fateOf(offset, ref); f.excusedIn == w.target.outages {
+		if r, f := o.partition.fateOf(offset, ref); f.uncountedIn == w.target.outages {
 			s := o.process.witnessOf(r)
 			if s.outage != w.target.outages {
 				*s = witness{outage: w.target.outages, failingKeys: map[string]bool{}, refusedAt: s.refusedAt}

@@ -7,22 +7,22 @@ import (
 	"reseek/dlq"
 )
 
-// This file is all that the loop uses of an owner. Only the loop may call what touches
-// the fields that belong to it, and nothing here waits.
+// This file has the methods that the loop calls on an owner. They run on the loop's goroutine, so none of them waits.
 
-// Attach gives the owner the part of the core that its I/O answers to.
+// Attach gives the owner the core.Partition that the results of its I/O go to.
 func (o *Owner) Attach(p *core.Partition) { o.core = p }
 
 // Core returns what was attached, or nil.
 func (o *Owner) Core() *core.Partition { return o.core }
 
-// StartIO starts the I/O that the core asked for.
+// StartIO starts the I/O that the core asked for. Each action runs on another goroutine, which hands its result back to the
+// loop.
 func (o *Owner) StartIO(a core.Actions) {
 	tasks := o.opts.Tasks
 	if a.Read != nil {
 		o.reads <- *a.Read
 	}
-	// Each task takes only its own part, or every call would move all of a to the heap.
+	// Each closure captures only its own field. Capturing a would move all of it to the heap on every call.
 	if seek := a.Seek; seek != nil {
 		tasks.Go(func() { o.seek(seek) })
 	}
@@ -76,15 +76,19 @@ func (o *Owner) Reload() { o.outdated.Raise() }
 // SetUnfinished says whether the partition has references or is waiting, so that retention matters.
 func (o *Owner) SetUnfinished(unfinished bool) {
 	o.unfinished.Store(unfinished)
-	if o.sizeLimit() > 0 && o.gauging.CompareAndSwap(false, true) {
-		o.opts.Tasks.Go(o.gaugeSize)
+	if o.sizeLimit() <= 0 {
+		return
+	}
+	alreadyRunning := o.watchingSize.Swap(true)
+	if !alreadyRunning {
+		o.opts.Tasks.Go(o.watchLogSize)
 	}
 }
 
 // UpdateSource tells the core how Kafka now removes the partition's records.
 func (o *Owner) UpdateSource() {
 	source := o.opts.Sources.Source(o.partition.Topic)
-	source.Crowded = o.crowded.Load()
+	source.SizeRiskBelow = o.sizeRiskBelow.Load()
 	o.core.SetSource(source)
 }
 
