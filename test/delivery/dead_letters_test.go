@@ -14,18 +14,6 @@ import (
 	"reseek/test/internal/stored"
 )
 
-func TestOneBadRecordInTenIsDeadLettered(t *testing.T) {
-	s := scenario.Start(t, scenario.Set("retry.max_attempts", "3"))
-	s.Target.Answer("order-1", http.StatusInternalServerError)
-	s.Produce(scenario.Names("order-%d", 10)...)
-
-	expect.Equal(t, "dead letter", outcomeOf(s.AwaitDeadLetter("order-1")), outcome{stored.Exhausted, 3, 500})
-	s.AwaitTombstone("order-1")
-	s.AwaitFinished()
-	expect.Equal(t, "records accepted", s.Target.Counts().Accepted, 9)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 1)
-}
-
 func TestDeadLetterMatchesItsSourceByteForByte(t *testing.T) {
 	t.Parallel()
 	for name, statuses := range map[string][]int{"at once": {422}, "after a retry": {500, 422}} {

@@ -3,15 +3,12 @@ package delivery
 import (
 	"bytes"
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/test/internal/expect"
@@ -130,39 +127,6 @@ func failThenStop(s *scenario.Scenario, name string) (ref stored.Reference, sent
 	s.Sidecar.Stop()
 	s.Target.Answer(name, http.StatusOK)
 	return s.AwaitReference(name, stored.Retrying), len(s.Requests(name))
-}
-
-func TestRemovedRecordIsReportedLost(t *testing.T) {
-	s := scenario.Start(t)
-	ref, sent := failThenStop(s, "order")
-	var keepFrom kadm.Offsets
-	keepFrom.AddOffset(s.Topic, 0, ref.ID.Offset+1, -1)
-	deleted, err := s.Admin.DeleteRecords(s.Context(), keepFrom)
-	s.Must(errors.Join(err, deleted.Error()))
-	s.Sidecar.Start()
-
-	letter := s.AwaitDeadLetter("order")
-	expect.Equal(t, "reason", letter.Reason, stored.Lost)
-	expect.Equal(t, "value", letter.Raw.Value, nil)
-	s.AwaitTombstone("order")
-	expect.Equal(t, "requests", len(s.Requests("order")), sent)
-}
-
-func TestRecordCompactedAwayIsSupersededAndNotReplacedByItsNeighbour(t *testing.T) {
-	s := scenario.Start(t, scenario.TopicConfig("cleanup.policy", "compact"), scenario.Set("on_null", "skip"))
-	s.LetOthersPass("first") // It stays, so the gap is inside the log.
-	ref, sent := failThenStop(s, "ann:1")
-	s.Produce("ann:2")
-	s.ExpectDropped("ann:1")
-	s.Compact(s.Topic, func(records []*kgo.Record) bool {
-		return !slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Offset == ref.ID.Offset })
-	})
-	s.Sidecar.Start()
-
-	s.AwaitAccepted("ann:2")
-	s.AwaitTombstone("ann:1")
-	expect.Equal(t, "requests", len(s.Requests("ann:1")), sent)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
 }
 
 func TestReferenceToAnotherTopicIDIsNotServedFromThisTopic(t *testing.T) {

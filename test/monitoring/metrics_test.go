@@ -106,7 +106,7 @@ func TestOutageShowsInMetricsAndFailsNoProbe(t *testing.T) {
 	})
 }
 
-func TestMetricsAreServedWhileKafkaIsAway(t *testing.T) {
+func TestMetricsAreServedAndAStopIsCleanWhileKafkaIsAway(t *testing.T) {
 	s := scenario.NewWithAdmin(t)
 	s.Global["kafka.brokers"] = "[" + port.Unused(t).Addr + "]"
 	s.Sidecar.Start()
@@ -119,6 +119,7 @@ func TestMetricsAreServedWhileKafkaIsAway(t *testing.T) {
 	server.Expect(http.StatusOK, http.MethodGet, "/healthz")
 	server.Expect(http.StatusServiceUnavailable, http.MethodGet, "/readyz")
 	server.AwaitConnectState(s.Connector, "UNASSIGNED")
+	s.Sidecar.Stop() // A stop must be clean without Kafka too.
 }
 
 func TestMetricsAreServedWhileKafkaHangs(t *testing.T) {

@@ -50,19 +50,23 @@ func TestCompactedDeleteWithoutACopyIsLostNotSuperseded(t *testing.T) {
 	}
 }
 
-func TestCompactedValueIsSuperseded(t *testing.T) {
+func TestCompactedValueIsSupersededAndNotReplacedByItsNeighbour(t *testing.T) {
 	s := scenario.Start(t, scenario.TopicConfig("cleanup.policy", "compact"))
 	s.Target.Answer("ann:1", http.StatusInternalServerError)
 	s.Produce("bob", "ann:1", "ann:2", "ann:3")
 	s.AwaitReference("ann:3", stored.Waiting)
 	s.ExpectDropped("ann:1", "ann:2")
 	s.Sidecar.Stop()
-	compactAway(s, "ann:1", "ann:2")
+	sent := len(s.Requests("ann:1"))
+	compactAway(s, "ann:1", "ann:2") // bob stays, so the gap is inside the log.
 
+	s.Target.Answer("ann:1", http.StatusOK)
 	s.Sidecar.Start()
 	s.AwaitAccepted("ann:3")
 	s.Sidecar.AwaitLog("record superseded", "id", s.ID("ann:1").String())
 	s.AwaitFinished()
+	s.RequireSent("ann:1", sent)
+	s.RequireSent("ann:2", 0)
 	s.RequireNoDeadLetters()
 	if copies := s.Read(s.CopyTopic()); len(copies) > 0 {
 		t.Errorf("%d values were copied, though compaction keeps each key's newest", len(copies))

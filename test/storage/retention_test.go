@@ -208,19 +208,31 @@ func TestShortRetentionIsWarnedOfAtStart(t *testing.T) {
 }
 
 func TestRecordRemovedBeforeItWasCopiedIsNamedAsLost(t *testing.T) {
-	s := scenario.Start(t)
-	s.Target.Answer("ann:1", http.StatusInternalServerError)
-	s.Produce("ann:1", "ann:2")
-	s.AwaitReference("ann:2", stored.Waiting)
+	t.Parallel()
+	for name, stopped := range map[string]bool{"while running": false, "while stopped": true} {
+		t.Run(name, func(t *testing.T) {
+			s := scenario.Start(t)
+			s.Target.Answer("ann:1", http.StatusInternalServerError)
+			s.Produce("ann:1", "ann:2")
+			s.AwaitReference("ann:2", stored.Waiting)
 
-	s.RemoveThrough("ann:1")
+			if stopped {
+				s.Sidecar.Stop()
+			}
+			s.RemoveThrough("ann:1")
+			if stopped {
+				s.Sidecar.Start()
+			}
 
-	letter := s.AwaitDeadLetter("ann:1")
-	if letter.Reason != stored.Lost || letter.ID != s.ID("ann:1") || letter.LastOffset != letter.ID.Offset || letter.Raw.Value != nil {
-		t.Errorf("got dead letter %s with value %q", letter, letter.Raw.Value)
+			// The closing audit fails if the next record was sent under the ID of the lost one.
+			letter := s.AwaitDeadLetter("ann:1")
+			if letter.Reason != stored.Lost || letter.ID != s.ID("ann:1") || letter.LastOffset != letter.ID.Offset || letter.Raw.Value != nil {
+				t.Errorf("got dead letter %s with value %q", letter, letter.Raw.Value)
+			}
+			s.AwaitAccepted("ann:2")
+			s.AwaitFinished()
+		})
 	}
-	s.AwaitAccepted("ann:2")
-	s.AwaitFinished()
 }
 
 func TestCommitBelowTheLogStartGivesOneLostRange(t *testing.T) {

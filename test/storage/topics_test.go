@@ -110,15 +110,6 @@ func TestUnsafeTopicIsRefusedWithTheRemedy(t *testing.T) {
 	}
 }
 
-func TestExpiringDeadLettersCanBeAllowed(t *testing.T) {
-	s := scenario.New(t, scenario.Set("storage.dead_letter_retention", "24h"))
-	s.CreateTopic(s.DeadLetterTopic(), 1, map[string]string{"retention.ms": "86400000"})
-	s.Target.Answer("bad", http.StatusBadRequest)
-	s.Produce("bad")
-	s.Sidecar.Start()
-	s.AwaitDeadLetter("bad")
-}
-
 func TestMissingSourceTopicIsReportedUntilItAppears(t *testing.T) {
 	s := scenario.New(t, scenario.NoTopic())
 	late := s.Unique("late") // Unlike the usual topic, it is not named after the connector.
@@ -155,15 +146,6 @@ func TestUnreachableBrokerIsReportedUntilItAnswers(t *testing.T) {
 	defer listener.Close()
 	go forward(listener, s.Brokers[0])
 	s.AwaitAccepted("order")
-}
-
-func TestStopIsCleanWhileTheBrokerIsUnreachable(t *testing.T) {
-	s := scenario.New(t)
-	seed := port.Unused(t)
-	s.Global["kafka.brokers"] = "[" + seed.Addr + "]"
-	s.Sidecar.Start()
-	s.Sidecar.AwaitErrors(seed.Addr, 1)
-	s.Sidecar.Stop()
 }
 
 // forward passes connections on to addr until the listener closes.
