@@ -76,7 +76,7 @@ func TestTokenServerCanBeGivenAnAudience(t *testing.T) {
 	expect.Equal(t, "tokens, one of them for check", len(server.Issued()), 2)
 }
 
-func TestShortLivedTokensAreRenewedInGoodTime(t *testing.T) {
+func TestShortLivedTokensAreRenewedWithoutARefusal(t *testing.T) {
 	// The target never refuses, so only the announced lifetime can bring a new token.
 	s, server := withOAuth2(t, http.StatusOK, tokens.Options{Lifetime: time.Second})
 	s.Sidecar.Start()

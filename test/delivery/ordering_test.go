@@ -27,18 +27,19 @@ func TestKeysOfOnePartitionGoOutInParallelUpToTheConcurrency(t *testing.T) {
 
 func TestConcurrencyIsSharedByPartitionsAndRetries(t *testing.T) {
 	s := scenario.Start(t, scenario.Partitions(4), scenario.Set("concurrency", "3"))
+	full := make(chan struct{})
 	s.Target.ScriptAll(func(r target.Request) target.Reply {
-		reply := target.Reply{Delay: 10 * time.Millisecond}
+		reply := target.Reply{Until: full, Delay: 10 * time.Millisecond}
 		if r.Try == 1 && r.ID.Offset%3 == 0 {
 			reply.Status = http.StatusInternalServerError
 		}
 		return reply
 	})
 	s.Produce(scenario.Names("order-%d", 100)...)
+	s.Await("three requests in flight", func() bool { return s.Target.Counts().InFlight >= 3 })
+	close(full)
 	s.AwaitFinished()
-	if peak := s.Target.Counts().PeakInFlight; peak > 3 {
-		t.Errorf("%d requests were in flight at once", peak)
-	}
+	expect.Equal(t, "most requests in flight", s.Target.Counts().PeakInFlight, 3)
 }
 
 func TestFailureHoldsUpOnlyItsOwnKey(t *testing.T) {
@@ -61,7 +62,7 @@ func TestFailureHoldsUpOnlyItsOwnKey(t *testing.T) {
 	s.LetOthersPass("ann:4")
 }
 
-func TestKeyStaysParkedAcrossACrash(t *testing.T) {
+func TestKeyWaitsForItsFailedRecordAcrossACrash(t *testing.T) {
 	s := scenario.New(t)
 	s.Sidecar.Static().Start()
 	s.Target.Answer("ann:1", http.StatusInternalServerError)
@@ -103,8 +104,8 @@ func TestPartitionOrderingIsSequentialAndStopsAtAFailure(t *testing.T) {
 	s.AwaitAccepted("first", "elsewhere")
 
 	expect.Equal(t, "requests past the failure", len(s.Requests("third")), 0)
-	_, parked := s.References().Last(s.ID("third"))
-	expect.Equal(t, "the record past the failure has a reference", parked, false)
+	_, referenced := s.References().Last(s.ID("third"))
+	expect.Equal(t, "the record past the failure has a reference", referenced, false)
 
 	s.Target.Answer("second", http.StatusOK)
 	s.AwaitAccepted("second", "third", "fourth")

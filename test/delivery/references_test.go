@@ -72,7 +72,7 @@ func TestReferenceWrittenByHandIsHonouredAndKeepsUnknownFields(t *testing.T) {
 	ref := s.AwaitReference("order", stored.Retrying)
 	s.AwaitCommitPast("order")
 
-	s.OverwriteReference(ref, edited(s, ref, map[string]string{"next": longAgo, "attempts": "70", "ticket": `{"id":7}`}))
+	s.EditReference(ref, map[string]string{"next": longAgo, "attempts": "70", "ticket": `{"id":7}`})
 	ref = s.AwaitReferenceThat("order", "counts one more attempt", func(ref stored.Reference) bool { return ref.Attempts == 71 })
 	expect.Equal(t, "attempts", target.Attempts(s.Requests("order")), []int{1, 71})
 	if !bytes.Contains(ref.Raw.Value, []byte(`"ticket":{"id":7}`)) {
@@ -102,7 +102,7 @@ func TestUnreadableReferenceStopsOnlyItsOwnKey(t *testing.T) {
 			expect.Equal(t, "the unreadable reference", string(left.Raw.Value), value)
 			s.Await("it to be logged", func() bool { return len(s.Sidecar.Log().With("id", ref.ID.String())) > 0 })
 
-			s.OverwriteReference(ref, edited(s, ref, map[string]string{"next": longAgo}))
+			s.EditReference(ref, map[string]string{"next": longAgo})
 			s.AwaitAccepted("ann:1", "ann:2")
 		})
 	}

@@ -44,7 +44,7 @@ func TestAttemptsAndDueTimesSurviveARestart(t *testing.T) {
 	s.Sidecar.Stop()
 
 	due := time.Now().Add(3 * time.Second).Truncate(time.Second)
-	s.OverwriteReference(sooner, edited(s, sooner, map[string]string{"next": due.UTC().Format(`"` + time.RFC3339 + `"`)}))
+	s.Reschedule(sooner, due)
 	s.Sidecar.Start()
 	retry := s.AwaitRequests("sooner", 2)[1]
 	expect.Equal(t, "attempt after the restart", retry.Attempt, 2)
@@ -62,12 +62,24 @@ func TestBackoffDoubles(t *testing.T) {
 	s := scenario.Start(t, scenario.Set("retry.backoff", backoff.String()), scenario.Set("retry.max_backoff", "1m"))
 	s.Target.Answer("order", http.StatusInternalServerError)
 	s.Produce("order")
+	s.AwaitReferenceThat("order", "counts six attempts", func(ref stored.Reference) bool { return ref.Attempts >= 6 })
 
-	requests := s.AwaitRequests("order", 6)
+	requests := s.Requests("order")
 	for i := range 5 {
-		// Jitter may take off up to half.
-		if waited := requests[i+1].Arrived.Sub(requests[i].Answered); waited < backoff<<i/2-time.Millisecond {
+		// Jitter takes off up to a fifth, and due times are kept in whole milliseconds.
+		shortest := (backoff<<i)*4/5 - time.Millisecond
+		if waited := requests[i+1].Arrived.Sub(requests[i].Answered); waited < shortest {
 			t.Errorf("retry %d came after %s", i+1, waited)
+		}
+	}
+	// A reference is written after its due time is chosen, so a busy machine only shortens the wait that is left.
+	for _, ref := range s.References()[s.ID("order")] {
+		if ref.Attempts == 0 {
+			continue
+		}
+		longest := backoff<<(ref.Attempts-1) + time.Millisecond
+		if left := ref.Next.Sub(ref.Raw.Timestamp); left > longest {
+			t.Errorf("after attempt %d, the next was %s away", ref.Attempts, left)
 		}
 	}
 }

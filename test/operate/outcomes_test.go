@@ -121,6 +121,7 @@ func TestOutcomesObeyThePrivacySettings(t *testing.T) {
 
 func TestTheCommitWaitsForAnOutcome(t *testing.T) {
 	s := scenario.New(t, withOutcomes)
+	s.Sidecar.Static()
 	s.CreateTopic(s.OutcomeTopic(), 1, map[string]string{"cleanup.policy": "compact"})
 	s.Sidecar.Start()
 	expect.Equal(t, "exit status with a compacted topic", s.Sidecar.AwaitExit(), 1)
@@ -132,6 +133,7 @@ func TestTheCommitWaitsForAnOutcome(t *testing.T) {
 	s.AwaitAccepted("ann")
 	s.Sidecar.AwaitLog("cannot write outcomes")
 	s.Sidecar.Kill()
+	expect.Equal(t, "the commit", s.Commits()[s.ID("ann").Partition], s.ID("ann").Offset)
 
 	s.AlterTopic(s.OutcomeTopic(), map[string]string{"max.message.bytes": "100000"})
 	s.Sidecar.Start()

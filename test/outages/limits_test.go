@@ -18,18 +18,18 @@ import (
 
 func TestRateLimitCoversPartitionsAndRetries(t *testing.T) {
 	const perSecond = 50
-	s := scenario.New(t, scenario.Partitions(4), scenario.Set("rate_limit", "50"))
+	s := scenario.Start(t, scenario.Partitions(4), scenario.Set("rate_limit", "50"))
 	names := scenario.Names("order-%d", 100)
 	for name := range slices.Chunk(names, 2) {
 		s.Target.Answer(name[0], http.StatusInternalServerError, http.StatusOK)
 	}
-	s.Produce(names...)
 	began := time.Now()
-	s.Sidecar.Start()
+	s.Produce(names...)
 
 	s.AwaitAccepted(names...)
 	for i, r := range s.Target.Requests() {
-		if elapsed := r.Arrived.Sub(began); float64(i) > perSecond*elapsed.Seconds() {
+		// An instance that was idle may send one request early.
+		if elapsed := r.Arrived.Sub(began); float64(i-1) > perSecond*elapsed.Seconds() {
 			t.Fatalf("request %d arrived after only %s", i+1, elapsed)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
 	"reseek/test/internal/target"
@@ -117,29 +118,42 @@ func TestTargetShutsDownJustBeforeSIGTERM(t *testing.T) {
 }
 
 func TestRunOfBadRecordsIsNoOutage(t *testing.T) {
-	s := scenario.New(t, scenario.Set("retry.max_attempts", "3"))
+	t.Parallel()
 	bad, healthy := scenario.Names("bad-%d", 500), scenario.Names("healthy-%d", 500)
-	for _, name := range bad {
-		s.Target.Answer(name, http.StatusInternalServerError)
-	}
-	s.Produce(slices.Concat(bad, healthy)...)
-	s.Sidecar.Start()
-
-	s.AwaitAccepted(healthy...)
-	took := s.Requests("healthy-499")[0].Answered.Sub(s.Requests("bad-0")[0].Arrived)
-	if t.Logf("the last healthy record was accepted %s after the first bad one was sent", took); took > 10*time.Second {
-		t.Error("want the healthy ones within seconds")
-	}
-	s.AwaitFinished()
-	letters := s.DeadLetters()
-	for _, letter := range letters {
-		if letter.Reason != stored.Exhausted || letter.Attempts != 3 || letter.Status != http.StatusInternalServerError {
-			t.Fatalf("got dead letter %s", letter)
+	passTheRun := func(t *testing.T, opt scenario.Option) *scenario.Scenario {
+		s := scenario.NewWithAdmin(t, opt)
+		for _, name := range bad {
+			s.Target.Answer(name, http.StatusInternalServerError)
 		}
+		s.Produce(slices.Concat(bad, healthy)...)
+		s.Sidecar.Start()
+		s.AwaitAccepted(healthy...)
+		s.AwaitCommitPast(healthy[len(healthy)-1])
+
+		expect.Equal(t, "outages in the log", s.Sidecar.Log().With("msg", "target down").String(), "")
+		s.Sidecar.AdminServer().AwaitMetrics(s.Connector, map[string]float64{
+			`reseek_waiting_seconds_total{reason="target_down"}`: 0,
+			`reseek_waiting_seconds_total{reason="throttled"}`:   0,
+			`reseek_waiting_seconds_total{reason="pace"}`:        0,
+		})
+		return s
 	}
-	if len(letters) != len(bad) {
-		t.Errorf("got %d dead letters, want %d", len(letters), len(bad))
-	}
+
+	t.Run("the healthy records wait for no retry", func(t *testing.T) {
+		s := passTheRun(t, scenario.NoRetries())
+		s.AwaitOpenReferences(len(bad))
+	})
+	t.Run("the bad records spend their attempts", func(t *testing.T) {
+		s := passTheRun(t, scenario.Set("retry.max_attempts", "3"))
+		s.AwaitFinished()
+		letters := s.DeadLetters()
+		for _, letter := range letters {
+			if letter.Reason != stored.Exhausted || letter.Attempts != 3 || letter.Status != http.StatusInternalServerError {
+				t.Fatalf("got dead letter %s", letter)
+			}
+		}
+		expect.Equal(t, "dead letters", len(letters), len(bad))
+	})
 }
 
 func TestRunOfBadRecordsThatLooksLikeAnOutageIsProbedPast(t *testing.T) {

@@ -1,11 +1,13 @@
 package outages
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
 	"reseek/test/internal/target"
@@ -38,55 +40,97 @@ func TestRetryAfterIsCappedAtAnHourByDefault(t *testing.T) {
 	s.Produce("order")
 
 	ref := s.AwaitReference("order", stored.Retrying)
-	if wait := ref.Next.Sub(s.Requests("order")[0].Answered); wait.Round(time.Minute) != time.Hour {
-		t.Errorf("the next attempt is in %s", wait)
+	// reseek read the answer between these two moments. Due times are kept in whole milliseconds.
+	answered, now := s.Requests("order")[0].Answered.Truncate(time.Millisecond), time.Now()
+	if anHourEarlier := ref.Next.Add(-time.Hour); anHourEarlier.Before(answered) || anHourEarlier.After(now) {
+		t.Errorf("the answer came at %s, and the next attempt is at %s", answered, ref.Next)
 	}
 }
 
 func TestOneThrottledKeyStallsNoOther(t *testing.T) {
 	s := scenario.New(t)
-	s.Target.ScriptKey("greedy", target.InTurn(throttledFor("1")))
+	s.Target.ScriptKey("greedy", target.InTurn(throttledFor("3600")))
 	others := scenario.Names("other-%d", 200)
 	s.Produce(scenario.Names("greedy:%d", 3000)...) // more than a partition holds in memory
 	s.Produce(others...)
 	s.Sidecar.Start()
 
 	s.AwaitAccepted(others...)
+	s.AwaitReference("greedy:0", stored.Retrying)
+	s.LetOthersPass("after the refusal")
+	s.RequireSent("greedy:0", 1)
 	s.RequireSent("greedy:1", 0)
 	if down := s.Sidecar.Log().With("msg", "target down"); len(down) > 0 {
 		t.Errorf("one key was taken for an outage:\n%s", down)
 	}
 }
 
+// With no destinations, reseek must learn from the answers that only some keys are refused. That can
+// cost every key a few waits of one Retry-After. From then on, no refusal may hold up another key.
 func TestOneThrottledTenantStallsNoOther(t *testing.T) {
 	s := scenario.NewWithAdmin(t)
 	s.Target.ScriptAll(func(r target.Request) target.Reply {
-		if strings.HasPrefix(string(r.Key), "greedy") {
+		switch key := string(r.Key); {
+		case strings.HasPrefix(key, "greedy"):
 			return throttledFor("1")
+		case strings.HasPrefix(key, "late-greedy"):
+			return throttledFor("3600")
 		}
 		return target.Reply{}
 	})
 	// The tenant has many keys and sends in bursts, each of which looks like the start of an outage.
-	greedy, others := scenario.Names("greedy-%d", 1000), scenario.Names("other-%d", 200)
-	for burst := range 10 {
-		s.Produce(greedy[100*burst:][:100]...)
-		s.Produce(others[20*burst:][:20]...)
+	const bursts, burstSize, othersPerBurst = 10, 100, 20
+	greedy, others := scenario.Names("greedy-%d", bursts*burstSize), scenario.Names("other-%d", bursts*othersPerBurst)
+	for burst := range bursts {
+		s.Produce(greedy[burst*burstSize:][:burstSize]...)
+		s.Produce(others[burst*othersPerBurst:][:othersPerBurst]...)
 	}
+	began := time.Now()
 	s.Sidecar.Start()
-
 	s.AwaitAccepted(others...)
+	stopTraffic := s.StartTraffic()
+	// Refusals with no success between them are an outage once they outlast the Retry-After by two seconds, and never sooner.
+	for _, line := range s.Sidecar.Log().With("msg", "target down") {
+		if at := expect.Must(time.Parse(time.RFC3339, line.Attrs["time"])); at.Sub(began) < 3*time.Second {
+			t.Errorf("a burst was taken for an outage: %s", line.Text)
+		}
+	}
+
+	// reseek counts the time for which it chooses to hold back every key. A busy machine adds nothing to that.
+	server := s.Sidecar.AdminServer()
+	heldBack := func() (seconds float64) {
+		metrics := server.Metrics(s.Connector)
+		for _, reason := range []string{"throttled", "pace", "target_down"} {
+			seconds += metrics[fmt.Sprintf("reseek_waiting_seconds_total{reason=%q}", reason)]
+		}
+		return seconds
+	}
+	s.Await("a second's traffic to pass with nothing held back", func() bool {
+		before := heldBack()
+		s.AwaitMoreAccepted(500)
+		return heldBack() == before
+	})
+
+	// Each further burst is told to wait for an hour, so a wait that other keys shared would outlast the test.
+	before := heldBack()
+	for burst := range bursts {
+		refused := scenario.Names(fmt.Sprint("late-greedy-", burst, "-%d"), burstSize)
+		s.Produce(refused...)
+		for _, name := range refused {
+			s.AwaitRequests(name, 1)
+		}
+		later := scenario.Names(fmt.Sprint("late-other-", burst, "-%d"), othersPerBurst)
+		s.Produce(later...)
+		s.AwaitAccepted(later...)
+		others = append(others, later...)
+	}
+	s.AwaitMoreAccepted(500) // so that the metrics have caught up
+	expect.Equal(t, "seconds held back during those bursts", heldBack()-before, 0)
 	for _, name := range others {
 		s.RequireSent(name, 1)
 	}
-	if down := s.Sidecar.Log().With("msg", "target down"); len(down) > 0 {
-		t.Errorf("one tenant was taken for an outage:\n%s", down)
-	}
-	// Only the waits that reseek chose count, and not the time that a busy machine takes.
-	metrics := s.Sidecar.AdminServer().Metrics(s.Connector)
-	held := metrics[`reseek_waiting_seconds_total{reason="throttled"}`] + metrics[`reseek_waiting_seconds_total{reason="pace"}`]
-	if held > 5 {
-		t.Errorf("every tenant was held back for %.1f seconds", held)
-	}
+
 	s.Target.AnswerAll(http.StatusOK)
+	stopTraffic()
 	s.AwaitAccepted(greedy...)
 }

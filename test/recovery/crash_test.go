@@ -12,42 +12,43 @@ import (
 	"reseek/test/internal/target"
 )
 
+// The test counts time in steps of traffic. A step lasts a tenth of a second at least, and ends only when
+// its records are accepted. A busy machine therefore makes fewer steps in a second, and never more.
 func TestCrashWithAHangingRequestRepeatsSecondsAtMost(t *testing.T) {
 	t.Parallel()
-	// The commit is furthest behind just before the hanging record gets its reference.
-	for _, hang := range []time.Duration{1800 * time.Millisecond, 5 * time.Second} {
-		t.Run(fmt.Sprint("after ", hang), func(t *testing.T) {
+	const stepsPerSecond, recordsPerStep = 10, 50
+	// The commit is furthest behind just before the hanging record gets its reference, which is after two seconds.
+	for _, hangingSteps := range []int{18, 50} {
+		t.Run(fmt.Sprint("after ", hangingSteps, " steps"), func(t *testing.T) {
 			s := scenario.New(t, scenario.Set("http.timeout", "5m"))
 			s.Sidecar.Static().Start()
-			stopTraffic := s.StartTraffic()
-			s.AwaitMoreAccepted(500)
+			var steps [][]string
+			takeSteps := func(n int) {
+				for range n {
+					over := time.After(time.Second / stepsPerSecond)
+					names := scenario.Names(fmt.Sprint("customer-%d:", len(steps)), recordsPerStep)
+					steps = append(steps, names)
+					s.Produce(names...)
+					s.AwaitAccepted(names...)
+					<-over
+				}
+			}
+			takeSteps(15)
 			release := s.Target.Hang("hangs")
 			s.Produce("hangs")
-			since := s.AwaitRequests("hangs", 1)[0].Arrived
-			for time.Since(since) < hang {
-				s.AwaitMoreAccepted(10)
-			}
+			s.AwaitRequests("hangs", 1)
+			takeSteps(hangingSteps)
 
-			killed := time.Now()
 			s.Sidecar.Kill()
 			release()
 			s.Sidecar.Start()
-			stopTraffic()
 			s.AwaitAccepted("hangs")
 			s.AwaitFinished()
 
-			repeats, reach := 0, time.Duration(0)
-			for _, r := range s.Target.Requests() {
-				first := s.Target.RequestsFor(r.ID)[0]
-				if r.IdempotencyKey() != first.IdempotencyKey() {
-					t.Fatalf("%s has another idempotency key than before the crash", r)
-				}
-				if r.Try > 1 && r.ID != s.ID("hangs") {
-					repeats, reach = repeats+1, max(reach, killed.Sub(first.Arrived))
-				}
-			}
-			if t.Logf("%d records were repeated, from the last %s", repeats, reach); reach > 3*time.Second {
-				t.Error("want at most 3 seconds' worth")
+			// The closing audit checks that each repeat has the idempotency key of the first request.
+			beforeTheLastThreeSeconds := steps[:len(steps)-3*stepsPerSecond]
+			for _, name := range slices.Concat(beforeTheLastThreeSeconds...) {
+				s.RequireSent(name, 1)
 			}
 		})
 	}
@@ -86,7 +87,7 @@ func TestKeyIsNotFreeUntilItsTombstonesLand(t *testing.T) {
 	}
 }
 
-func TestBusyKeyDoesNotStayParked(t *testing.T) {
+func TestBusyKeyGetsNoMoreReferencesOnceItRecovers(t *testing.T) {
 	s := scenario.Start(t)
 	s.Target.AnswerKey("traffic-0", http.StatusInternalServerError)
 	s.Produce("traffic-0:first")

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"syscall"
 	"testing"
 	"time"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
 	"reseek/test/internal/target"
@@ -83,14 +85,15 @@ func TestSlowTargetNeverCostsMembership(t *testing.T) {
 	}
 }
 
+// An owner that began the backoff again would wait for an hour, and one that forgot it would be early.
 func TestBackoffSurvivesAnInstanceJoiningAndLeaving(t *testing.T) {
-	s := scenario.Start(t, scenario.Partitions(2), scenario.Set("session_timeout", "6s"),
-		scenario.Set("retry.backoff", "8s"), scenario.Set("retry.max_backoff", "8s"))
-	due := map[string]time.Time{}
-	for partition, name := range []string{"ann", "bob"} { // Either partition may be the one that moves.
+	s := scenario.Start(t, scenario.Partitions(2), scenario.Set("session_timeout", "6s"), scenario.NoRetries())
+	names := []string{"ann", "bob"} // Either partition may be the one that moves.
+	due := time.Now().Add(8 * time.Second).Truncate(time.Second)
+	for partition, name := range names {
 		s.Target.Answer(name, http.StatusInternalServerError, http.StatusOK)
 		s.ProduceTo(s.Topic, int32(partition), name)
-		due[name] = s.AwaitReference(name, stored.Retrying).Next
+		s.Reschedule(s.AwaitReference(name, stored.Retrying), due)
 	}
 
 	visitor := s.AddInstance()
@@ -98,27 +101,33 @@ func TestBackoffSurvivesAnInstanceJoiningAndLeaving(t *testing.T) {
 	s.AwaitShare(visitor, 1)
 	visitor.Stop()
 	s.AwaitShare(s.Sidecar, 2)
-	settled := time.Now()
 
-	for name, next := range due {
+	for _, name := range names {
 		retry := s.AwaitRequests(name, 2)[1]
-		late := min(retry.Arrived.Sub(next), retry.Arrived.Sub(settled))
-		if retry.Attempt != 2 || retry.Arrived.Before(next) || late > 2*time.Second {
-			t.Errorf("attempt 2 was due at %s, got %s", next.Local().Format("15:04:05.000"), retry)
+		if retry.Attempt != 2 || retry.Arrived.Before(due) {
+			t.Errorf("attempt 2 was due at %s, got %s", due.Format("15:04:05.000"), retry)
 		}
 	}
 }
 
 func TestRevokeWaitsForARequestInFlight(t *testing.T) {
-	s := scenario.Start(t, scenario.Partitions(2), scenario.Set("session_timeout", "6s"))
-	s.Target.ScriptAll(target.InTurn(target.Reply{Delay: 5 * time.Second}))
+	s := scenario.NewWithAdmin(t, scenario.Partitions(2), scenario.Set("session_timeout", "6s"),
+		scenario.Set("drain_timeout", "5m"), scenario.Set("http.timeout", "5m"))
+	release := s.Target.HangAll()
 	s.ProduceTo(s.Topic, 0, "ann")
 	s.ProduceTo(s.Topic, 1, "bob")
+	s.Sidecar.Start()
 	s.AwaitRequests("ann", 1)
 	s.AwaitRequests("bob", 1)
 
 	joiner := s.AddInstance()
 	joiner.Start()
+	server := s.Sidecar.AdminServer()
+	s.Await("a partition to have been draining for a second", func() bool {
+		return server.Metrics(s.Connector)[`reseek_waiting_seconds_total{reason="draining"}`] >= 1
+	})
+	expect.Equal(t, "the joiner's partitions before the answer", len(joiner.Owned(s.Connector)), 0)
+	release()
 	s.AwaitShare(joiner, 1)
 
 	s.Sidecar.AwaitLog("partition released", "drained", "true")
@@ -157,25 +166,36 @@ func TestRevokeCutsShortARequestThatOutlastsTheDrain(t *testing.T) {
 	}
 }
 
-func TestStopEndsWithinTheDrainTimeout(t *testing.T) {
-	s := scenario.Start(t, scenario.Set("drain_timeout", "4s"), scenario.Set("http.timeout", "5m"))
-	release := s.Target.Hang("hangs")
+// Two connectors each have a request that hangs. Only their drain_timeout can make one give up before the other.
+func TestStopWaitsForARequestUntilTheDrainTimeout(t *testing.T) {
+	s := scenario.New(t, scenario.Set("drain_timeout", "4s"), scenario.Set("http.timeout", "5m"))
+	patient := s.AddConnector("patient", scenario.Set("drain_timeout", "5m"), scenario.Set("http.timeout", "5m"))
+	release, releasePatient := s.Target.Hang("hangs"), patient.Target.Hang("hangs")
 	s.Produce("hangs", "overtakes")
+	patient.Produce("hangs")
+	s.Sidecar.Start()
 	s.AwaitRequests("hangs", 1)
+	patient.AwaitRequests("hangs", 1)
 	s.AwaitAccepted("overtakes")
 
 	began := time.Now()
-	s.Sidecar.Stop()
-	// Leaving the group comes after the drain, and may take two seconds.
-	if took := time.Since(began); took < 2*time.Second || took > 7*time.Second {
-		t.Errorf("the stop took %s, want it to wait for most of the 4s", took)
+	s.Sidecar.Signal(syscall.SIGTERM)
+	s.Await("the request to be cut short", func() bool { return s.Target.Counts().InFlight == 0 })
+	if waited := time.Since(began); waited < 2*time.Second {
+		t.Errorf("the request was cut short after %s, want most of the 4s", waited)
 	}
+	s.Sidecar.AwaitLog("connector stopped", "connector", s.Name)
+	releasePatient()
+	expect.Equal(t, "exit status", s.Sidecar.AwaitExit(), 0)
+	expect.Equal(t, "the other connector's answer", patient.Requests("hangs")[0].Status, http.StatusOK)
 
 	release()
 	s.Sidecar.Start()
 	s.AwaitAccepted("hangs")
 	s.AwaitFinished()
+	patient.AwaitFinished()
 	s.RequireSent("overtakes", 1)
+	patient.RequireSent("hangs", 1)
 }
 
 func TestStaticMemberRestartsWithoutARebalance(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/test/internal/expect"
+	"reseek/test/internal/port"
 	"reseek/test/internal/registry"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
@@ -190,7 +191,7 @@ func TestImportedConfigDoesNotRunWithoutItsTransform(t *testing.T) {
 	masking := strings.Replace(readCase(t, "drop-tombstones.json"), "org.apache.kafka.connect.transforms.Filter", "com.example.MaskCard", 1)
 	imported := scenario.Reseek(t, nil, "import", scenario.WriteFile(t, "masking.json", masking))
 	expect.Equal(t, "exit status of import", imported.Status, 0)
-	result := scenario.Reseek(t, []string{"RESEEK_KAFKA__BROKERS=127.0.0.1:1"}, "run", "-c", scenario.WriteFile(t, "reseek.yaml", imported.Stdout))
+	result := scenario.Reseek(t, []string{"RESEEK_KAFKA__BROKERS=" + port.Unused(t).Addr}, "run", "-c", scenario.WriteFile(t, "reseek.yaml", imported.Stdout))
 	expect.Equal(t, "exit status of run", result.Status, 2)
 	expect.Contains(t, result.Stderr, "NOT_CARRIED_OVER_skip")
 

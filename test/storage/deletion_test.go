@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"reseek/test/internal/expect"
 	"reseek/test/internal/scenario"
 	"reseek/test/internal/stored"
 )
@@ -134,9 +135,10 @@ func TestDeletedDeadLetterTopicIsCreatedAgain(t *testing.T) {
 
 	s.Sidecar.AwaitErrors(s.DeadLetterTopic(), 1)
 	s.AwaitDeadLetter("order")
+	expect.Equal(t, "the new topic's retention.ms", s.TopicConfig(s.DeadLetterTopic())["retention.ms"], "-1")
 }
 
-func TestPartitionAddedLaterStartsAtItsBeginning(t *testing.T) {
+func TestPartitionAddedWhileStoppedIsReadFromItsBeginning(t *testing.T) {
 	s := scenario.Start(t, scenario.Set("start", "latest"))
 	s.Sidecar.Stop()
 	s.GrowTopic(s.Topic, 2)

@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"encoding/json"
 	"errors"
+	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -55,4 +58,23 @@ func (s *Scenario) OverwriteReference(ref stored.Reference, value []byte) {
 	s.tb.Helper()
 	r := &kgo.Record{Topic: ref.Raw.Topic, Partition: ref.Raw.Partition, Key: ref.Raw.Key, Value: value}
 	s.Must(s.Client.ProduceSync(s.Context(), r).FirstErr())
+}
+
+// EditReference overwrites a reference with itself, but with some fields set to the given JSON.
+func (s *Scenario) EditReference(ref stored.Reference, changes map[string]string) {
+	s.tb.Helper()
+	var fields map[string]json.RawMessage
+	s.Must(json.Unmarshal(ref.Raw.Value, &fields))
+	for name, value := range changes {
+		fields[name] = json.RawMessage(value)
+	}
+	value, err := json.Marshal(fields)
+	s.Must(err)
+	s.OverwriteReference(ref, value)
+}
+
+// Reschedule sets when a reference's next attempt is due.
+func (s *Scenario) Reschedule(ref stored.Reference, due time.Time) {
+	s.tb.Helper()
+	s.EditReference(ref, map[string]string{"next": strconv.Quote(due.UTC().Format(time.RFC3339Nano))})
 }
