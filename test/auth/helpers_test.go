@@ -56,8 +56,8 @@ func useEveryKafkaClient(t *testing.T, s *scenario.Scenario, reached string) {
 	requireNoKafkaSecret(t, fmt.Sprint(listed, checked, s.Sidecar.Log()))
 }
 
-// expectKafkaToBar requires run, check and the operator's commands to give a cause and a remedy, and no secret.
-func expectKafkaToBar(t *testing.T, s *scenario.Scenario, want, checkWants string) {
+// expectKafkaToRefuse requires run, check and the operator's commands to give a cause and a remedy, and no secret.
+func expectKafkaToRefuse(t *testing.T, s *scenario.Scenario, want, checkWants string) {
 	t.Helper()
 	s.Sidecar.Start()
 	checked := s.Check()

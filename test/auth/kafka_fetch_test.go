@@ -19,7 +19,8 @@ import (
 )
 
 func TestARackReadsFromItsReplicaOnApacheKafka(t *testing.T) {
-	cluster, proxy := scenario.LaunchKafka(t, kafka.Options{Brokers: 2, Racks: true}), tunnel.New(t)
+	cluster := scenario.LaunchKafka(t, kafka.Options{Brokers: 2, Racks: true})
+	proxy := tunnel.New(t)
 	s := scenario.New(t, scenario.Brokers(cluster.Addrs()...))
 	large := s.Named("large")
 	large.Value = make([]byte, 512<<10)
@@ -107,7 +108,7 @@ func TestAFollowerIsBelievedOnlyAboutTheRecordsItHas(t *testing.T) {
 			s.Target.Answer("retried", http.StatusOK)
 			s.AwaitFinished()
 
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 			expect.Equal(t, "requests for the first record", len(s.Requests("first")), 1)
 			expect.Equal(t, "errors", s.Sidecar.Log().With("level", "ERROR").String(), "")
 		})

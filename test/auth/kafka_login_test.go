@@ -53,7 +53,8 @@ func kafkaCertificate(from pki.Authority) scenario.Settings {
 
 func TestSecuredListenersOfApacheKafka(t *testing.T) {
 	const password = "right-" + kafkaSecret
-	authority, stranger := pki.NewAuthority("ours"), pki.NewAuthority("theirs")
+	authority := pki.NewAuthority("ours")
+	stranger := pki.NewAuthority("theirs")
 	k := securedKafka{authority: authority, Broker: scenario.LaunchKafka(t, kafka.Options{
 		Security:   &kafka.Security{Authority: authority, Users: map[string]string{"sink": password, "rotating": password}},
 		Properties: map[string]string{"connections.max.reauth.ms": "5000"},
@@ -98,22 +99,23 @@ func TestSecuredListenersOfApacheKafka(t *testing.T) {
 		{"no client certificate", kafka.MutualTLS, nil, "refuses the TLS connection .*set kafka.tls.cert_file"},
 		{"needless TLS", kafka.TLS, scenario.Settings{"brokers": k.Addr()}, "does not complete a TLS handshake .*turn kafka.tls off"},
 	} {
-		t.Run(tc.name, func(t *testing.T) { expectKafkaToBar(t, k.scenario(t, tc.listener, tc.settings), tc.want, tc.want) })
+		t.Run(tc.name, func(t *testing.T) { expectKafkaToRefuse(t, k.scenario(t, tc.listener, tc.settings), tc.want, tc.want) })
 	}
 	t.Run("no login", func(t *testing.T) {
-		expectKafkaToBar(t, k.scenario(t, kafka.SASL), "needs kafka.sasl", `wants a login \(SASL .*SCRAM-SHA-512.*; set kafka.sasl.mechanism`)
+		expectKafkaToRefuse(t, k.scenario(t, kafka.SASL), "needs kafka.sasl", `wants a login \(SASL .*SCRAM-SHA-512.*; set kafka.sasl.mechanism`)
 	})
 	t.Run("no TLS", func(t *testing.T) {
 		s := k.scenario(t, kafka.TLS)
 		delete(s.Global, "kafka.tls.ca")
-		expectKafkaToBar(t, s, "kafka.tls", "wants TLS; set kafka.tls.enabled")
+		expectKafkaToRefuse(t, s, "kafka.tls", "wants TLS; set kafka.tls.enabled")
 	})
 	t.Run("rotated secrets", k.rotatedSecretsNeedNoRestart)
 	t.Run("renewed tokens", k.tokensAreRenewed)
 }
 
 func (k securedKafka) rotatedSecretsNeedNoRestart(t *testing.T) {
-	dir, stranger := t.TempDir(), pki.NewAuthority("theirs")
+	dir := t.TempDir()
+	stranger := pki.NewAuthority("theirs")
 	files := func(settings scenario.Settings) scenario.Settings {
 		paths := scenario.Settings{}
 		for key, text := range settings {

@@ -82,7 +82,8 @@ func TestAKafkaProxyThatRefusesIsNamedAndItsPasswordIsNot(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			s := scenario.New(t)
-			if setKafka(s, scenario.Settings{"proxy": tc.url}); tc.brokers != "" {
+			setKafka(s, scenario.Settings{"proxy": tc.url})
+			if tc.brokers != "" {
 				s.Global["kafka.brokers"] = tc.brokers
 			}
 			checked := s.Check()
@@ -93,7 +94,7 @@ func TestAKafkaProxyThatRefusesIsNamedAndItsPasswordIsNot(t *testing.T) {
 	t.Run("in every command", func(t *testing.T) {
 		s := scenario.New(t)
 		setKafka(s, scenario.Settings{"proxy": "http://" + wrongLogin + proxy.Addr})
-		expectKafkaToBar(t, s, refusesLogin, refusesLogin)
+		expectKafkaToRefuse(t, s, refusesLogin, refusesLogin)
 	})
 }
 

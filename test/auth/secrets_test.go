@@ -110,7 +110,8 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 			s.Sidecar.AwaitLog("cannot reload a secret; its last value stays in use")
 			command("check", s.Check())
 			s.ReplaceFile(headerFile, "hush-2-header")
-			if server.RotateSecret(); scheme == "oauth2" {
+			server.RotateSecret()
+			if scheme == "oauth2" {
 				s.Await("the token server's refusal to be logged", func() bool { return len(s.Sidecar.Log().Containing("invalid_client")) > 0 })
 			}
 			s.Target.Down()

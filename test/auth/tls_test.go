@@ -105,7 +105,7 @@ func TestRotatedClientCertificateIsUsedWithoutARestart(t *testing.T) {
 	release()
 	s.AwaitFinished()
 	expect.Equal(t, "requests for the record that was in flight", len(s.Requests("slow")), 1)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestCheckUsesTheCertificatesAndTheProxy(t *testing.T) {

@@ -38,7 +38,8 @@ func TestTokenThatExpiresUnderLoadIsRenewedOnce(t *testing.T) {
 			s, server := withOAuth2(t, status, tokens.Options{})
 			guard, seen := server.Guard(status, nil), 0
 			s.Target.ScriptAll(func(r target.Request) target.Reply {
-				if seen++; seen == 200 {
+				seen++
+				if seen == 200 {
 					server.Expire()
 				}
 				reply := guard(r)
@@ -52,7 +53,7 @@ func TestTokenThatExpiresUnderLoadIsRenewedOnce(t *testing.T) {
 			s.AwaitFinished()
 
 			expect.Equal(t, "requests for a token, the first included", server.Requests(), 2)
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 			expect.Equal(t, "references", len(s.References()), 0)
 			if refusedRequests(s) == 0 {
 				t.Error("no request met the expiry")
@@ -97,7 +98,7 @@ func TestTargetThatRefusesEveryTokenDoesNotFloodTheTokenServer(t *testing.T) {
 	s.Produce(scenario.Names("order-%d", 300)...)
 	s.Sidecar.Start()
 	s.Await("300 refusals", func() bool { return refusedRequests(s) >= 300 })
-	// The first token, and one after each pause of 0, 1, 2, 4, 8, 16 and 32 seconds, outlast the test's patience.
+	// The first token, and one after each pause of 0, 1, 2, 4, 8, 16 and 32 seconds, outlast the test's wait limit.
 	if got := server.Requests(); got < 2 || got > 8 {
 		t.Errorf("%d requests for a token", got)
 	}
@@ -123,5 +124,5 @@ func TestTokenServerThatIsDownOrRefusesIsAnOutage(t *testing.T) {
 	s.ReplaceFile(secret, rotated+"\n")
 	s.AwaitAccepted(names...)
 	s.AwaitFinished()
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

@@ -12,11 +12,11 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// fate is what became of one source record.
-type fate struct {
+// trackedRecord is a source record, with what became of it.
+type trackedRecord struct {
 	*kgo.Record
 	queue    *queue
-	previous *fate // with the same key
+	previous *trackedRecord // with the same key
 
 	first, accepted *request  // its first request, and the latest that was accepted
 	finished        time.Time // when it was first accepted or dead-lettered
@@ -25,9 +25,9 @@ type fate struct {
 	hasOutcome      bool
 }
 
-func (f *fate) place() place { return place{f.Partition, f.Offset} }
+func (f *trackedRecord) place() place { return place{f.Partition, f.Offset} }
 
-func (f *fate) finish(at time.Time) {
+func (f *trackedRecord) finish(at time.Time) {
 	if f.finished.IsZero() || at.Before(f.finished) {
 		f.finished = at
 	}
@@ -35,30 +35,33 @@ func (f *fate) finish(at time.Time) {
 
 // queue follows the requests for one key.
 type queue struct {
-	newest *fate    // of those sent so far
-	rewind *request // for an older record, if the newest has not been sent again since
+	newest *trackedRecord // of those sent so far
+	rewind *request       // for an older record, if the newest has not been sent again since
 }
 
 type checker struct {
 	evidence
 	report
-	fates []fate
-	at    map[place]*fate
+	tracked []trackedRecord
+	at      map[place]*trackedRecord
 }
 
 // check judges a run. It does no I/O and shares no code with reseek.
 func check(e evidence) *report {
-	c := &checker{evidence: e, fates: make([]fate, len(e.source)), at: make(map[place]*fate, len(e.source))}
+	c := &checker{evidence: e, tracked: make([]trackedRecord, len(e.source)), at: make(map[place]*trackedRecord, len(e.source))}
 	c.report = report{records: len(e.source), sent: len(e.requests), referenced: len(e.references), repeats: map[cause]int{}}
-	last := map[string]*fate{} // A key has one partition and one tenant here.
+	last := map[string]*trackedRecord{} // A key has one partition and one tenant here.
 	for i, r := range e.source {
-		f := &c.fates[i]
-		if f.Record, f.previous = r, last[string(r.Key)]; f.previous == nil {
+		f := &c.tracked[i]
+		f.Record = r
+		f.previous = last[string(r.Key)]
+		if f.previous == nil {
 			f.queue = &queue{}
 		} else {
 			f.queue = f.previous.queue
 		}
-		c.at[f.place()], last[string(r.Key)] = f, f
+		c.at[f.place()] = f
+		last[string(r.Key)] = f
 	}
 
 	c.followDeadLetters()
@@ -74,7 +77,7 @@ func check(e evidence) *report {
 }
 
 func (c *checker) followDeadLetters() {
-	deserved := map[nature]stored.Reason{invalid: stored.Rejected, poisoned: stored.Exhausted}
+	deserved := map[behaviour]stored.Reason{invalid: stored.Rejected, poisoned: stored.Exhausted}
 	for _, d := range c.deadLetters {
 		f := c.at[placeOf(d.ID)]
 		switch {
@@ -83,8 +86,8 @@ func (c *checker) followDeadLetters() {
 		case f == nil || !bytes.Equal(d.Raw.Key, f.Key) || !bytes.Equal(d.Raw.Value, f.Value):
 			c.corrupt.add("dead letter %s is not its source record", d)
 		default:
-			if d.Reason != deserved[natureOf(f.Value)] {
-				c.blamed.add("%s record %s", natureOf(f.Value), d)
+			if d.Reason != deserved[behaviourOf(f.Value)] {
+				c.wronglyDead.add("%s record %s", behaviourOf(f.Value), d)
 			}
 			f.finish(d.Raw.Timestamp)
 			f.deadLettered = true
@@ -111,7 +114,8 @@ func (c *checker) followRequest(r *request) {
 	}
 	if f.accepted != nil {
 		why := c.causeOfRepeat(f.accepted, r)
-		if c.repeats[why]++; why == noCause {
+		c.repeats[why]++
+		if why == noCause {
 			c.needless.add("%s repeats %s", r, f.accepted)
 		}
 	}
@@ -119,9 +123,9 @@ func (c *checker) followRequest(r *request) {
 	f.finish(r.answered)
 }
 
-// checkOrder holds that a record is first sent only after the one before it is
+// checkOrder requires that a record is first sent only after the one before it is
 // finished, and that a key which goes back to repeat records catches up before it goes on.
-func (c *checker) checkOrder(f *fate, r *request) {
+func (c *checker) checkOrder(f *trackedRecord, r *request) {
 	if before := f.previous; f.first == nil && before != nil && (before.finished.IsZero() || r.arrived.Before(before.finished)) {
 		c.reordered.add("%s was sent before %s was finished", r, before.place())
 	}
@@ -140,14 +144,14 @@ func (c *checker) checkOrder(f *fate, r *request) {
 	}
 }
 
-// checkNewestWasLast spares a dead letter, which the target has turned down and need not see again.
+// checkNewestWasLast requires that a key which went back has sent its newest record again, unless that record is a dead letter.
 func (c *checker) checkNewestWasLast(q *queue) {
 	if q.rewind != nil && !q.newest.deadLettered {
 		c.reordered.add("%s came after the newer %s, which was not sent again", q.rewind, q.newest.place())
 	}
 }
 
-func (c *checker) inBacklog(f *fate) bool {
+func (c *checker) inBacklog(f *trackedRecord) bool {
 	return slices.ContainsFunc(c.backlogs, func(b stored.Backlog) bool { return b.Covers(record.From(f.Record)) })
 }
 
@@ -156,9 +160,9 @@ func (c *checker) accountForEach() {
 	for id := range c.references.Open() {
 		open[placeOf(id)] = true
 	}
-	owners := make(map[uint64]*fate, len(c.fates))
-	for i := range c.fates {
-		f := &c.fates[i]
+	owners := make(map[uint64]*trackedRecord, len(c.tracked))
+	for i := range c.tracked {
+		f := &c.tracked[i]
 		switch {
 		case f.accepted != nil:
 			c.delivered++

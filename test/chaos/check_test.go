@@ -23,7 +23,7 @@ type history struct {
 func newHistory() *history {
 	h := &history{now: time.Unix(0, 0), evidence: evidence{commits: map[int32]int64{0: 3}}}
 	for offset := range int64(3) {
-		h.source = append(h.source, &kgo.Record{Offset: offset, Key: []byte("ann"), Value: fmt.Append(nil, sound, " ", offset)})
+		h.source = append(h.source, &kgo.Record{Offset: offset, Key: []byte("ann"), Value: fmt.Append(nil, healthy, " ", offset)})
 	}
 	return h
 }
@@ -45,8 +45,8 @@ func (h *history) accept(offsets ...int64) *request {
 	return &h.requests[len(h.requests)-1]
 }
 
-func (h *history) strike(k kind, victim int, lasts time.Duration) {
-	h.strikes = append(h.strikes, strike{fault: fault{kind: k, victim: victim}, from: h.next(), to: h.now.Add(lasts)})
+func (h *history) inject(k kind, victim int, lasts time.Duration) {
+	h.injected = append(h.injected, injectedFault{fault: fault{kind: k, victim: victim}, from: h.next(), to: h.now.Add(lasts)})
 }
 
 func (h *history) deadLetter(offset int64, reason stored.Reason) {
@@ -84,10 +84,10 @@ func TestCheck(t *testing.T) {
 			h.accept(0).answered = h.now.Add(time.Minute)
 			h.accept(1, 2)
 		}, []string{"reordered"}},
-		{"a crash repeats in order", func(h *history) { h.accept(0, 1); h.strike(kill, 0, 0); h.accept(0, 1, 2) }, nil},
-		{"a crash leaves an old record last", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 0, 0); h.accept(1) }, []string{"reordered"}},
-		{"a later record hides that", func(h *history) { h.accept(0, 1); h.strike(kill, 0, 0); h.accept(0, 2) }, []string{"reordered"}},
-		{"a stalled instance's request is late", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, 10*time.Second); h.accept(0) }, nil},
+		{"a crash repeats in order", func(h *history) { h.accept(0, 1); h.inject(kill, 0, 0); h.accept(0, 1, 2) }, nil},
+		{"a crash leaves an old record last", func(h *history) { h.accept(0, 1, 2); h.inject(kill, 0, 0); h.accept(1) }, []string{"reordered"}},
+		{"a later record hides that", func(h *history) { h.accept(0, 1); h.inject(kill, 0, 0); h.accept(0, 2) }, []string{"reordered"}},
+		{"a stalled instance's request is late", func(h *history) { h.accept(0, 1, 2); h.inject(freeze, 0, 10*time.Second); h.accept(0) }, nil},
 		{"it arrives while the next owner is catching up", func(h *history) {
 			h.overtakeDuringARepeat()
 			h.acceptFrom(1, 1, 2)
@@ -96,13 +96,13 @@ func TestCheck(t *testing.T) {
 			h.overtakeDuringARepeat()
 			h.acceptFrom(1, 2)
 		}, []string{"reordered"}},
-		{"it goes on sending long after", func(h *history) { h.accept(0, 1, 2); h.strike(freeze, 0, time.Second); h.accept(0) }, []string{"reordered"}},
-		{"SIGTERM repeats", func(h *history) { h.accept(0, 1, 2); h.strike(terminate, 0, 0); h.accept(2) }, []string{"repeated without a cause"}},
-		{"another instance crashed", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 1, 0); h.accept(2) }, []string{"repeated without a cause"}},
+		{"it goes on sending long after", func(h *history) { h.accept(0, 1, 2); h.inject(freeze, 0, time.Second); h.accept(0) }, []string{"reordered"}},
+		{"SIGTERM repeats", func(h *history) { h.accept(0, 1, 2); h.inject(terminate, 0, 0); h.accept(2) }, []string{"repeated without a cause"}},
+		{"another instance crashed", func(h *history) { h.accept(0, 1, 2); h.inject(kill, 1, 0); h.accept(2) }, []string{"repeated without a cause"}},
 		{"a crash repeats what is long past", func(h *history) {
 			h.accept(0, 1, 2)
-			h.now = h.now.Add(reach)
-			h.strike(kill, 0, 0)
+			h.now = h.now.Add(repeatWindow)
+			h.inject(kill, 0, 0)
 			h.accept(2)
 		}, []string{"repeated without a cause"}},
 		{"a drain ran out of time", func(h *history) { h.accept(0, 1, 2); h.undrained = []release{{at: h.next()}}; h.accept(2) }, nil},
@@ -111,15 +111,15 @@ func TestCheck(t *testing.T) {
 			h.deadLetter(0, stored.Rejected)
 			h.accept(1, 2)
 		}, nil},
-		{"a sound record is dead-lettered", func(h *history) { h.accept(0, 1); h.deadLetter(2, stored.Exhausted) }, []string{"wrongly dead-lettered"}},
+		{"a healthy record is dead-lettered", func(h *history) { h.accept(0, 1); h.deadLetter(2, stored.Exhausted) }, []string{"wrongly dead-lettered"}},
 		{"another record is sent in one's place", func(h *history) { h.accept(0, 1, 2).content++ }, []string{"corrupt", "lost"}},
-		{"a repeat has a new idempotency key", func(h *history) { h.accept(0, 1, 2); h.strike(kill, 0, 0); h.accept(2).idempotencyKey++ }, []string{"corrupt"}},
+		{"a repeat has a new idempotency key", func(h *history) { h.accept(0, 1, 2); h.inject(kill, 0, 0); h.accept(2).idempotencyKey++ }, []string{"corrupt"}},
 		{"two records share an idempotency key", func(h *history) { h.accept(0, 1, 2).idempotencyKey = 0 }, []string{"corrupt"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			h := newHistory()
 			tc.story(h)
-			h.reportTruly()
+			h.addTrueOutcomes()
 			r := check(h.evidence)
 			if got := slices.Sorted(maps.Keys(r.breaches())); !slices.Equal(got, tc.want) || (r.err() == nil) != (tc.want == nil) {
 				t.Errorf("found %q, want %q: %v", got, tc.want, r.err())
@@ -169,7 +169,7 @@ func (h *history) acceptFrom(instance int, offsets ...int64) {
 // overtakeDuringARepeat has a frozen instance's next request arrive after its successor has gone back to the first record.
 func (h *history) overtakeDuringARepeat() {
 	h.accept(0, 1)
-	h.strike(freeze, 0, 20*time.Second)
+	h.inject(freeze, 0, 20*time.Second)
 	h.acceptFrom(1, 0)
 	h.accept(2)
 }

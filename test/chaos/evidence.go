@@ -12,16 +12,16 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// evidence is what the checker goes by. Only the releases are reseek's own word, and they excuse nothing but repeats.
+// evidence is what the checker goes by. Only the releases come from reseek's log, and they can explain only a repeat.
 type evidence struct {
 	source      []*kgo.Record // each partition's in order
 	requests    []request     // in order of arrival
 	deadLetters []stored.DeadLetter
-	outcomes    []stored.Outcome // to be judged, and never believed
+	outcomes    []stored.Outcome // checked against the rest, and never relied on
 	references  stored.References
 	backlogs    []stored.Backlog // those still open
 	commits     map[int32]int64
-	strikes     []strike
+	injected    []injectedFault
 	undrained   []release
 }
 
@@ -56,8 +56,8 @@ type release struct {
 }
 
 // gather collects the evidence once the instances have stopped.
-func (w *world) gather(ctx context.Context, strikes []strike) (evidence, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (w *system) gather(ctx context.Context, injected []injectedFault) (evidence, error) {
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	var errs []error
 	read := func(topic string) []*kgo.Record {
@@ -69,7 +69,7 @@ func (w *world) gather(ctx context.Context, strikes []strike) (evidence, error) 
 	e := evidence{
 		source: read(sourceTopic), requests: w.target.log(),
 		references: stored.ParseReferences(written), backlogs: stored.OpenBacklogs(written),
-		commits: map[int32]int64{}, strikes: strikes,
+		commits: map[int32]int64{}, injected: injected,
 	}
 	letters, lettersErr := stored.ParseDeadLetters(read(deadLetterTopic))
 	e.deadLetters = letters
@@ -81,7 +81,8 @@ func (w *world) gather(ctx context.Context, strikes []strike) (evidence, error) 
 	}
 	for _, in := range w.instances {
 		releases, err := in.undrained()
-		e.undrained, errs = append(e.undrained, releases...), append(errs, err)
+		e.undrained = append(e.undrained, releases...)
+		errs = append(errs, err)
 	}
 	return e, errors.Join(append(errs, lettersErr, outcomesErr, commitsErr, commits.Error())...)
 }

@@ -70,8 +70,8 @@ func (in *instance) start() error {
 	return err
 }
 
-// alive fails if the process has ended, since no fault here is one that reseek may stop for.
-func (in *instance) alive() error {
+// checkRunning fails if the process has ended. No fault in a run is a reason for reseek to stop.
+func (in *instance) checkRunning() error {
 	if state := in.process.State(); state != nil {
 		return fmt.Errorf("instance %d ended by itself with %s", in.number+1, state)
 	}
@@ -79,7 +79,7 @@ func (in *instance) alive() error {
 }
 
 func (in *instance) stop() error {
-	if err := in.alive(); err != nil {
+	if err := in.checkRunning(); err != nil {
 		return err
 	}
 	in.process.Signal(syscall.SIGTERM)
@@ -94,8 +94,8 @@ func (in *instance) stop() error {
 	return nil
 }
 
-func (in *instance) suffer(ctx context.Context, f fault) error {
-	if err := in.alive(); err != nil {
+func (in *instance) inject(ctx context.Context, f fault) error {
+	if err := in.checkRunning(); err != nil {
 		return err
 	}
 	switch f.kind {
@@ -116,7 +116,7 @@ func (in *instance) suffer(ctx context.Context, f fault) error {
 	return in.start()
 }
 
-// undrained returns each time that the instance admits to having let a partition go without a drain.
+// undrained returns each time that the instance logged that it released a partition without a drain.
 func (in *instance) undrained() ([]release, error) {
 	log, err := os.ReadFile(in.logPath)
 	var releases []release

@@ -2,6 +2,8 @@
 // while records flow, and then checks what became of each record. For the first three fifths, one
 // tenant is dead and one key is stuck, and both pass the cap on references. It needs Java 17 and, once, Maven.
 //
+// Read run in main.go first, then inject.go for the faults and check.go for the verdict.
+//
 // The seed fixes the faults, their order and how the target treats each record. It cannot fix
 // the timing, so a failure's logs are kept.
 package main
@@ -32,7 +34,7 @@ const fewestRecords = 20_000
 func main() {
 	var o options
 	flag.IntVar(&o.records, "records", 1_000_000, fmt.Sprint("how many records to produce, at least ", fewestRecords))
-	flag.IntVar(&o.faults, "faults", 200, "how many faults to inject; each ten hold every kind")
+	flag.IntVar(&o.faults, "faults", 200, "how many faults to inject; every twenty include each kind")
 	flag.DurationVar(&o.gap, "gap", 3*time.Second, "the time from one fault to the next")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64(), "picks the faults and the records that fail")
 	flag.BoolVar(&o.destinations, "destinations", true, "give each tenant a destination, and have one of them dead")
@@ -64,13 +66,13 @@ func runInTempDir(o options) error {
 }
 
 func run(ctx context.Context, o options, dir string) error {
-	w := &world{}
+	w := &system{}
 	defer w.close()
 	if err := w.start(ctx, o, dir); err != nil {
 		return err
 	}
 	began := time.Now()
-	s := newStorm(w, o)
+	s := newInjector(w, o)
 	if err := s.run(ctx); err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func run(ctx context.Context, o options, dir string) error {
 	unfinished := s.finish(ctx)
 	log.Printf("finished after %s; checking", time.Since(began).Round(time.Second))
 	stopped := w.stopInstances()
-	e, err := w.gather(ctx, s.struck)
+	e, err := w.gather(ctx, s.injected)
 	if err != nil {
 		return errors.Join(unfinished, stopped, err)
 	}

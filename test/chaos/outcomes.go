@@ -7,12 +7,12 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// checkOutcomes holds that every finished record has an outcome, and that each outcome tells what
-// the target or the dead-letter topic saw. A crash can repeat one, and so give a record both kinds.
+// checkOutcomes requires that every finished record has an outcome, and that each outcome tells what
+// the target or the dead-letter topic saw. After a crash, a record can have two outcomes, even of different kinds.
 func (c *checker) checkOutcomes() {
-	byID := make(map[string]*fate, len(c.fates))
-	for i := range c.fates {
-		byID[c.fates[i].place().String()] = &c.fates[i]
+	byID := make(map[string]*trackedRecord, len(c.tracked))
+	for i := range c.tracked {
+		byID[c.tracked[i].place().String()] = &c.tracked[i]
 	}
 	for i := range c.outcomes {
 		o := &c.outcomes[i]
@@ -22,20 +22,20 @@ func (c *checker) checkOutcomes() {
 			continue
 		}
 		f.hasOutcome = true
-		if flaw := flawOf(o, f); flaw != "" {
-			c.untrue.add("%s %s", o.Raw.Value, flaw)
+		if mistake := mistakeIn(o, f); mistake != "" {
+			c.untrue.add("%s %s", o.Raw.Value, mistake)
 		}
 	}
-	for i := range c.fates {
-		if f := &c.fates[i]; !f.finished.IsZero() && !f.hasOutcome {
+	for i := range c.tracked {
+		if f := &c.tracked[i]; !f.finished.IsZero() && !f.hasOutcome {
 			c.unreported.add("%s is finished", f.place())
 		}
 	}
 	c.reported = len(c.outcomes)
 }
 
-// flawOf returns what is wrong with o as an outcome of f, or "".
-func flawOf(o *stored.Outcome, f *fate) string {
+// mistakeIn returns what is wrong with o as an outcome of f, or "".
+func mistakeIn(o *stored.Outcome, f *trackedRecord) string {
 	switch {
 	case !bytes.Equal(o.Raw.Key, f.Key):
 		return "does not have its record's key"

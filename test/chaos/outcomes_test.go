@@ -11,8 +11,8 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// reportTruly gives the history the outcomes that a sound run would have written.
-func (h *history) reportTruly() {
+// addTrueOutcomes gives the history the outcomes that a correct run would have written.
+func (h *history) addTrueOutcomes() {
 	report := func(at place, kind string, status, attempts int) {
 		h.outcomes = append(h.outcomes, stored.Outcome{
 			Raw: &kgo.Record{Key: h.source[at.offset].Key}, ID: at.String(), Outcome: kind, Status: status, Attempts: attempts,
@@ -53,7 +53,7 @@ func TestCheckOutcomes(t *testing.T) {
 			h.source[2].Value = []byte(invalid)
 			h.accept(0, 1)
 			h.deadLetter(2, stored.Rejected)
-			h.reportTruly()
+			h.addTrueOutcomes()
 			tc.spoil(h)
 			r := check(h.evidence)
 			if got := slices.Sorted(maps.Keys(r.breaches())); !slices.Equal(got, tc.want) {

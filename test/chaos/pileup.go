@@ -13,14 +13,14 @@ import (
 )
 
 // pileUp is the time, from the start of a run, in which a tenant is dead and a key is stuck. It ends
-// only once every sound record in the first three fifths of the run has been accepted. Those lie among
-// several times the cap of records that wait, so a partition that stops for them keeps it from ending.
+// only once every healthy record in the first three fifths of the run has been accepted. Several times the cap of
+// waiting records lie among the healthy ones. If a partition stops at the cap, the pile-up never ends and the run fails.
 type pileUp struct {
 	until int // the number of the first record that it does not wait for
 
 	mu       sync.Mutex
 	produced int
-	awaited  map[int]struct{} // the numbers of the sound records that are not yet accepted
+	awaited  map[int]struct{} // the numbers of the healthy records that are not yet accepted
 	over     bool
 }
 
@@ -37,7 +37,7 @@ func (p *pileUp) noteProduced(r *kgo.Record) {
 	defer p.mu.Unlock()
 	number := numberOf(r.Value)
 	p.produced = number + 1
-	if number < p.until && natureOf(r.Value) == sound {
+	if number < p.until && behaviourOf(r.Value) == healthy {
 		p.awaited[number] = struct{}{}
 	}
 }
@@ -69,14 +69,14 @@ func (p *pileUp) end(ctx context.Context, client *kgo.Client) ([]stored.Backlog,
 	}
 	err := await(ctx, "healthy traffic to pass the dead tenant and the stuck key", func() error {
 		if _, awaited := p.progress(); awaited > 0 {
-			return fmt.Errorf("%d sound records are held up", awaited)
+			return fmt.Errorf("%d healthy records are held up", awaited)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	records, err := stored.NewTail(client, referenceTopic).Read(ctx)
 	backlogs := stored.OpenBacklogs(records)

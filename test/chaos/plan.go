@@ -40,8 +40,8 @@ func (f fault) String() string {
 	}
 }
 
-// plan deals the faults in shuffled rounds of ten. Each starts with a
-// broker's, because a broker needs most of a round to be in sync again.
+// plan returns the faults in shuffled rounds of ten. Each round starts with a
+// broker's fault, because a broker needs most of a round to be in sync again.
 func plan(seed uint64, n int) []fault {
 	random := rand.New(rand.NewPCG(seed, 0))
 	between := func(least, most time.Duration) time.Duration {
@@ -50,12 +50,12 @@ func plan(seed uint64, n int) []fault {
 	var faults []fault
 	instance := 0
 	for round := 0; len(faults) < n; round++ {
-		deck := []kind{kill, kill, terminate, terminate, freeze, freeze, refuse, unavailable, slow}
-		random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		kinds := []kind{kill, kill, terminate, terminate, freeze, freeze, refuse, unavailable, slow}
+		random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		faults = append(faults, fault{
 			kind: []kind{brokerRestart, brokerCrash}[round%2], victim: random.IntN(brokers), lasts: between(0, 2*time.Second),
 		})
-		for _, k := range deck {
+		for _, k := range kinds {
 			f := fault{kind: k, lasts: between(500*time.Millisecond, 3*time.Second)}
 			if f.hitsInstance() {
 				instance = (instance + 1 + random.IntN(instances-1)) % instances // The last victim may still be down.

@@ -17,7 +17,7 @@ type report struct {
 
 	lost, stuck, reordered findings
 	needless               findings // repeats that no fault explains
-	blamed                 findings // dead letters of records that were not at fault
+	wronglyDead            findings // dead letters of records that were not at fault
 	corrupt                findings
 	unreported, untrue     findings // finished records with no outcome, and outcomes that are not what happened
 }
@@ -29,7 +29,8 @@ type findings struct {
 }
 
 func (f *findings) add(format string, args ...any) {
-	if f.count++; f.count <= 10 {
+	f.count++
+	if f.count <= 10 {
 		f.examples = append(f.examples, fmt.Sprintf(format, args...))
 	}
 }
@@ -37,7 +38,7 @@ func (f *findings) add(format string, args ...any) {
 func (r *report) breaches() map[string]findings {
 	all := map[string]findings{
 		"lost": r.lost, "stuck": r.stuck, "reordered": r.reordered,
-		"repeated without a cause": r.needless, "wrongly dead-lettered": r.blamed, "corrupt": r.corrupt,
+		"repeated without a cause": r.needless, "wrongly dead-lettered": r.wronglyDead, "corrupt": r.corrupt,
 		"without an outcome": r.unreported, "untrue outcomes": r.untrue,
 	}
 	maps.DeleteFunc(all, func(_ string, f findings) bool { return f.count == 0 })
@@ -68,6 +69,6 @@ repeated       %d%s
 reordered      %d; besides, %d requests came late from a stalled instance
 corrupt        %d
 outcomes       %d; %d untrue, %d missing
-`, r.records, r.sent, r.referenced, r.delivered, r.dead, r.blamed.count, r.stuck.count, r.lost.count,
+`, r.records, r.sent, r.referenced, r.delivered, r.dead, r.wronglyDead.count, r.stuck.count, r.lost.count,
 		repeats, causes, r.reordered.count, r.late, r.corrupt.count, r.reported, r.untrue.count, r.unreported.count)
 }

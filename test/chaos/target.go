@@ -22,13 +22,13 @@ type target struct {
 	port   *port.Port
 	pileUp *pileUp
 
-	mu       sync.Mutex
-	server   *http.Server
-	ailment  kind // empty while it is well
-	requests []request
-	tries    map[place]int // of the records that are not sound
-	watched  int           // the instance whose next request closes arrived
-	arrived  chan struct{}
+	mu          sync.Mutex
+	server      *http.Server
+	activeFault kind // empty while it is well
+	requests    []request
+	tries       map[place]int // of the records that are not healthy
+	watched     int           // the instance whose next request closes arrived
+	arrived     chan struct{}
 }
 
 func newTarget(pile *pileUp) (*target, error) {
@@ -58,7 +58,7 @@ func (t *target) close() {
 	t.port.Release()
 }
 
-func (t *target) suffer(ctx context.Context, f fault) error {
+func (t *target) inject(ctx context.Context, f fault) error {
 	if f.kind == refuse {
 		t.server.Close()
 		if err := sleep(ctx, f.lasts); err != nil {
@@ -66,15 +66,15 @@ func (t *target) suffer(ctx context.Context, f fault) error {
 		}
 		return t.listen()
 	}
-	t.ail(f.kind)
-	defer t.ail("")
+	t.setFault(f.kind)
+	defer t.setFault("")
 	return sleep(ctx, f.lasts)
 }
 
-func (t *target) ail(k kind) {
+func (t *target) setFault(k kind) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.ailment = k
+	t.activeFault = k
 }
 
 // awaitRequest reports whether a request from an instance arrived within limit, and returns while it is in flight.
@@ -110,7 +110,8 @@ func (t *target) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		panic(http.ErrAbortHandler) // The sender went away before it had sent a record.
 	}
 	items := record.ParseEnvelopes(body)
-	if h := req.Header; items == nil {
+	if items == nil {
+		h := req.Header
 		id, err := record.ParseID(sourceTopic + "/" + h.Get("Kafka-Partition") + "/" + h.Get("Kafka-Offset"))
 		if err != nil {
 			id.Offset = -1 // which the checker finds in no partition
@@ -118,8 +119,8 @@ func (t *target) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		items = []record.Item{{ID: id, Key: []byte(h.Get("Kafka-Key")), Value: body, IdempotencyKey: h.Get("Idempotency-Key")}}
 	}
 	instance, _ := strconv.Atoi(req.Header.Get("Sender"))
-	index, status, delay := t.arrive(instance, items)
-	if sleep(req.Context(), delay) != nil {
+	index, status, delay := t.logArrival(instance, items)
+	if err := sleep(req.Context(), delay); err != nil {
 		panic(http.ErrAbortHandler)
 	}
 	// Logged before it goes out, so that nothing the answer causes can be logged earlier.
@@ -136,23 +137,25 @@ func (t *target) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	w.WriteHeader(status)
 }
 
-// arrive logs a request for each item. The first that is to be refused decides the answer to all.
-func (t *target) arrive(instance int, items []record.Item) (index, status int, delay time.Duration) {
+// logArrival logs a request for each item. The first that is to be refused decides the answer to all.
+func (t *target) logArrival(instance int, items []record.Item) (index, status int, delay time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	index, status, delay = len(t.requests), http.StatusOK, rand.N(5*time.Millisecond)
+	index = len(t.requests)
+	status = http.StatusOK
+	delay = rand.N(5 * time.Millisecond)
 	for _, item := range items {
 		r := request{
 			place: place{partition: item.ID.Partition.Number, offset: item.ID.Offset}, instance: instance, arrived: time.Now(),
 			content: digest(item.Key, item.Value), idempotencyKey: digest([]byte(item.IdempotencyKey)),
 		}
 		t.requests = append(t.requests, r)
-		if n := natureOf(item.Value); n != sound && status == http.StatusOK {
+		if n := behaviourOf(item.Value); n != healthy && status == http.StatusOK {
 			t.tries[r.place]++
 			status = n.status(t.tries[r.place], t.pileUp.isOver())
 		}
 	}
-	switch t.ailment {
+	switch t.activeFault {
 	case unavailable:
 		status = http.StatusServiceUnavailable
 	case slow:
@@ -160,7 +163,8 @@ func (t *target) arrive(instance int, items []record.Item) (index, status int, d
 	}
 	if t.arrived != nil && (t.watched == anyInstance || t.watched == instance) {
 		close(t.arrived)
-		t.arrived, delay = nil, delay+100*time.Millisecond // still in flight when the fault lands
+		t.arrived = nil
+		delay += 100 * time.Millisecond // still in flight when the fault lands
 	}
 	return index, status, delay
 }

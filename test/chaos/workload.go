@@ -10,16 +10,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// nature says how the target treats a record when nothing else is wrong. It is the start of the record's value.
-type nature string
+// behaviour says how the target treats a record when nothing else is wrong. It is the start of the record's value.
+type behaviour string
 
 const (
-	sound    nature = "sound"
-	flaky    nature = "flaky"    // fails twice, so its key's later records are parked
-	invalid  nature = "invalid"  // is rejected
-	poisoned nature = "poisoned" // fails until its attempts run out
-	stuck    nature = "stuck"    // has the stuck key
-	stranded nature = "stranded" // belongs to the dead tenant
+	healthy      behaviour = "healthy"
+	flaky        behaviour = "flaky"          // fails twice, so its key's later records get references
+	invalid      behaviour = "invalid"        // is rejected
+	poisoned     behaviour = "poisoned"       // fails until its attempts run out
+	stuck        behaviour = "stuck"          // has the stuck key
+	ofDeadTenant behaviour = "of-dead-tenant" // belongs to the dead tenant
 )
 
 const (
@@ -28,12 +28,12 @@ const (
 	stuckKey     = "stuck"
 )
 
-func natureOf(value []byte) nature {
+func behaviourOf(value []byte) behaviour {
 	word, _, _ := bytes.Cut(value, []byte(" "))
-	return nature(word)
+	return behaviour(word)
 }
 
-// numberOf returns a record's place in the order of producing, which follows its nature.
+// numberOf returns a record's place in the order of producing. In the value, it comes after the behaviour.
 func numberOf(value []byte) int {
 	_, rest, _ := bytes.Cut(value, []byte(" "))
 	digits, _, _ := bytes.Cut(rest, []byte(" "))
@@ -42,7 +42,7 @@ func numberOf(value []byte) int {
 }
 
 // status returns the answer to a record's nth request.
-func (n nature) status(try int, recovered bool) int {
+func (n behaviour) status(try int, recovered bool) int {
 	switch {
 	case n == invalid:
 		return http.StatusBadRequest
@@ -51,16 +51,16 @@ func (n nature) status(try int, recovered bool) int {
 	case n == stuck && !recovered && try <= maxAttempts/2:
 		// One record in a few seconds gets through, or its attempts would run out.
 		return http.StatusInternalServerError
-	case n == stranded && !recovered:
+	case n == ofDeadTenant && !recovered:
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusOK
 }
 
 // newRecord draws a record. A fifth of the ordinary ones share a few hot keys, which have a queue at any moment.
-// A key has one tenant. The stuck key shares its own with healthy keys.
+// A key has one tenant. The stuck key shares its tenant with healthy keys.
 func newRecord(random *rand.Rand, number int, destinations bool) *kgo.Record {
-	n, key := sound, fmt.Sprint("key-", random.IntN(keys))
+	n, key := healthy, fmt.Sprint("key-", random.IntN(keys))
 	if random.IntN(5) == 0 {
 		key = fmt.Sprint("hot-", random.IntN(keys/50))
 	}
@@ -75,19 +75,19 @@ func newRecord(random *rand.Rand, number int, destinations bool) *kgo.Record {
 	case draw < 612:
 		n, key = stuck, stuckKey
 	case draw < 1612 && destinations:
-		n, key = stranded, "stranded-"+key
+		n, key = ofDeadTenant, "dead-"+key
 	}
 	return recordOf(random, number, n, key)
 }
 
-// newSoundRecord draws one that the target accepts.
-func newSoundRecord(random *rand.Rand, number int) *kgo.Record {
-	return recordOf(random, number, sound, fmt.Sprint("key-", random.IntN(keys)))
+// newHealthyRecord draws a record that the target accepts.
+func newHealthyRecord(random *rand.Rand, number int) *kgo.Record {
+	return recordOf(random, number, healthy, fmt.Sprint("key-", random.IntN(keys)))
 }
 
-func recordOf(random *rand.Rand, number int, n nature, key string) *kgo.Record {
+func recordOf(random *rand.Rand, number int, n behaviour, key string) *kgo.Record {
 	tenant := fmt.Sprint("tenant-", digest([]byte(key))%tenants)
-	if n == stranded {
+	if n == ofDeadTenant {
 		tenant = deadTenant
 	}
 	return &kgo.Record{

@@ -152,7 +152,9 @@ func TestAPIOfAConnectorThatCannotStartSaysWhy(t *testing.T) {
 }
 
 func TestAPIOverTLSFollowsARotatedCertificateAndToken(t *testing.T) {
-	s, authority, dir := scenario.NewWithAdmin(t), pki.NewAuthority("admin"), t.TempDir()
+	s := scenario.NewWithAdmin(t)
+	authority := pki.NewAuthority("admin")
+	dir := t.TempDir()
 	install := func(name, token string) {
 		pair := authority.Issue(name)
 		for setting, text := range map[string]string{"admin.tls.cert_file": pair.Cert, "admin.tls.key_file": pair.Key, "admin.read_token_file": token + "\n"} {

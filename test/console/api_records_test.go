@@ -130,7 +130,8 @@ func TestAPIJobsAreBoundedAndCanBeCancelled(t *testing.T) {
 	expect.Equal(t, "a scan meanwhile", api.RunJob("POST ~/scans", object{"list": "references"}).State, "done")
 	s.Await("progress", func() bool { return adminapi.Call[adminapi.Job](api, "GET /jobs/"+jobs[0].ID, nil).Progress.Done > 0 })
 	for _, job := range jobs {
-		if job = api.RunJob("POST /jobs/"+job.ID+"/cancel", nil); job.State != "cancelled" || job.Outcome.Unsent == 0 {
+		job = api.RunJob("POST /jobs/"+job.ID+"/cancel", nil)
+		if job.State != "cancelled" || job.Outcome.Unsent == 0 {
 			t.Errorf("a cancelled job ended with %+v", job)
 		}
 	}

@@ -23,7 +23,8 @@ func TestConsoleOperatesOneDestination(t *testing.T) {
 	s.AwaitDeadLetter(odd)
 	s.AwaitBacklog(piled[29])
 	s.AwaitCommitPast(piled[29])
-	b, c := browser.New(t, s), adminapi.New(t, s)
+	b := browser.New(t, s)
+	c := adminapi.New(t, s)
 
 	// The client holds each answer to the API's description.
 	type page struct{ Items []scenario.ListedDestination }

@@ -19,7 +19,8 @@ import (
 )
 
 func TestConsoleKeepsAnEditThroughBackReloadAndANewToken(t *testing.T) {
-	s, tokenFile := scenario.NewWithAdmin(t), filepath.Join(t.TempDir(), "token")
+	s := scenario.NewWithAdmin(t)
+	tokenFile := filepath.Join(t.TempDir(), "token")
 	s.Must(os.WriteFile(tokenFile, []byte(adminToken), 0o600))
 	s.Global["admin.token_file"] = tokenFile
 	s.Sidecar.Start()

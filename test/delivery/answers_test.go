@@ -27,7 +27,7 @@ func TestEverySuccessStatusDelivers(t *testing.T) {
 	produceStatuses(s, 200, 201, 202, 204, 299)
 	s.AwaitFinished()
 	expect.Equal(t, "requests", s.Target.Counts().Requests, 5)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestOtherClientErrorsAreTerminal(t *testing.T) {
@@ -75,15 +75,15 @@ func TestBrokenConnectionCounts(t *testing.T) {
 	s.AwaitAccepted("unlucky")
 }
 
-// outageSigns are the answers that may be the target's fault and not the record's.
-var outageSigns = map[string]target.Reply{
+// signsOfAnOutage are the answers that may be the target's fault and not the record's.
+var signsOfAnOutage = map[string]target.Reply{
 	"401": {Status: 401}, "429": {Status: 429}, "502": {Status: 502}, "503": {Status: 503}, "504": {Status: 504},
 	"time-out": {Delay: time.Hour},
 }
 
 func TestSignsOfAnOutageSpendNoAttemptsWhileNothingSucceeds(t *testing.T) {
 	t.Parallel()
-	for name, reply := range outageSigns {
+	for name, reply := range signsOfAnOutage {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.Start(t, scenario.Set("retry.max_attempts", "2"), scenario.Set("http.timeout", "1s"))
 			s.Target.Script("order", target.InTurn(reply, reply, reply, target.Reply{}))
@@ -91,14 +91,14 @@ func TestSignsOfAnOutageSpendNoAttemptsWhileNothingSucceeds(t *testing.T) {
 			s.AwaitAccepted("order")
 			s.AwaitFinished()
 			expect.Equal(t, "attempts", target.Attempts(s.Requests("order")[:4]), []int{1, 1, 1, 1})
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 		})
 	}
 }
 
 func TestSignsOfAnOutageCountWhileOthersSucceed(t *testing.T) {
 	t.Parallel()
-	for name, reply := range outageSigns {
+	for name, reply := range signsOfAnOutage {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.Start(t, scenario.Set("retry.max_attempts", "2"), scenario.Set("http.timeout", "1s"))
 			s.Target.Script("cursed", target.InTurn(reply))
@@ -132,5 +132,5 @@ func TestUnauthorizedBetweenSuccessesIsRetried(t *testing.T) {
 	s.AwaitAccepted("first", "second", "third")
 	s.AwaitFinished()
 	expect.Equal(t, "first answer to the second record", s.Requests("second")[0].Status, http.StatusUnauthorized)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

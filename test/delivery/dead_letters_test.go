@@ -119,7 +119,7 @@ func TestFailureActions(t *testing.T) {
 			s.AwaitAccepted("ann:2")
 			s.AwaitFinished()
 			expect.Equal(t, "requests", len(s.Requests("ann:1")), want.Attempts)
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 		})
 
 		t.Run(setting+" hold", func(t *testing.T) {
@@ -134,7 +134,7 @@ func TestFailureActions(t *testing.T) {
 			s.AwaitReference("ann:1", stored.Held)
 			s.AwaitReference("ann:2", stored.Waiting)
 			expect.Equal(t, "requests for the key", []int{len(s.Requests("ann:1")), len(s.Requests("ann:2"))}, []int{want.Attempts, 0})
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 		})
 	}
 }

@@ -14,7 +14,8 @@ import (
 // incompressible returns a record's name of about the given size.
 func incompressible(key string, size int) string {
 	var name strings.Builder
-	for name.WriteString(key + ":"); name.Len() < size; {
+	name.WriteString(key + ":")
+	for name.Len() < size {
 		name.WriteString(rand.Text())
 	}
 	return name.String()

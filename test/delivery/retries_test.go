@@ -100,22 +100,22 @@ func TestJitterSpreadsRetries(t *testing.T) {
 }
 
 func TestManyRecordsAreSoughtWithOneFetch(t *testing.T) {
-	const parked = 300
+	const waiting = 300
 	s := scenario.Start(t)
 	if s.Fake == nil {
 		t.Skip("only the in-process broker shows its requests")
 	}
-	names := scenario.Names("ann:%d", parked)
+	names := scenario.Names("ann:%d", waiting)
 	s.Target.Answer(names[0], http.StatusInternalServerError)
 	s.Produce(names...)
-	s.AwaitCommitPast(names[parked-1])
+	s.AwaitCommitPast(names[waiting-1])
 	s.Sidecar.Stop()
 
 	source, _ := s.Describe(s.Topic)
 	var seeks atomic.Int64
 	s.Fake.ControlKey(kmsg.Fetch.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		for _, topic := range req.(*kmsg.FetchRequest).Topics {
-			if topic.TopicID == source.TopicID && topic.Partitions[0].FetchOffset < parked {
+			if topic.TopicID == source.TopicID && topic.Partitions[0].FetchOffset < waiting {
 				seeks.Add(1)
 			}
 		}
@@ -124,8 +124,8 @@ func TestManyRecordsAreSoughtWithOneFetch(t *testing.T) {
 	s.Target.Answer(names[0], http.StatusOK)
 	s.Sidecar.Start()
 	s.AwaitFinished()
-	if n := seeks.Load(); n == 0 || n > parked/10 {
-		t.Errorf("%d records took %d fetches", parked, n)
+	if n := seeks.Load(); n == 0 || n > waiting/10 {
+		t.Errorf("%d records took %d fetches", waiting, n)
 	}
 }
 

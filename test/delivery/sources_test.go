@@ -26,7 +26,7 @@ func TestHealthyRecordsArriveOnceAcrossRestarts(t *testing.T) {
 	s.Sidecar.Start()
 	s.AwaitFinished()
 	expect.Equal(t, "requests", s.Target.Counts().Requests, 200)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestConnectorsOnOneTopicKeepTheirOwnPlaceAndFailures(t *testing.T) {

@@ -109,5 +109,5 @@ func TestBrokerThatListsNoBrokersDeletesNoTopic(t *testing.T) {
 	s.AwaitFinished()
 	expect.Equal(t, "lines about a deletion", s.Sidecar.Log().Containing("deleted").String(), "")
 	expect.Equal(t, "lines about a missing topic", s.Sidecar.Log().With("msg", "source topic missing").String(), "")
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

@@ -63,7 +63,7 @@ func (k backlogKind) open(t *testing.T) (s *scenario.Scenario, stuck []string) {
 	return s, k.pileUp(t, s, time.Now())
 }
 
-// pileUp takes records with the given timestamp past the cap, among healthy ones that are delivered.
+// pileUp produces five times the cap of failing records, between healthy ones, and waits until the last is in a backlog.
 func (k backlogKind) pileUp(t *testing.T, s *scenario.Scenario, at time.Time) (stuck []string) {
 	t.Helper()
 	k.answer(s, k.failure)
@@ -137,7 +137,7 @@ func TestDeadTenantOutlastsACrashARebalanceAndTwentyTimesTheCap(t *testing.T) {
 		limit = 1500
 	}
 	s := scenario.New(t, scenario.Tenants(), scenario.Partitions(2), scenario.Set("retry.max_references", fmt.Sprint(limit)),
-		scenario.Set("retry.max_attempts", "3"), scenario.Set("session_timeout", "6s"), scenario.Patience(2*time.Minute))
+		scenario.Set("retry.max_attempts", "3"), scenario.Set("session_timeout", "6s"), scenario.WaitLimit(2*time.Minute))
 	s.Target.AnswerTenant("acme", http.StatusServiceUnavailable)
 	s.Sidecar.Static().Start()
 

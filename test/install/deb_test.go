@@ -20,7 +20,8 @@ const unitPath = "usr/lib/systemd/system/reseek.service"
 // fromDeb takes the package through its life in a root of its own: install, run, reinstall, remove and purge.
 func fromDeb(t *testing.T, origin repository, deb string) {
 	need(t, "dpkg")
-	s, root := scenario.New(t), t.TempDir()
+	s := scenario.New(t)
+	root := t.TempDir()
 	write(t, filepath.Join(root, "var/lib/dpkg/status"), "")
 	dpkg := func(args ...string) string {
 		cmd := tool(root, "dpkg", append([]string{
@@ -60,7 +61,8 @@ func fromDeb(t *testing.T, origin repository, deb string) {
 	}
 	final := find(t, unit, `^RestartPreventExitStatus=(.*)`)
 	unedited := service()
-	if out, _ := unedited.CombinedOutput(); strconv.Itoa(unedited.ProcessState.ExitCode()) != final {
+	out, _ := unedited.CombinedOutput()
+	if strconv.Itoa(unedited.ProcessState.ExitCode()) != final {
 		t.Errorf("with the config as shipped, the service would be restarted after %s:\n%s", unedited.ProcessState, out)
 	}
 

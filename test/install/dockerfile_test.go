@@ -17,7 +17,8 @@ import (
 
 // fromDockerfile runs the Dockerfile's commands with no container around them.
 func fromDockerfile(t *testing.T, origin repository) {
-	s, source := scenario.New(t), origin.clone(t)
+	s := scenario.New(t)
+	source := origin.clone(t)
 	dockerfile := strings.ReplaceAll(read(t, source, "Dockerfile"), "\\\n", "")
 	find(t, dockerfile, `^USER ([1-9]\d*):[1-9]\d*$`)
 	if left := run(t, tool(source, "git", "ls-files", "--cached", "--ignored", "--exclude-from=.dockerignore")); left != "" {

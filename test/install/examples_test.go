@@ -45,7 +45,8 @@ func TestTheComposeExample(t *testing.T) {
 		}
 	}
 	check(t, yaml.Unmarshal([]byte(read(t, examples, "compose/compose.yaml")), &compose))
-	reseek, root := compose.Services["reseek"], t.TempDir()
+	reseek := compose.Services["reseek"]
+	root := t.TempDir()
 	for _, volume := range reseek.Volumes {
 		part := strings.Split(volume, ":")
 		write(t, filepath.Join(root, part[1]), read(t, examples, "compose", part[0]))
@@ -99,7 +100,8 @@ func TestTheKubernetesExamples(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			pod, files := readManifest(t, read(t, examples, "kubernetes", tc.name))
-			reseek, root := slices.Concat(pod.InitContainers, pod.Containers)[0], t.TempDir()
+			reseek := slices.Concat(pod.InitContainers, pod.Containers)[0]
+			root := t.TempDir()
 			for _, mount := range reseek.Mounts {
 				for name, text := range files[mount.Name] {
 					write(t, filepath.Join(root, mount.Path, name), text)

@@ -50,7 +50,8 @@ func TestInstall(t *testing.T) {
 }
 
 func fromArchive(t *testing.T, origin repository, archive string) {
-	s, dir := scenario.New(t), t.TempDir()
+	s := scenario.New(t)
+	dir := t.TempDir()
 	run(t, tool(dir, "tar", "-xzf", archive))
 	dir = filepath.Join(dir, strings.TrimSuffix(filepath.Base(archive), ".tar.gz"))
 	for name, want := range map[string]string{
@@ -66,7 +67,9 @@ func fromArchive(t *testing.T, origin repository, archive string) {
 }
 
 func fromClone(t *testing.T, origin repository) {
-	s, source, binary := scenario.New(t), origin.clone(t), filepath.Join(t.TempDir(), "reseek")
+	s := scenario.New(t)
+	source := origin.clone(t)
+	binary := filepath.Join(t.TempDir(), "reseek")
 	run(t, tool(source, "go", "build", "./cmd/reseek"))
 	origin.isNamedBy(t, filepath.Join(source, "reseek"))
 	run(t, tool(source, "make", "build"))

@@ -53,7 +53,7 @@ var nginxRoutes = []nginxRoute{
 	{"HTTP2 with TLS", "ssl http2", "https", "auto", "HTTP/2.0"},
 }
 
-// throughNginx tells a story on each route, with these directives in nginx's server block. The instance is not yet started.
+// throughNginx runs a scenario on each route, with these directives in nginx's server block. The instance is not yet started.
 func throughNginx(t *testing.T, directives string, story func(*testing.T, *scenario.Scenario, nginxRoute)) {
 	t.Parallel()
 	for _, route := range nginxRoutes {
@@ -71,7 +71,8 @@ func throughNginx(t *testing.T, directives string, story func(*testing.T, *scena
 }
 
 func startNginx(t *testing.T, s *scenario.Scenario, route nginxRoute, directives string) {
-	dir, authority := t.TempDir(), pki.NewAuthority("ours")
+	dir := t.TempDir()
+	authority := pki.NewAuthority("ours")
 	pair := authority.Issue("nginx")
 	s.Must(os.WriteFile(filepath.Join(dir, "server.pem"), []byte(pair.Cert+pair.Key), 0o600))
 	site := func(listen string) string {

@@ -53,16 +53,6 @@ func indexedProducts(t *testing.T, url string) map[string]product {
 	return products
 }
 
-// keyed returns a record in the key's partition. An empty value stands for a tombstone.
-func keyed(s *scenario.Scenario, key, value string) *kgo.Record {
-	r := s.Named(key)
-	r.Value = nil
-	if value != "" {
-		r.Value = []byte(value)
-	}
-	return r
-}
-
 func TestTheOpenSearchRecipeIndexesAndDeletes(t *testing.T) {
 	t.Parallel()
 	url := startOpenSearch(t)

@@ -25,15 +25,14 @@ type opensslServer struct {
 
 // startOpenSSL returns a TLS 1.2 server that asks for no certificate in a first handshake, and points the scenario at it.
 func startOpenSSL(t *testing.T, s *scenario.Scenario, authority pki.Authority) *opensslServer {
-	dir, pair := t.TempDir(), authority.Issue("server")
+	dir := t.TempDir()
+	pair := authority.Issue("server")
 	s.Must(os.WriteFile(filepath.Join(dir, "server.pem"), []byte(pair.Cert+pair.Key), 0o600))
 	s.Must(os.WriteFile(filepath.Join(dir, "ca.pem"), []byte(authority.Cert), 0o600))
 	output, err := os.Create(filepath.Join(dir, "output"))
 	s.Must(err)
 	defer output.Close()
-	listen, err := port.Reserve()
-	s.Must(err)
-	t.Cleanup(listen.Release)
+	listen := port.Unused(t)
 
 	cmd := exec.Command("openssl", "s_server", "-accept", listen.Addr, "-tls1_2", "-cert", "server.pem", "-CAfile", "ca.pem")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
@@ -64,7 +63,8 @@ func (o *opensslServer) tell(text string) {
 
 // askForCertificateByRenegotiation runs an instance that has a client certificate, up to where the server has read a request and asks for it.
 func askForCertificateByRenegotiation(t *testing.T, renegotiation string) (*scenario.Scenario, *opensslServer) {
-	s, authority := scenario.New(t, scenario.Set("http.tls.renegotiation", renegotiation)), pki.NewAuthority("ours")
+	s := scenario.New(t, scenario.Set("http.tls.renegotiation", renegotiation))
+	authority := pki.NewAuthority("ours")
 	server := startOpenSSL(t, s, authority)
 	client := authority.Issue("the-client")
 	s.Settings["http.tls.cert"], s.Settings["http.tls.key"] = strconv.Quote(client.Cert), strconv.Quote(client.Key)
@@ -80,7 +80,7 @@ func TestRenegotiationIsDeclinedWithTheRemedy(t *testing.T) {
 	s.Await("the log to name the setting", func() bool {
 		return len(s.Sidecar.Log().Containing("set http.tls.renegotiation to true")) > 0
 	})
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 	s.Sidecar.Kill() // a stop would wait for the next request, which nothing answers
 }
 

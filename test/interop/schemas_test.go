@@ -1,9 +1,7 @@
 package interop
 
 import (
-	"bytes"
 	"encoding/json"
-	"math/big"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,21 +112,4 @@ func expectDecoded(t *testing.T, s *scenario.Scenario, r serialized) {
 			t.Errorf("%s (-deserializer +reseek):\n%s", r.Name, diff)
 		}
 	}
-}
-
-// parseExactly keeps all the digits of numbers.
-func parseExactly(t *testing.T, text []byte) (tree any) {
-	t.Helper()
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&tree); err != nil {
-		t.Errorf("%q is not JSON: %v", text, err)
-	}
-	return tree
-}
-
-func sameNumber(a, b json.Number) bool {
-	first, _ := new(big.Rat).SetString(a.String())
-	second, _ := new(big.Rat).SetString(b.String())
-	return first.Cmp(second) == 0
 }

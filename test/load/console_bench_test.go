@@ -21,7 +21,7 @@ import (
 // What is read first is remembered, so it makes one pass: run it with -benchtime 1x.
 func BenchmarkConsolePages(b *testing.B) {
 	const records = 1_000_000
-	s := scenario.New(b, scenario.Patience(10*time.Minute))
+	s := scenario.New(b, scenario.WaitLimit(10*time.Minute))
 	s.Global["admin.listen"] = "127.0.0.1:0"
 	s.Sidecar.Start()
 	s.RejectOnce(http.StatusUnprocessableEntity, "model")

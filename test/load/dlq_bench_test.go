@@ -31,7 +31,7 @@ func (c *lineCounter) Write(p []byte) (int, error) {
 
 func BenchmarkListDeadLetters(b *testing.B) {
 	const letters = 1_000_000
-	s := scenario.Start(b, scenario.Patience(10*time.Minute))
+	s := scenario.Start(b, scenario.WaitLimit(10*time.Minute))
 	s.RejectOnce(http.StatusUnprocessableEntity, "model")
 	s.Sidecar.Stop()
 	model := s.AwaitDeadLetter("model").Raw

@@ -14,7 +14,7 @@ import (
 
 func TestOrdersFromKcatSurviveFailuresAndACrash(t *testing.T) {
 	const orders, customers = 100_000, 4_999
-	s := scenario.New(t, scenario.RealKafka(), scenario.Alone(), scenario.Patience(5*time.Minute),
+	s := scenario.New(t, scenario.RealKafka(), scenario.Alone(), scenario.WaitLimit(5*time.Minute),
 		scenario.Partitions(8), scenario.Set("session_timeout", "3s"),
 		scenario.Set("retry.backoff", ""), scenario.Set("retry.max_backoff", ""), scenario.Set("retry.max_attempts", ""))
 
@@ -40,7 +40,8 @@ func TestOrdersFromKcatSurviveFailuresAndACrash(t *testing.T) {
 	// The target falls silent part of the way through, so the kill cannot come too late.
 	answered, killed := 0, make(chan struct{})
 	s.Target.ScriptAll(func(target.Request) target.Reply {
-		if answered++; answered > orders/3 {
+		answered++
+		if answered > orders/3 {
 			return target.Reply{Until: killed}
 		}
 		return target.Reply{}

@@ -75,7 +75,7 @@ func (l *steadyLoad) longestDelay(connectors []*scenario.Connector, from, to tim
 
 func TestFortyConnectorsUnderLoadNoticeNothingOfAReload(t *testing.T) {
 	opts := []scenario.Option{scenario.Partitions(2), scenario.Set("session_timeout", "45s"), scenario.Set("heartbeat_interval", "1s"), scenario.Set("storage.partitions", "1")}
-	s := scenario.New(t, append(opts, scenario.RealKafka(), scenario.Alone(), scenario.Patience(3*time.Minute))...)
+	s := scenario.New(t, append(opts, scenario.RealKafka(), scenario.Alone(), scenario.WaitLimit(3*time.Minute))...)
 	s.Global["kafka.metadata_refresh"] = "10s"
 	others := []*scenario.Connector{s.Connector}
 	for i := range 37 {

@@ -55,11 +55,12 @@ func newCertificateGate(t *testing.T, authority pki.Authority, behind string) *c
 	return g
 }
 
-func TestEveryWayToFitInWorksTogether(t *testing.T) {
+func TestLoginsRegistryMappingAndBatchesWorkTogether(t *testing.T) {
 	if !scenario.OnRealKafka() {
 		t.Skip("needs Apache Kafka; run make test-kafka")
 	}
-	authority, dir := pki.NewAuthority("ours"), t.TempDir()
+	authority := pki.NewAuthority("ours")
+	dir := t.TempDir()
 	cluster, err := kafka.Start(kafka.Options{Security: &kafka.Security{Authority: authority, Users: map[string]string{"reseek": "kafka-password"}}})
 	if err != nil {
 		t.Fatal(err)
@@ -87,7 +88,8 @@ func TestEveryWayToFitInWorksTogether(t *testing.T) {
 	})
 	s.Settings["schema_registry.url"], s.Settings["mapping.value"] = schemas.URL, `'{order: .id, total: .cents}'`
 
-	gate, issuer := newCertificateGate(t, authority, s.Target.Addr()), tokens.New(t, tokens.Options{Lifetime: 2 * time.Second})
+	gate := newCertificateGate(t, authority, s.Target.Addr())
+	issuer := tokens.New(t, tokens.Options{Lifetime: 2 * time.Second})
 	s.Settings["http.url"] = gate.url
 	issuer.Configure(s.Settings, "http.auth.oauth2")
 	s.Target.ScriptAll(issuer.Guard(http.StatusUnauthorized, func(r target.Request) target.Reply {
@@ -103,7 +105,10 @@ func TestEveryWayToFitInWorksTogether(t *testing.T) {
 		records := make([]*kgo.Record, 1000)
 		for i := range records {
 			n := len(values)
-			cents := map[bool]int{true: -1, false: n}[n == bad]
+			cents := n
+			if n == bad {
+				cents = -1
+			}
 			values = append(values, registry.Avro(order, int64(firstID+n), cents))
 			records[i] = &kgo.Record{Partition: int32(n % 2), Key: fmt.Append(nil, "customer-", n%600), Value: values[n]}
 		}

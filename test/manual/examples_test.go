@@ -94,7 +94,7 @@ func TestTheBestEffortExampleTriesOnceAndSkips(t *testing.T) {
 	runExample(s, "best-effort.yaml", map[string]*scenario.Connector{"clicks": s.Connector})
 	s.AwaitFinished()
 	expect.Equal(t, "requests", s.Target.Counts().Requests, 3)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestTheExactlyOnceExampleHasEachEffectOnce(t *testing.T) {
@@ -120,5 +120,5 @@ func TestTheExactlyOnceExampleHasEachEffectOnce(t *testing.T) {
 
 	expect.Equal(t, "the answer to the repeat", s.Requests("crashed")[1].Status, http.StatusConflict)
 	expect.Equal(t, "effects", len(effects), 3)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

@@ -22,7 +22,7 @@ type reader struct {
 	blocks []string
 }
 
-// newReader has the page speak of the scenario's brokers and topic, and of the given target.
+// newReader reads a page's code blocks, and puts in the scenario's brokers and topic, and the given target.
 func newReader(t *testing.T, s *scenario.Scenario, page, target string) *reader {
 	text, err := os.ReadFile(page)
 	s.Must(err)
@@ -49,7 +49,7 @@ func (r *reader) shell(script string) *exec.Cmd {
 	return cmd
 }
 
-// start runs a script whose last line goes on until it is stopped, and returns a test for what it has printed.
+// start runs a script whose last line goes on until it is stopped, and returns a way to await what it prints.
 func (r *reader) start(script string) (process *child.Process, printed func(text string) func() bool) {
 	lines := strings.Split(strings.TrimSpace(script), "\n")
 	lines[len(lines)-1] = "exec " + lines[len(lines)-1]
@@ -61,7 +61,8 @@ func (r *reader) start(script string) (process *child.Process, printed func(text
 	process, err = child.Start(cmd)
 	r.s.Must(err)
 	r.Cleanup(func() {
-		if process.Kill(); r.Failed() {
+		process.Kill()
+		if r.Failed() {
 			r.Logf("%s printed:\n%s", script, expect.Must(os.ReadFile(output.Name())))
 		}
 	})

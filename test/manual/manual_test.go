@@ -45,9 +45,7 @@ func TestTheReadmeWorks(t *testing.T) {
 func TestGettingStartedLeadsFromConnectToARedrivenDeadLetter(t *testing.T) {
 	s := scenario.New(t, scenario.RealKafka())
 	s.Settings["storage.dead_letter_topic"] = "unused" // by the audit, which knows only the scenario's own target
-	address, err := port.Reserve()
-	s.Must(err)
-	t.Cleanup(address.Release)
+	address := port.Unused(t)
 	r := newReader(t, s, "../../docs/getting-started.md", address.Addr)
 
 	_, received := r.start(r.next())
@@ -67,7 +65,9 @@ func TestGettingStartedLeadsFromConnectToARedrivenDeadLetter(t *testing.T) {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
-	link, heading, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor := regexp.MustCompile(`[^\w -]`)
 	for _, page := range append(expect.Must(filepath.Glob("../../docs/*.md")), "../../README.md") {
 		for _, found := range link.FindAllStringSubmatch(string(expect.Must(os.ReadFile(page))), -1) {
 			path := page

@@ -102,7 +102,8 @@ func TestAdminTokenGuardsTheRoutesAndStaysSecret(t *testing.T) {
 	shown += server.Expect(http.StatusForbidden, http.MethodGet, "/connectors")
 
 	s.Sidecar.Stop()
-	if shown += s.Sidecar.Log().String(); strings.Contains(shown, "hush") {
+	shown += s.Sidecar.Log().String()
+	if strings.Contains(shown, "hush") {
 		t.Errorf("a secret is shown:\n%s", shown)
 	}
 }

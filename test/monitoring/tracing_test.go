@@ -46,7 +46,8 @@ func awaitChildren(s *scenario.Scenario, c *collector.Collector, parent collecto
 }
 
 func TestEachAttemptIsASpanInItsProducersTrace(t *testing.T) {
-	s, spans := scenario.New(t), collector.New(t)
+	s := scenario.New(t)
+	spans := collector.New(t)
 	s.Settings["http.url"] = `"http://hush-user:hush-password@` + s.Target.Addr() + `/hush-path/{key}?token=hush-query"`
 	s.Target.Script("hush-key:retried", target.InTurn(target.Reply{Status: http.StatusInternalServerError, Body: "hush-answer"}))
 	s.Target.Answer("rejected", http.StatusUnprocessableEntity)
@@ -91,7 +92,8 @@ func TestEachAttemptIsASpanInItsProducersTrace(t *testing.T) {
 
 func TestABatchsSpanLinksItsRecords(t *testing.T) {
 	const size = 150 // more than the SDK's default limit on links
-	s, spans := scenario.New(t, scenario.Batches(size), scenario.Set("http.batch.wait", "1h")), collector.New(t)
+	s := scenario.New(t, scenario.Batches(size), scenario.Set("http.batch.wait", "1h"))
+	spans := collector.New(t)
 	producers := produceTraced(s, scenario.Names("order-%d", size)...)
 	startTraced(s.Sidecar, spans.URL, exportPromptly)
 

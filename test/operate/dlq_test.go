@@ -104,7 +104,7 @@ func TestLostDeadLetterIsRedrivenOnlyWithAValue(t *testing.T) {
 	s := scenario.Start(t)
 	s.Sidecar.Stop()
 	lost := s.Named("ann")
-	lost.Key = nil // Which is all that a redrive can know of it.
+	lost.Key = nil // A lost record's dead letter has no key, so its redrive has none either.
 	s.ProduceRecords(lost)
 	s.EmptyPartition(s.Topic)
 	s.Sidecar.Start()

@@ -118,11 +118,7 @@ func TestOffsetsSetIsTheRemedyWhenAConnectorCannotResume(t *testing.T) {
 			s.Must(err)
 			s.Must(deleted.Error())
 		},
-		"deleted or renamed": func(s *scenario.Scenario) {
-			_, err := s.Admin.DeleteTopic(s.Context(), s.ReferenceTopic())
-			s.Must(err)
-			s.Await("the topic to go", func() bool { _, exists := s.Describe(s.ReferenceTopic()); return !exists })
-		},
+		"deleted or renamed": func(s *scenario.Scenario) { s.RemoveTopic(s.ReferenceTopic()) },
 	} {
 		t.Run(loss, func(t *testing.T) {
 			s := scenario.Start(t)

@@ -17,8 +17,8 @@ import (
 	"reseek/test/internal/scenario"
 )
 
-// contested is the outcome of a command that may have lost some records to another.
-type contested struct {
+// commandResult is what a command prints when another may have reached some of its records first.
+type commandResult struct {
 	Count, Applied, Waiting int
 	Skipped, Refused        []struct {
 		Why   string
@@ -39,11 +39,11 @@ func startTwoWithDeadLetters(t *testing.T, names ...string) *scenario.Scenario {
 	return s
 }
 
-// beginContest starts a command, and returns what waits for its end.
-func beginContest(s *scenario.Scenario, args ...string) (op *scenario.Operation, await func(status int) contested) {
+// beginCommand starts a command. await waits for its end, and returns what it printed.
+func beginCommand(s *scenario.Scenario, args ...string) (op *scenario.Operation, await func(status int) commandResult) {
 	var stdout bytes.Buffer
 	op = s.BeginOperation(&stdout, nil, append(args, "--yes", "--json")...)
-	return op, func(status int) (outcome contested) {
+	return op, func(status int) (outcome commandResult) {
 		op.AwaitExit(status)
 		s.Must(json.Unmarshal(stdout.Bytes(), &outcome))
 		return outcome
@@ -55,8 +55,8 @@ func TestTwoRedrivesOfEverythingSendEachRecordOnce(t *testing.T) {
 	s := startTwoWithDeadLetters(t, names...)
 	s.ExpectReopened(names)
 
-	_, awaitFirst := beginContest(s, "dlq", "redrive", "--all", "--rate", "150")
-	_, awaitSecond := beginContest(s, "dlq", "redrive", "--all", "--rate", "150")
+	_, awaitFirst := beginCommand(s, "dlq", "redrive", "--all", "--rate", "150")
+	_, awaitSecond := beginCommand(s, "dlq", "redrive", "--all", "--rate", "150")
 	first, second := awaitFirst(0), awaitSecond(0)
 	s.AwaitAccepted(names...)
 	s.AwaitFinished()
@@ -85,7 +85,7 @@ func TestASlowRedriveLosesToAFixAndToADiscard(t *testing.T) {
 			s.ExpectReopened([]string{"ann", "bob"}, "fixed")
 			api := adminapi.New(t, s)
 
-			slow, await := beginContest(s, "dlq", "redrive", "--all", "--rate", "0.2")
+			slow, await := beginCommand(s, "dlq", "redrive", "--all", "--rate", "0.2")
 			s.Await("the first redrive", func() bool { return s.Target.Counts().Accepted == 1 })
 			slow.Signal(syscall.SIGSTOP)
 			next := "ann"
@@ -173,7 +173,7 @@ func TestRedrivingTheStartOfALostRangeLeavesTheRestListed(t *testing.T) {
 	names := []string{"ann", "bob", "cat"}
 	for _, name := range names {
 		lost := s.Named(name)
-		lost.Key = nil // Which is all that a redrive can know of it.
+		lost.Key = nil // A lost record's dead letter has no key, so its redrive has none either.
 		s.ProduceRecords(lost)
 	}
 	s.EmptyPartition(s.Topic)

@@ -43,7 +43,7 @@ func TestARedrivesRateHoldsAtTheTarget(t *testing.T) {
 				}
 			}
 			slices.SortFunc(arrivals, time.Time.Compare)
-			// Half a second's worth may still be on time, and a quarter is left for slack and delays.
+			// reseek may send half a second's worth at once, and another quarter allows for a late first arrival.
 			const allowed = records - rate*3/4 - 3
 			took := arrivals[len(arrivals)-1].Sub(arrivals[0])
 			t.Logf("%d records arrived in %s", len(arrivals), took)

@@ -92,10 +92,10 @@ func TestCapNeverKeepsANewOwnerFromItsReferences(t *testing.T) {
 
 func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
 	const records, size = 3000, 64 << 10
-	s := scenario.Start(t, scenario.Set("max_buffer_bytes", "1MiB"), scenario.Patience(3*time.Minute))
+	s := scenario.Start(t, scenario.Set("max_buffer_bytes", "1MiB"), scenario.WaitLimit(3*time.Minute))
 	value := bytes.Repeat([]byte("x"), size)
-	// weather takes a backlog through an outage, and returns the most memory used so far.
-	weather := func(n int) int64 {
+	// passThroughAnOutage takes a backlog through an outage, and returns the most memory used so far.
+	passThroughAnOutage := func(n int) int64 {
 		backlog := make([]*kgo.Record, n)
 		for i := range backlog {
 			backlog[i] = &kgo.Record{Key: fmt.Append(nil, i), Value: value}
@@ -112,19 +112,20 @@ func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
 		return peak
 	}
 
-	small, large := weather(records/8), weather(records)
+	small, large := passThroughAnOutage(records/8), passThroughAnOutage(records)
 
 	references := len(s.References())
 	t.Logf("eight times the backlog, %d MiB, took memory from %d to %d MiB; %d references were made", records*size>>20, small>>20, large>>20, references)
 	// The race detector's shadow memory is several times the heap and would be most of the figure.
-	if grew := large-small > records*size/4; grew && !scenario.RaceDetector() || references > records/3 {
+	memoryGrew := !scenario.RaceDetector() && large-small > records*size/4
+	if memoryGrew || references > records/3 {
 		t.Error("want the backlog left in the source topic")
 	}
 }
 
 func TestPartitionsWithLargeBatchesTakeTurnsWithTheMemory(t *testing.T) {
 	const partitions, size = 48, 900 << 10
-	s := scenario.Start(t, scenario.Partitions(partitions), scenario.Set("max_buffer_bytes", "4MiB"), scenario.Patience(3*time.Minute))
+	s := scenario.Start(t, scenario.Partitions(partitions), scenario.Set("max_buffer_bytes", "4MiB"), scenario.WaitLimit(3*time.Minute))
 	s.Produce("first")
 	s.AwaitFinished()
 	s.Sidecar.Stop()

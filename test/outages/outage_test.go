@@ -28,7 +28,7 @@ func TestOutageLeavesTheBacklogInTheSource(t *testing.T) {
 		"500 for every key": {func(to *target.Target) { to.AnswerAll(http.StatusInternalServerError) }, 1000 + 2000},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := scenario.New(t, scenario.Partitions(4), scenario.Set("retry.max_attempts", "3"), scenario.Patience(3*time.Minute))
+			s := scenario.New(t, scenario.Partitions(4), scenario.Set("retry.max_attempts", "3"), scenario.WaitLimit(3*time.Minute))
 			tc.fail(s.Target)
 			s.Produce(scenario.NamesOverKeys("customer", records, records/10)...)
 			s.Sidecar.Start()
@@ -41,7 +41,8 @@ func TestOutageLeavesTheBacklogInTheSource(t *testing.T) {
 
 			s.RequireNoDeadLetters()
 			references, accepted := len(s.References()), s.Target.Counts().Accepted
-			if t.Logf("%d records delivered, %d references made", accepted, references); references >= tc.references || accepted != records {
+			t.Logf("%d records delivered, %d references made", accepted, references)
+			if references >= tc.references || accepted != records {
 				t.Errorf("want all %d delivered, with under %d references", records, tc.references)
 			}
 		})

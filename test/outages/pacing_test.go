@@ -37,7 +37,7 @@ func countAnswers(s *scenario.Scenario, status int) (n int) {
 }
 
 func TestAQuotaLeavesTheBacklogInTheSourceAndIsNamed(t *testing.T) {
-	const backlog = 8000 // more than the quota takes while the test has patience
+	const backlog = 8000 // more than the quota takes within the wait limit
 	s := scenario.NewWithAdmin(t, scenario.Set("retry.max_attempts", "1"))
 	s.Target.ScriptAll(quota(100, time.Second, throttledFor("1")))
 	s.Produce(scenario.Names("order-%d", backlog)...)
@@ -63,7 +63,7 @@ func TestAQuotaLeavesTheBacklogInTheSourceAndIsNamed(t *testing.T) {
 	if unsent := backlog - countAnswers(s, http.StatusOK) - references; status.Lag < unsent {
 		t.Errorf("the lag is %d, though %d records are in the source alone", status.Lag, unsent)
 	}
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 	s.Sidecar.AwaitLog("sending no longer held back")
 }
 
@@ -108,5 +108,5 @@ func TestWithPacingOffRefusalsLowerNoLimit(t *testing.T) {
 	expect.Equal(t, "pace", metrics["reseek_pace_requests_per_second"], 150.0)
 	expect.Equal(t, "limit", metrics["reseek_requests_in_flight_limit"], 16.0)
 	expect.Equal(t, "time gone to a pace", metrics[`reseek_waiting_seconds_total{reason="pace"}`], 0.0)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

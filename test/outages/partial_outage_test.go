@@ -91,7 +91,7 @@ func TestOneRefusedSchemaHoldsBackOnlyItsRecordsAndIsReported(t *testing.T) {
 	server.AwaitMetrics(s.Connector, map[string]float64{`reseek_scopes_down{kind="schema"}`: 0})
 	s.AwaitReason("")
 	expect.Equal(t, "outages of the whole target", len(s.Sidecar.Log().With("msg", "target down")), 0)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestOneForbiddenTargetTopicHoldsBackOnlyItsRecords(t *testing.T) {
@@ -125,5 +125,5 @@ func TestOneForbiddenTargetTopicHoldsBackOnlyItsRecords(t *testing.T) {
 		expect.Equal(t, "records in "+topic, len(slices.Compact(slices.Sorted(slices.Values(s.MarkDelivered(written))))), want)
 	}
 	expect.Equal(t, "outages of the whole target", len(s.Sidecar.Log().With("msg", "target down")), 0)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

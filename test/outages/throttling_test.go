@@ -114,12 +114,12 @@ func TestOneThrottledTenantStallsNoOther(t *testing.T) {
 	// Each further burst is told to wait for an hour, so a wait that other keys shared would outlast the test.
 	before := heldBack()
 	for burst := range bursts {
-		refused := scenario.Names(fmt.Sprint("late-greedy-", burst, "-%d"), burstSize)
+		refused := scenario.Names(fmt.Sprintf("late-greedy-%d-%%d", burst), burstSize)
 		s.Produce(refused...)
 		for _, name := range refused {
 			s.AwaitRequests(name, 1)
 		}
-		later := scenario.Names(fmt.Sprint("late-other-", burst, "-%d"), othersPerBurst)
+		later := scenario.Names(fmt.Sprintf("late-other-%d-%%d", burst), othersPerBurst)
 		s.Produce(later...)
 		s.AwaitAccepted(later...)
 		others = append(others, later...)

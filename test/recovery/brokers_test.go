@@ -31,14 +31,14 @@ func TestKafkaFaults(t *testing.T) {
 		{"all brokers are down", allBrokersAreDown},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
-			fault.story(t, scenario.Start(t, scenario.Brokers(cluster.Addrs()...), scenario.Alone(), scenario.Patience(3*time.Minute),
+			fault.story(t, scenario.Start(t, scenario.Brokers(cluster.Addrs()...), scenario.Alone(), scenario.WaitLimit(3*time.Minute),
 				scenario.Partitions(3), scenario.Set("session_timeout", "45s"), scenario.Set("drain_timeout", "3s")), cluster)
 		})
 	}
 }
 
 func leadersMove(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) {
-	s.Target.ScriptAll(stumbling)
+	s.Target.ScriptAll(sometimesFailingOrSlow)
 	s.Target.AnswerKey("ann", http.StatusInternalServerError)
 	s.Produce("ann:1", "ann:2") // to be sought from a later leader than wrote them
 	stopTraffic := s.StartTraffic()
@@ -79,7 +79,7 @@ func rotateLeaders(s *scenario.Scenario, topic string) {
 }
 
 func oneBrokerIsDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
-	s.Target.ScriptAll(stumbling)
+	s.Target.ScriptAll(sometimesFailingOrSlow)
 	stopTraffic := s.StartTraffic()
 	s.AwaitMoreAccepted(300)
 

@@ -73,7 +73,7 @@ func TestTheConsumerProtocolIsRefusedOnOlderBrokers(t *testing.T) {
 	expect.Contains(t, s.Sidecar.Log().String(), "set group_protocol: classic")
 }
 
-// The lease rests on this rule of Kafka's.
+// reseek's lease is safe only because Kafka enforces this rule.
 func TestAConsumerGroupsSessionMustExceedItsHeartbeatInterval(t *testing.T) {
 	s := scenario.New(t, scenario.RealKafka())
 	for interval, want := range map[string]error{"7000": kerr.InvalidConfig, "6999": nil} {

@@ -26,7 +26,7 @@ func TestCrashWithAHangingRequestRepeatsSecondsAtMost(t *testing.T) {
 			takeSteps := func(n int) {
 				for range n {
 					over := time.After(time.Second / stepsPerSecond)
-					names := scenario.Names(fmt.Sprint("customer-%d:", len(steps)), recordsPerStep)
+					names := scenario.Names(fmt.Sprintf("customer-%%d:%d", len(steps)), recordsPerStep)
 					steps = append(steps, names)
 					s.Produce(names...)
 					s.AwaitAccepted(names...)

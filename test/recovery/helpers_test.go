@@ -10,9 +10,9 @@ import (
 	"reseek/test/internal/target"
 )
 
-// stumbling fails one record in twenty at first, and is slow over another. At every moment there
+// sometimesFailingOrSlow fails one record in twenty at first, and is slow over another. At every moment there
 // are then requests in flight, open references, and unsent records that others have overtaken.
-func stumbling(r target.Request) target.Reply {
+func sometimesFailingOrSlow(r target.Request) target.Reply {
 	reply := target.Reply{Delay: 20 * time.Millisecond}
 	if r.ID.Offset%20 == 7 && r.Try == 1 {
 		reply.Status = http.StatusInternalServerError
@@ -37,10 +37,10 @@ var withSmallCap = scenario.Set("retry.max_references", fmt.Sprint(smallCap))
 
 var consumerProtocol = scenario.Set("group_protocol", "consumer")
 
-// underEachProtocol tells a story with a classic group, and with one of KIP-848.
+// underEachProtocol runs a scenario with a classic group, and with a KIP-848 group.
 func underEachProtocol(t *testing.T, story func(*testing.T, ...scenario.Option), classicSession string) {
 	t.Parallel()
 	t.Run("classic", func(t *testing.T) { story(t, scenario.Set("session_timeout", classicSession)) })
-	// The session is the broker's here, and far shorter than the setting, which the lease must not go by.
+	// Under KIP-848 the broker sets the session. It is far shorter than this setting, which the lease must ignore.
 	t.Run("consumer", func(t *testing.T) { story(t, consumerProtocol, scenario.Set("session_timeout", "1h")) })
 }

@@ -16,7 +16,7 @@ import (
 
 func TestSIGTERMUnderLoadRepeatsNothing(t *testing.T) {
 	s := scenario.Start(t, scenario.Partitions(4))
-	s.Target.ScriptAll(stumbling)
+	s.Target.ScriptAll(sometimesFailingOrSlow)
 	stopTraffic := s.StartTraffic()
 	for range 3 {
 		s.AwaitMoreAccepted(300)
@@ -37,7 +37,7 @@ func TestJoiningAndLeavingUnderLoadRepeatsNothing(t *testing.T) {
 func joinAndLeaveUnderLoad(t *testing.T, group ...scenario.Option) {
 	s := scenario.Start(t, append(group, scenario.Partitions(6))...)
 	second, third := s.AddInstance(), s.AddInstance()
-	s.Target.ScriptAll(stumbling)
+	s.Target.ScriptAll(sometimesFailingOrSlow)
 	stopTraffic := s.StartTraffic()
 	s.AwaitMoreAccepted(300)
 

@@ -27,18 +27,20 @@ type restorable interface {
 	Restore(dir string) error
 }
 
-// restoreStory tells what happens after the backup, and returns what happens after the restore.
+// restoreStory does what happens between the backup and the restore, and returns what happens after the restore.
 type restoreStory func(*testing.T, *scenario.Scenario) (afterRestore func())
 
 // TestRestoredBrokerLeavesNothingSkippedOrMistaken takes several connectors through one cold backup and one restore. The
 // broker begins a leader epoch at each start, so the new records have the offsets and the epoch of the lost ones.
 func TestRestoredBrokerLeavesNothingSkippedOrMistaken(t *testing.T) {
 	scenario.Parallel(t)
-	broker, backup := startRestorable(t), t.TempDir()
-	// A frozen instance must stay a member. One that ends is a member again in the backup, and holds up its successor.
+	broker := startRestorable(t)
+	backup := t.TempDir()
+	// A frozen instance must stay a member, so its session is long. An instance that ends is a member again
+	// after the restore, and holds up its successor for one session, so that session is short.
 	const outlastsTheTest, soonOver = "5m", "4s"
 	stories := []struct {
-		tell    restoreStory
+		run     restoreStory
 		session string
 	}{
 		{producersAreBackFirst, outlastsTheTest}, {drainComesBeforeTheRewind, outlastsTheTest}, {backlogIsRestoredAway, outlastsTheTest},
@@ -64,7 +66,7 @@ func TestRestoredBrokerLeavesNothingSkippedOrMistaken(t *testing.T) {
 	scenarios[0].Must(broker.Backup(backup))
 	var endings []func()
 	for i, story := range stories {
-		endings = append(endings, story.tell(t, scenarios[i]))
+		endings = append(endings, story.run(t, scenarios[i]))
 	}
 	scenarios[0].Must(broker.Restore(backup))
 	for _, s := range scenarios {
@@ -93,7 +95,7 @@ var (
 	newRecords  = slices.Concat([]string{"acme/ann:new"}, scenario.Names("acme/new-%d", 40))
 )
 
-// loseRecords produces what the restore will take. The first waits for a retry, an hour away, where ann:new will be.
+// loseRecords produces the records that the restore will lose. The first has a retry an hour away, and the offset that ann:new will get.
 func loseRecords(s *scenario.Scenario) {
 	s.Target.Answer("acme/ann:lost", http.StatusInternalServerError)
 	s.Produce("acme/ann:lost")
@@ -102,7 +104,7 @@ func loseRecords(s *scenario.Scenario) {
 	s.AwaitCommitPast(lostRecords[len(lostRecords)-1])
 }
 
-// produceNew makes sure that the fault is the one meant: only content tells the new records from the lost.
+// produceNew requires that the new records reuse the offsets and the epoch, so that only content tells them from the lost ones.
 func produceNew(t *testing.T, s *scenario.Scenario, lostEpoch int32) {
 	t.Helper()
 	s.Produce(newRecords...)

@@ -77,7 +77,7 @@ func TestTheOnlyInstanceSaysThatItIsStalledAndKeepsItsPartitions(t *testing.T) {
 	s.Produce("ann")
 	awaitStall(s, kmsg.Produce)
 	expect.Contains(t, s.AwaitState("blocked").Reason, "cannot produce", "reseek check")
-	s.Sidecar.AwaitErrors("cannot write references", 1) // which comes after it would have given up
+	s.Sidecar.AwaitErrors("cannot write references", 1) // If it were to give up its partitions, it would have done so before this.
 
 	proxy.Hang.Store(false)
 	s.Sidecar.AwaitLog("instance no longer stalled")
@@ -99,7 +99,7 @@ func TestInstancesThatShareAStallKeepTheirPartitions(t *testing.T) {
 	s.ProduceTo(s.Topic, 0, "ann")
 	s.ProduceTo(s.Topic, 1, "bob")
 	for _, in := range []*scenario.Instance{s.Sidecar, peer} {
-		in.AwaitErrors("cannot write references", 1) // which comes after it would have given up
+		in.AwaitErrors("cannot write references", 1) // If it were to give up its partitions, it would have done so before this.
 		expect.Equal(t, "times that "+in.Name+" gave up", len(in.Log().With("msg", "giving up partitions")), 0)
 	}
 }

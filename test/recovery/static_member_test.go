@@ -9,7 +9,7 @@ import (
 )
 
 // hideChangesOfStaticMembers makes the in-process broker give a restarted static member its old assignment
-// whatever it now subscribes to, as Kafka does. The broker is shown the member's last join in place of its first.
+// whatever it now subscribes to, as Kafka does. When the member joins after a restart, the broker is shown its previous subscription.
 func hideChangesOfStaticMembers(s *scenario.Scenario) {
 	if s.Fake == nil {
 		return

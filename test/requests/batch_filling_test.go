@@ -114,8 +114,8 @@ func TestATargetThatStopsAtABadItemStoresEachGoodOneOnce(t *testing.T) {
 }
 
 func TestAKafkaTargetTakesBatchesInOrderFromMixedPartitions(t *testing.T) {
-	// The linger outlasts the test's patience, so only full batches go, and it takes both settings to fill them.
-	s, out := scenario.NewWithKafkaTarget(t, scenario.Partitions(8), scenario.Set("kafka.linger", "1m"), scenario.Patience(50*time.Second),
+	// The linger outlasts the test's wait limit, so only full batches go, and it takes both settings to fill them.
+	s, out := scenario.NewWithKafkaTarget(t, scenario.Partitions(8), scenario.Set("kafka.linger", "1m"), scenario.WaitLimit(50*time.Second),
 		scenario.Set("kafka.batch", "{max_records: 400, in_order: true, mix_partitions: true}"))
 	s.CreateTopic(out, 3, nil)
 	names := keyedNames(16, 0, 100)

@@ -35,7 +35,8 @@ func TestOnlyTheFailedItemOfA207IsRetried(t *testing.T) {
 		defer mu.Unlock()
 		var results []result
 		for _, item := range items {
-			switch seen[item]++; {
+			seen[item]++
+			switch {
 			case item == flaky && seen[item] == 1:
 				results = append(results, result{Code: http.StatusInternalServerError})
 			case item == bad:

@@ -26,7 +26,7 @@ func TestAShortChangeStreamLeavesTheTargetEqualToTheTable(t *testing.T) {
 
 func TestAChangeStreamOf100000LeavesTheTargetEqualToTheTable(t *testing.T) {
 	t.Parallel()
-	testChangeStream(t, 100_000, scenario.RealKafka(), scenario.Patience(3*time.Minute))
+	testChangeStream(t, 100_000, scenario.RealKafka(), scenario.WaitLimit(3*time.Minute))
 }
 
 func testChangeStream(t *testing.T, n int, opts ...scenario.Option) {
@@ -58,7 +58,7 @@ func deliverThroughTwoCrashes(t *testing.T, s *scenario.Scenario, n int, serve s
 	stream := changes.NewStream(*streamSeed, n, streamPartitions)
 	s.ProduceRecords(stream.Records...)
 	target := changes.NewTarget(stream)
-	// Each run has a server of its own, whose Close shows that no request of a dead process is still to be applied.
+	// Each run has a server of its own. Closing it waits for the requests of the killed process, so none is applied later.
 	run := func(hangAfter int) *httptest.Server {
 		target.HangAfter(hangAfter)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(target, w, r) }))

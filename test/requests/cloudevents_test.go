@@ -31,7 +31,8 @@ func (e *eventReceiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		events, err = cloudevents.NewEventsFromHTTPRequest(r)
 	} else {
 		var one *event.Event
-		if one, err = cloudevents.NewEventFromHTTPRequest(r); err == nil {
+		one, err = cloudevents.NewEventFromHTTPRequest(r)
+		if err == nil {
 			events = append(events, *one)
 		}
 	}
@@ -81,9 +82,9 @@ func TestBinaryAndStructuredEventsOfOneTopicBothArriveValid(t *testing.T) {
 			s.WaiveAudit()
 			plain := `{"name":"` + subject + `"}`
 			s.ProduceRecords(
-				carrying(s.Named(`{"a":1}`), "ce_specversion", "1.0", "ce_id", "1", "ce_source", "/binary", "ce_type", "made",
+				withHeaders(s.Named(`{"a":1}`), "ce_specversion", "1.0", "ce_id", "1", "ce_source", "/binary", "ce_type", "made",
 					"ce_subject", subject, "content-type", "application/json"),
-				carrying(s.Named(`{"specversion":"1.0","id":"2","source":"/structured","type":"paid","subject":"`+subject+`","data":{"b":2}}`),
+				withHeaders(s.Named(`{"specversion":"1.0","id":"2","source":"/structured","type":"paid","subject":"`+subject+`","data":{"b":2}}`),
 					"content-type", "application/cloudevents+json"),
 				s.Named(plain))
 			s.Sidecar.Start()
@@ -94,7 +95,7 @@ func TestBinaryAndStructuredEventsOfOneTopicBothArriveValid(t *testing.T) {
 				"/structured":        "paid|" + tc.subject + `|{"b":2}`,
 				"/topics/" + s.Topic: "reseek.record|" + tc.subject + "|" + plain,
 			})
-			expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+			s.RequireNoDeadLetters()
 		})
 	}
 }

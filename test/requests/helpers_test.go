@@ -19,7 +19,7 @@ func keyedNames(keys, first, rounds int) (names []string) {
 	return names
 }
 
-// expectInKeyOrder requires every name, and that no key ever steps back. A record may be repeated on the spot.
+// expectInKeyOrder requires every name, and that no key ever steps back. A record may directly follow itself.
 func expectInKeyOrder(t *testing.T, s *scenario.Scenario, records []*kgo.Record, names []string) {
 	t.Helper()
 	last := map[string]string{}
@@ -33,8 +33,8 @@ func expectInKeyOrder(t *testing.T, s *scenario.Scenario, records []*kgo.Record,
 	expect.Equal(t, "records in the target", slices.Compact(slices.Sorted(slices.Values(s.MarkDelivered(records)))), slices.Sorted(slices.Values(names)))
 }
 
-// carrying gives a record headers, from their names and values in turn.
-func carrying(r *kgo.Record, pairs ...string) *kgo.Record {
+// withHeaders gives a record headers, from their names and values in turn.
+func withHeaders(r *kgo.Record, pairs ...string) *kgo.Record {
 	for i := 0; i < len(pairs); i += 2 {
 		r.Headers = append(r.Headers, kgo.RecordHeader{Key: pairs[i], Value: []byte(pairs[i+1])})
 	}

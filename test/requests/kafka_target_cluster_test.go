@@ -34,9 +34,7 @@ func newSecondCluster(t *testing.T, s *scenario.Scenario) secondCluster {
 		broker := cluster.Brokers[0]
 		return secondCluster{broker.Addr(), broker.Kill, func() { s.Must(broker.Start()) }}
 	}
-	reserved, err := port.Reserve()
-	s.Must(err)
-	t.Cleanup(reserved.Release)
+	reserved := port.Unused(t)
 	_, text, _ := net.SplitHostPort(reserved.Addr)
 	number, err := strconv.Atoi(text)
 	s.Must(err)
@@ -80,7 +78,7 @@ func TestKafkaTargetMirrorsThroughAnOutageOfTheOtherCluster(t *testing.T) {
 		return err == nil
 	})
 	expectInKeyOrder(t, s, records, names)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 	expect.Equal(t, "source records", len(s.Read(s.Topic)), len(names))
 }
 
@@ -135,7 +133,7 @@ func TestKafkaTargetSpendsNoAttemptsOnOneSickPartition(t *testing.T) {
 	records, err := stored.NewTail(s.NewClient(kgo.SeedBrokers(far.ListenAddrs()...)), out).Read(s.Context())
 	s.Must(err)
 	expectInKeyOrder(t, s, records, names)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestKafkaTargetWaitsOutTooFewReplicas(t *testing.T) {
@@ -166,5 +164,5 @@ func TestKafkaTargetWaitsOutTooFewReplicas(t *testing.T) {
 		return err == nil
 	})
 	expectInKeyOrder(t, s, records, names)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

@@ -129,11 +129,9 @@ func TestKafkaTargetWaitsForAMissingOrRecreatedTopic(t *testing.T) {
 		s.AwaitFinished()
 		expectInKeyOrder(t, s, s.Read(out), names)
 
-		_, err := s.Admin.DeleteTopic(s.Context(), out)
-		s.Must(err)
-		s.Await("the topic to go", func() bool { _, exists := s.Describe(out); return !exists })
+		s.RemoveTopic(out)
 	}
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestKafkaTargetTakesMappedRecords(t *testing.T) {
@@ -151,7 +149,7 @@ func TestKafkaTargetTakesMappedRecords(t *testing.T) {
 		got = append(got, string(r.Key)+" "+string(r.Value))
 	}
 	expect.Equal(t, "the target", got, []string{`2 {"total":7}`})
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestKafkaTargetRefusesALoop(t *testing.T) {

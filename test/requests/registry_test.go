@@ -102,7 +102,7 @@ func TestRegistryThatRefusesIsAnOutageUntilThePasswordIsRotated(t *testing.T) {
 	s.Must(os.WriteFile(password, []byte("hush-new\n"), 0o600))
 	s.AwaitAccepted(names...)
 	s.AwaitFinished()
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 	s.Check().ExpectFindings(t, 0, `OK .*registry .*answered`)
 	if log := s.Sidecar.Log().String(); strings.Contains(log, "hush") || !strings.Contains(log, "schema registry 127.0.0.1") {
 		t.Errorf("want the registry and no secret in the log:\n%s", log)
@@ -122,5 +122,5 @@ func TestRegistryAtAWrongPathDeadLettersNothing(t *testing.T) {
 	s.Settings["schema_registry.url"] = schemas.URL
 	s.Sidecar.Start()
 	s.AwaitAccepted(name)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

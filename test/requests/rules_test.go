@@ -59,5 +59,5 @@ func TestARuleAboutOneRecordDoesNotLoseItsBatch(t *testing.T) {
 	}
 	requests := s.Requests("r3")
 	expect.Equal(t, "first and last batch", []int{requests[0].Batch, requests[len(requests)-1].Batch}, []int{16, 1})
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }

@@ -14,7 +14,7 @@ func TestFilesArePutUnderTheirOwnNamesOnEveryTry(t *testing.T) {
 	s := scenario.New(t, scenario.Set("http.method", "PUT"), scenario.Set("http.headers.X-Owner", "'{key}'"))
 	s.Settings["http.url"] = "'http://" + s.Target.Addr() + "/files/{header.name}?from={partition}'"
 	s.Target.Answer("ann", http.StatusInternalServerError, http.StatusBadRequest, http.StatusOK)
-	s.ProduceRecords(carrying(s.Named("ann"), "name", "Zoë's 50%?.txt"), carrying(s.Named("bob"), "name", "../hush"), s.Named("carl"))
+	s.ProduceRecords(withHeaders(s.Named("ann"), "name", "Zoë's 50%?.txt"), withHeaders(s.Named("bob"), "name", "../hush"), s.Named("carl"))
 	s.Check("--sample", s.Topic+"/0/0").ExpectFindings(t, 0, `PUT http://.*/files/Zo%C3%AB%27s%2050%25%3F.txt\?from=0`, "X-Owner: ann")
 	s.Sidecar.Start()
 

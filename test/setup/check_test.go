@@ -46,7 +46,8 @@ func TestCheckFindsNothingWrongWithARunningConnector(t *testing.T) {
 	for line := range strings.Lines(got.Stdout) {
 		var finding struct{ Level, Check string }
 		s.Must(json.Unmarshal([]byte(line), &finding))
-		if checks[finding.Check] = true; finding.Level != "ok" {
+		checks[finding.Check] = true
+		if finding.Level != "ok" {
 			t.Errorf("found %s", line)
 		}
 	}
@@ -118,7 +119,8 @@ func TestCheckTestsTheTargetWithoutARequest(t *testing.T) {
 	} {
 		s.Settings["http.url"] = tc.url + "/hush?key=hush"
 		got := scenario.Reseek(t, tc.env, "check", "-c", s.Sidecar.Config())
-		if got.ExpectFindings(t, tc.status, tc.want); strings.Contains(got.Stdout+got.Stderr, "hush") {
+		got.ExpectFindings(t, tc.status, tc.want)
+		if strings.Contains(got.Stdout+got.Stderr, "hush") {
 			t.Errorf("a secret is shown:\n%s%s", got.Stdout, got.Stderr)
 		}
 	}

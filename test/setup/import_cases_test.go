@@ -173,7 +173,7 @@ func TestImportedToleranceWithoutADeadLetterTopicHoldsAFailedRecord(t *testing.T
 	s.Produce("bad")
 	importCase(t, s, "tolerance-without-dlq.json", nil)
 	s.AwaitReference("bad", stored.Held)
-	expect.Equal(t, "dead letters", len(s.DeadLetters()), 0)
+	s.RequireNoDeadLetters()
 }
 
 func TestImportNamesAFormThatItDoesNotRead(t *testing.T) {

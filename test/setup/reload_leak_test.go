@@ -14,11 +14,11 @@ import (
 	"reseek/test/internal/scenario"
 )
 
-// comesAndGoes matches the series that appear and disappear with no reload.
-var comesAndGoes = regexp.MustCompile(`unresolved_dead_letters|kafka_request_duration|retention_headroom`)
+// transientSeries matches the series that appear and disappear with no reload.
+var transientSeries = regexp.MustCompile(`unresolved_dead_letters|kafka_request_duration|retention_headroom`)
 
 func TestAHundredReloadsLeakNothing(t *testing.T) {
-	s := scenario.New(t, scenario.RealKafka(), scenario.Patience(2*time.Minute))
+	s := scenario.New(t, scenario.RealKafka(), scenario.WaitLimit(2*time.Minute))
 	s.Global["admin.listen"] = "127.0.0.1:0"
 	changing := s.AddConnector("changing", scenario.Tenants(),
 		scenario.Set("destinations.file", scenario.WriteFile(t, "tenants.yaml", "acme: {concurrency: 4}\n")), scenario.Set("http.auth.bearer.token_file", scenario.WriteFile(t, "token", "t")))
@@ -50,7 +50,7 @@ func TestAHundredReloadsLeakNothing(t *testing.T) {
 	series := func() []string {
 		names := map[string]bool{}
 		for line := range strings.Lines(admin.Expect(http.StatusOK, http.MethodGet, "/metrics")) {
-			if name, _, _ := strings.Cut(line, " "); !comesAndGoes.MatchString(name) {
+			if name, _, _ := strings.Cut(line, " "); !transientSeries.MatchString(name) {
 				names[name] = true
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// parkADelete leaves a key's value failing on a compacted topic, with its null value waiting behind it.
-func parkADelete(t *testing.T, opts ...scenario.Option) *scenario.Scenario {
+// startWithAWaitingDelete leaves a key's value failing on a compacted topic, with its null value waiting behind it.
+func startWithAWaitingDelete(t *testing.T, opts ...scenario.Option) *scenario.Scenario {
 	s := scenario.Start(t, append(opts, scenario.TopicConfig("cleanup.policy", "compact"))...)
 	s.Target.AnswerKey("ann", http.StatusInternalServerError)
 	s.ProduceRecords(s.Named("ann:1"), &kgo.Record{Key: []byte("ann")})
@@ -23,7 +23,7 @@ func parkADelete(t *testing.T, opts ...scenario.Option) *scenario.Scenario {
 }
 
 func TestWaitingDeleteOutlastsCompaction(t *testing.T) {
-	s := parkADelete(t)
+	s := startWithAWaitingDelete(t)
 	s.Sidecar.Stop()
 	compactAway(s, "ann:1", "ann:null")
 
@@ -39,7 +39,7 @@ func TestWaitingDeleteOutlastsCompaction(t *testing.T) {
 }
 
 func TestCompactedDeleteWithoutACopyIsLostNotSuperseded(t *testing.T) {
-	s := parkADelete(t, scenario.Set("storage.copies", "false"))
+	s := startWithAWaitingDelete(t, scenario.Set("storage.copies", "false"))
 	s.Sidecar.Stop()
 	compactAway(s, "ann:1", "ann:null")
 

@@ -18,7 +18,7 @@ import (
 // fixtureCap is the retry.max_references under which the fixtures of format 2 are made.
 const fixtureCap = 24
 
-// fixturePile names more records of one key than that.
+// fixturePile names more records of one key than fixtureCap.
 func fixturePile(key string) []string { return scenario.Names(key+":%d", fixtureCap+8) }
 
 // fixtureFirsts are of enough keys to show that their destination is down.
@@ -26,7 +26,7 @@ var fixtureFirsts = scenario.Names("dead/first-%d", 8)
 
 func newBacklogFixtureScenario(t *testing.T) *scenario.Scenario {
 	s := scenario.New(t, scenario.Tenants(), scenario.Set("retry.max_references", fmt.Sprint(fixtureCap)), scenario.TopicConfig("retention.ms", "-1"))
-	waiveAuditOfStory(t, s)
+	waiveAuditOfFixtures(t, s)
 	return s
 }
 

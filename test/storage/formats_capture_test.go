@@ -61,7 +61,8 @@ func fixturePaths(t *testing.T, version string) []string {
 
 func readFixtures(t *testing.T, path string) (set fixtureSet) {
 	text, err := os.ReadFile(path)
-	if err = errors.Join(err, json.Unmarshal(text, &set)); err != nil {
+	err = errors.Join(err, json.Unmarshal(text, &set))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return set
@@ -71,9 +72,9 @@ func fixtureTopics(s *scenario.Scenario) map[string]string {
 	return map[string]string{"source": s.Topic, "references": s.ReferenceTopic(), "dead_letters": s.DeadLetterTopic(), "copies": s.CopyTopic()}
 }
 
-// waiveAuditOfStory is for the fixtures' records, which the closing audit cannot judge: it knows
-// no dead letter without a payload, and no generation of a record that began before the test.
-func waiveAuditOfStory(t *testing.T, s *scenario.Scenario) {
+// waiveAuditOfFixtures turns the closing audit off. It cannot judge a dead letter without
+// a payload, nor a generation of a record that began before the test.
+func waiveAuditOfFixtures(t *testing.T, s *scenario.Scenario) {
 	s.WaiveAudit()
 	t.Cleanup(func() {
 		if !t.Failed() {
@@ -87,7 +88,7 @@ func TestFixturesHaveAllThatTheBinaryStores(t *testing.T) {
 	s := scenario.Start(t, scenario.NoRetries(),
 		scenario.TopicConfig("retention.ms", "3600000"), scenario.Set("retry.max_attempts", "2"),
 		scenario.Set("http.rules.conflict.status", "409"), scenario.Set("http.rules.conflict.action", "hold"))
-	waiveAuditOfStory(t, s)
+	waiveAuditOfFixtures(t, s)
 	set := storeOneOfEach(t, s)
 	expect.Equal(t, "open references and dead letters", []int{len(s.References().Open()), len(s.DeadLetters())}, []int{6, 6})
 	requireFixturesFor(t, s, set, "v1")

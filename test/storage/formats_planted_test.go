@@ -85,7 +85,7 @@ func TestStateOfEveryReleaseIsListedRetriedAndRedriven(t *testing.T) {
 	for _, path := range fixturePaths(t, "v1") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := scenario.New(t, scenario.TopicConfig("retention.ms", "-1"))
-			waiveAuditOfStory(t, s)
+			waiveAuditOfFixtures(t, s)
 			set := plant(t, s, path)
 			names := map[string]string{s.Topic + "/0/0": "gone"}
 			for _, r := range set.Source {

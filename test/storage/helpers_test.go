@@ -30,7 +30,8 @@ func compactAway(s *scenario.Scenario, names ...string) {
 	rolls := 0
 	s.Await(fmt.Sprint("compaction to remove ", names), func() bool {
 		rolls++
-		if s.Produce(fmt.Sprint("roll-", rolls)); s.Fake != nil {
+		s.Produce(fmt.Sprint("roll-", rolls))
+		if s.Fake != nil {
 			s.Fake.Compact()
 		}
 		return !slices.ContainsFunc(s.Read(s.Topic), func(r *kgo.Record) bool {
@@ -39,8 +40,8 @@ func compactAway(s *scenario.Scenario, names ...string) {
 	})
 }
 
-// doTheMainJob has one record retried and another dead-lettered.
-func doTheMainJob(s *scenario.Scenario) {
+// retryOneAndDeadLetterOne has one record retried and another dead-lettered.
+func retryOneAndDeadLetterOne(s *scenario.Scenario) {
 	s.Target.Answer("flaky", http.StatusInternalServerError, http.StatusOK)
 	s.Target.Answer("bad", http.StatusBadRequest)
 	s.Produce("good", "flaky", "bad")

@@ -1,13 +1,11 @@
 package storage
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/test/internal/expect"
@@ -133,10 +131,7 @@ func TestCopiesCanBeTurnedOff(t *testing.T) {
 	s.AwaitCommitPast("private")
 	s.Sidecar.Stop()
 
-	var through kadm.Offsets
-	through.Add(kadm.Offset{Topic: s.Topic, At: s.ID("private").Offset + 1})
-	deleted, err := s.Admin.DeleteRecords(s.Context(), through)
-	s.Must(errors.Join(err, deleted.Error()))
+	s.RemoveThrough("private")
 	s.Sidecar.Start()
 
 	expect.Equal(t, "reason", s.AwaitDeadLetter("private").Reason, stored.Lost)

@@ -23,7 +23,7 @@ func withoutTopicIDs(t *testing.T) *scenario.Scenario {
 func TestRunsWithoutTopicIDsAndSaysWhatIsWeaker(t *testing.T) {
 	s := withoutTopicIDs(t)
 	s.Check().ExpectFindings(t, 0, "WARN sources topics are told apart by name alone")
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 	expect.Contains(t, s.Sidecar.AwaitLog("guarantee weakened").Text, "told apart by name alone")
 }
 

@@ -41,7 +41,7 @@ func within(name string, least, most int64) topicPolicy {
 	}
 }
 
-func insistOn(name string) topicPolicy {
+func mustSet(name string) topicPolicy {
 	return func(settings map[string]string) string {
 		if settings[name] == "" {
 			return name + " must be set"
@@ -88,7 +88,7 @@ func TestRefusedSettingsAreLeftOutAtAStatedCost(t *testing.T) {
 			s := withPolicy(t, code, []topicPolicy{
 				allowOnly("cleanup.policy", "retention.ms", "retention.bytes", "max.message.bytes", "min.insync.replicas",
 					"delete.retention.ms", "max.compaction.lag.ms", "segment.ms"),
-				within("max.compaction.lag.ms", week, 1<<62), within("max.message.bytes", 0, 8<<20), insistOn("min.insync.replicas"),
+				within("max.compaction.lag.ms", week, 1<<62), within("max.message.bytes", 0, 8<<20), mustSet("min.insync.replicas"),
 			}, scenario.TopicConfig("max.message.bytes", "8388608"), scenario.Set("outcomes.enabled", "true"))
 
 			lag := `Kafka refuses min.compaction.lag.ms=600000 for topic ".*refs" \(` + code.Message + `: min.compaction.lag.ms may not be set\); .*out of order`
@@ -98,7 +98,7 @@ func TestRefusedSettingsAreLeftOutAtAStatedCost(t *testing.T) {
 				t.Error("check created the reference topic")
 			}
 
-			doTheMainJob(s)
+			retryOneAndDeadLetterOne(s)
 			expectSettings(t, s, s.ReferenceTopic(), map[string]string{
 				"cleanup.policy": "compact", "delete.retention.ms": "86400000", "min.insync.replicas": "2",
 				"segment.ms": "600000", "max.compaction.lag.ms": "604800000",
@@ -124,7 +124,7 @@ var mskServerless = []topicPolicy{
 
 func TestRunsWhereNoCompactionSettingIsAllowed(t *testing.T) {
 	s := withPolicy(t, kerr.InvalidConfig, mskServerless)
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 	expectSettings(t, s, s.ReferenceTopic(), map[string]string{"cleanup.policy": "compact"})
 	expectSettings(t, s, s.DeadLetterTopic(), map[string]string{"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"})
 	refused := s.Sidecar.Log().With("msg", "topic setting refused", "topic", s.ReferenceTopic())
@@ -136,7 +136,7 @@ func TestCheckPrintsTopicsThatThePolicyAllows(t *testing.T) {
 	s := withPolicy(t, kerr.InvalidConfig, mskServerless)
 	expect.Contains(t, s.Check("--print-topics").Stdout, "# Kafka refuses min.compaction.lag.ms=600000")
 	s.CreatePrintedTopics()
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 	expect.Equal(t, "topics that run created", s.Sidecar.Log().With("msg", "topic created").String(), "")
 }
 
@@ -169,11 +169,11 @@ func TestTopicIsNotCreatedUnsafe(t *testing.T) {
 }
 
 func TestTopicSettingsCanBeChosen(t *testing.T) {
-	s := withPolicy(t, kerr.PolicyViolation, []topicPolicy{within("retention.ms", 0, 1<<32), within("retention.bytes", 0, 1<<40), insistOn("compression.type")},
+	s := withPolicy(t, kerr.PolicyViolation, []topicPolicy{within("retention.ms", 0, 1<<32), within("retention.bytes", 0, 1<<40), mustSet("compression.type")},
 		scenario.Set("storage.dead_letter_retention", "30d"), scenario.Set("outcomes.enabled", "true"),
 		scenario.Set("storage.topic_settings", `{all: {compression.type: zstd, retention.bytes: default, segment.ms: 700000},
           references: {delete.retention.ms: 604800000}, copies: {segment.ms: 800000}, outcomes: {retention.ms: 3600000}}`))
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 	expectSettings(t, s, s.ReferenceTopic(), map[string]string{"compression.type": "zstd", "segment.ms": "700000", "delete.retention.ms": "604800000"})
 	expectSettings(t, s, s.CopyTopic(), map[string]string{"segment.ms": "800000", "delete.retention.ms": "86400000"})
 	expectSettings(t, s, s.DeadLetterTopic(), map[string]string{"retention.ms": "2592000000", "retention.bytes": "-1"})
@@ -209,7 +209,7 @@ func TestWeakTopicsAreNamedWithTheCommandThatMendsThem(t *testing.T) {
 		`WARN topics topic ".*dlq" has unclean.leader.election.enable=true`,
 		`WARN topics topic ".*dlq" has min.insync.replicas=1`,
 		`WARN sources unclean leader elections are allowed on `+s.Topic)
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 	expect.Contains(t, s.Sidecar.AwaitLog("guarantee weakened", "topic", s.ReferenceTopic()).Text, "set delete.retention.ms=86400000")
 
 	for _, command := range alterCommand.FindAllStringSubmatch(found.Stdout, -1) {
@@ -236,7 +236,7 @@ func TestRunsWithoutTheRightToReadSettings(t *testing.T) {
 	s, cluster := scenario.NewOnFakeCluster(t, nil, scenario.Set("outcomes.enabled", "true"))
 	own := []string{s.ReferenceTopic(), s.DeadLetterTopic(), s.CopyTopic(), s.OutcomeTopic()}
 	forbidSettings(cluster, append(own, s.Topic)...)
-	doTheMainJob(s)
+	retryOneAndDeadLetterOne(s)
 
 	for _, topic := range own {
 		expect.Contains(t, s.Sidecar.AwaitLog("guarantee weakened", "topic", topic).Text, "cannot tell whether Kafka will")

@@ -23,7 +23,7 @@ type Evidence struct {
 	Commits       map[record.Partition]int64
 	Dropped       map[record.ID]bool // meant to be skipped, discarded or compacted away
 	Ordering      string             // the connector's setting
-	DestinationBy string             // likewise
+	DestinationBy string             // the connector's destinations.by
 	Mapped        bool               // requests are meant to differ from their records
 
 	// Late, if set, picks the requests of a stalled instance, which may arrive after newer ones.
@@ -40,11 +40,11 @@ type Report struct {
 
 // Violations returns all broken promises.
 func (r Report) Violations() []string {
-	return append(append(append([]string(nil), r.Lost...), r.Reordered...), r.Corrupt...)
+	return slices.Concat(r.Lost, r.Reordered, r.Corrupt)
 }
 
-// fate is what happened to one record.
-type fate struct {
+// history is what happened to one record.
+type history struct {
 	record.Record
 	destination         string
 	idempotencyKey      string
@@ -56,95 +56,98 @@ type fate struct {
 	pending             bool // open as a reference, in a backlog, or not yet passed by the commit
 }
 
-func (f *fate) finish(at time.Time) {
-	if f.finished.IsZero() || at.Before(f.finished) {
-		f.finished = at
+func (h *history) finish(at time.Time) {
+	if h.finished.IsZero() || at.Before(h.finished) {
+		h.finished = at
 	}
 }
 
 // Check judges the evidence.
 func Check(e Evidence) Report {
 	open := e.References.Open()
-	fates, byID := make([]*fate, len(e.Produced)), make(map[record.ID]*fate, len(e.Produced))
+	histories := make([]*history, len(e.Produced))
+	byID := make(map[record.ID]*history, len(e.Produced))
 	for i, r := range e.Produced {
 		_, referenced := open[r.ID]
 		inBacklog := slices.ContainsFunc(e.Backlogs, func(b stored.Backlog) bool { return b.Covers(r) })
-		fates[i] = &fate{
+		histories[i] = &history{
 			Record: r, destination: r.Destination(e.DestinationBy), dropped: e.Dropped[r.ID],
 			pending: referenced || inBacklog || r.ID.Offset >= e.Commits[r.ID.Partition],
 		}
-		byID[r.ID] = fates[i]
+		byID[r.ID] = histories[i]
 	}
 
 	var report Report
 	report.followRequests(e, byID)
 	report.followDeadLetters(e.DeadLetters, byID)
-	for _, f := range fates {
-		if f.finished.IsZero() && !f.pending && !f.dropped && !f.lost {
-			report.Lost = append(report.Lost, fmt.Sprintf("%s is lost: the commit passed it, yet it is not accepted, dead-lettered, referenced or in a backlog", f.ID))
+	for _, h := range histories {
+		if h.finished.IsZero() && !h.pending && !h.dropped && !h.lost {
+			report.Lost = append(report.Lost, fmt.Sprintf("%s is lost: the commit passed it, yet it is not accepted, dead-lettered, referenced or in a backlog", h.ID))
 		}
 	}
-	report.Reordered = checkOrder(fates, e.Ordering)
+	report.Reordered = checkOrder(histories, e.Ordering)
 	return report
 }
 
-func (r *Report) corrupt(format string, id record.ID) {
+func (r *Report) addCorrupt(format string, id record.ID) {
 	r.Corrupt = append(r.Corrupt, fmt.Sprintf(format, id))
 }
 
-func (r *Report) followRequests(e Evidence, byID map[record.ID]*fate) {
+func (r *Report) followRequests(e Evidence, byID map[record.ID]*history) {
 	owners := map[string]record.ID{}
 	for _, req := range e.Requests {
-		f := byID[req.ID]
-		if f == nil {
-			r.corrupt("%s was sent, but is no committed source record", req.ID)
+		h := byID[req.ID]
+		if h == nil {
+			r.addCorrupt("%s was sent, but is no committed source record", req.ID)
 			continue
 		}
-		if !e.Mapped && (!same(req.Key, f.Key) || !bytes.Equal(req.Body, f.Value)) {
-			r.corrupt("%s was sent with another key or value", req.ID)
+		if !e.Mapped && (!sameBytes(req.Key, h.Key) || !bytes.Equal(req.Body, h.Value)) {
+			r.addCorrupt("%s was sent with another key or value", req.ID)
 		}
 		key := req.IdempotencyKey()
-		if f.firstSent.IsZero() {
+		if h.firstSent.IsZero() {
 			if _, taken := owners[key]; taken || key == "" {
-				r.corrupt("%s has no idempotency key of its own", req.ID)
+				r.addCorrupt("%s has no idempotency key of its own", req.ID)
 			}
-			f.firstSent, f.lastSent, f.idempotencyKey, owners[key] = req.Arrived, req.Arrived, key, req.ID
+			h.firstSent, h.lastSent = req.Arrived, req.Arrived
+			h.idempotencyKey = key
+			owners[key] = req.ID
 		}
-		if key != f.idempotencyKey {
-			r.corrupt("%s changed its idempotency key", req.ID)
+		if key != h.idempotencyKey {
+			r.addCorrupt("%s changed its idempotency key", req.ID)
 		}
 		if e.Late == nil || !e.Late(req) {
-			f.lastSent = req.Arrived
+			h.lastSent = req.Arrived
 		}
 		if req.Accepted() {
-			if f.accepted {
+			if h.accepted {
 				r.Repeats++
 			}
-			f.accepted = true
-			f.finish(req.Answered)
+			h.accepted = true
+			h.finish(req.Answered)
 		}
 	}
 }
 
-func (r *Report) followDeadLetters(letters []stored.DeadLetter, byID map[record.ID]*fate) {
+func (r *Report) followDeadLetters(letters []stored.DeadLetter, byID map[record.ID]*history) {
 	for _, d := range letters {
-		f := byID[d.ID]
+		h := byID[d.ID]
 		switch {
 		case d.Reason == stored.Lost:
 			for id := d.ID; id.Offset <= d.LastOffset; id.Offset++ {
-				if f := byID[id]; f != nil && d.AccountsFor(f.Record, f.destination) {
-					f.lost = true
+				if h := byID[id]; h != nil && d.AccountsFor(h.Record, h.destination) {
+					h.lost = true
 				}
 			}
-		case f == nil:
-			r.corrupt("%s was dead-lettered, but is no committed source record", d.ID)
-		case !same(d.Raw.Key, f.Key) || !same(d.Raw.Value, f.Value):
-			r.corrupt("%s was dead-lettered with another key or value", d.ID)
+		case h == nil:
+			r.addCorrupt("%s was dead-lettered, but is no committed source record", d.ID)
+		case !sameBytes(d.Raw.Key, h.Key) || !sameBytes(d.Raw.Value, h.Value):
+			r.addCorrupt("%s was dead-lettered with another key or value", d.ID)
 		default:
-			f.finish(d.Raw.Timestamp)
+			h.finish(d.Raw.Timestamp)
 		}
 	}
 }
 
-// same tells null from empty.
-func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+// sameBytes is bytes.Equal, except that null differs from empty.
+func sameBytes(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }

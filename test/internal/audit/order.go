@@ -7,22 +7,22 @@ import (
 )
 
 // checkOrder sorts the records into the queues that must each stay in order, and checks them.
-func checkOrder(fates []*fate, ordering string) []string {
+func checkOrder(histories []*history, ordering string) []string {
 	type name struct {
 		partition        record.Partition
 		destination, key string
 	}
-	queues := map[name][]*fate{}
-	for _, f := range fates {
-		n := name{partition: f.ID.Partition, destination: f.destination}
+	queues := map[name][]*history{}
+	for _, h := range histories {
+		n := name{partition: h.ID.Partition, destination: h.destination}
 		switch {
 		case ordering == "partition":
-		case ordering == "none", f.Key == nil:
+		case ordering == "none", h.Key == nil:
 			continue
 		default:
-			n.key = string(f.Key)
+			n.key = string(h.Key)
 		}
-		queues[n] = append(queues[n], f)
+		queues[n] = append(queues[n], h)
 	}
 
 	var violations []string
@@ -33,33 +33,33 @@ func checkOrder(fates []*fate, ordering string) []string {
 	return violations
 }
 
-// checkFirstSends holds that a record is first sent only after the earlier ones are finished.
-func checkFirstSends(queue []*fate) (violations []string) {
-	var slowest *fate // of the earlier records, the last to finish
-	for _, f := range queue {
-		if slowest != nil && !f.firstSent.IsZero() && (slowest.finished.IsZero() || f.firstSent.Before(slowest.finished)) {
-			violations = append(violations, fmt.Sprintf("%s was sent before %s was finished", f.ID, slowest.ID))
+// checkFirstSends requires that a record is first sent only after the earlier ones are finished.
+func checkFirstSends(queue []*history) (violations []string) {
+	var slowest *history // of the earlier records, the last to finish
+	for _, h := range queue {
+		if slowest != nil && !h.firstSent.IsZero() && (slowest.finished.IsZero() || h.firstSent.Before(slowest.finished)) {
+			violations = append(violations, fmt.Sprintf("%s was sent before %s was finished", h.ID, slowest.ID))
 		}
-		if f.finished.IsZero() && (f.dropped || f.lost) {
+		if h.finished.IsZero() && (h.dropped || h.lost) {
 			continue // Nothing shows when it ended; checkLastSend still covers it.
 		}
-		if slowest == nil || f.finished.IsZero() || (!slowest.finished.IsZero() && f.finished.After(slowest.finished)) {
-			slowest = f
+		if slowest == nil || h.finished.IsZero() || (!slowest.finished.IsZero() && h.finished.After(slowest.finished)) {
+			slowest = h
 		}
 	}
 	return violations
 }
 
-// checkLastSend holds that the newest record is sent last, once the repeats after a crash are over.
-func checkLastSend(queue []*fate) []string {
-	var newest, last *fate
-	for _, f := range queue {
-		if f.firstSent.IsZero() {
+// checkLastSend requires that the newest record is sent last, once the repeats after a crash are over.
+func checkLastSend(queue []*history) []string {
+	var newest, last *history
+	for _, h := range queue {
+		if h.firstSent.IsZero() {
 			continue
 		}
-		newest = f
-		if last == nil || !f.lastSent.Before(last.lastSent) {
-			last = f
+		newest = h
+		if last == nil || !h.lastSent.Before(last.lastSent) {
+			last = h
 		}
 	}
 	if last == newest || newest.pending || newest.lost {

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// watchdog kills the process $0 if its input ends without a line. That is what
-// it sees when the test dies, even by SIGKILL, with no chance to clean up.
+// watchdog kills the process $0 if its input ends without a line. That happens when
+// the test dies without cleaning up, even by SIGKILL.
 const watchdog = `trap '' INT TERM HUP QUIT; read -r _ || kill -KILL "$0"`
 
 // Process is a started command.
@@ -25,10 +25,10 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	dog := exec.Command("sh", "-c", watchdog, strconv.Itoa(cmd.Process.Pid))
-	leash, err := dog.StdinPipe()
+	guard := exec.Command("sh", "-c", watchdog, strconv.Itoa(cmd.Process.Pid))
+	guardInput, err := guard.StdinPipe()
 	if err == nil {
-		err = dog.Start()
+		err = guard.Start()
 	}
 	if err != nil {
 		_ = cmd.Process.Kill()
@@ -39,8 +39,8 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	go func() {
 		defer close(p.done)
 		_ = cmd.Wait() // State tells how it ended.
-		_, _ = io.WriteString(leash, "\n")
-		_ = dog.Wait()
+		_, _ = io.WriteString(guardInput, "\n")
+		_ = guard.Wait()
 	}()
 	return p, nil
 }

@@ -20,7 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Span is one that was received. IDs are in hex.
+// Span is a span that was received. IDs are in hex.
 type Span struct {
 	Name, Kind        string
 	Trace, ID, Parent string
@@ -45,7 +45,9 @@ type Collector struct {
 
 // New starts a collector that lasts as long as the test.
 func New(tb testing.TB) *Collector {
-	c, rpc, mux := &Collector{}, grpc.NewServer(), http.NewServeMux()
+	c := &Collector{}
+	rpc := grpc.NewServer()
+	mux := http.NewServeMux()
 	collectorpb.RegisterTraceServiceServer(rpc, c)
 	mux.Handle("/", rpc)
 	mux.HandleFunc("POST /v1/traces", c.serveHTTP)
@@ -82,18 +84,18 @@ func (c *Collector) Export(_ context.Context, request *collectorpb.ExportTraceSe
 	for _, resource := range request.GetResourceSpans() {
 		for _, scope := range resource.GetScopeSpans() {
 			for _, span := range scope.GetSpans() {
-				c.spans = append(c.spans, plain(span, texts(resource.GetResource().GetAttributes())))
+				c.spans = append(c.spans, convertSpan(span, attributeTexts(resource.GetResource().GetAttributes())))
 			}
 		}
 	}
 	return &collectorpb.ExportTraceServiceResponse{}, err
 }
 
-func plain(span *tracepb.Span, resource map[string]string) Span {
+func convertSpan(span *tracepb.Span, resource map[string]string) Span {
 	s := Span{
 		Name: span.GetName(), Kind: strings.TrimPrefix(span.GetKind().String(), "SPAN_KIND_"),
 		Trace: hex.EncodeToString(span.GetTraceId()), ID: hex.EncodeToString(span.GetSpanId()), Parent: hex.EncodeToString(span.GetParentSpanId()),
-		Attributes: texts(span.GetAttributes()), Resource: resource, Error: span.GetStatus().GetMessage(),
+		Attributes: attributeTexts(span.GetAttributes()), Resource: resource, Error: span.GetStatus().GetMessage(),
 	}
 	for _, link := range span.GetLinks() {
 		s.Links = append(s.Links, hex.EncodeToString(link.GetSpanId()))
@@ -101,7 +103,7 @@ func plain(span *tracepb.Span, resource map[string]string) Span {
 	return s
 }
 
-func texts(attributes []*commonpb.KeyValue) map[string]string {
+func attributeTexts(attributes []*commonpb.KeyValue) map[string]string {
 	byKey := map[string]string{}
 	for _, a := range attributes {
 		byKey[a.GetKey()] = a.GetValue().GetStringValue()

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Backup takes a cold one into an empty directory: it stops the broker, copies its data and starts it again.
+// Backup stops the broker, copies its data into an empty directory, and starts it again.
 func (b *Broker) Backup(dir string) error {
 	if err := b.Stop(); err != nil {
 		return err

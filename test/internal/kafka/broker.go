@@ -14,8 +14,8 @@ import (
 	"reseek/test/internal/port"
 )
 
-// patience bounds each slow step: formatting, starting and stopping.
-const patience = 5 * time.Minute
+// stepLimit bounds each slow step: formatting, starting and stopping.
+const stepLimit = 5 * time.Minute
 
 // Broker is one node of a cluster. Use each from one goroutine at a time.
 type Broker struct {
@@ -46,7 +46,7 @@ func (b *Broker) Start() error {
 // Stop shuts the broker down in good order.
 func (b *Broker) Stop() error {
 	b.process.Signal(syscall.SIGTERM)
-	if !b.process.Wait(patience) {
+	if !b.process.Wait(stepLimit) {
 		b.Kill()
 		return fmt.Errorf("broker %d did not stop; its log ends:\n%s", b.ID, b.Log())
 	}
@@ -64,7 +64,7 @@ func (b *Broker) Kill() {
 func (b *Broker) format(clusterID string, args []string) error {
 	// An ID can start with a dash, hence the equals sign.
 	tool := b.java(append([]string{"kafka.tools.StorageTool", "format", "--cluster-id=" + clusterID, "--config", "server.properties"}, args...)...)
-	return child.Run(tool, patience)
+	return child.Run(tool, stepLimit)
 }
 
 // awaitBrokers waits until b lists at least n live brokers, itself among them.
@@ -75,7 +75,7 @@ func (b *Broker) awaitBrokers(n int) error {
 	}
 	defer client.Close()
 	isSelf := func(m kmsg.MetadataResponseBroker) bool { return m.NodeID == b.ID }
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(stepLimit); time.Now().Before(deadline); {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		meta, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, client.SeedBrokers()[0])
 		cancel()

@@ -67,11 +67,14 @@ func (c *Cluster) launch(opts Options) error {
 		}
 	}
 	for i := range cmp.Or(opts.Brokers, 1) {
-		b := &Broker{ID: int32(i + 1), jvm: jvm{dir: filepath.Join(c.dir, strconv.Itoa(i+1)), classpath: classpath, heapMiB: cmp.Or(opts.HeapMiB, 512)}}
-		if b.client, err = c.reserve(); err != nil {
+		dir := filepath.Join(c.dir, strconv.Itoa(i+1))
+		b := &Broker{ID: int32(i + 1), jvm: jvm{dir: dir, classpath: classpath, heapMiB: cmp.Or(opts.HeapMiB, 512)}}
+		b.client, err = c.reserve()
+		if err != nil {
 			return err
 		}
-		if b.controller, err = c.reserve(); err != nil {
+		b.controller, err = c.reserve()
+		if err != nil {
 			return err
 		}
 		if opts.Security != nil {

@@ -29,7 +29,7 @@ func TestClusterSurvivesRestartsAndEnforcesACLs(t *testing.T) {
 	must(err)
 	defer client.Close()
 	admin := kadm.NewClient(client)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), stepLimit)
 	defer cancel()
 	produce := func() error { return client.ProduceSync(ctx, kgo.StringRecord("order")).FirstErr() }
 

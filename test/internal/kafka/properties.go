@@ -30,8 +30,8 @@ var quick = map[string]string{
 	"broker.session.timeout.ms":                "6000",
 }
 
-// authorizer turns ACLs on. Until it has loaded them, only a super user may vote
-// for the quorum that holds them, so the nodes log in to one another as one.
+// authorizer turns ACLs on. The ACLs are stored in the quorum, and until they are loaded only a
+// super user may vote in it. The nodes therefore log in to one another as a super user.
 var authorizer = map[string]string{
 	"authorizer.class.name":                            "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 	"allow.everyone.if.no.acl.found":                   "true",
@@ -49,7 +49,7 @@ func (c *Cluster) quorum(b *Broker) map[string]string {
 			"broker.id":                       strconv.Itoa(int(b.ID)),
 			"listeners":                       "PLAINTEXT://" + b.Addr(),
 			"zookeeper.connect":               c.zooKeeper.addr,
-			"zookeeper.connection.timeout.ms": strconv.FormatInt(patience.Milliseconds(), 10),
+			"zookeeper.connection.timeout.ms": strconv.FormatInt(stepLimit.Milliseconds(), 10),
 		}
 	}
 	var voters []string

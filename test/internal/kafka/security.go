@@ -41,16 +41,18 @@ func Token(subject string, expires time.Time) string {
 func (c *Cluster) reserveSecured(b *Broker) (err error) {
 	b.secured = map[Listener]*port.Port{}
 	for _, l := range securedListeners {
-		if b.secured[l], err = c.reserve(); err != nil {
+		b.secured[l], err = c.reserve()
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addListeners adds to b's properties.
+// addListeners adds the secured listeners to p, which holds b's properties.
 func (s *Security) addListeners(b *Broker, p map[string]string) {
-	pair, oneLine := s.Authority.Issue("broker"), strings.NewReplacer("\n", `\n`).Replace
+	pair := s.Authority.Issue("broker")
+	oneLine := strings.NewReplacer("\n", `\n`).Replace
 	p["ssl.keystore.type"], p["ssl.truststore.type"] = "PEM", "PEM"
 	p["ssl.keystore.key"], p["ssl.keystore.certificate.chain"] = oneLine(pair.Key), oneLine(pair.Cert)
 	p["ssl.truststore.certificates"] = oneLine(s.Authority.Cert)

@@ -27,10 +27,12 @@ func Reserve() (*Port, error) {
 	var err error
 	for range 100 {
 		p := &Port{Addr: "127.0.0.1:" + strconv.Itoa(lowest+rand.IntN(highest-lowest))}
-		if p.lock, err = net.ListenPacket("udp", p.Addr); err != nil {
+		p.lock, err = net.ListenPacket("udp", p.Addr)
+		if err != nil {
 			continue
 		}
-		if err = p.probe(); err == nil {
+		err = p.tryListen()
+		if err == nil {
 			return p, nil
 		}
 		p.Release()
@@ -38,7 +40,7 @@ func Reserve() (*Port, error) {
 	return nil, fmt.Errorf("found no free loopback port: %w", err)
 }
 
-func (p *Port) probe() error {
+func (p *Port) tryListen() error {
 	listener, err := p.Listen()
 	if err != nil {
 		return err

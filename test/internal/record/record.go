@@ -1,5 +1,5 @@
-// Package record names source records. Like every package beside it, it imports
-// nothing from the product, so that a mistake there cannot cancel itself out.
+// Package record names source records. Like every package of test/internal, it imports
+// nothing from the product, so that a test cannot share a mistake with the code that it checks.
 package record
 
 import (

@@ -23,7 +23,11 @@ func Avro(id int, values ...any) []byte {
 		case int64:
 			b = binary.AppendVarint(b, v)
 		case bool:
-			b = append(b, map[bool]byte{true: 1}[v])
+			var flag byte
+			if v {
+				flag = 1
+			}
+			b = append(b, flag)
 		case float64:
 			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
 		case string:

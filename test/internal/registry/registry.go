@@ -47,7 +47,7 @@ type Registry struct {
 // New starts an empty registry.
 func New(tb testing.TB) *Registry { return NewTLS(tb, nil) }
 
-// NewTLS starts one that speaks TLS, unless config is nil.
+// NewTLS starts a registry that speaks TLS, unless config is nil.
 func NewTLS(tb testing.TB, config *tls.Config) *Registry {
 	r := &Registry{bySubject: map[string][]Schema{}}
 	routes := http.NewServeMux()
@@ -72,7 +72,8 @@ func NewTLS(tb testing.TB, config *tls.Config) *Registry {
 		routes.ServeHTTP(w, request)
 	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	if server.TLS = config; config != nil {
+	server.TLS = config
+	if config != nil {
 		server.StartTLS()
 	} else {
 		server.Start()
@@ -99,7 +100,8 @@ func refuse(w http.ResponseWriter, status, code int) {
 func (r *Registry) Add(subject string, schema Schema) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.byID, r.bySubject[subject] = append(r.byID, schema), append(r.bySubject[subject], schema)
+	r.byID = append(r.byID, schema)
+	r.bySubject[subject] = append(r.bySubject[subject], schema)
 	return len(r.byID)
 }
 
@@ -110,7 +112,7 @@ func (r *Registry) Gate(gate func(*http.Request) int) {
 	r.gate = gate
 }
 
-// Requests returns how many have arrived.
+// Requests returns how many requests have arrived.
 func (r *Registry) Requests() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()

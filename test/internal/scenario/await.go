@@ -12,30 +12,32 @@ import (
 	"reseek/test/internal/target"
 )
 
-// Await waits until fact holds. If patience ends first or an instance exits
-// unasked, the test fails, and the scenario prints all it saw as it closes.
+// Await waits until fact holds. The test fails if the wait limit passes first, or if an instance exits
+// unasked. The scenario then prints all that it saw.
 func (s *Scenario) Await(what string, fact func() bool) {
 	s.tb.Helper()
-	deadline := time.Now().Add(s.patience)
+	deadline := time.Now().Add(s.waitLimit)
 	for pause := 10 * time.Millisecond; !fact(); pause = min(pause*3/2, 200*time.Millisecond) {
 		for _, in := range s.instances {
-			if in.exitedUnasked() && !fact() {
+			if in.exitedUnexpectedly() && !fact() {
 				s.tb.Fatalf("while waiting for %s, %s ended with %s", what, in.Name, in.process.State())
 			}
 		}
 		if time.Now().After(deadline) {
-			s.tb.Fatalf("waited %s in vain for %s", s.patience, what)
+			s.tb.Fatalf("waited %s in vain for %s", s.waitLimit, what)
 		}
 		time.Sleep(pause)
 	}
 }
 
-// insist repeats a call to Kafka until it succeeds, since a leader or coordinator may be on its way.
-func (s *Scenario) insist(call func() error) {
+// retryKafkaCall repeats a call until it succeeds, since Kafka may still be choosing a leader or coordinator.
+func (s *Scenario) retryKafkaCall(call func() error) {
 	s.tb.Helper()
+	deadline := time.Now().Add(s.waitLimit)
 	err := call()
-	for deadline := time.Now().Add(s.patience); err != nil && time.Now().Before(deadline); err = call() {
+	for err != nil && time.Now().Before(deadline) {
 		time.Sleep(50 * time.Millisecond)
+		err = call()
 	}
 	s.Must(err)
 }

@@ -10,10 +10,10 @@ import (
 // Backlogs returns the open backlogs.
 func (c *Connector) Backlogs() []stored.Backlog {
 	c.s.tb.Helper()
-	return stored.OpenBacklogs(c.follow(c.ReferenceTopic()))
+	return stored.OpenBacklogs(c.readSoFar(c.ReferenceTopic()))
 }
 
-// AwaitBacklog waits until the named record waits in a backlog, and returns that.
+// AwaitBacklog waits until the named record waits in a backlog, and returns the backlog.
 func (c *Connector) AwaitBacklog(name string) (backlog stored.Backlog) {
 	c.s.tb.Helper()
 	r := c.Record(name)

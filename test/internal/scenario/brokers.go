@@ -24,7 +24,7 @@ func OnRealKafka() bool {
 	return os.Getenv("RESEEK_TEST_KAFKA") != "" || os.Getenv("RESEEK_TEST_BROKERS") != ""
 }
 
-// MayLaunchKafka reports whether a test may launch Apache Kafka. One who names running brokers may have no Java.
+// MayLaunchKafka reports whether a test may launch Apache Kafka. A machine that uses running brokers may have no Java.
 func MayLaunchKafka() bool {
 	return os.Getenv("RESEEK_TEST_KAFKA") != "" && os.Getenv("RESEEK_TEST_BROKERS") == ""
 }

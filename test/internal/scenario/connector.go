@@ -74,7 +74,7 @@ func (c *Connector) CopyTopic() string {
 	return c.setting("storage.copy_topic", "reseek."+c.Name+".copies")
 }
 
-// destinationBy returns that setting without its YAML quotes.
+// destinationBy returns destinations.by without its YAML quotes.
 func (c *Connector) destinationBy() string { return strings.Trim(c.Settings["destinations.by"], `"'`) }
 
 func (c *Connector) setting(path, fallback string) string {
@@ -87,13 +87,13 @@ func (c *Connector) setting(path, fallback string) string {
 // References returns every write to the reference topic that the scenario has seen.
 func (c *Connector) References() stored.References {
 	c.s.tb.Helper()
-	return stored.ParseReferences(c.follow(c.ReferenceTopic()))
+	return stored.ParseReferences(c.readSoFar(c.ReferenceTopic()))
 }
 
 // DeadLetters returns the dead letters so far.
 func (c *Connector) DeadLetters() []stored.DeadLetter {
 	c.s.tb.Helper()
-	letters, err := stored.ParseDeadLetters(c.follow(c.DeadLetterTopic()))
+	letters, err := stored.ParseDeadLetters(c.readSoFar(c.DeadLetterTopic()))
 	c.s.Must(err)
 	return letters
 }
@@ -101,14 +101,14 @@ func (c *Connector) DeadLetters() []stored.DeadLetter {
 // Copies returns the copies that have not been removed, by key.
 func (c *Connector) Copies() map[string]*kgo.Record {
 	c.s.tb.Helper()
-	return stored.Live(c.follow(c.CopyTopic()))
+	return stored.Live(c.readSoFar(c.CopyTopic()))
 }
 
 // Commits returns the group's committed offsets.
 func (c *Connector) Commits() map[record.Partition]int64 {
 	c.s.tb.Helper()
 	commits := map[record.Partition]int64{}
-	c.s.insist(func() error {
+	c.s.retryKafkaCall(func() error {
 		offsets, err := c.s.Admin.FetchOffsets(c.s.Context(), c.Group())
 		if errors.Is(err, kerr.GroupIDNotFound) {
 			return nil
@@ -123,7 +123,8 @@ func (c *Connector) Commits() map[record.Partition]int64 {
 	return commits
 }
 
-func (c *Connector) follow(topic string) []*kgo.Record {
+// readSoFar returns all that the scenario has ever read from a topic, even what Kafka has since removed.
+func (c *Connector) readSoFar(topic string) []*kgo.Record {
 	c.s.tb.Helper()
 	if c.tails[topic] == nil {
 		c.tails[topic] = stored.NewTail(c.s.Client, topic)

@@ -12,15 +12,16 @@ import (
 	"reseek/test/internal/target"
 )
 
-// lateness is how long after a thaw an instance may still send what it had begun to.
-const lateness = 2 * time.Second
+// lateRequestWindow is how long after a thaw an instance may still send a request that it began before the freeze.
+const lateRequestWindow = 2 * time.Second
 
 // Audit judges what has become of the connector's records. Call it when nothing is under way.
 func (c *Connector) Audit() audit.Report {
 	c.s.tb.Helper()
-	// Each of these is written after the ones below it, so this order never shows a record in neither place.
+	// reseek writes a dead letter before it ends the reference, and a reference before it commits past the record.
+	// Reading in the opposite order therefore finds every record in at least one place.
 	commits := c.Commits()
-	referenceTopic := c.follow(c.ReferenceTopic()) // in one reading, since a record moves from a backlog to a reference
+	referenceTopic := c.readSoFar(c.ReferenceTopic()) // in one reading, since a record moves from a backlog to a reference
 	deadLetters := c.DeadLetters()
 	return audit.Check(audit.Evidence{
 		Produced: c.produced, Dropped: c.dropped, Ordering: c.Settings["ordering"], DestinationBy: c.destinationBy(),
@@ -33,7 +34,7 @@ func (c *Connector) Audit() audit.Report {
 func (s *Scenario) fromStalledInstance(r target.Request) bool {
 	for _, in := range s.instances {
 		for _, stall := range in.stalls {
-			if r.Header.Get(InstanceHeader) == in.Name && r.Arrived.After(stall.from) && r.Arrived.Before(stall.to.Add(lateness)) {
+			if r.Header.Get(InstanceHeader) == in.Name && r.Arrived.After(stall.from) && r.Arrived.Before(stall.to.Add(lateRequestWindow)) {
 				return true
 			}
 		}
@@ -56,7 +57,7 @@ func (c *Connector) finish() {
 	}
 }
 
-// stopInstances requires a clean stop, except of a test that has failed: that is kept as it stood.
+// stopInstances requires a clean stop, unless the test has failed. Then it kills them, so that the report shows Kafka as it was.
 func (s *Scenario) stopInstances() {
 	failed := s.tb.Failed()
 	if !failed {
@@ -66,7 +67,7 @@ func (s *Scenario) stopInstances() {
 	}
 	for _, in := range s.instances {
 		switch {
-		case in.process == nil, in.asked && !in.Running():
+		case in.process == nil, in.exitExpected && !in.Running():
 		case failed:
 			in.Kill()
 		default:

@@ -17,6 +17,6 @@ func (in *Instance) StartInstalled(cmd *exec.Cmd) (pid int) {
 	cmd.Stderr = output
 	process, err := child.Start(cmd)
 	in.s.Must(err)
-	in.process, in.asked, in.runs = process, false, append(in.runs, output)
+	in.beginRun(process, output)
 	return process.PID()
 }

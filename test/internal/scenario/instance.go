@@ -24,12 +24,12 @@ type Instance struct {
 	Settings Settings // for every connector, on this instance only
 	Terminal bool     // whether standard error is a terminal and not a pipe
 
-	s       *Scenario
-	process *child.Process // of the latest run; nil before the first
-	asked   bool           // whether the test knows that this run ends
-	folder  string         // of Mount
-	runs    []*capture
-	stalls  []stall
+	s            *Scenario
+	process      *child.Process // of the latest run; nil before the first
+	exitExpected bool           // whether the test has asked or waited for this run to end
+	folder       string         // where Mount lays out the config
+	runs         []*capture
+	stalls       []stall
 }
 
 // stall is a time during which an instance was frozen. Its end is zero while it lasts.
@@ -91,21 +91,29 @@ func (in *Instance) StartWith(env []string, args ...string) {
 	}
 	process, err := child.Start(cmd)
 	in.s.Must(err)
-	in.process, in.asked, in.runs = process, false, append(in.runs, output)
+	in.beginRun(process, output)
+}
+
+func (in *Instance) beginRun(process *child.Process, output *capture) {
+	in.process = process
+	in.exitExpected = false
+	in.runs = append(in.runs, output)
 }
 
 // Running reports whether the process is there, frozen or not.
 func (in *Instance) Running() bool { return in.process != nil && in.process.State() == nil }
 
-func (in *Instance) exitedUnasked() bool { return in.process != nil && !in.asked && !in.Running() }
+func (in *Instance) exitedUnexpectedly() bool {
+	return in.process != nil && !in.exitExpected && !in.Running()
+}
 
 // Signal sends a signal that is meant to end the process, without waiting.
 func (in *Instance) Signal(sig os.Signal) {
 	in.s.tb.Helper()
-	if in.exitedUnasked() {
+	if in.exitedUnexpectedly() {
 		in.s.tb.Errorf("%s had already ended with %s", in.Name, in.process.State())
 	}
-	in.asked = true
+	in.exitExpected = true
 	in.process.Signal(sig)
 	in.Thaw()
 }
@@ -129,12 +137,12 @@ func (in *Instance) Stop() {
 // AwaitExit waits for the process to end and returns its exit status.
 func (in *Instance) AwaitExit() int {
 	in.s.tb.Helper()
-	in.asked = true
-	if !in.process.Wait(in.s.patience) {
+	in.exitExpected = true
+	if !in.process.Wait(in.s.waitLimit) {
 		in.process.Signal(syscall.SIGQUIT) // The goroutines in the log show where it is stuck.
 		in.process.Wait(5 * time.Second)
 		in.process.Kill()
-		in.s.tb.Errorf("waited %s in vain for %s to exit", in.s.patience, in.Name)
+		in.s.tb.Errorf("waited %s in vain for %s to exit", in.s.waitLimit, in.Name)
 	}
 	return in.process.State().ExitCode()
 }

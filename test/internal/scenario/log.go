@@ -63,7 +63,8 @@ func (c *capture) Write(p []byte) (int, error) {
 		if !whole {
 			return len(p), nil
 		}
-		c.lines, c.partial = append(c.lines, parseLine(line)), rest
+		c.lines = append(c.lines, parseLine(line))
+		c.partial = rest
 	}
 }
 

@@ -54,8 +54,8 @@ func (op *Operation) Signal(sig os.Signal) { op.process.Signal(sig) }
 // AwaitExit requires an exit status, which is -1 for a command that was killed, and returns the standard error.
 func (op *Operation) AwaitExit(status int) string {
 	op.s.tb.Helper()
-	if !op.process.Wait(op.s.patience) {
-		op.s.tb.Fatalf("waited %s in vain for a command to exit", op.s.patience)
+	if !op.process.Wait(op.s.waitLimit) {
+		op.s.tb.Fatalf("waited %s in vain for a command to exit", op.s.waitLimit)
 	}
 	if got := op.process.State().ExitCode(); got != status || crashed(op.stderr.String()) {
 		op.s.tb.Fatalf("a command exited with %d, not %d:\n%s", got, status, &op.stderr)
@@ -63,7 +63,7 @@ func (op *Operation) AwaitExit(status int) string {
 	return op.stderr.String()
 }
 
-// PeakMemory is as for an instance.
+// PeakMemory is [Instance.PeakMemory] for the command.
 func (op *Operation) PeakMemory() (bytes int64, ok bool) {
 	return (&Instance{process: op.process}).PeakMemory()
 }
@@ -71,9 +71,9 @@ func (op *Operation) PeakMemory() (bytes int64, ok bool) {
 // CPUTime returns the processor time that the command used. It must have ended.
 func (op *Operation) CPUTime() time.Duration { return (&Instance{process: op.process}).CPUTime() }
 
-// ExpectReopened declares that an operator redrives or replays the named records or, with
-// values, gives them one of those. Such generations are out of order by request, so the closing
-// audit judges only the first. Of the later ones, each must keep to one value, under a key of its own.
+// ExpectReopened declares that an operator redrives or replays the named records, or edits them to one of values.
+// Each time starts a new generation of the record, which is out of order on purpose. The closing audit therefore
+// sees only the first generation. Each later one must keep to one value, under an idempotency key of its own.
 func (c *Connector) ExpectReopened(names []string, values ...string) {
 	c.s.tb.Helper()
 	originals := map[record.ID]string{}
@@ -99,7 +99,8 @@ func (c *Connector) ExpectReopened(names []string, values ...string) {
 			if earlier, used := sentUnder[key]; used && earlier != sent {
 				c.s.tb.Errorf("%s was sent under the idempotency key of %s", sent, earlier)
 			}
-			if sentUnder[key] = sent; firstKey[r.ID] == "" && body == original {
+			sentUnder[key] = sent
+			if firstKey[r.ID] == "" && body == original {
 				firstKey[r.ID] = key
 			}
 			return key != firstKey[r.ID] && (body == original || slices.Contains(values, body))

@@ -24,11 +24,11 @@ type options struct {
 	cluster   *kafka.Options
 	realKafka bool
 	alone     bool
-	patience  time.Duration
+	waitLimit time.Duration
 }
 
 func newOptions(opts []Option) options {
-	o := options{partitions: 1, topicConfig: map[string]string{}, settings: Settings{}, patience: time.Minute}
+	o := options{partitions: 1, topicConfig: map[string]string{}, settings: Settings{}, waitLimit: time.Minute}
 	for _, opt := range opts {
 		opt(&o)
 	}
@@ -66,11 +66,11 @@ func OwnKafka(cluster kafka.Options) Option { return func(o *options) { o.cluste
 // RealKafka skips the scenario unless it runs against Apache Kafka.
 func RealKafka() Option { return func(o *options) { o.realKafka = true } }
 
-// Alone keeps a heavy scenario from running in parallel with others.
+// Alone keeps the scenario from calling t.Parallel: it is heavy, or its test runs several scenarios in turn.
 func Alone() Option { return func(o *options) { o.alone = true } }
 
-// Patience sets how long each wait may take, which is otherwise a minute.
-func Patience(d time.Duration) Option { return func(o *options) { o.patience = d } }
+// WaitLimit sets how long each wait may take, which is otherwise a minute.
+func WaitLimit(d time.Duration) Option { return func(o *options) { o.waitLimit = d } }
 
 // NoRetries puts the retry of a failed record beyond the end of the test.
 func NoRetries() Option {

@@ -67,7 +67,7 @@ func (c *Connector) ProduceRecords(records ...*kgo.Record) {
 	c.Expect(records...)
 }
 
-// Expect makes the connector answerable for records that are already in Kafka.
+// Expect adds records that are already in Kafka to those that the audit accounts for.
 // Each is known by its value from then on, or by its key and ":null" if it has none.
 func (c *Connector) Expect(records ...*kgo.Record) {
 	for _, r := range records {

@@ -1,7 +1,7 @@
 package scenario
 
-// ForgetRestored has the scenario read the connectors' topics from their starts again, and
-// begin its sequence numbers anew, since a restored broker has neither all that was read nor all that was written.
+// ForgetRestored is for after a broker's restore, which loses records that the scenario has read and written.
+// The scenario reads the connectors' topics from their starts again, and its producer starts new sequence numbers.
 func (s *Scenario) ForgetRestored() {
 	for _, c := range s.connectors {
 		clear(c.tails)

@@ -1,9 +1,11 @@
 // Package scenario runs the real reseek binary between a broker and a scripted
 // target, and ends every test by auditing what became of each record.
 //
+// Start with scenario.go, then connector.go and instance.go. finish.go has the closing audit.
+//
 // The broker is an in-process fake, unless RESEEK_TEST_KAFKA is set (Apache
 // Kafka is launched) or RESEEK_TEST_BROKERS names running ones. Methods fail the
-// test and so belong to its goroutine; those of the target are safe anywhere.
+// test, so call them only from its goroutine. The target's methods are safe anywhere.
 package scenario
 
 import (
@@ -20,21 +22,21 @@ import (
 	"reseek/test/internal/kafka"
 )
 
-// Scenario is one test's world. It embeds its first connector, which is all that most tests need.
+// Scenario is all that one test runs: brokers, connectors with their targets, and instances. It embeds its first connector, which is all that most tests need.
 type Scenario struct {
 	*Connector
 	Sidecar *Instance // the first instance
 
 	Global  Settings // settings outside the connectors, read when an instance starts
 	Brokers []string
-	Client  *kgo.Client // partitions by hand
+	Client  *kgo.Client // writes each record to the partition that the record names
 	Admin   *kadm.Client
 	Fake    *kfake.Cluster // nil on Apache Kafka
 	Cluster *kafka.Cluster // nil without [OwnKafka]
 
 	tb         testing.TB
 	prefix     string // of every name in Kafka, since a real cluster is shared
-	patience   time.Duration
+	waitLimit  time.Duration
 	connectors []*Connector
 	instances  []*Instance
 }
@@ -50,7 +52,7 @@ func New(tb testing.TB, opts ...Option) *Scenario {
 	if t, ok := tb.(*testing.T); ok && !o.alone {
 		Parallel(t)
 	}
-	s := &Scenario{tb: tb, prefix: "s" + strings.ToLower(rand.Text()[:8]), patience: o.patience, Brokers: o.brokers}
+	s := &Scenario{tb: tb, prefix: "s" + strings.ToLower(rand.Text()[:8]), waitLimit: o.waitLimit, Brokers: o.brokers}
 	s.connect(o.cluster)
 	s.Global = Settings{
 		"kafka.brokers":          "[" + strings.Join(s.Brokers, ", ") + "]",
@@ -74,9 +76,9 @@ func Start(tb testing.TB, opts ...Option) *Scenario {
 // Unique turns a word into a topic or group name that no other scenario uses.
 func (s *Scenario) Unique(word string) string { return s.prefix + "-" + word }
 
-// Context returns a context for a call to Kafka, which ends when patience does.
+// Context returns a context for a call to Kafka, which ends at the wait limit.
 func (s *Scenario) Context() context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), s.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), s.waitLimit)
 	context.AfterFunc(ctx, cancel)
 	return ctx
 }
@@ -89,7 +91,7 @@ func (s *Scenario) Must(err error) {
 	}
 }
 
-// NewClient returns a client that partitions by hand and lasts as long as the test.
+// NewClient returns a client like [Scenario.Client], which lasts as long as the test.
 func (s *Scenario) NewClient(opts ...kgo.Opt) *kgo.Client {
 	s.tb.Helper()
 	client, err := kgo.NewClient(append([]kgo.Opt{

@@ -17,7 +17,7 @@ func (s Settings) include(prefix string, other Settings) {
 	}
 }
 
-// chooseHTTPClient sets http.client, unless that is empty, beside each http.url.
+// chooseHTTPClient sets http.client beside each http.url, unless client is empty.
 func (s Settings) chooseHTTPClient(client string) {
 	for _, path := range slices.Collect(maps.Keys(s)) {
 		if connector, isURL := strings.CutSuffix(path, ".http.url"); isURL && s[path] != "" && client != "" {

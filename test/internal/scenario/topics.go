@@ -38,9 +38,10 @@ func (s *Scenario) GrowTopic(topic string, partitions int) {
 
 func (s *Scenario) awaitPartitions(topic string, n int) {
 	s.tb.Helper()
-	s.insist(func() error {
+	s.retryKafkaCall(func() error {
 		ends, err := s.Admin.ListEndOffsets(s.Context(), topic)
-		if err = errors.Join(err, ends.Error()); err == nil && len(ends[topic]) != n {
+		err = errors.Join(err, ends.Error())
+		if err == nil && len(ends[topic]) != n {
 			err = fmt.Errorf("%s has %d partitions, not %d", topic, len(ends[topic]), n)
 		}
 		return err
@@ -62,7 +63,7 @@ func (s *Scenario) Describe(topic string) (kmsg.MetadataResponseTopic, bool) {
 func (s *Scenario) TopicConfig(topic string) map[string]string {
 	s.tb.Helper()
 	config := map[string]string{}
-	s.insist(func() error {
+	s.retryKafkaCall(func() error {
 		described, err := s.Admin.DescribeTopicConfigs(s.Context(), topic)
 		for _, resource := range described {
 			err = errors.Join(err, resource.Err)

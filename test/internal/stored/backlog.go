@@ -34,7 +34,7 @@ func (s Selector) Picks(destination string, key []byte) bool {
 	return s == Selector{} || s.Destination == destination && (s.KeyHash == "" || s.KeyHash == KeyHash(key))
 }
 
-// Backlog says that the records which it picks in a partition, from an offset on, are waiting.
+// Backlog marks records of one partition as waiting: those that its selector picks, from an offset on.
 type Backlog struct {
 	Partition record.Partition `json:"-"`
 	Serial    int64            `json:"-"`
@@ -87,7 +87,7 @@ func OpenBacklogs(records []*kgo.Record) []Backlog {
 		if r.Value == nil {
 			delete(live, key)
 		}
-		// A former owner's late write counts for nothing.
+		// A late write by a former owner is ignored.
 		if b, ok := ParseBacklog(r); ok && b.Epoch >= claimed[b.Partition.String()] {
 			live[key] = b
 		}

@@ -35,7 +35,7 @@ type DeadLetter struct {
 // AccountsFor reports whether the dead letter is about r, which has this destination.
 func (d DeadLetter) AccountsFor(r record.Record, destination string) bool {
 	if d.ID == r.ID && d.LastOffset == r.ID.Offset && d.Selector.Destination == "" {
-		return d.Selector.KeyHash == "" || d.Selector.KeyHash == KeyHash(r.Key) // Its reference may be older than destinations.by.
+		return d.Selector.KeyHash == "" || d.Selector.KeyHash == KeyHash(r.Key) // Its reference may date from before destinations.by was set.
 	}
 	return d.Covers(r.ID) && d.Selector.Picks(destination, r.Key)
 }
@@ -61,12 +61,14 @@ func ParseDeadLetters(records []*kgo.Record) ([]DeadLetter, error) {
 	for _, r := range records {
 		d := DeadLetter{Raw: r}
 		var err error
-		if d.ID, err = record.ParseID(d.Header("reseek.id")); err != nil {
+		d.ID, err = record.ParseID(d.Header("reseek.id"))
+		if err != nil {
 			return nil, fmt.Errorf("dead letter at %s: reseek.id: %w", record.From(r).ID, err)
 		}
 		d.LastOffset, d.Reason = d.ID.Offset, Reason(d.Header("reseek.reason"))
 		if last, ok := header(r, "reseek.last_offset"); ok && d.Reason == Lost {
-			if d.LastOffset, err = strconv.ParseInt(last, 10, 64); err != nil {
+			d.LastOffset, err = strconv.ParseInt(last, 10, 64)
+			if err != nil {
 				return nil, fmt.Errorf("dead letter for %s: reseek.last_offset: %w", d.ID, err)
 			}
 		}

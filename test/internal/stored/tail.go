@@ -30,7 +30,7 @@ type Tail struct {
 func NewTail(client *kgo.Client, topic string) *Tail { return &Tail{client: client, topic: topic} }
 
 // Read catches up and returns all committed records so far, each partition's in
-// order. It rides out broker faults until ctx ends, and starts afresh on a recreated topic.
+// order. It retries after a broker's fault until ctx ends, and starts afresh on a recreated topic.
 func (t *Tail) Read(ctx context.Context) ([]*kgo.Record, error) {
 	for {
 		err := t.catchUp(ctx)
@@ -69,9 +69,13 @@ func (t *Tail) catchUp(ctx context.Context) error {
 		t.topicID, t.next, t.records = meta.TopicID, map[int32]int64{}, nil
 	}
 	for _, p := range meta.Partitions {
-		for done := false; !done; {
-			if done, err = t.fetch(ctx, p.Partition, p.Leader); err != nil {
+		for {
+			done, err := t.fetch(ctx, p.Partition, p.Leader)
+			if err != nil {
 				return err
+			}
+			if done {
+				break
 			}
 		}
 	}
@@ -100,7 +104,8 @@ func (t *Tail) fetch(ctx context.Context, partition, leader int32) (done bool, e
 	if got.Err != nil {
 		return false, got.Err
 	}
-	t.records, t.next[partition] = append(t.records, got.Records...), next
+	t.records = append(t.records, got.Records...)
+	t.next[partition] = next
 	return next >= got.LastStableOffset || next == want.FetchOffset, nil
 }
 

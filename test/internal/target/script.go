@@ -38,7 +38,7 @@ func statusesInTurn(statuses []int) Script {
 	return InTurn(replies...)
 }
 
-// scripts holds the rules. The first that fits decides: that for a body, for a key, for a tenant, or for all.
+// scripts holds the rules. The first rule that fits decides, in this order: a body's, a key's, a tenant's, the one for all.
 type scripts struct {
 	byBody, byKey, byTenant map[string]Script
 	all                     Script

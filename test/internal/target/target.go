@@ -47,21 +47,14 @@ type Counts struct {
 // New starts a target that lasts as long as the test.
 func New(tb testing.TB) *Target {
 	tb.Helper()
-	p, err := port.Reserve()
-	if err != nil {
-		tb.Fatal(err)
-	}
 	t := &Target{
-		tb: tb, port: p,
+		tb: tb, port: port.Unused(tb),
 		scripts:  scripts{byBody: map[string]Script{}, byKey: map[string]Script{}, byTenant: map[string]Script{}, all: InTurn(Reply{})},
 		byID:     map[record.ID][]int{},
 		accepted: map[record.ID]bool{},
 	}
 	t.unhung, t.unhang = context.WithCancel(context.Background())
-	tb.Cleanup(func() {
-		t.Down()
-		p.Release()
-	})
+	tb.Cleanup(t.Down)
 	t.Up()
 	return t
 }
@@ -151,14 +144,15 @@ func (t *Target) serve(w http.ResponseWriter, req *http.Request) {
 		panic(http.ErrAbortHandler) // The sender went away before it had sent a record.
 	}
 	requests := newRequests(req, body)
-	index, reply := t.arrive(requests)
-	if !t.wait(req.Context(), reply) || reply.Break {
-		t.leave(index, len(requests), 0)
+	index, reply := t.logArrival(requests)
+	t.delay(req.Context(), reply)
+	if req.Context().Err() != nil || reply.Break {
+		t.logAnswer(index, len(requests), 0)
 		panic(http.ErrAbortHandler)
 	}
 	// Logged before it goes out, so that nothing the answer causes can be logged earlier.
 	status := cmp.Or(reply.Status, http.StatusOK)
-	t.leave(index, len(requests), status)
+	t.logAnswer(index, len(requests), status)
 	maps.Copy(w.Header(), reply.Header)
 	w.WriteHeader(status)
 	if _, err := io.WriteString(w, reply.Body); err != nil {
@@ -168,8 +162,8 @@ func (t *Target) serve(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-// wait reports whether the sender is still there when the reply is due.
-func (t *Target) wait(ctx context.Context, reply Reply) bool {
+// delay returns when the reply is due, or when the sender has gone.
+func (t *Target) delay(ctx context.Context, reply Reply) {
 	if reply.Until != nil {
 		select {
 		case <-reply.Until:
@@ -183,18 +177,18 @@ func (t *Target) wait(ctx context.Context, reply Reply) bool {
 		case <-ctx.Done():
 		}
 	}
-	return ctx.Err() == nil
 }
 
-// arrive logs the records of one request. The first that is to be refused decides the reply to all.
-func (t *Target) arrive(requests []Request) (index int, reply Reply) {
+// logArrival logs the records of one request, and chooses the reply. The first record that is not to be accepted decides it.
+func (t *Target) logArrival(requests []Request) (index int, reply Reply) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	index = len(t.log)
 	for _, r := range requests {
 		t.byID[r.ID] = append(t.byID[r.ID], len(t.log))
 		r.Arrived, r.Try = time.Now(), len(t.byID[r.ID])
-		if t.log = append(t.log, r); reply.Status < 300 && reply.Until == nil && !reply.Break {
+		t.log = append(t.log, r)
+		if reply.Status < 300 && reply.Until == nil && !reply.Break {
 			reply = t.scripts.reply(r)
 		}
 	}
@@ -203,7 +197,8 @@ func (t *Target) arrive(requests []Request) (index int, reply Reply) {
 	return index, reply
 }
 
-func (t *Target) leave(index, records, status int) {
+// logAnswer ends a request in flight. A status of 0 means that it got no answer.
+func (t *Target) logAnswer(index, records, status int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.InFlight--

@@ -2,7 +2,7 @@ package target
 
 import "slices"
 
-// Withdraw takes the requests that pick chooses out of the log. Call it when none is in flight.
+// Withdraw takes the requests that pick chooses out of the log. Call it when no request is in flight.
 func (t *Target) Withdraw(pick func(Request) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -50,21 +49,14 @@ type Server struct {
 // New starts a server that lasts as long as the test.
 func New(tb testing.TB, options Options) *Server {
 	tb.Helper()
-	p, err := port.Reserve()
-	if err != nil {
-		tb.Fatal(err)
-	}
 	if options.Lifetime == 0 {
 		options.Lifetime = time.Hour
 	}
 	if options.Mint == nil {
 		options.Mint = func(time.Time) string { return rand.Text() }
 	}
-	s := &Server{tb: tb, options: options, port: p, secret: rand.Text(), expiries: map[string]time.Time{}}
-	tb.Cleanup(func() {
-		s.Down()
-		p.Release()
-	})
+	s := &Server{tb: tb, options: options, port: port.Unused(tb), secret: rand.Text(), expiries: map[string]time.Time{}}
+	tb.Cleanup(s.Down)
 	s.Up()
 	return s
 }
@@ -160,7 +152,6 @@ func (s *Server) Up() {
 	if s.server != nil {
 		return
 	}
-	var listener net.Listener
 	listener, err := s.port.Listen()
 	if err != nil {
 		s.tb.Errorf("start the token server: %v", err)
@@ -184,7 +175,7 @@ type answer struct {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_ = r.ParseForm() // a form that cannot be read has no grant type
-	status, a := s.decide(r)
+	status, a := s.grant(r)
 	if a.Error != "" { // as a careless server does
 		a.Description = "got " + r.RequestURI + " " + r.Header.Get("Authorization") + " " + r.PostForm.Encode()
 	}
@@ -193,7 +184,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(a) // the client may have left
 }
 
-func (s *Server) decide(r *http.Request) (status int, _ answer) {
+func (s *Server) grant(r *http.Request) (status int, _ answer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests++
@@ -215,7 +206,8 @@ func (s *Server) decide(r *http.Request) (status int, _ answer) {
 	}
 	expires := time.Now().Add(s.options.Lifetime)
 	a := answer{Token: s.options.Mint(expires), Type: "Bearer"}
-	s.issued, s.expiries[a.Token] = append(s.issued, a.Token), expires
+	s.issued = append(s.issued, a.Token)
+	s.expiries[a.Token] = expires
 	if !s.options.Silent {
 		a.ExpiresIn = int((s.options.Lifetime + time.Second - 1) / time.Second)
 	}

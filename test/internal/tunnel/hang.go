@@ -16,7 +16,7 @@ type Hanging struct {
 	Hang atomic.Bool
 }
 
-// NewHanging starts one that passes every request for now.
+// NewHanging starts a proxy that passes every request until Hang is set.
 func NewHanging(tb testing.TB, key kmsg.Key) *Hanging {
 	tb.Helper()
 	h := &Hanging{}
@@ -37,6 +37,3 @@ func NewHanging(tb testing.TB, key kmsg.Key) *Hanging {
 	})
 	return h
 }
-
-// URL returns the value for kafka.proxy.
-func (h *Hanging) URL() string { return "socks5://" + Login + "@" + h.Addr }

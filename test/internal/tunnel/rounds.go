@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"bytes"
 	"io"
 	"sync"
 	"testing"
@@ -20,10 +21,10 @@ type Rounds struct {
 
 type heldAnswer struct {
 	client io.Writer
-	bytes  []byte
+	data   []byte
 }
 
-// NewRounds starts one that lasts as long as the test.
+// NewRounds starts a proxy that lasts as long as the test.
 func NewRounds(tb testing.TB) *Rounds {
 	tb.Helper()
 	r := &Rounds{}
@@ -39,7 +40,7 @@ func NewRounds(tb testing.TB) *Rounds {
 		for tb.Context().Err() == nil {
 			time.Sleep(quiet)
 			for _, answer := range r.endRound() {
-				_, _ = answer.client.Write(answer.bytes)
+				_, _ = answer.client.Write(answer.data)
 			}
 		}
 	}()
@@ -53,9 +54,6 @@ func (r *Rounds) Count() int {
 	return r.count
 }
 
-// URL returns the value for kafka.proxy.
-func (r *Rounds) URL() string { return "socks5://" + Login + "@" + r.Addr }
-
 func (r *Rounds) noteRequest([]byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -66,7 +64,7 @@ func (r *Rounds) hold(client io.Writer, b []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.active = true
-	r.held = append(r.held, heldAnswer{client, append([]byte(nil), b...)})
+	r.held = append(r.held, heldAnswer{client, bytes.Clone(b)})
 }
 
 // endRound returns the answers to pass on, which are none unless it has been quiet.

@@ -56,7 +56,10 @@ func startBothWays(tb testing.TB, forward, backward func(io.Writer, io.Reader)) 
 		tb.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	tb.Cleanup(func() { cancel(); listener.Close() })
+	tb.Cleanup(func() {
+		cancel()
+		listener.Close()
+	})
 	p := &Proxy{Addr: listener.Addr().String(), forward: forward, backward: backward, sources: map[string]bool{}, received: map[string]int{}}
 	go func() {
 		for {
@@ -69,6 +72,9 @@ func startBothWays(tb testing.TB, forward, backward func(io.Writer, io.Reader)) 
 	}()
 	return p
 }
+
+// URL returns the value for kafka.proxy, with SOCKS5.
+func (p *Proxy) URL() string { return "socks5://" + Login + "@" + p.Addr }
 
 // Made reports whether the proxy made the connection that a server sees coming from addr.
 func (p *Proxy) Made(addr string) bool {
@@ -87,7 +93,8 @@ func (p *Proxy) Received(addr string) int {
 func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { client.Close() })()
-	in, greet := bufio.NewReader(client), greetHTTP
+	in := bufio.NewReader(client)
+	greet := greetHTTP
 	if first, _ := in.Peek(1); string(first) == "\x05" {
 		greet = greetSOCKS
 	}
@@ -124,7 +131,7 @@ func (m meter) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// greetHTTP returns where the client wants to go, or "", and what to tell it in each event.
+// greetHTTP returns where the client wants to go, or "", and what to tell it if the connection is opened and if it fails.
 // A refusal repeats the login, as a careless proxy might.
 func greetHTTP(in *bufio.Reader, _ io.Writer) (addr, opened, failed string) {
 	req, err := http.ReadRequest(in)
@@ -146,10 +153,11 @@ func greetSOCKS(in *bufio.Reader, out io.Writer) (addr, opened, failed string) {
 		_, _ = io.ReadFull(in, b) // zeros fail the checks below
 		return b
 	}
-	take(take(2)[1])
+	take(take(2)[1]) // the version, and the methods on offer
 	fmt.Fprint(out, "\x05\x02")
 	user := take(take(2)[1])
-	if password := take(take(1)[0]); string(user) != User || string(password) != Password {
+	password := take(take(1)[0])
+	if string(user) != User || string(password) != Password {
 		return "", "", "\x01\x01"
 	}
 	fmt.Fprint(out, "\x01\x00")

@@ -7,7 +7,7 @@ import "reseek/test/internal/target"
 func (c *Connector) WaiveAudit() {
 	blank := target.New(c.s.tb)
 	c.s.tb.Cleanup(func() {
-		if !c.s.tb.Failed() { // else keep what the failure report prints
+		if !c.s.tb.Failed() { // A failed test's report needs them.
 			c.produced, c.Target = nil, blank
 		}
 	})

@@ -18,43 +18,44 @@ import (
 	"reseek/test/internal/stored"
 )
 
-// strike is a fault as it happened.
-type strike struct {
+// injectedFault is a fault, with the times at which it happened.
+type injectedFault struct {
 	fault
 	from, to   time.Time
 	metRequest bool // the target was working on a request, from the victim if that is an instance
 }
 
-// storm injects the planned faults while records flow. Faults overlap, except those with one victim.
-type storm struct {
-	world  *world
-	opts   options
-	begun  atomic.Int64 // faults whose victim is ready for them
-	struck []strike
+// injector injects the planned faults while records flow. Faults overlap, except those with one victim.
+type injector struct {
+	system   *system
+	opts     options
+	begun    atomic.Int64 // faults whose victim is ready for them
+	injected []injectedFault
 
 	backlogs  []stored.Backlog // those open when the pile-up ended
 	followers int              // records produced after the faults; see finish
 
-	// Each is held from before a fault until its victim has recovered.
+	// Each lock is held from before a fault until its victim has recovered.
 	instanceBusy           [instances]sync.Mutex
 	brokerBusy, targetBusy sync.Mutex
 }
 
-func newStorm(w *world, o options) *storm {
-	return &storm{world: w, opts: o, struck: make([]strike, o.faults)}
+func newInjector(w *system, o options) *injector {
+	return &injector{system: w, opts: o, injected: make([]injectedFault, o.faults)}
 }
 
-func (s *storm) run(ctx context.Context) error {
+func (s *injector) run(ctx context.Context) error {
 	all, ctx := errgroup.WithContext(ctx)
 	all.Go(func() error { return s.produce(ctx) })
 	all.Go(func() (err error) {
-		s.backlogs, err = s.world.target.pileUp.end(ctx, s.world.client)
+		s.backlogs, err = s.system.target.pileUp.end(ctx, s.system.client)
 		return err
 	})
 	began := time.Now()
 	for i, f := range plan(s.opts.seed, s.opts.faults) {
 		// After a delay the schedule catches up, but not all at once.
-		if sleep(ctx, max(time.Until(began.Add(time.Duration(i+1)*s.opts.gap)), s.opts.gap/3)) != nil {
+		due := began.Add(time.Duration(i+1) * s.opts.gap)
+		if err := sleep(ctx, max(time.Until(due), s.opts.gap/3)); err != nil {
 			break
 		}
 		busy, sender := &s.targetBusy, anyInstance
@@ -65,13 +66,13 @@ func (s *storm) run(ctx context.Context) error {
 		}
 		busy.Lock()
 		s.begun.Add(1)
-		met := s.world.target.awaitRequest(ctx, sender, 4*sessionTimeout)
+		met := s.system.target.awaitRequest(ctx, sender, 4*sessionTimeout)
 		all.Go(func() error {
 			defer busy.Unlock()
-			log.Printf("fault %d: %s; %d requests so far", i+1, f, s.world.target.count())
-			s.struck[i] = strike{fault: f, from: time.Now(), metRequest: met}
-			err := s.inflict(ctx, f)
-			s.struck[i].to = time.Now()
+			log.Printf("fault %d: %s; %d requests so far", i+1, f, s.system.target.count())
+			s.injected[i] = injectedFault{fault: f, from: time.Now(), metRequest: met}
+			err := s.inject(ctx, f)
+			s.injected[i].to = time.Now()
 			if err != nil {
 				return fmt.Errorf("fault %d, %s: %w", i+1, f, err)
 			}
@@ -81,10 +82,11 @@ func (s *storm) run(ctx context.Context) error {
 	return all.Wait()
 }
 
-// produce spreads the records over the faults. Each fault brings a share of its own, which
-// flows until the next, so that a slow recovery cannot use up those of the later ones.
-func (s *storm) produce(ctx context.Context) error {
-	client, random := s.world.client, rand.New(rand.NewPCG(s.opts.seed, 1))
+// produce spreads the records over the faults. Each fault has a share of the records, which
+// flows until the next fault. A slow recovery therefore cannot use up the records of later faults.
+func (s *injector) produce(ctx context.Context) error {
+	client := s.system.client
+	random := rand.New(rand.NewPCG(s.opts.seed, 1))
 	results := kgo.AbortingFirstErrPromise(client)
 	shares := int64(s.opts.faults + 1) // The first warms up.
 	share := float64(s.opts.records) / float64(shares)
@@ -99,7 +101,7 @@ func (s *storm) produce(ctx context.Context) error {
 		due = min(due+max(allowed-due, share)*float64(elapsed)/float64(s.opts.gap), allowed)
 		for ; float64(number) < due; number++ {
 			r := newRecord(random, number, s.opts.destinations)
-			s.world.target.pileUp.noteProduced(r)
+			s.system.target.pileUp.noteProduced(r)
 			client.Produce(ctx, r, results.Promise())
 		}
 	}
@@ -110,44 +112,46 @@ func (s *storm) produce(ctx context.Context) error {
 }
 
 // finish waits for the last records. By the manual's rule, a bad record spends no attempts after
-// an outage until something else succeeds. So if the wait is long, sound records follow for every tenant and partition.
-func (s *storm) finish(ctx context.Context) error {
+// an outage until something else succeeds. So if the wait is long, healthy records follow for every tenant and partition.
+func (s *injector) finish(ctx context.Context) error {
 	const usualWait, followers = 30 * time.Second, 10 * partitions * tenants
 	log.Print("the faults are over; waiting for the rest of the records")
 	brief, cancel := context.WithTimeout(ctx, usualWait)
 	defer cancel()
-	err := s.world.awaitFinished(brief)
+	err := s.system.awaitFinished(brief)
 	if err == nil {
 		return nil
 	}
-	log.Printf("%v; producing %d sound records more", err, followers)
-	random, records := rand.New(rand.NewPCG(s.opts.seed, 2)), make([]*kgo.Record, followers)
+	log.Printf("%v; producing %d healthy records more", err, followers)
+	random := rand.New(rand.NewPCG(s.opts.seed, 2))
+	records := make([]*kgo.Record, followers)
 	for i := range records {
-		records[i] = newSoundRecord(random, s.opts.records+i)
+		records[i] = newHealthyRecord(random, s.opts.records+i)
 	}
 	s.followers = followers
-	if err := s.world.client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+	if err := s.system.client.ProduceSync(ctx, records...).FirstErr(); err != nil {
 		return fmt.Errorf("produce: %w", err)
 	}
-	return s.world.awaitFinished(ctx)
+	return s.system.awaitFinished(ctx)
 }
 
-func (s *storm) inflict(ctx context.Context, f fault) error {
-	w := s.world
+func (s *injector) inject(ctx context.Context, f fault) error {
+	w := s.system
 	switch {
 	case f.hitsInstance():
-		return w.instances[f.victim].suffer(ctx, f)
+		return w.instances[f.victim].inject(ctx, f)
 	case f.hitsBroker():
 		return w.restartBroker(ctx, f)
 	default:
-		return w.target.suffer(ctx, f)
+		return w.target.inject(ctx, f)
 	}
 }
 
-func (s *storm) summary() string {
+func (s *injector) summary() string {
 	counts, met := map[kind]int{}, 0
-	for _, st := range s.struck {
-		if counts[st.kind]++; st.metRequest {
+	for _, st := range s.injected {
+		counts[st.kind]++
+		if st.metRequest {
 			met++
 		}
 	}
@@ -155,7 +159,7 @@ func (s *storm) summary() string {
 	for _, k := range slices.Sorted(maps.Keys(counts)) {
 		kinds = append(kinds, fmt.Sprintf("%s: %d", k, counts[k]))
 	}
-	return fmt.Sprintf("faults         %d, of which %d met a request in flight (%s)\n", len(s.struck), met, strings.Join(kinds, ", ")) +
+	return fmt.Sprintf("faults         %d, of which %d met a request in flight (%s)\n", len(s.injected), met, strings.Join(kinds, ", ")) +
 		fmt.Sprintf("backlogs       %d at the recovery, with a cap of %d references\n", len(s.backlogs), referenceCap(s.opts.records))
 }
 

@@ -1,7 +1,10 @@
 package interop
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
+	"math/big"
 	"net"
 	"net/http"
 	"os"
@@ -11,17 +14,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"reseek/test/internal/child"
 	"reseek/test/internal/port"
+	"reseek/test/internal/scenario"
 )
 
 // reserveAddress returns a loopback address, and its port alone, that are the test's until it ends.
 func reserveAddress(t *testing.T) (addr, number string) {
 	t.Helper()
-	reserved, err := port.Reserve()
-	must(t, err)
-	t.Cleanup(reserved.Release)
-	_, number, err = net.SplitHostPort(reserved.Addr)
+	reserved := port.Unused(t)
+	_, number, err := net.SplitHostPort(reserved.Addr)
 	must(t, err)
 	return reserved.Addr, number
 }
@@ -70,4 +74,45 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// quickJava favours a quick start, since the JVM shares the cores with what is tested.
+func quickJava(args ...string) *exec.Cmd {
+	return exec.Command("java", append([]string{"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}, args...)...)
+}
+
+func answersOK(url string) bool {
+	response, err := (&http.Client{Timeout: 10 * time.Second}).Get(url)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// keyed returns a record in the key's partition. An empty value stands for a tombstone.
+func keyed(s *scenario.Scenario, key, value string) *kgo.Record {
+	r := s.Named(key)
+	r.Value = nil
+	if value != "" {
+		r.Value = []byte(value)
+	}
+	return r
+}
+
+// parseExactly keeps all the digits of numbers.
+func parseExactly(t *testing.T, text []byte) (tree any) {
+	t.Helper()
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
+		t.Errorf("%q is not JSON: %v", text, err)
+	}
+	return tree
+}
+
+func sameNumber(a, b json.Number) bool {
+	first, _ := new(big.Rat).SetString(a.String())
+	second, _ := new(big.Rat).SetString(b.String())
+	return first.Cmp(second) == 0
 }

@@ -25,7 +25,7 @@ const (
 
 	sessionTimeout = 3 * time.Second
 	requestTimeout = 2 * time.Second
-	patience       = 5 * time.Minute // for anything to recover or finish
+	waitLimit      = 5 * time.Minute // for anything to recover or finish
 	pollInterval   = 500 * time.Millisecond
 
 	sourceTopic     = "orders"
@@ -35,8 +35,8 @@ const (
 	outcomeTopic    = "reseek.orders.outcomes"
 )
 
-// world is everything that runs.
-type world struct {
+// system is everything that runs: the brokers, the instances and the target.
+type system struct {
 	cluster   *kafka.Cluster
 	client    *kgo.Client
 	admin     *kadm.Client
@@ -44,23 +44,26 @@ type world struct {
 	instances []*instance
 }
 
-func (w *world) start(ctx context.Context, o options, dir string) (err error) {
+func (w *system) start(ctx context.Context, o options, dir string) (err error) {
 	binary := filepath.Join(dir, "reseek")
 	if output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "reseek/cmd/reseek").CombinedOutput(); err != nil {
 		return fmt.Errorf("build reseek: %w\n%s", err, output)
 	}
-	if w.cluster, err = kafka.Start(kafka.Options{Brokers: brokers, HeapMiB: 256}); err != nil {
+	w.cluster, err = kafka.Start(kafka.Options{Brokers: brokers, HeapMiB: 256})
+	if err != nil {
 		return err
 	}
-	if w.client, err = kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(100*time.Millisecond),
-		kgo.UnknownTopicRetries(-1), kgo.ProducerLinger(50*time.Millisecond)); err != nil {
+	w.client, err = kgo.NewClient(kgo.SeedBrokers(w.cluster.Addrs()...), kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.UnknownTopicRetries(-1), kgo.ProducerLinger(50*time.Millisecond))
+	if err != nil {
 		return err
 	}
 	w.admin = kadm.NewClient(w.client)
 	if _, err := w.admin.CreateTopic(ctx, partitions, brokers, nil, sourceTopic); err != nil {
 		return fmt.Errorf("create the source topic: %w", err)
 	}
-	if w.target, err = newTarget(newPileUp(o.records)); err != nil {
+	w.target, err = newTarget(newPileUp(o.records))
+	if err != nil {
 		return err
 	}
 	for i := range instances {
@@ -79,7 +82,7 @@ func (w *world) start(ctx context.Context, o options, dir string) (err error) {
 	})
 }
 
-func (w *world) close() {
+func (w *system) close() {
 	for _, in := range w.instances {
 		if in.process != nil {
 			in.process.Kill()
@@ -97,14 +100,17 @@ func (w *world) close() {
 }
 
 // restartBroker returns once the broker leads its share again, so that its next fault matters as much.
-func (w *world) restartBroker(ctx context.Context, f fault) error {
+func (w *system) restartBroker(ctx context.Context, f fault) error {
 	broker := w.cluster.Brokers[f.victim]
 	if f.kind == brokerCrash {
 		broker.Kill()
 	} else if err := broker.Stop(); err != nil {
 		return err
 	}
-	if err := errors.Join(sleep(ctx, f.lasts), broker.Start()); err != nil {
+	if err := sleep(ctx, f.lasts); err != nil {
+		return err
+	}
+	if err := broker.Start(); err != nil {
 		return err
 	}
 	return await(ctx, "every replica to be in sync", func() error {
@@ -124,7 +130,7 @@ func (w *world) restartBroker(ctx context.Context, f fault) error {
 }
 
 // awaitFinished waits until the commits have reached the end of the source and no reference or backlog is open.
-func (w *world) awaitFinished(ctx context.Context) error {
+func (w *system) awaitFinished(ctx context.Context) error {
 	references := stored.NewTail(w.client, referenceTopic)
 	return await(ctx, "every record to be finished", func() error {
 		ends, endsErr := w.admin.ListEndOffsets(ctx, sourceTopic)
@@ -148,7 +154,7 @@ func (w *world) awaitFinished(ctx context.Context) error {
 	})
 }
 
-func (w *world) stopInstances() error {
+func (w *system) stopInstances() error {
 	var errs []error
 	for _, in := range w.instances {
 		errs = append(errs, in.stop())
@@ -156,14 +162,16 @@ func (w *world) stopInstances() error {
 	return errors.Join(errs...)
 }
 
-// await asks again until nothing is amiss.
-func await(ctx context.Context, what string, amiss func() error) error {
-	for deadline := time.Now().Add(patience); ; {
-		err := amiss()
+// await calls check until it returns no error.
+func await(ctx context.Context, what string, check func() error) error {
+	deadline := time.Now().Add(waitLimit)
+	for {
+		err := check()
 		if err == nil {
 			return nil
 		}
-		if time.Now().After(deadline) || sleep(ctx, pollInterval) != nil {
+		interrupted := sleep(ctx, pollInterval)
+		if interrupted != nil || time.Now().After(deadline) {
 			return fmt.Errorf("waited in vain for %s: %w", what, err)
 		}
 	}
