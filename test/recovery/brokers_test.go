@@ -37,7 +37,7 @@ func TestKafkaFaults(t *testing.T) {
 	}
 }
 
-func leadersMove(t *testing.T, s *scenario.Scenario, _ *kafka.Cluster) {
+func leadersMove(_ *testing.T, s *scenario.Scenario, _ *kafka.Cluster) {
 	s.Target.ScriptAll(sometimesFailingOrSlow)
 	s.Target.AnswerKey("ann", http.StatusInternalServerError)
 	s.Produce("ann:1", "ann:2") // to be sought from a later leader than wrote them
@@ -78,7 +78,7 @@ func rotateLeaders(s *scenario.Scenario, topic string) {
 	})
 }
 
-func oneBrokerIsDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
+func oneBrokerIsDown(_ *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
 	s.Target.ScriptAll(sometimesFailingOrSlow)
 	stopTraffic := s.StartTraffic()
 	s.AwaitMoreAccepted(300)
@@ -97,7 +97,7 @@ func oneBrokerIsDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster)
 	s.RequireNoRepeats()
 }
 
-func allBrokersAreDown(t *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
+func allBrokersAreDown(_ *testing.T, s *scenario.Scenario, cluster *kafka.Cluster) {
 	s.Target.AnswerKey("ann", http.StatusInternalServerError)
 	release := s.Target.HangAll()
 	s.Produce("ann:1", "ann:2")

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"reseek/test/internal/kafka"
+	"reseek/test/internal/slot"
 )
 
 // The Apache Kafka that scenarios share. sharedCluster is nil unless this process launched it.
@@ -41,13 +42,18 @@ func findOrLaunchBrokers() (addrs []string, err error) {
 	return sharedCluster.Addrs(), nil
 }
 
+// launchSlots keeps several packages from each starting a JVM at once, which would starve the scenarios that are running.
+var launchSlots = slot.NewPool("launch", 1)
+
 // LaunchKafka starts a cluster of Apache Kafka that is the test's alone, or skips the test.
 func LaunchKafka(tb testing.TB, opts kafka.Options) *kafka.Cluster {
 	tb.Helper()
 	if !MayLaunchKafka() {
 		tb.Skip("launches Apache Kafka; run make test-kafka")
 	}
+	release := launchSlots.Take(tb)
 	cluster, err := kafka.Start(opts)
+	release()
 	if err != nil {
 		tb.Fatal(err)
 	}

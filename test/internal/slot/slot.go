@@ -29,21 +29,28 @@ func NewPool(name string, size int) *Pool {
 	return &Pool{name: name, size: size, local: make(chan struct{}, size)}
 }
 
-// Take waits for a free slot, and holds it until the test ends.
-func (p *Pool) Take(tb testing.TB) {
+// Take waits for a free slot, and holds it until release is called or the test ends.
+func (p *Pool) Take(tb testing.TB) (release func()) {
 	tb.Helper()
 	p.local <- struct{}{}
-	tb.Cleanup(func() { <-p.local })
+	var file *os.File
+	release = sync.OnceFunc(func() {
+		if file != nil {
+			file.Close()
+		}
+		<-p.local
+	})
+	tb.Cleanup(release)
 
 	dir := os.Getenv("RESEEK_TEST_SLOTS")
 	if dir == "" {
-		return
+		return release
 	}
 	file, err := p.lockFreeSlot(dir)
 	if err != nil {
 		tb.Fatalf("take a slot for a %s: %v", p.name, err)
 	}
-	tb.Cleanup(func() { file.Close() })
+	return release
 }
 
 // lockFreeSlot returns a locked file. The system unlocks it when it is closed, or when the process dies.
