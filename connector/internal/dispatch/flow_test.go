@@ -312,6 +312,11 @@ func TestPacingCostsLittleWhereLoadIsNotTheCause(t *testing.T) {
 			return map[bool]time.Duration{true: 5, false: 300}[random.IntN(100) == 0] * time.Millisecond
 		}, 0.95},
 		{"a tenth of the keys are refused", oneTenant, constant(200 * time.Millisecond), 0.9},
+		{"30% fail, with Retry-After", func(record *dlq.Record) sink.Outcome {
+			outcome := atRandom(0.3)(record)
+			outcome.RetryAfter = time.Second
+			return outcome
+		}, constant(200 * time.Millisecond), 0.85},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			delivered := func(noPacing bool) (n int) {

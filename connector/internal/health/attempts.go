@@ -152,7 +152,7 @@ func (t *Target) AssessFailure(r Request, f Failure, before History) (Assessment
 		// A refusal says nothing about load if refused records are never accepted later, or if other keys are not refused.
 		neverAccepted := before.refused && !t.refusals.areTemporary(t.now)
 		if !neverAccepted && !t.refusedKeys.singlesOut(t.now, f.Key) {
-			assessment.Load = loadOf(f.Status)
+			assessment.Load = loadOf(&f)
 		}
 		t.refusedKeys.add(t.now, f.Key)
 	}

@@ -28,7 +28,8 @@ type pace struct {
 
 	backgroundShare float64 // of requests, that the target refuses at any pace
 	backgroundUntil dlq.Time
-	undos           int // since the pace last held without allowing for a background share
+	sinceUndo       answers // the samples of the rounds in which that share was tolerated
+	undos           int     // since the pace last held without allowing for a background share
 }
 
 const (
@@ -127,6 +128,7 @@ func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 	if elapsed < t.Round && round.all.refused < t.ManyRefusals {
 		return
 	}
+	p.checkBackgroundShare(now, sample)
 	excess := sample.share() - p.toleratedShare(now, sample.total())
 	switch {
 	case elapsed < t.Round:
@@ -144,6 +146,17 @@ func (p *pace) endRoundIfDue(now dlq.Time, sequence uint64) {
 		p.speedUp(now)
 	case elapsed >= longestRound*t.Round:
 		p.round = paceRound{began: now}
+	}
+}
+
+// checkBackgroundShare stops tolerating the background share once the answers since the undo, taken together, have
+// clearly more refusals. The share has then risen with the pace, so the cause is load after all: typically a quota that
+// is shared with an instance which took what this one gave up. At a low rate, one round has too few answers to show that.
+func (p *pace) checkBackgroundShare(now dlq.Time, sample answers) {
+	all := p.sinceUndo
+	all.add(sample)
+	if now < p.backgroundUntil && all.share() > p.toleratedShare(now, all.total()) {
+		p.backgroundUntil = 0
 	}
 }
 
@@ -174,6 +187,7 @@ func (p *pace) speedUp(now dlq.Time) {
 	if now >= p.backgroundUntil {
 		p.undos = 0
 	}
+	p.sinceUndo.add(p.round.sample())
 	p.round, p.reductions = paceRound{began: now}, reductionSeries{}
 }
 
@@ -218,6 +232,7 @@ func (p *pace) undoReductions(now dlq.Time, sequence uint64) {
 	first := max(4*now.Sub(p.reductions.began), 2*p.thresholds.Round)
 	lasts := min(first<<min(p.undos, 8), unneededAfter*p.thresholds.Round)
 	p.undos++
+	p.sinceUndo = answers{}
 	p.backgroundShare, p.backgroundUntil = p.reductions.answers.share(), now.Add(lasts)
 	rate := p.reductions.rateBefore
 	p.removePace(sequence)

@@ -13,7 +13,7 @@ type paceRound struct {
 	firstTries  answers
 	lastRefused dlq.Time
 	waited      bool // the pace kept a request back
-	overQuota   bool // the target answered 429
+	overQuota   bool // some refusal was OverQuota
 }
 
 // sample returns the answers that the share of refusals is taken from. First tries are a fair sample of the records, whereas

@@ -172,12 +172,12 @@ type Load uint8
 const (
 	Unknown    Load = iota
 	TurnedAway      // perhaps by congestion
-	OverQuota       // the target answered 429
+	OverQuota       // the target answered 429, or said when to come back
 	Served          // it worked on the request, whatever came of that
 )
 
-func loadOf(refusal int) Load {
-	if refusal == http.StatusTooManyRequests {
+func loadOf(refusal *Failure) Load {
+	if refusal.Status == http.StatusTooManyRequests || refusal.RetryAfter > 0 {
 		return OverQuota
 	}
 	return TurnedAway

@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"strconv"
+	"testing"
 	"time"
 
 	"reseek/config"
@@ -81,6 +83,22 @@ func (w *world) checkSteady() {
 		}
 	}
 	w.broke("8/finds-the-rate", "in the end %d requests were accepted, and %d turned away", accepted, turnedAway)
+}
+
+// In each of these schedules two instances share a small quota. Each takes what the other
+// gives up, so each finds that slowing down does not lower its share of refusals.
+func TestInstancesThatShareASmallQuotaFindItsRate(t *testing.T) {
+	for _, seed := range []uint64{163537, 187546, 214888, 219746, 369044} {
+		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			w := newWorld(seed, nil)
+			if w.kind != steady || w.target.quota == nil || len(w.partitions) < 2 || len(w.processes) < 2 {
+				t.Fatal("the schedules have changed, and this seed has no shared quota")
+			}
+			if broken := w.run(); broken != "" {
+				t.Error(broken)
+			}
+		})
+	}
 }
 
 func (w *world) referred() (n int) {
