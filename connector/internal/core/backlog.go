@@ -51,9 +51,9 @@ type backlogs struct {
 	scan          *Scan // under way
 	scans         int64
 	steps         int   // under way
-	reservedBytes int64 // of the copies that those steps make
+	reservedBytes int64 // the size of the copies that the steps under way make
 	commands      []dlq.Command
-	receipts      []finalWrite // of the commands that those steps carry out
+	receipts      []finalWrite // the receipts of the commands that the steps under way carry out
 }
 
 // Backlogs returns how many backlogs the partition has open.

@@ -39,7 +39,7 @@ type entry struct {
 	copyFirst     bool // its reference must not be written before the copy is acknowledged
 	uncopyable    bool // Kafka refused the copy
 	missing       dlq.Absence
-	failureSerial uint8 // changes whenever its last failure stops being the one that matters
+	failureSerial uint8 // changes at each try and each reset of its attempts; see FailureID
 }
 
 // firstInPhase returns the entry at the top of the partition's heap for a phase, or nil.

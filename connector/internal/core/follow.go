@@ -24,7 +24,8 @@ func (h Handle) Follower() Handle {
 // mayFollow reports whether schedule would make e ready for a first try, and nothing would then keep it back.
 func (p *Partition) mayFollow(e *entry) bool {
 	waits := e.phase == queued && e.State == dlq.Waiting && e.Reason == 0 && e.record != nil && e.missing == 0
-	needsItsOwnTurn := e.Pace != nil || e.hasOneAttemptOnly() || p.exhausted(e) || p.awaitsCommand(e) || e.Null && p.instance.settings.OnNull == config.NullSkip
+	skipped := e.Null && p.instance.settings.OnNull == config.NullSkip
+	needsItsOwnTurn := e.Pace != nil || e.hasOneAttemptOnly() || p.exhausted(e) || p.awaitsCommand(e) || skipped
 	return waits && !needsItsOwnTurn && p.instance.now < p.deadline(e) && !p.blockedByCap(e) && !p.tooFarAhead(e)
 }
 

@@ -135,7 +135,8 @@ func (p *Partition) admitRecord(r *dlq.Record) bool {
 	p.keepPayload(e, r, readPool)
 	p.enqueue(e)
 	s.destination.Admitted(e.offset)
-	if s.references > s.failing && e.isUnsent() && s.mustLeaveWindow() { // its destination's earlier records have references, so the next tick would give it one anyway
+	// If its destination's earlier records have references, the next tick would give it one anyway.
+	if s.references > s.failing && e.isUnsent() && s.mustLeaveWindow() {
 		p.tryMoveOutOfWindow(e)
 	}
 	return true

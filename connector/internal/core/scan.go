@@ -31,7 +31,7 @@ type scanWant struct {
 	from, below int64
 	limit       int  // the most records to take out; one more is looked for, to be the backlog's new first record
 	toSend      int  // how many are taken out to be sent; the rest up to limit are taken only if they need copies
-	optional    bool // it is not worth a scan of its own, but would soon be
+	optional    bool // it joins another backlog's scan, but is not yet worth its own
 	matches     []match
 }
 

@@ -113,7 +113,7 @@ func (p *Partition) closeIdleStreams() {
 // Name returns the name of the stream's destination.
 func (s *Stream) Name() string { return s.name }
 
-// Partition returns the one that the stream is part of.
+// Partition returns the partition that the stream belongs to.
 func (s *Stream) Partition() *Partition { return s.partition }
 
 // Unfinished reports whether the stream has any unfinished record.

@@ -178,7 +178,8 @@ func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
 	a.scheduleRetry(item, &f, a.drawWaits(f.Failures))
 
 	if assessment.Counting.IsProvisional() {
-		a.target.provisional = append(a.target.provisional, provisionalFailure{record: item.Handle, failure: item.Handle.LastFailure(), assessment: assessment})
+		undecided := provisionalFailure{record: item.Handle, failure: item.Handle.LastFailure(), assessment: assessment}
+		a.target.provisional = append(a.target.provisional, undecided)
 	} else if f.Counts && item.Handle.BacksOff() {
 		item.Handle.GiveUpIfExhausted()
 	}

@@ -28,8 +28,9 @@ import (
 // FaultOf says which case a failure is. Target.AssessFailure applies the rule when the failure arrives, and Target.Reassess
 // applies the parts that depend on later answers.
 //
-// The dispatcher adds two exceptions, in dispatch/answer.go. Unless the failure is the record's own, it does not count if the
-// destination's whole host looks down, or if the destination's row changed while the request was in flight.
+// An outage that an earlier owner saw is an outage here too; see InheritOutage. The dispatcher adds two more exceptions, in
+// dispatch/answer.go. Unless the failure is the record's own, it does not count if the destination's whole host looks down,
+// or if the destination's row changed while the request was in flight.
 
 // Fault says whose fault a failure can be.
 type Fault uint8

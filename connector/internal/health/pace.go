@@ -26,7 +26,7 @@ type pace struct {
 	doubled     bool // since the last reduction
 	reductions  reductionSeries
 
-	backgroundShare float64 // of requests, that the target refuses at any pace
+	backgroundShare float64 // the share of requests that the target refuses at any pace
 	backgroundUntil dlq.Time
 	sinceUndo       answers // the samples of the rounds in which that share was tolerated
 	undos           int     // since the pace last held without allowing for a background share
@@ -218,7 +218,8 @@ func (p *pace) lowestReduction() float64 {
 	if p.rate == 0 || !p.refusalsTemporary {
 		return lowestUnprovenPace
 	}
-	if p.undos > 0 && p.reductions.rounds > 1 && !p.reductions.suggestsOverload() { // reducing will probably be useless again, and this is low enough to show that
+	if p.undos > 0 && p.reductions.rounds > 1 && !p.reductions.suggestsOverload() {
+		// Reducing will probably be useless again, and this is low enough to show that.
 		return 0.7 * p.reductions.goodput
 	}
 	return min(p.rate/2, lowestUnprovenPace) // a low pace is measured from few answers, so it is only halved

@@ -21,7 +21,7 @@ func NewPart(thresholds *Thresholds, kind sink.ScopeKind, now dlq.Time) *Part {
 	return p
 }
 
-// Failed notes that it is still down.
+// Failed notes that the part is still down.
 func (p *Part) Failed(now dlq.Time, cause string, retryAfter time.Duration) {
 	p.Cause = cause
 	p.probes.nextRetry = max(p.probes.nextRetry, now.Add(retryAfter))
