@@ -78,7 +78,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 	},
 	{
 		"commands apply only below the commit", "../core/command.go",
-		"!busy && (e.ofOldLog || c.Offset < p.progress.committed)", "!busy && e.phase != unread",
+		"!busy && (e.ofOldLog || c.Offset < p.progress.committed)", "!busy && e.phase != unqueued",
 	},
 	{
 		"a reference at or above the commit waits for the reader", "../core/partition.go",

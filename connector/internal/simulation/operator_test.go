@@ -38,6 +38,15 @@ func (w *world) operate() {
 	}
 }
 
+// holdReadAhead holds the last record of a seek, if that is waiting. A held record has its payload in memory only
+// if the hold comes between the seek that reads it ahead and its turn, which a command at a random time almost never does.
+func (p *partition) holdReadAhead(wants []dlq.Want) {
+	offset := wants[len(wants)-1].Offset
+	if ref := p.view.Open[offset]; len(wants) > 1 && ref != nil && ref.State == dlq.Waiting {
+		p.command(dlq.Hold, offset)
+	}
+}
+
 func (w *world) token() int64 {
 	w.tally["token"]++
 	return int64(w.tally["token"])

@@ -189,6 +189,9 @@ func (o *owner) refuses(r *dlq.Record) bool {
 func (o *owner) seek(seek *core.Seek) {
 	var found []dlq.Found
 	o.process.atKafka(func() {
+		if o.w.holdsReadAhead && !o.w.calm {
+			o.partition.holdReadAhead(seek.Wants)
+		}
 		room := seek.MaxBytes
 		for _, want := range seek.Wants {
 			if f, known := o.partition.seek(want, seek.TopicID); known && room > 0 {

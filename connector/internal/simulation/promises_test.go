@@ -14,15 +14,16 @@ import (
 // fate is what has truly happened to one generation of a record.
 type fate struct {
 	value       []byte
-	owed        bool // a command that opened it was acknowledged as applied
-	sentAt      int  // the number of its last request, or 0
-	finished    bool // accepted, dead-lettered, dropped, or replaced by an edit
-	unsent      bool // at least once it was finished without being accepted
-	upsets      int  // the partition's, when it was last finished
-	withdrawn   bool // a discard or an edit of it was acknowledged as applied
-	faults      int  // the failures that may count as attempts
-	refused     bool // at least once
-	uncountedIn int  // the last outage of 500s in which a failure of it could not count
+	owed        bool   // a command that opened it was acknowledged as applied
+	sentAt      int    // the number of its last request, or 0
+	finished    bool   // accepted, dead-lettered, dropped, or replaced by an edit
+	unsent      bool   // at least once it was finished without being accepted
+	upsets      int    // the partition's, when it was last finished
+	withdrawn   bool   // a discard or an edit of it was acknowledged as applied
+	heldBy      *owner // that has applied a hold to it, and no retry since
+	faults      int    // the failures that may count as attempts
+	refused     bool   // at least once
+	uncountedIn int    // the last outage of 500s in which a failure of it could not count
 
 	delivered, filtered, edited bool // at least once
 	hasOutcome                  bool // in the outcomes topic
@@ -131,13 +132,21 @@ func (p *partition) checkStored(s *stored) {
 
 // noteCommand is told what an owner has applied, as soon as it has.
 func (o *owner) noteCommand(a *core.Applied) {
-	if c := &a.Command; a.Result == dlq.Applied && (c.Action == dlq.Discard || c.Action == dlq.Edit) {
+	if a.Result != dlq.Applied {
+		return
+	}
+	switch c := &a.Command; c.Action {
+	case dlq.Discard, dlq.Edit:
 		f := o.partition.commanded[c.ID]
 		o.dropped(f)
 		f.edited = f.edited || c.Action == dlq.Edit
-	}
-	if c := &a.Command; a.Result == dlq.Applied && (c.Action == dlq.Redrive || c.Action == dlq.Replay) {
+	case dlq.Redrive, dlq.Replay:
 		o.checkNotReopenedEarly(c)
+	case dlq.Hold:
+		o.partition.commanded[c.ID].heldBy = o
+	case dlq.Retry:
+		o.partition.commanded[c.ID].heldBy = nil
+	default:
 	}
 }
 
@@ -171,6 +180,8 @@ func (o *owner) checkItem(item core.Item) *fate {
 	case !o.rightful():
 		w.broke("3/one-sender", "%v sends %v, which the group has taken from it", o.process, r)
 	case p.doubted, r.readAgain && f.finished:
+	case f.heldBy == o:
+		w.broke("1/command-holds", "%v generation %d is sent while an operator holds it", r, item.Generation)
 	case f.withdrawn:
 		w.broke("1/command-holds", "%v generation %d is sent after it was discarded or edited", r, item.Generation)
 	case f.finished && f.upsets == p.upsets:

@@ -83,7 +83,8 @@ func (p *process) abandon(req *request) {
 	p.dispatcher.Abandon(req.Request)
 }
 
-// checkBatch holds a request to its size, its destination and its partition, and to one record of each key unless they are in order.
+// checkBatch holds a request to its size, its destination and partitions that may send, and to one record of each key unless
+// they are in order.
 func (p *process) checkBatch(req *request) {
 	w, settings := p.w, &p.w.settings.HTTP.Batch
 	if len(req.records) > settings.MaxRecords {
@@ -93,6 +94,12 @@ func (p *process) checkBatch(req *request) {
 		o := req.owners[i]
 		if w.destinationOf(r) != req.Destination {
 			w.broke("1/same-record", "%v is sent to %q", r, req.Destination)
+		}
+		if o.draining {
+			w.broke("6/drain-starts-nothing", "%v is sent while its partition drains", r)
+		}
+		if o.core.Pausing() {
+			w.broke("1/command-holds", "%v is sent while its partition is paused", r)
 		}
 		if o != req.owners[0] {
 			w.tally["batch of several partitions"]++

@@ -47,6 +47,7 @@ type world struct {
 	routes          routes
 	hadDestinations bool // at the start
 	earlierRelease  bool // the group has a member that knows nothing of backlogs
+	holdsReadAhead  bool // an operator holds records while they are read ahead; see holdReadAhead
 	failedKeys      map[string]bool
 
 	kafkaDownUntil dlq.Time
@@ -111,6 +112,7 @@ func newWorld(seed uint64, trace io.Writer) *world {
 	w.settings.Outcomes.Enabled = seed%3 == 0
 	if batch := &w.settings.HTTP.Batch; batch.MaxRecords > 1 {
 		batch.InOrder, batch.MixPartitions = seed%2 == 0, seed%5 < 2
+		w.holdsReadAhead = batch.InOrder && seed%40 == 6
 	}
 	w.thresholds = dispatch.Defaults()
 	w.target.perItem = w.oneIn(3)
