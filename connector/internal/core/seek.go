@@ -36,8 +36,10 @@ func (p *Partition) askToSeek() {
 		entries = p.entriesToSave()
 		ofPassCount = len(entries)
 	case toSend:
-		ofPass, ahead := p.takeEntriesToSend()
-		entries, ofPassCount = append(ofPass, ahead...), len(ofPass)
+		var ahead []*entry
+		entries, ahead = p.takeEntriesToSend()
+		ofPassCount = len(entries)
+		entries = append(entries, ahead...)
 		toSave = false
 	default:
 		return

@@ -205,4 +205,4 @@ type follower struct {
 	orderKey int
 }
 
-func (f follower) before(other follower) bool { return f.Offset() < other.Offset() }
+func (f follower) Before(other follower) bool { return f.Offset() < other.Offset() }

@@ -5,7 +5,7 @@ import "container/heap"
 // minHeap keeps its least item at index 0. The zero value is empty.
 //
 // It calls only heap.Fix, because heap.Push and heap.Pop would allocate for each item.
-type minHeap[T interface{ before(T) bool }] []T
+type minHeap[T interface{ Before(T) bool }] []T
 
 func (h *minHeap[T]) add(item T) {
 	*h = append(*h, item)
@@ -25,7 +25,7 @@ func (h *minHeap[T]) removeFirst() T {
 }
 
 func (h *minHeap[T]) Len() int           { return len(*h) }
-func (h *minHeap[T]) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
+func (h *minHeap[T]) Less(i, j int) bool { return (*h)[i].Before((*h)[j]) }
 func (h *minHeap[T]) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
 
 // Push and Pop only complete heap.Interface.

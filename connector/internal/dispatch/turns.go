@@ -27,7 +27,7 @@ type turn struct {
 	to         *destination
 }
 
-func (a turn) before(b turn) bool {
+func (a turn) Before(b turn) bool {
 	return a.usedMillis < b.usedMillis || a.usedMillis == b.usedMillis && a.arrival < b.arrival
 }
 
@@ -54,7 +54,7 @@ func (d *Dispatcher) prepareNextTurn() *turnHeap {
 	}
 	slowMayGo := len(t.slow) > 0 && d.pool.slowInFlight < d.pool.slowLimit
 	switch {
-	case slowMayGo && (len(t.quick) == 0 || t.slow[0].before(t.quick[0])):
+	case slowMayGo && (len(t.quick) == 0 || t.slow[0].Before(t.quick[0])):
 		return &t.slow
 	case len(t.quick) > 0:
 		return &t.quick
