@@ -23,13 +23,13 @@ func TestBusyConnectionsAreReplacedAndNoRequestRepeats(t *testing.T) {
 			})
 			s.client.transports.maxAge = 30 * time.Millisecond
 
-			const senders, enough = 3, 20
-			giveUp := time.Now().Add(time.Minute)
+			// A request takes at least 1 ms, so a connection serves about 90 at most. A slow machine only lowers that.
+			const senders, enough, mostRequests = 3, 20, 4000
 			var sent atomic.Int64
 			var sending sync.WaitGroup
 			for range senders {
 				sending.Go(func() {
-					for used.Load() < enough && time.Now().Before(giveUp) {
+					for used.Load() < enough && sent.Load() < mostRequests {
 						wantOutcome(t, deliver(t, s, order()), delivered)
 						sent.Add(1)
 					}

@@ -126,8 +126,8 @@ func TestManyGroupsDoNotEachGetATimeout(t *testing.T) {
 	settings := configured(t, target.URL+"/{offset}", "timeout: 50ms", "batch: {max_records: 99}")
 	settings.Concurrency = 1
 	got := spellOutcomes(newSink(t, settings).Deliver(t.Context(), deliveriesOf(slices.Repeat([]string{"1"}, 50)...)))
-	if unsent := strings.Count(got, "unavailable/50"); unsent < 48 {
-		t.Errorf("got %s", got)
+	if unsent := strings.Count(got, "unavailable/50"); unsent < 48 || target.requests.Load() > int64(50-unsent) {
+		t.Errorf("got %s after %d requests", got, target.requests.Load())
 	}
 }
 

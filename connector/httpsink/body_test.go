@@ -1,7 +1,6 @@
 package httpsink
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"reseek/connector/sink"
 )
 
-func TestUnendingBodyReturnsPromptly(t *testing.T) {
+func TestDeliverDoesNotWaitForAnUnendingBody(t *testing.T) {
 	flood := func(status int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
@@ -48,13 +47,10 @@ func TestUnendingBodyReturnsPromptly(t *testing.T) {
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-			defer cancel()
-			s := newSink(t, settingsFor(newTarget(t, tc.handle).URL))
-			wantOutcome(t, s.Deliver(ctx, batchOf(order()))[0], tc.want)
-			if ctx.Err() != nil {
-				t.Error("Deliver waited for the body until its context ended")
-			}
+			t.Parallel()
+			settings := settingsFor(newTarget(t, tc.handle).URL)
+			settings.HTTP.Timeout = 24 * time.Hour // so only the limits on reading a body can end the call
+			wantOutcome(t, deliver(t, newSink(t, settings), order()), tc.want)
 		})
 	}
 }

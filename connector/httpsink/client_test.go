@@ -109,6 +109,9 @@ func TestStalePoolCostsNoAttempt(t *testing.T) {
 	waves.send(t, s)
 	stale.Store(true)
 	wantOutcome(t, deliver(t, s, order()), delivered)
+	if got := target.requests.Load() - concurrency; got != 2 {
+		t.Errorf("sent %d times, want 2: on one stale connection, and on a new one", got)
+	}
 }
 
 func TestTargetThatDiesMidRequestIsUnavailable(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,13 +19,11 @@ var timedOut = sink.Outcome{Result: sink.Unavailable, Cause: "timed out waiting 
 // firewall is a listener that can forget its connections: they stay open, and nothing passes.
 type firewall struct {
 	net.Listener
-	accepted  sync.Map      // of *forgettable, by the client's address
-	swallowed chan struct{} // has a value once something has been sent into a forgotten one
+	accepted sync.Map // of *forgettable, by the client's address
 }
 
 type forgettable struct {
 	net.Conn
-	wall      *firewall
 	forgotten atomic.Bool
 }
 
@@ -33,7 +32,7 @@ func (f *firewall) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &forgettable{Conn: conn, wall: f}
+	c := &forgettable{Conn: conn}
 	f.accepted.Store(conn.RemoteAddr().String(), c)
 	return c, nil
 }
@@ -47,10 +46,6 @@ func (f *firewall) forgetAllBut(address string) {
 func (c *forgettable) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if c.forgotten.Load() {
-		select {
-		case c.wall.swallowed <- struct{}{}:
-		default:
-		}
 		_, _ = io.Copy(io.Discard, c.Conn)
 		return 0, io.EOF
 	}
@@ -68,11 +63,11 @@ var protocols = []struct {
 	{"HTTP/2 with TLS", "auto", true},
 }
 
-// behindFirewall returns a sink with a short time-out, and its target.
+// behindFirewall returns a sink and its target.
 func behindFirewall(t *testing.T, version config.HTTPVersion, secure bool, handle http.HandlerFunc) (*Sink, *target, *firewall) {
 	t.Helper()
 	target := unstartedTarget(t, handle)
-	wall := &firewall{Listener: target.Listener, swallowed: make(chan struct{}, 1)}
+	wall := &firewall{Listener: target.Listener}
 	target.Listener = wall
 	if secure {
 		target.EnableHTTP2 = version != config.HTTP1
@@ -84,7 +79,7 @@ func behindFirewall(t *testing.T, version config.HTTPVersion, secure bool, handl
 		target.Start()
 	}
 	settings := settingsFor(target.URL)
-	settings.HTTP.Timeout, settings.HTTP.Access.Version = 2*time.Second, version
+	settings.HTTP.Access.Version = version
 	s := newSink(t, settings)
 	if secure {
 		s.client.transports.tls.Current().RootCAs = target.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
@@ -96,6 +91,34 @@ func wantAllDelivered(t *testing.T, outcomes []sink.Outcome) {
 	t.Helper()
 	for _, got := range outcomes {
 		wantOutcome(t, got, delivered)
+	}
+}
+
+// ageConnections makes every open connection look as if nothing had passed on it for one more time-out.
+func ageConnections(s *Sink) {
+	cs := s.client.transports.connections
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for c := range cs.open {
+		c.lastRead.Add(-int64(s.timeout))
+		c.lastWrite.Add(-int64(s.timeout))
+	}
+}
+
+// wantTimeOut sends a record that will get no answer. Only this request has a short time-out, so a slow machine cannot
+// make another one time out. If the time is up before the request has a connection, it is sent again with more.
+func wantTimeOut(t *testing.T, s *Sink, key string) {
+	t.Helper()
+	record := order()
+	record.Key = []byte(key)
+	record.Value = nil // so that the time-out cannot cut a body short
+	hasty := *s.endpoint
+	for hasty.timeout = 50 * time.Millisecond; ; hasty.timeout *= 2 {
+		got := hasty.deliver(t.Context(), batchOf(record)[0])
+		if got.Cause != "timed out connecting" || hasty.timeout > s.timeout {
+			wantOutcome(t, got, timedOut)
+			return
+		}
 	}
 }
 
@@ -116,7 +139,8 @@ func TestASilentPoolCostsOneTimeOut(t *testing.T) {
 			wantAllDelivered(t, waves.send(t, s))
 
 			wall.forgetAllBut("")
-			wantOutcome(t, deliver(t, s, alone), timedOut)
+			ageConnections(s)
+			wantTimeOut(t, s, "alone")
 			wantOutcome(t, deliver(t, s, alone), delivered)
 			wantOutcome(t, deliver(t, s, alone), delivered)
 		})
@@ -126,30 +150,33 @@ func TestASilentPoolCostsOneTimeOut(t *testing.T) {
 // A firewall forgets the idle connections, and keeps the one that is in steady use.
 func TestSilentConnectionsAreLeftWhileAnotherAnswers(t *testing.T) {
 	t.Parallel()
-	var (
-		waves            waves
-		arrived, release = make(chan string, 1), make(chan struct{})
-	)
+	var waves waves
+	arrived, release := make(chan string, 2), make(chan struct{})
 	s, _, wall := behindFirewall(t, config.HTTP1, false, func(_ http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Kafka-Key") != "steady" {
+		switch r.Header.Get("Kafka-Key") {
+		case "quick":
+		case "steady":
+			arrived <- r.RemoteAddr
+			<-release
+		default:
 			waves.hold()
-			return
 		}
-		arrived <- r.RemoteAddr
-		<-release
 	})
 	wantAllDelivered(t, waves.send(t, s))
-	steady := order()
-	steady.Key = []byte("steady")
-	var senders sync.WaitGroup
-	senders.Go(func() { wantOutcome(t, deliver(t, s, steady), delivered) })
+	ageConnections(s)
+	quick, steady := order(), order()
+	quick.Key, steady.Key = []byte("quick"), []byte("steady")
+	wantOutcome(t, deliver(t, s, quick), delivered)
+	var sending sync.WaitGroup
+	sending.Go(func() { wantOutcome(t, deliver(t, s, steady), delivered) })
 	wall.forgetAllBut(<-arrived)
 
-	senders.Go(func() { wantOutcome(t, deliver(t, s, order()), timedOut) })
-	<-wall.swallowed
+	wantTimeOut(t, s, "swallowed")
 	close(release)
-	senders.Wait()
-
+	sending.Wait()
+	if len(arrived) > 0 {
+		t.Error("the connection in steady use was closed, and its request sent again")
+	}
 	wantAllDelivered(t, waves.send(t, s))
 }
 
@@ -168,8 +195,8 @@ func TestASlowRecordSparesABusyPool(t *testing.T) {
 					waves.hold()
 				}
 			})
-			alone, slow := order(), order()
-			alone.Key, slow.Key = []byte("alone"), []byte("slow")
+			alone := order()
+			alone.Key = []byte("alone")
 			wantOutcome(t, deliver(t, s, alone), delivered)
 			wantAllDelivered(t, waves.send(t, s))
 			want := target.connections.Load()
@@ -177,17 +204,32 @@ func TestASlowRecordSparesABusyPool(t *testing.T) {
 				want++ // in place of the slow record's
 			}
 
-			ended := make(chan sink.Outcome, 1)
-			go func() { ended <- deliver(t, s, slow) }()
-			for len(ended) == 0 {
-				wantAllDelivered(t, waves.send(t, s))
-				time.Sleep(20 * time.Millisecond)
-			}
-			wantOutcome(t, <-ended, timedOut)
+			ageConnections(s)
+			wantAllDelivered(t, waves.send(t, s)) // every connection answers within the slow record's time-out
+			wantTimeOut(t, s, "slow")
 			wantAllDelivered(t, waves.send(t, s))
 			if got := target.connections.Load(); got != want {
 				t.Errorf("opened %d connections, want %d", got, want)
 			}
 		})
+	}
+}
+
+// Many are retried at once when a server ends an HTTP/2 connection, as nginx does after so many requests.
+func TestRetriesDoNotTakeEachOthersConnections(t *testing.T) {
+	var seen sync.Map
+	s, _, _ := behindFirewall(t, config.HTTP2, false, func(w http.ResponseWriter, r *http.Request) {
+		if _, again := seen.LoadOrStore(r.Header.Get("Kafka-Key"), true); !again {
+			hangUp(w, r)
+		}
+	})
+	for round := range 20 {
+		var sending sync.WaitGroup
+		for sender := range concurrency {
+			record := order()
+			record.Key = []byte(strconv.Itoa(round*concurrency + sender))
+			sending.Go(func() { wantOutcome(t, deliver(t, s, record), delivered) })
+		}
+		sending.Wait()
 	}
 }

@@ -130,13 +130,21 @@ func TestAlertAfterTheHandshakeIsUnreachable(t *testing.T) {
 }
 
 func TestTimeOutIsUnavailableAndNotRetried(t *testing.T) {
-	target := newTarget(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	settings := settingsFor(target.URL)
-	settings.HTTP.Timeout = 500 * time.Millisecond
-	wantOutcome(t, deliver(t, newSink(t, settings), order()),
-		sink.Outcome{Result: sink.Unavailable, Cause: "timed out waiting for an answer"})
-	if got := target.requests.Load(); got > 1 {
-		t.Errorf("%d requests, want 1", got)
+	// On a slow machine the time can be up before the request arrives. Then the test starts again with more.
+	for timeout := 50 * time.Millisecond; ; timeout *= 2 {
+		target := newTarget(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		settings := settingsFor(target.URL)
+		settings.HTTP.Timeout = timeout
+		got := deliver(t, newSink(t, settings), order())
+		target.Close()
+		if target.requests.Load() == 0 && strings.HasPrefix(got.Cause, "timed out") {
+			continue
+		}
+		wantOutcome(t, got, timedOut)
+		if requests, connections := target.requests.Load(), target.connections.Load(); requests != 1 || connections != 1 {
+			t.Errorf("%d requests on %d connections, want 1 on 1", requests, connections)
+		}
+		return
 	}
 }
 

@@ -71,7 +71,13 @@ func drawAnswer(random *rand.Rand) oddAnswer {
 		answer.pieces = []string{text[:cut], text[cut:]}
 	}
 	// What follows an answer that can have no body would race with the next request.
-	answer.hangsUp = answer.hangsUp || strings.HasSuffix(text, "sorry"+plainOK) || slices.Contains([]string{"204", "304", "101"}, status[:3])
+	hasNoBody := slices.Contains([]string{"204", "304", "101"}, status[:3])
+	answer.hangsUp = answer.hangsUp || strings.HasSuffix(text, "sorry"+plainOK) || hasNoBody
+	if hasNoBody && answer.endless != "" {
+		// Nobody reads these bytes, so writing them without end would block until the sink checks its idle connections.
+		answer.pieces = append(answer.pieces, answer.endless)
+		answer.endless = ""
+	}
 	answer.hangsUp = answer.hangsUp || strings.Contains(text, "HTTP/1.0") // whose body may end only with its connection
 	answer.early = answer.early && text != "" && !answer.hangsUp
 	return answer
@@ -180,7 +186,7 @@ func TestBothPathsMakeTheSameRequestsAndOutcomes(t *testing.T) {
 			var sinks [2]*Sink
 			for i, client := range []string{"auto", "standard"} {
 				settings := configured(t, scheme+"://"+address+"/a%2Fb//../{key|none}?q={offset}&r", "client: "+client, "method: '{header.method}'",
-					"forward_headers: ['*']", "rules: {refused: {status: 201, body: sorry, action: hold}}", "max_answer_bytes: 8KiB", "timeout: 20s")
+					"forward_headers: ['*']", "rules: {refused: {status: 201, body: sorry, action: hold}}", "max_answer_bytes: 8KiB", "timeout: 1h")
 				settings.Outcomes = config.Outcomes{Enabled: true, ResponseBytes: 100}
 				sinks[i] = newSink(t, settings)
 				sinks[i].client.transports.tls.Current().RootCAs = roots
@@ -240,5 +246,34 @@ func TestWhatArrivesOnAnIdleConnectionIsNoAnswer(t *testing.T) {
 			t.Errorf("TLS: %t; got %+v", secure, got)
 		}
 		_ = conn.Close()
+	}
+}
+
+func TestTheFastPathClosesStaleIdleConnections(t *testing.T) {
+	if standardOnly {
+		t.Skip("net/http watches its own idle connections")
+	}
+	target := newTarget(t, accept)
+	s := newSink(t, settingsFor(target.URL))
+	open := s.client.transports.connections.total
+	wantOutcome(t, deliver(t, s, order()), delivered)
+	pool := s.client.transports.current().fast.Load()
+
+	pool.closeStale()
+	if open.Load() != 1 {
+		t.Fatal("a sound connection was closed at its first check")
+	}
+	for range int(idleTimeout / idleCheckInterval) {
+		pool.closeStale()
+	}
+	if open.Load() != 0 {
+		t.Fatal("a connection stayed open beyond the idle time-out")
+	}
+
+	wantOutcome(t, deliver(t, s, order()), delivered)
+	target.CloseClientConnections()
+	pool.closeStale()
+	if open.Load() != 0 {
+		t.Error("a connection that the target had closed stayed open")
 	}
 }

@@ -9,6 +9,7 @@ import (
 )
 
 func TestProbeSeesTheHandshakeAndSendsNoRequest(t *testing.T) {
+	t.Parallel()
 	for _, auth := range []tls.ClientAuthType{tls.NoClientCert, tls.RequestClientCert} {
 		target := unstartedTarget(t, accept)
 		target.EnableHTTP2, target.TLS = true, &tls.Config{ClientAuth: auth}

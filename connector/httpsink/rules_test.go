@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
+
+	"reseek/connector/sink"
 )
 
 const someRules = `rules:
@@ -77,9 +80,16 @@ func TestBodyThatNeverEndsIsRetried(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
-	got := spellOutcomes(newSink(t, configured(t, target.URL, someRules, "timeout: 200ms")).Deliver(t.Context(), deliveriesOf("1")))
-	if got != "failed" && got != "unavailable" { // the latter if even the status came too late
-		t.Errorf("got %s", got)
+	s := newSink(t, configured(t, target.URL, someRules))
+	// On a slow machine the time can be up before even the status arrives. Then the record is sent again with more.
+	s.timeout = 50 * time.Millisecond
+	got := deliver(t, s, order())
+	for strings.HasPrefix(got.Cause, "timed out") && s.timeout < time.Minute {
+		s.timeout *= 2
+		got = deliver(t, s, order())
+	}
+	if got.Result != sink.Failed || got.Status != http.StatusOK || !strings.Contains(got.Cause, errCutShort.Error()) {
+		t.Errorf("got %+v", got)
 	}
 }
 

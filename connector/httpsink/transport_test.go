@@ -119,12 +119,15 @@ func TestARefusedClientCertificateIsNeverTheRecordsFault(t *testing.T) {
 	}
 }
 
-func TestHTTP2WithoutTLS(t *testing.T) {
+func TestProbeTellsWhetherATargetSpeaksHTTP2WithoutTLS(t *testing.T) {
+	t.Parallel()
 	target := unstartedTarget(t, accept)
 	target.Config.Protocols = new(http.Protocols)
 	target.Config.Protocols.SetUnencryptedHTTP2(true)
 	target.Start()
-	wantOutcome(t, deliver(t, newSinkWithFiles(t, "version: 2, url: '"+target.URL+"'").Sink, order()), delivered)
+	if _, err := newSinkWithFiles(t, "version: 2, url: '"+target.URL+"'").Probe(t.Context()); err != nil {
+		t.Errorf("probing a target that has HTTP/2 gave %v", err)
+	}
 
 	_, err := newSinkWithFiles(t, "version: 2, url: '"+newTarget(t, accept).URL+"'").Probe(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "does not speak HTTP/2") {

@@ -273,6 +273,33 @@ func TestEachRecordOfABatchHasItsOwnOutcome(t *testing.T) {
 	}
 }
 
+func TestNoRecordIsPassedOnBehindARefusedOneOfItsKey(t *testing.T) {
+	m, next := mapper(t, config.Mapping{Filter: `. != 0`, Value: `. + 1`}), &recorder{}
+	var batch []sink.Delivery
+	var want []sink.Result
+	for i, r := range []struct {
+		orderKey int
+		value    string
+		want     sink.Result
+	}{
+		{1, `0`, sink.Filtered}, {1, `1`, sink.Delivered}, {1, `"text"`, sink.Invalid}, {1, `1`, sink.NotSent}, {1, `0`, sink.NotSent},
+		{2, `1`, sink.Delivered},
+		{0, `"text"`, sink.Invalid}, {0, `1`, sink.Delivered}, // these have no order
+	} {
+		d := delivery(int64(i), "k", r.value)
+		d.OrderKey = r.orderKey
+		batch = append(batch, d)
+		want = append(want, r.want)
+	}
+	var got []sink.Result
+	for _, outcome := range m.Before(next).Deliver(t.Context(), batch) {
+		got = append(got, outcome.Result)
+	}
+	if !slices.Equal(got, want) || len(next.calls[0]) != 3 {
+		t.Errorf("got %v with %d records passed on, want %v with 3", got, len(next.calls[0]), want)
+	}
+}
+
 func TestAnUnobtainableSchemaIsTheScopeOfItsRecordsAlone(t *testing.T) {
 	const schema3, schema4 = "\x00\x00\x00\x00\x03", "\x00\x00\x00\x00\x04"
 	m := mapper(t, config.Mapping{Registry: registryOf(t, config.KeyPart, config.ValuePart)})

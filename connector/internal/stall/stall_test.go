@@ -1,6 +1,7 @@
 package stall
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -42,9 +43,27 @@ func TestACallStallsOnlyWhileItIsWantedAndFails(t *testing.T) {
 				})
 			}
 			time.Sleep(tc.then)
-			if stalls := watch.Stalls(time.Now()); len(stalls) > 0 != tc.stalled {
+			stalls := watch.Stalls(time.Now())
+			if stalled := len(stalls) > 0; stalled != tc.stalled {
 				t.Errorf("%s: the stalls are %v", name, stalls)
 			}
+			if len(stalls) > 0 && !errors.Is(stalls[0].Err, failure) {
+				t.Errorf("%s: the stall's error is %v", name, stalls[0].Err)
+			}
 		})
+	}
+}
+
+func TestACallIsNoStallOnceItsContextEnds(t *testing.T) {
+	var watch Watch
+	ctx, cancel := context.WithCancel(t.Context())
+	watch.Call(ctx, Produce, dlq.Partition{}).Expect()
+	later := time.Now().Add(After)
+	if stalls := watch.Stalls(later); len(stalls) != 1 {
+		t.Errorf("a call that hangs gave the stalls %v", stalls)
+	}
+	cancel()
+	if stalls := watch.Stalls(later); len(stalls) != 0 {
+		t.Errorf("after its context ended, the stalls are %v", stalls)
 	}
 }
