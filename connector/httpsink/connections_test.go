@@ -45,7 +45,8 @@ func (f *firewall) forgetAllBut(address string) {
 
 func (c *forgettable) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if c.forgotten.Load() {
+	// After each answer, the server interrupts a read of its own. That must not end the connection.
+	if n > 0 && c.forgotten.Load() {
 		_, _ = io.Copy(io.Discard, c.Conn)
 		return 0, io.EOF
 	}
