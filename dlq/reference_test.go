@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -77,8 +78,9 @@ func FuzzAReferenceIsOneLineUnder1KiB(f *testing.F) {
 	})
 }
 
-func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
-	f.Add([]byte(storedReference))
+// referenceSeeds returns storedReference, and variations on it that parsers may disagree about.
+func referenceSeeds() [][]byte {
+	seeds := [][]byte{[]byte(storedReference)}
 	for _, edit := range [][2]string{
 		{`<b>`, `\"é\\`}, {`"attempts":2`, `"attempts":02`}, {`"attempts":2`, `"attempts":+2`}, {`:503`, `:99999`}, {`:4,`, `:-1,`},
 		{`"generation":0`, `"generation":-0,"place":7`}, {`,"failures"`, `,"reason":"lost","last_try_below":9,"failures"`},
@@ -87,14 +89,34 @@ func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
 		{`,"attempts"`, `,"destination":"","attempts"`}, {`,"attempts"`, ",\"destination\":\"\xff\",\"attempts\""},
 		{`"}`, `","destination_by":4294967295}`}, {`"}`, `","destination_by":4294967296}`}, {`"}`, `","destination_by":-1}`},
 		{`"}`, `","pace":{"interval_us":5000,"from":"2026-03-01T10:00:00.25Z"}}`},
+		{`"generation":0`, `"generation":25000000000000000000`}, {`"generation":0`, `"generation":-9223372036854775808`},
+		{`"state"`, `"STATE"`}, {`"}`, `","state":null}`}, {`"}`, `","copy":{"offset":3,"later":1}}`}, {`<b>`, `\ud800`},
 	} {
-		f.Add([]byte(strings.Replace(storedReference, edit[0], edit[1], 1)))
+		seeds = append(seeds, []byte(strings.Replace(storedReference, edit[0], edit[1], 1)))
+	}
+	return seeds
+}
+
+func TestADeeplyNestedValueIsUnreadable(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(64 << 20)) // a parser that recursed this deep would end the process
+	if ref, err := DecodeReference([]byte(`{"v":` + strings.Repeat("[", 4<<20))); err == nil || ref.State != Unreadable {
+		t.Errorf("got state %s and %v", ref.State, err)
+	}
+}
+
+func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
+	for _, seed := range referenceSeeds() {
+		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value []byte) {
-		r, err := decodeAnyJSON(value)
-		if scanned, ok := scanLine(value); ok && (err != nil || scanned != r) {
-			t.Errorf("scanned %+v; encoding/json gives %+v, %v", scanned, r, err)
+		var quick, standard referenceJSON
+		if quick.parseUsual(value) {
+			err := json.Unmarshal(value, &standard)
+			if diff := cmp.Diff(standard, quick); err != nil || diff != "" {
+				t.Errorf("encoding/json reads it otherwise: %v\n%s", err, diff)
+			}
 		}
+		r, err := DecodeReference(value)
 		if err != nil {
 			return
 		}
@@ -107,7 +129,7 @@ func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
 		}); !bytes.Equal(line, want) {
 			t.Errorf("\n got %s\nwant %s", line, want)
 		}
-		if _, ok := scanLine(line); !ok && r.Copy == nil && r.Pace == nil && min(int64(r.Status), r.Place, r.LastTryBelow) >= 0 {
+		if !new(referenceJSON).parseUsual(line) && isSafeForFastParser(line) {
 			t.Errorf("%s takes the slow way", line)
 		}
 	})

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // referenceJSON is the stored form, with what an operator looks for first.
@@ -48,19 +50,12 @@ func (r *Reference) Encode() []byte {
 	return line
 }
 
-// DecodeReference reads what Encode writes. With an error it returns an
-// Unreadable reference, which encodes to the same bytes again.
+// DecodeReference reads what Encode writes, and what another release or a person wrote. With an
+// error it returns an Unreadable reference, which encodes to the same bytes again.
 func DecodeReference(value []byte) (Reference, error) {
-	if ref, ok := scanLine(value); ok {
-		return ref, nil
-	}
-	return decodeAnyJSON(value)
-}
-
-// decodeAnyJSON also reads what another release or a person wrote.
-func decodeAnyJSON(value []byte) (Reference, error) {
-	stored, foreign, err := decodeReferenceJSON(value)
-	if err != nil {
+	var stored referenceJSON
+	foreign, err := stored.parse(value)
+	if err := stored.validate(err); err != nil {
 		return Reference{State: Unreadable, Foreign: new(string(value))}, err
 	}
 	return Reference{
@@ -73,30 +68,64 @@ func decodeAnyJSON(value []byte) (Reference, error) {
 	}, nil
 }
 
-func decodeReferenceJSON(value []byte) (stored referenceJSON, foreign *string, err error) {
-	// Unknown fields are rare, so the first pass only asks whether there are any.
-	strict := json.NewDecoder(bytes.NewReader(value))
-	strict.DisallowUnknownFields()
-	if strict.Decode(&stored) != nil || strict.InputOffset() != int64(len(value)) {
-		if foreign, err = unknownFields(value); err == nil {
-			err = json.Unmarshal(value, &stored)
-		}
+// parse fills in stored, and returns the members of value that this release does not know.
+func (stored *referenceJSON) parse(value []byte) (unknown *string, err error) {
+	if stored.parseUsual(value) {
+		return nil, nil
 	}
-	switch {
-	case stored.V != version && stored.V != 0:
-		err = fmt.Errorf("it has version %d, and this release reads version %d", stored.V, version)
-	case err != nil:
-		err = errors.New("it is not the JSON of a reference") // the parser's own text can quote the value
-	case stored.V == 0 || stored.State == nil || stored.TopicID == TopicID{}:
-		err = errors.New("it lacks v, state or topic_id")
-	case stored.Attempts < 0 || stored.Failures < 0:
-		err = errors.New("it has a negative count")
+	*stored = referenceJSON{}
+	unknown, err = unknownMembers(value)
+	if err != nil {
+		_ = json.NewDecoder(bytes.NewReader(value)).Decode(stored) // for its version, which may explain the error
+		return nil, err
 	}
-	return stored, foreign, err
+	return unknown, json.Unmarshal(value, stored)
 }
 
-// unknownFields returns the members of a JSON object that referenceJSON lacks, or nil.
-func unknownFields(value []byte) (*string, error) {
+// parseUsual reports whether value is valid and has no unknown member. A takeover reads every open reference, so this
+// uses a parser that is several times faster than encoding/json. The strings in stored share value's memory.
+func (stored *referenceJSON) parseUsual(value []byte) bool {
+	if !isSafeForFastParser(value) {
+		return false
+	}
+	rest, err := fastjson.Parse(value, stored,
+		fastjson.DisallowUnknownFields|fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyString)
+	return err == nil && len(rest) == 0
+}
+
+// isSafeForFastParser avoids two faults of that parser: it recurses without a limit, and it lets some numbers of 20 digits overflow.
+func isSafeForFastParser(value []byte) bool {
+	const maxBytes, maxDigits = 4 << 10, 19
+	digits := 0
+	for _, c := range value {
+		digits++
+		if c < '0' || c > '9' {
+			digits = 0
+		}
+		if digits > maxDigits {
+			return false
+		}
+	}
+	return len(value) <= maxBytes
+}
+
+// validate says what is wrong with a reference that was parsed with the given error, or returns nil.
+func (stored *referenceJSON) validate(parseErr error) error {
+	switch {
+	case stored.V != version && stored.V != 0:
+		return fmt.Errorf("it has version %d, and this release reads version %d", stored.V, version)
+	case parseErr != nil:
+		return errors.New("it is not the JSON of a reference") // the parser's own text can quote the value
+	case stored.V == 0 || stored.State == nil || stored.TopicID == TopicID{}:
+		return errors.New("it lacks v, state or topic_id")
+	case stored.Attempts < 0 || stored.Failures < 0:
+		return errors.New("it has a negative count")
+	}
+	return nil
+}
+
+// unknownMembers returns the members of a JSON object that referenceJSON lacks, or nil.
+func unknownMembers(value []byte) (*string, error) {
 	var members map[string]json.RawMessage
 	if err := json.Unmarshal(value, &members); err != nil {
 		return nil, err
