@@ -8,7 +8,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/dlq/internal/fetch"
 )
 
 // Topic describes a topic that exists.
@@ -33,11 +34,11 @@ type Catalog struct {
 // Describe looks up the named topics, or every topic if there are no names.
 // It asks a broker each time, because kadm's cache can hide that a topic was recreated.
 func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error) {
-	resp, err := metadata(ctx, c.client, names...)
+	resp, err := fetch.Metadata(ctx, c.client, names...)
 	switch explained := Explain(c.settings.Connection, err); {
 	case errors.As(explained, new(*ConnectionError)) && !errors.As(err, new(*kgo.ErrFirstReadEOF)):
 		return Catalog{}, fmt.Errorf("cannot use Kafka at %v: %w", c.settings.Brokers, explained)
-	case errors.Is(err, errNoBrokers):
+	case errors.Is(err, fetch.ErrNoBrokers):
 		return Catalog{}, err
 	case err != nil:
 		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
@@ -59,21 +60,4 @@ func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error
 		}
 	}
 	return catalog, nil
-}
-
-// errNoBrokers is a passing error. A broker listens before it has the cluster's metadata, and until then says that no topic exists.
-var errNoBrokers = fmt.Errorf("a broker lists no brokers, as one does while it starts; if that lasts, see its log: %w", kerr.BrokerNotAvailable)
-
-func metadata(ctx context.Context, client *kgo.Client, names ...string) (*kmsg.MetadataResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req := kmsg.NewPtrMetadataRequest()
-	for _, name := range names {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	resp, err := req.RequestWith(ctx, client)
-	if err == nil && len(resp.Brokers) == 0 {
-		return nil, errNoBrokers
-	}
-	return resp, err
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/config"
+	"reseek/dlq/internal/fetch"
 	"reseek/dlq/internal/link"
 )
 
-// requestTimeout bounds each question put to Kafka, so that its failure is reported while it matters.
-const requestTimeout = 10 * time.Second
+const requestTimeout = fetch.RequestTimeout
 
 // maxBatchBytes bounds one record batch before compression: any that is written, and by default any that is read.
 const maxBatchBytes = 96 << 20
@@ -28,35 +28,38 @@ type Cluster struct {
 	link     *link.Link
 	client   *kgo.Client
 	admin    *kadm.Client
-	fetcher  *fetcher
+	topicIDs topicIDs
 
-	topicIDs    topicIDs
-	connections *connectionCount // of the fetcher's clients
+	fetcher      *fetch.Fetcher
+	decompressor kgo.Decompressor // refuses a batch over kafka.fetch.max_batch_bytes
+	connections  *connectionCount // of the fetcher's clients
+	commitWait   time.Duration    // how long a scan waits for records that exist to be committed
 }
 
 // Connect prepares clients for the cluster. Nothing is dialled until it is needed.
 func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 	c := &Cluster{settings: settings, hooks: hooks, link: link.New(settings.Connection), connections: &connectionCount{}}
-	if err := c.prepare(); err != nil {
+	if err := c.setUpFetcher(); err != nil {
 		return nil, err
 	}
-	c.client, c.admin = c.fetcher.clients.main, kadm.NewClient(c.fetcher.clients.main)
+	c.client = c.fetcher.Client()
+	c.admin = kadm.NewClient(c.client)
 	return c, nil
 }
 
-// Share is for reseek's own use. It returns a cluster that waits for new records, and asks its questions, through c's
-// connections. It has its own, which the hooks observe, for reading what is there. Close it before c.
+// Share returns a cluster that polls for new records, and makes every request that is not a fetch, over c's connections. For
+// reading records that are already there it has connections of its own, which the hooks observe. Close it before c. It is
+// for reseek's own use.
 func (c *Cluster) Share(hooks ...kgo.Hook) (*Cluster, error) {
 	shared := &Cluster{settings: c.settings, hooks: hooks, link: c.link, client: c.client, admin: c.admin, connections: &connectionCount{also: c.connections}}
-	if err := shared.prepare(); err != nil {
+	if err := shared.setUpFetcher(); err != nil {
 		return nil, err
 	}
-	shared.fetcher.poller, shared.fetcher.leaders.client = c.fetcher, c.client
+	shared.fetcher.PollThrough(c.fetcher)
 	return shared, nil
 }
 
-// prepare makes the fetcher.
-func (c *Cluster) prepare() error {
+func (c *Cluster) setUpFetcher() error {
 	if c.settings.NoTopicIDs {
 		c.topicIDs.kind.Store(standInIDs)
 	}
@@ -66,13 +69,15 @@ func (c *Cluster) prepare() error {
 		kgo.RequestRetries(3 + len(c.settings.Brokers)),
 		kgo.WithHooks(c.connections),
 		kgo.MaxDecompressBatchBytes(int(batchLimit)),
-		kgo.BrokerMaxReadBytes(int32(min(max(batchLimit, maxBatchBytes)+maxResponseBytes, 1<<30))), // the client allows no more
+		kgo.BrokerMaxReadBytes(int32(min(max(batchLimit, maxBatchBytes)+fetch.MaxResponseBytes, 1<<30))), // the client allows no more
 	}
-	clients, err := newFetchClients(func() (*kgo.Client, error) { return c.NewClient(opts...) })
+	fetcher, err := fetch.New(c.settings, func() (*kgo.Client, error) { return c.NewClient(opts...) })
 	if err != nil {
 		return err
 	}
-	c.fetcher = newFetcher(c.settings, clients)
+	c.fetcher = fetcher
+	c.decompressor, _ = fetcher.Client().OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	c.commitWait = requestTimeout
 	return nil
 }
 
@@ -108,4 +113,4 @@ func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, 
 func (c *Cluster) Admin() *kadm.Client { return c.admin }
 
 // Close ends every request and connection.
-func (c *Cluster) Close() { c.fetcher.close() }
+func (c *Cluster) Close() { c.fetcher.Close() }

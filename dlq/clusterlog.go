@@ -10,6 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/dlq/internal/fetch"
 )
 
 // Log returns one partition of one incarnation of a topic, to be asked for as long as ctx lasts.
@@ -105,7 +107,7 @@ func (c *Cluster) confirmEnd(ctx context.Context, at Position) error {
 
 // LeaderEpoch returns p's present one, or -1 if the broker has none. No record of p has a higher one.
 func (c *Cluster) LeaderEpoch(ctx context.Context, p Partition) (int32, error) {
-	resp, err := metadata(ctx, c.client, p.Topic)
+	resp, err := fetch.Metadata(ctx, c.client, p.Topic)
 	if err != nil {
 		return 0, fmt.Errorf("find the leader epoch of %s: %w", p, err)
 	}

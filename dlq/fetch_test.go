@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"reseek/config"
+	"reseek/dlq/internal/fetch"
 )
 
 // fetchBench is a cluster of in-process brokers, with a topic whose partition N is led by broker N, or else by the first.
@@ -160,8 +161,8 @@ func TestRemoteStorageIsAlwaysGivenTime(t *testing.T) {
 
 // markAlone gives the requests for one partition alone a wait of their own, and returns a test for it.
 func (b *fetchBench) markAlone() (isAlone func(*kmsg.FetchRequest) bool) {
-	const wait = remoteWait + time.Millisecond
-	b.cluster.fetcher.waits[alone].max = wait
+	const wait = fetch.RemoteWait + time.Millisecond
+	b.cluster.fetcher.SetMaxWait(fetch.ReadAlone, wait)
 	return func(req *kmsg.FetchRequest) bool { return int64(req.MaxWaitMillis) == wait.Milliseconds() }
 }
 
@@ -174,7 +175,7 @@ func TestSlowRemoteStorageHoldsUpOtherPartitionsOnlyOnce(t *testing.T) {
 	b.onFetch(func(req *kmsg.FetchRequest) *kmsg.FetchResponse {
 		if !isAlone(req) {
 			shared.Add(1)
-			time.Sleep(slowRead)
+			time.Sleep(fetch.SlowRead)
 		}
 		return nil
 	})
@@ -202,7 +203,7 @@ func TestRecordsThatDoNotComeAreNoGap(t *testing.T) {
 			b.produce(0, "a", "b", "c")
 			b.keepLocallyFrom(tc.localStart)
 			if tc.delay > 0 {
-				b.cluster.fetcher.waits[alone].max = time.Second
+				b.cluster.fetcher.SetMaxWait(fetch.ReadAlone, time.Second)
 			}
 			b.onFetch(func(req *kmsg.FetchRequest) *kmsg.FetchResponse {
 				if offsetAsked(req) >= tc.withheldBelow {
@@ -212,14 +213,14 @@ func TestRecordsThatDoNotComeAreNoGap(t *testing.T) {
 				return emptyAnswer(req, 3)
 			})
 			found, err := b.Seek(t.Context(), b.source, b.topicID, []Want{b.want(0)}, math.MaxInt64)
-			if len(found) > 0 || !errors.Is(err, errWithheld) || !kerr.IsRetriable(err) {
+			if len(found) > 0 || !errors.Is(err, fetch.ErrNoRecordsInTime) || !kerr.IsRetriable(err) {
 				t.Errorf("a seek got %v, %v", found, err)
 			}
 		})
 	}
 }
 
-func TestPartitionsThatCrowdOneAnotherOutAllGetRecords(t *testing.T) {
+func TestPartitionsThatDoNotFitInOneResponseAllGetRecords(t *testing.T) {
 	b := newFetchBench(t, config.Kafka{Fetch: config.Fetch{MaxBytes: 1 << 10}}, 1)
 	var all sync.WaitGroup
 	for partition := range int32(3) {
@@ -269,7 +270,7 @@ func TestReadingFromOneBrokerDoesNotShortenThePollsOfAnother(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	for range 3 {
-		if wait := <-waits; int64(wait) != maxPollWait.Milliseconds() {
+		if wait := <-waits; int64(wait) != fetch.MaxPollWait.Milliseconds() {
 			t.Errorf("a poll waited %d ms", wait)
 		}
 	}
@@ -282,9 +283,9 @@ func TestAFetchThatAQuotaNeverLetsThroughFails(t *testing.T) {
 		resp.ThrottleMillis = 90_000
 		return resp
 	})
-	for _, fetch := range []string{"the fetch that was throttled", "one made while that lasts"} {
+	for _, which := range []string{"the fetch that was throttled", "one made while that lasts"} {
 		if _, err := b.scanTo(1); !errors.Is(err, kerr.ThrottlingQuotaExceeded) || !strings.Contains(err.Error(), "consumer_byte_rate") {
-			t.Errorf("%s got %v", fetch, err)
+			t.Errorf("%s got %v", which, err)
 		}
 	}
 }
@@ -300,7 +301,7 @@ func TestASeekDoesNotWaitOutTheThrottleOfABulkRead(t *testing.T) {
 		resp.ThrottleMillis = math.MaxInt32
 		return resp
 	})
-	if _, err := b.scanTo(1); !errors.Is(err, errThrottled) {
+	if _, err := b.scanTo(1); !errors.Is(err, fetch.ErrThrottled) {
 		t.Fatalf("the bulk read got %v", err)
 	}
 	if got := b.seek(math.MaxInt64, b.want(0)); !slices.Equal(got, []string{"a"}) {
@@ -311,7 +312,7 @@ func TestASeekDoesNotWaitOutTheThrottleOfABulkRead(t *testing.T) {
 func TestAScanSaysThatItWaitsBehindAnOpenTransaction(t *testing.T) {
 	b := newFetchBench(t, config.Kafka{}, 1)
 	b.produce(0, "a")
-	b.cluster.fetcher.commitWait = 100 * time.Millisecond
+	b.cluster.commitWait = 100 * time.Millisecond
 	open := b.producer(kgo.TransactionalID("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	b.must(open.BeginTransaction())
 	b.must(open.ProduceSync(t.Context(), &kgo.Record{Value: []byte("b")}).FirstErr())
@@ -353,7 +354,8 @@ func TestWhatAFollowerHasYetToGetIsReadFromTheLeader(t *testing.T) {
 	reader := b.cluster.NewSourceReader()
 	reader.follower, reader.until, reader.end = 1, time.Now().Add(time.Hour), 1
 	page, err := reader.Fetch(t.Context(), b.at(0, 0), MaxPageBytes)
-	if b.must(err); !page.More() || reader.follower != 1 {
+	b.must(err)
+	if !page.More() || reader.follower != 1 {
 		t.Errorf("got a page that ends at %d, and broker %d is read next", page.Stable, reader.follower)
 	}
 }

@@ -100,7 +100,8 @@ func TestReadersThatSharePollsGetEveryRecordThoughSessionsAreLost(t *testing.T) 
 			time.Sleep(time.Millisecond)
 		}
 	}
-	if readers.Wait(); lost.Load() == 0 {
+	readers.Wait()
+	if lost.Load() == 0 {
 		t.Error("no session was lost")
 	}
 }

@@ -158,12 +158,12 @@ func (j *Journal) SkipToEnd(ctx context.Context) (err error) {
 // Follow waits until the topic grows, and visits the new changes. After a
 // failure it does not wait, so that the caller learns when the topic can be read again.
 func (j *Journal) Follow(ctx context.Context, visit func(Change)) error {
-	fetch := j.store.cluster.poll
+	nextPage := j.store.cluster.poll
 	if j.failed {
-		fetch = j.store.cluster.Fetch
+		nextPage = j.store.cluster.Fetch
 	}
 	connections := j.store.cluster.Connections()
-	page, err := fetch(ctx, j.at, MaxPageBytes)
+	page, err := nextPage(ctx, j.at, MaxPageBytes)
 	j.failed = err != nil
 	if errors.Is(err, ErrOutOfRange) {
 		start, end, err := j.store.cluster.Bounds(ctx, j.at.Partition)

@@ -11,6 +11,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"reseek/dlq/internal/fetch"
+	"reseek/dlq/internal/recordbatch"
 )
 
 // Page is one partition's answer to a fetch. It is decompressed one batch
@@ -21,69 +24,41 @@ type Page struct {
 	End         int64    // the partition's high watermark
 	Stable      int64    // where the first open transaction starts, or End
 
-	gapEnd       int64 // the offsets from Next up to it hold nothing, and are passed like an empty batch
-	batches      []byte
-	bufferBytes  int64                                                // the size of the memory that batches is a part of
-	shared       bool                                                 // that memory is the broker's whole answer
-	aborted      []kmsg.FetchResponseTopicPartitionAbortedTransaction // those whose marker is still ahead
+	gapEnd       int64 // if above Next, no batch holds the offsets in between
+	batches      recordbatch.Batches
+	bufferBytes  int64                // the size of the memory that batches is a part of
+	shared       bool                 // that memory is the broker's whole response
+	aborted      []abortedTransaction // those whose marker is still ahead
 	decompressor kgo.Decompressor
 }
 
-// Where a record batch keeps the fields that are read without decoding it.
-const (
-	batchLengthAt      = 8
-	batchLeaderEpochAt = 12
-	batchMagicAt       = 16
-	batchAttributesAt  = 21
-	batchLastDeltaAt   = 23
-	batchProducerAt    = 43
-	batchCountAt       = 57
-	batchHeaderBytes   = 61
-	compressedBatch    = 0x07
-	transactionalBatch = 0x10
-	controlBatch       = 0x20
-)
-
-// newPage takes one partition's part of a response, which has responseBytes of batches in all.
-func newPage(at Position, answer *kmsg.FetchResponseTopicPartition, responseBytes int64, decompressor kgo.Decompressor) *Page {
+func newPage(at Position, answer fetch.Answer, decompressor kgo.Decompressor) *Page {
 	p := &Page{
-		Next: at, LeaderEpoch: -1, End: answer.HighWatermark, Stable: answer.LastStableOffset,
-		batches: answer.RecordBatches, bufferBytes: responseBytes, shared: true,
-		aborted: slices.Clone(answer.AbortedTransactions), decompressor: decompressor,
+		Next: at, LeaderEpoch: -1, End: answer.End, Stable: answer.Stable,
+		batches: answer.Batches, bufferBytes: answer.ResponseBytes, shared: true,
+		aborted: slices.Clone(answer.Aborted), decompressor: decompressor,
 	}
-	slices.SortFunc(p.aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
-		return cmp.Compare(a.FirstOffset, b.FirstOffset)
-	})
-	for p.batchSize() > 0 && lastOffset(p.batches) < at.Offset { // so that a page with a batch always leads on
-		p.batches = p.batches[p.batchSize():]
+	if answer.Gap {
+		p.gapEnd = answer.Stable
 	}
+	slices.SortFunc(p.aborted, func(a, b abortedTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 	return p
 }
 
-// lastOffset returns that of the whole batch that raw begins with.
-func lastOffset(raw []byte) int64 {
-	offset := int64(binary.BigEndian.Uint64(raw))
-	if len(raw) < batchHeaderBytes || raw[batchMagicAt] != 2 { // the older formats begin with it
-		return offset
-	}
-	return offset + int64(binary.BigEndian.Uint32(raw[batchLastDeltaAt:]))
-}
+type abortedTransaction = kmsg.FetchResponseTopicPartitionAbortedTransaction
 
-// lacksRecords reports whether the page is empty although the log goes on.
-func (p *Page) lacksRecords() bool { return !p.More() && p.Next.Offset < p.Stable }
-
-// beginsUncommitted reports whether a transaction's marker or an aborted record has the offset at Next.
+// beginsUncommitted reports whether the offset at Next belongs to a transaction's marker or to an aborted record.
 func (p *Page) beginsUncommitted() bool {
-	raw := p.batches[:p.batchSize()]
-	if len(raw) < batchHeaderBytes || raw[batchMagicAt] != 2 || int64(binary.BigEndian.Uint64(raw)) > p.Next.Offset {
+	batch := p.batches.First()
+	if !batch.HasHeader() || batch.FirstOffset() > p.Next.Offset {
 		return false
 	}
-	attributes := binary.BigEndian.Uint16(raw[batchAttributesAt:])
-	producer := int64(binary.BigEndian.Uint64(raw[batchProducerAt:]))
-	aborted := slices.ContainsFunc(p.aborted, func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
-		return t.ProducerID == producer && t.FirstOffset <= p.Next.Offset
-	})
-	return attributes&controlBatch != 0 || attributes&transactionalBatch != 0 && aborted
+	return batch.IsControl() || batch.IsTransactional() && p.indexOfAborted(batch.ProducerID(), p.Next.Offset) >= 0
+}
+
+// indexOfAborted finds the aborted transaction that a producer had open at an offset, or returns -1.
+func (p *Page) indexOfAborted(producer, offset int64) int {
+	return slices.IndexFunc(p.aborted, func(t abortedTransaction) bool { return t.ProducerID == producer && t.FirstOffset <= offset })
 }
 
 // Gap reports whether the page stands for offsets that no batch holds, from Next up to Stable.
@@ -101,26 +76,15 @@ func (p *Page) Keep() {
 
 // Bytes returns the size of the whole batches that are left, as Kafka stores them.
 func (p *Page) Bytes() int {
-	rest := Page{batches: p.batches}
-	for size := rest.batchSize(); size > 0; size = rest.batchSize() {
-		rest.batches = rest.batches[size:]
+	rest := p.batches
+	for rest.First() != nil {
+		rest = rest.Rest()
 	}
-	return len(p.batches) - len(rest.batches)
+	return len(p.batches) - len(rest)
 }
 
 // More reports whether a whole batch is left. Kafka may cut the last one short.
-func (p *Page) More() bool { return p.batchSize() > 0 || p.Gap() }
-
-func (p *Page) batchSize() int {
-	if len(p.batches) <= batchMagicAt {
-		return 0
-	}
-	size := batchLeaderEpochAt + int(binary.BigEndian.Uint32(p.batches[batchLengthAt:]))
-	if size <= batchMagicAt || size > len(p.batches) {
-		return 0
-	}
-	return size
-}
+func (p *Page) More() bool { return p.batches.First() != nil || p.Gap() }
 
 // Records passes one batch and returns its committed records. None of them keeps much more memory alive than its own size.
 func (p *Page) Records() ([]*Record, error) {
@@ -128,7 +92,7 @@ func (p *Page) Records() ([]*Record, error) {
 	if p.nextRecordFillsItsBuffer() {
 		convert = withoutCopying
 	}
-	raw, err := p.batch(p.Next.Offset)
+	raw, err := p.nextBatch(p.Next.Offset)
 	records := make([]*Record, len(raw))
 	for i, r := range raw {
 		records[i] = convert(r, p.Next.TopicID)
@@ -139,42 +103,42 @@ func (p *Page) Records() ([]*Record, error) {
 // nextRecordFillsItsBuffer reports whether the next batch holds one record, and copying that would free next to nothing.
 // A compressed batch is decoded into a buffer of its own.
 func (p *Page) nextRecordFillsItsBuffer() bool {
-	raw := p.batches[:p.batchSize()]
-	if len(raw) < batchHeaderBytes || raw[batchMagicAt] != 2 || binary.BigEndian.Uint32(raw[batchCountAt:]) != 1 {
+	batch := p.batches.First()
+	if !batch.HasHeader() || batch.Count() != 1 {
 		return false
 	}
-	compressed := binary.BigEndian.Uint16(raw[batchAttributesAt:])&compressedBatch != 0
-	return compressed || int64(len(raw)) >= p.bufferBytes*7/8
+	return batch.IsCompressed() || int64(len(batch)) >= p.bufferBytes*7/8
 }
 
-// batch passes one batch and returns its committed records from an offset on.
-// One that ends before that offset is not even decompressed.
-func (p *Page) batch(from int64) ([]*kgo.Record, error) {
+// nextBatch moves past one batch, and returns its committed records from Next on.
+// A batch that ends before skipBelow is not even decompressed.
+func (p *Page) nextBatch(skipBelow int64) ([]*kgo.Record, error) {
 	if p.Gap() {
 		p.Next.Offset = p.gapEnd
 		return nil, nil
 	}
-	raw := p.batches[:p.batchSize()]
-	first := int64(binary.BigEndian.Uint64(raw))
+	batch := p.batches.First()
 	opts := kgo.ProcessFetchPartitionOpts{
 		Offset: p.Next.Offset, Topic: p.Next.Partition.Topic, Partition: p.Next.Partition.Number,
 		IsolationLevel: kgo.ReadCommitted(),
 	}
-	if len(raw) >= batchHeaderBytes && raw[batchMagicAt] == 2 {
-		p.LeaderEpoch = int32(binary.BigEndian.Uint32(raw[batchLeaderEpochAt:]))
-		opts.KeepControlRecords = binary.BigEndian.Uint16(raw[batchAttributesAt:])&controlBatch != 0
-		if last := lastOffset(raw); last < from && !opts.KeepControlRecords {
-			p.batches, p.Next.Offset = p.batches[len(raw):], max(p.Next.Offset, last+1)
+	if batch.HasHeader() {
+		p.LeaderEpoch = batch.LeaderEpoch()
+		opts.KeepControlRecords = batch.IsControl()
+		if batch.LastOffset() < skipBelow && !batch.IsControl() {
+			p.batches = p.batches.Rest()
+			p.Next.Offset = max(p.Next.Offset, batch.LastOffset()+1)
 			return nil, nil
 		}
 	}
-	decoded, next := kgo.ProcessFetchPartition(opts,
-		&kmsg.FetchResponseTopicPartition{Partition: opts.Partition, RecordBatches: raw, AbortedTransactions: p.aborted}, p.decompressor, nil)
+	stored := &kmsg.FetchResponseTopicPartition{Partition: opts.Partition, RecordBatches: batch, AbortedTransactions: p.aborted}
+	decoded, next := kgo.ProcessFetchPartition(opts, stored, p.decompressor, nil)
 	if decoded.Err != nil {
 		p.batches = nil
-		return nil, &BatchError{at: p.Next.Partition.At(first), err: decoded.Err}
+		return nil, &BatchError{at: p.Next.Partition.At(batch.FirstOffset()), err: decoded.Err}
 	}
-	p.batches, p.Next.Offset = p.batches[len(raw):], next
+	p.batches = p.batches.Rest()
+	p.Next.Offset = next
 	if opts.KeepControlRecords {
 		p.endAborted(decoded.Records)
 		return nil, nil
@@ -207,9 +171,7 @@ func (p *Page) endAborted(markers []*kgo.Record) {
 		if len(marker.Key) < 4 || binary.BigEndian.Uint16(marker.Key[2:]) != abort {
 			continue
 		}
-		if i := slices.IndexFunc(p.aborted, func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
-			return t.ProducerID == marker.ProducerID && t.FirstOffset <= marker.Offset
-		}); i >= 0 {
+		if i := p.indexOfAborted(marker.ProducerID, marker.Offset); i >= 0 {
 			p.aborted = slices.Delete(p.aborted, i, i+1)
 		}
 	}
@@ -252,9 +214,10 @@ func detach(r *kgo.Record, topicID TopicID) *Record {
 // Density returns how many stored bytes an offset takes in the batches that are left, or 0 if none is.
 func (p *Page) Density() float64 {
 	var size, offsets int64
-	for rest := *p; rest.batchSize() >= batchHeaderBytes; rest.batches = rest.batches[rest.batchSize():] {
-		size += int64(rest.batchSize())
-		offsets += int64(binary.BigEndian.Uint32(rest.batches[batchLastDeltaAt:])) + 1
+	for rest := p.batches; rest.First().HasHeader(); rest = rest.Rest() {
+		batch := rest.First()
+		size += int64(len(batch))
+		offsets += batch.LastOffset() - batch.FirstOffset() + 1
 	}
 	return float64(size) / float64(max(offsets, 1))
 }

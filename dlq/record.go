@@ -96,3 +96,10 @@ func (t *TopicID) UnmarshalText(text []byte) error {
 	copy(t[:], raw)
 	return nil
 }
+
+// Position is an offset in one partition. The topic ID keeps it from applying to a later topic of the same name.
+type Position struct {
+	Partition Partition
+	TopicID   TopicID
+	Offset    int64
+}

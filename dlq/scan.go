@@ -21,17 +21,18 @@ func (c *Cluster) scanPartition(ctx context.Context, topic Topic, partition int3
 // scan visits records from at up to end, and moves at along so that a failed scan can go on.
 // It goes by the fetch position, since the log may end in a marker or an emptied batch.
 func (c *Cluster) scan(ctx context.Context, at *Position, end int64, visit func(*kgo.Record) bool) error {
-	for fetch := c.Fetch; at.Offset < end; {
-		page, err := fetch(ctx, *at, MaxPageBytes)
+	nextPage := c.Fetch
+	for at.Offset < end {
+		page, err := nextPage(ctx, *at, MaxPageBytes)
 		if err != nil {
 			return err
 		}
 		if more, err := page.visit(at, end, visit); !more {
 			return err
 		}
-		fetch = c.Fetch
+		nextPage = c.Fetch
 		if at.Offset >= page.Stable {
-			fetch = c.awaitCommitted
+			nextPage = c.awaitCommitted
 		}
 	}
 	return nil
@@ -39,7 +40,7 @@ func (c *Cluster) scan(ctx context.Context, at *Position, end int64, visit func(
 
 // awaitCommitted is poll for records that are known to exist. It gives up, so that the wait is not a silent one.
 func (c *Cluster) awaitCommitted(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
-	bounded, cancel := context.WithTimeout(ctx, c.fetcher.commitWait)
+	bounded, cancel := context.WithTimeout(ctx, c.commitWait)
 	defer cancel()
 	page, err := c.poll(bounded, at, maxBytes)
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
@@ -51,7 +52,7 @@ func (c *Cluster) awaitCommitted(ctx context.Context, at Position, maxBytes int3
 // visit is scan within one page. It reports whether the visitor wants more.
 func (p *Page) visit(at *Position, end int64, visit func(*kgo.Record) bool) (bool, error) {
 	for p.More() {
-		records, err := p.batch(at.Offset)
+		records, err := p.nextBatch(at.Offset)
 		if err != nil {
 			return false, err
 		}

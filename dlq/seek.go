@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/dlq/internal/fetch"
 )
 
 // Want identifies a record to seek.
@@ -167,7 +169,7 @@ func (k *seek) sweep(ctx context.Context, at Position, left []sought, decide dec
 	slices.SortFunc(left, func(a, b sought) int { return cmp.Compare(a.offset, b.offset) })
 	for len(left) > 0 && k.room > 0 {
 		at.Offset = left[0].offset
-		page, err := k.cluster.fetcher.fetch(ctx, at, k.pageBytes(left), lane{broker: theLeader, mode: seeking})
+		page, err := k.cluster.fetchPage(ctx, at, k.pageBytes(left), fetch.Route{Broker: fetch.Leader, Mode: fetch.Seek})
 		if errors.Is(err, ErrOutOfRange) {
 			left, err = k.outOfRange(ctx, at.Partition, left, decide)
 			if err != nil {
@@ -207,7 +209,7 @@ func (k *seek) pageBytes(left []sought) int32 {
 // match decides the wants that page reaches, and returns the rest.
 func (k *seek) match(page *Page, left []sought, decide decide) ([]sought, error) {
 	for page.More() && len(left) > 0 && k.room > 0 {
-		records, err := page.batch(left[0].offset)
+		records, err := page.nextBatch(left[0].offset)
 		if err != nil {
 			return left, err
 		}

@@ -3,15 +3,16 @@ package dlq
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
+
+	"reseek/dlq/internal/fetch"
 )
 
 const (
-	// replicaLease is how long a choice of replica stands before the leader is asked again.
-	replicaLease = 30 * time.Second
-	// followerPatience is how long a follower may have nothing to say before the leader is asked whether that is right.
-	followerPatience = 3 * time.Second
+	// replicaChoiceLasts is how long a choice of replica stands before the leader is asked again.
+	replicaChoiceLasts = 30 * time.Second
+	// maxFollowerSilence is how long a follower may return nothing before the leader is asked whether there is really nothing.
+	maxFollowerSilence = 3 * time.Second
 	// caughtUpFor is how long a reader that has not read still counts as caught up. After that, its
 	// position may have moved to remote storage, for which a poll's wait is too short.
 	caughtUpFor = 10 * time.Second
@@ -20,25 +21,24 @@ const (
 // SourceReader reads the new records of one source partition, with the settings for fetches and,
 // given a rack, from the replica that the leader prefers. Use it from one goroutine.
 //
-// A follower is believed only about the records that it returns, all of which are committed. Its errors and
-// its silence go to the leader, so every error is the leader's. Nothing else reads from a follower.
+// A follower is trusted only for the records that it returns, all of which are committed. If it fails or stays silent, the
+// leader is asked, so every error is the leader's. Nothing else reads from a follower.
 type SourceReader struct {
 	cluster  *Cluster
-	fetcher  *fetcher
-	follower int32     // or theLeader
-	until    time.Time // when that choice lapses
+	follower int32     // or fetch.Leader
+	until    time.Time // when the leader is next asked which replica to read
 	end      int64     // the high watermark that the leader last gave, or a higher one since
 	lastRead time.Time // when its last read ended
 }
 
 // NewSourceReader returns a reader for any one partition.
 func (c *Cluster) NewSourceReader() *SourceReader {
-	return &SourceReader{cluster: c, fetcher: c.fetcher, follower: theLeader}
+	return &SourceReader{cluster: c, follower: fetch.Leader}
 }
 
 // Fetch is like [Cluster.Fetch], but the page's End and Stable may lag.
 func (r *SourceReader) Fetch(ctx context.Context, at Position, maxBytes int32) (*Page, error) {
-	return r.read(ctx, at, maxBytes, atOnce)
+	return r.read(ctx, at, maxBytes, fetch.Read)
 }
 
 // Poll is Fetch for a reader that has caught up: it waits for something new, though the page may still be empty.
@@ -46,54 +46,62 @@ func (r *SourceReader) Poll(ctx context.Context, at Position, maxBytes int32) (*
 	if time.Since(r.lastRead) > caughtUpFor {
 		return r.Fetch(ctx, at, maxBytes)
 	}
-	return r.read(ctx, at, maxBytes, r.fetcher.sourcePoll)
+	return r.read(ctx, at, maxBytes, r.cluster.fetcher.SourcePoll())
 }
 
-func (r *SourceReader) read(ctx context.Context, at Position, maxBytes int32, mode fetchMode) (*Page, error) {
+func (r *SourceReader) read(ctx context.Context, at Position, maxBytes int32, mode fetch.Mode) (*Page, error) {
 	defer func() { r.lastRead = time.Now() }()
-	if r.fetcher.settings.Rack != "" && time.Now().After(r.until) {
-		page, err := r.fromLeader(ctx, at, maxBytes, lane{broker: theLeader, mode: atOnce, namesRack: true})
-		preferred, redirected := errors.AsType[redirect](err)
-		if !redirected {
-			if r.follower = theLeader; err == nil {
-				r.until = time.Now().Add(replicaLease)
-			}
-			return page, err
+	if r.cluster.settings.Rack != "" && time.Now().After(r.until) {
+		page, err := r.fromLeader(ctx, at, maxBytes, fetch.Route{Mode: fetch.Read, NamesRack: true})
+		preferred, redirected := errors.AsType[fetch.Redirect](err)
+		switch {
+		case redirected:
+			r.chooseReplica(int32(preferred))
+		case err != nil:
+			r.follower = fetch.Leader
+			return nil, err
+		default:
+			r.chooseReplica(fetch.Leader)
+			return page, nil
 		}
-		r.follower, r.until = int32(preferred), time.Now().Add(replicaLease)
 	}
-	if r.follower == theLeader {
-		return r.fromLeader(ctx, at, maxBytes, lane{broker: theLeader, mode: mode})
+	if r.follower == fetch.Leader {
+		return r.fromLeader(ctx, at, maxBytes, fetch.Route{Mode: mode})
 	}
+	return r.fromFollower(ctx, at, maxBytes, mode)
+}
 
-	patient, cancel := context.WithTimeout(ctx, followerPatience+r.fetcher.waits[mode].max)
+func (r *SourceReader) chooseReplica(broker int32) {
+	r.follower = broker
+	r.until = time.Now().Add(replicaChoiceLasts)
+}
+
+func (r *SourceReader) fromFollower(ctx context.Context, at Position, maxBytes int32, mode fetch.Mode) (*Page, error) {
+	limited, cancel := context.WithTimeout(ctx, maxFollowerSilence+r.cluster.fetcher.MaxWait(mode))
 	defer cancel()
-	page, err := r.fetcher.fetch(patient, at, maxBytes, lane{broker: r.follower, mode: mode, namesRack: true})
-	if err == nil && mode == atOnce && !page.More() && at.Offset < r.end { // it lags, which may soon pass
-		return r.fromLeader(ctx, at, maxBytes, lane{broker: theLeader, mode: atOnce})
+	page, err := r.cluster.fetchPage(limited, at, maxBytes, fetch.Route{Broker: r.follower, Mode: mode, NamesRack: true})
+	if err == nil && mode == fetch.Read && !page.More() && at.Offset < r.end { // the follower lags, which may soon pass
+		return r.fromLeader(ctx, at, maxBytes, fetch.Route{Mode: fetch.Read})
 	}
 	if err == nil {
 		r.end = max(r.end, page.End)
 		page.End = r.end
 		return page, nil
 	}
-	silent := patient.Err() != nil
-	page, err = r.fromLeader(ctx, at, maxBytes, lane{broker: theLeader, mode: atOnce})
-	if !silent || err != nil || page.More() {
-		r.follower, r.until = theLeader, time.Now().Add(replicaLease)
+	silent := limited.Err() != nil
+	page, err = r.fromLeader(ctx, at, maxBytes, fetch.Route{Mode: fetch.Read})
+	rightlySilent := silent && err == nil && !page.More()
+	if !rightlySilent {
+		r.chooseReplica(fetch.Leader)
 	}
 	return page, err
 }
 
-func (r *SourceReader) fromLeader(ctx context.Context, at Position, maxBytes int32, l lane) (*Page, error) {
-	page, err := r.fetcher.fetch(ctx, at, maxBytes, l)
+func (r *SourceReader) fromLeader(ctx context.Context, at Position, maxBytes int32, route fetch.Route) (*Page, error) {
+	route.Broker = fetch.Leader
+	page, err := r.cluster.fetchPage(ctx, at, maxBytes, route)
 	if err == nil {
 		r.end = page.End
 	}
 	return page, err
 }
-
-// redirect is a leader's answer that another broker is nearer.
-type redirect int32
-
-func (r redirect) Error() string { return fmt.Sprintf("broker %d is preferred", int32(r)) }

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Some brokers give topics no ID. Each topic then gets a stand-in that is made from its name, so that nothing else
@@ -68,11 +67,6 @@ func (t *topicIDs) check(stored TopicID) error {
 	}
 	return nil
 }
-
-// fetchByName is a fetch in the last version that names its topics. Later ones give only their IDs.
-type fetchByName struct{ *kmsg.FetchRequest }
-
-func (fetchByName) MaxVersion() int16 { return 12 }
 
 // WithoutTopicIDs says what is weaker for a connector whose topics have stand-ins.
 const WithoutTopicIDs = "topics are told apart by name alone, since the brokers give no topic IDs or kafka.topic_ids is off, " +

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/config"
+	"reseek/dlq/internal/fetch"
 )
 
 // Severity says how much a flaw in a topic's settings matters.
@@ -35,7 +36,7 @@ type TopicFlaw struct {
 
 // ReviewTopics returns the flaws of those of a connector's own topics that exist, and that reseek may describe.
 func (c *Cluster) ReviewTopics(ctx context.Context, settings *config.Connector) ([]TopicFlaw, error) {
-	described, err := metadata(ctx, c.client, settings.OwnTopics()...)
+	described, err := fetch.Metadata(ctx, c.client, settings.OwnTopics()...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package dlq
+package fetch
 
 import (
 	"testing"
@@ -29,23 +29,23 @@ func TestSeeksKeepTheirShareOfAQuota(t *testing.T) {
 	const bytesPerSecond, batch, settled, length = 200 << 10, 16 << 10, 15 * time.Second, 10 * time.Minute
 	broker := brokerQuota{bytesPerSecond: bytesPerSecond, samples: map[int64]int64{}}
 	var paced quotas
-	bulk, seeks := lane{mode: atOnce}, lane{mode: seeking}
+	bulk, seeks := Route{Mode: Read}, Route{Mode: Seek}
 	start := time.Unix(1e9, 0)
 	var nextRead, nextSeek time.Time
 	var read int64
 	var longestWait time.Duration
 	seekDue := start
 	for now := start; now.Sub(start) < length; now = now.Add(5 * time.Millisecond) {
-		ask := func(l lane, bytes int64) (int64, time.Duration) {
+		ask := func(route Route, bytes int64) (int64, time.Duration) {
 			throttle := broker.admit(bytes, now)
 			if throttle > 0 {
 				bytes = 0
 			}
-			paced.record(l, bytes, throttle, now)
+			paced.noteResponse(route, bytes, throttle, now)
 			return bytes, throttle
 		}
-		if !now.Before(nextRead) && paced.pause(bulk, now) == 0 {
-			bytes, throttle := ask(bulk, max(paced.limitBytes(bulk, MaxPageBytes*3/4, now), batch))
+		if !now.Before(nextRead) && paced.nextPause(bulk, now) == 0 {
+			bytes, throttle := ask(bulk, max(paced.limitBytes(bulk, MaxPartitionBytes*3/4, now), batch))
 			read, nextRead = read+bytes, now.Add(throttle)
 		}
 		if now.Before(nextSeek) {
@@ -68,10 +68,10 @@ func TestSeeksKeepTheirShareOfAQuota(t *testing.T) {
 }
 
 func TestBulkReadsArePacedOnlyForSeeksUnderAQuota(t *testing.T) {
-	bulk, start := lane{mode: atOnce}, time.Unix(1e9, 0)
+	bulk, start := Route{Mode: Read}, time.Unix(1e9, 0)
 	for name, tc := range map[string]struct {
 		sought, throttled bool
-		reading           lane
+		reading           Route
 		after             time.Duration
 		paced             bool
 	}{
@@ -79,18 +79,18 @@ func TestBulkReadsArePacedOnlyForSeeksUnderAQuota(t *testing.T) {
 		"with no seek":      {false, true, bulk, 0, false},
 		"with no throttle":  {true, false, bulk, 0, false},
 		"long after both":   {true, true, bulk, 2 * quotaMemory, false},
-		"on another broker": {true, true, lane{broker: 1}, 0, false},
+		"on another broker": {true, true, Route{Broker: 1}, 0, false},
 	} {
 		var q quotas
 		if tc.sought {
-			q.record(lane{mode: seeking}, 1, 0, start)
+			q.noteResponse(Route{Mode: Seek}, 1, 0, start)
 		}
 		if tc.throttled {
-			q.record(bulk, 0, time.Millisecond, start)
+			q.noteResponse(bulk, 0, time.Millisecond, start)
 		}
 		now := start.Add(tc.after)
-		q.record(tc.reading, MaxPageBytes, 0, now)
-		if pause := q.pause(tc.reading, now); pause > 0 != tc.paced {
+		q.noteResponse(tc.reading, MaxPartitionBytes, 0, now)
+		if pause := q.nextPause(tc.reading, now); pause > 0 != tc.paced {
 			t.Errorf("%s: the pause is %s", name, pause)
 		}
 	}

@@ -1,4 +1,4 @@
-package dlq
+package fetch
 
 import (
 	"sync"
@@ -13,32 +13,33 @@ const (
 	forReads clientUse = iota
 	forSeeks
 	forPolls
-	forGathering
+	forTunedPolls
 	forFollowerPolls
 	forOnePartition
-	clientUses
+	clientUseCount
 )
 
-// fetchClients keep apart the requests that could hold one another up. A connection answers in order, and a broker
-// that throttles one reads nothing more from it for a while. All but main are made when first used, as many never are.
-type fetchClients struct {
-	main      *kgo.Client // the one for reads, which also asks the questions
+// clients keeps apart the requests that could hold one another up. A connection answers in order, and a broker that
+// throttles a connection reads nothing more from it for a while. All but main are made on first use, since many are never
+// needed.
+type clients struct {
+	main      *kgo.Client // for reads, and for every request that is not a fetch
 	newClient func() (*kgo.Client, error)
 
 	mu     sync.Mutex
-	byUse  [clientUses]*kgo.Client
+	byUse  [clientUseCount]*kgo.Client
 	closed bool
 }
 
-func newFetchClients(newClient func() (*kgo.Client, error)) (*fetchClients, error) {
+func newClients(newClient func() (*kgo.Client, error)) (*clients, error) {
 	main, err := newClient()
 	if err != nil {
 		return nil, err
 	}
-	return &fetchClients{main: main, newClient: newClient, byUse: [clientUses]*kgo.Client{forReads: main}}, nil
+	return &clients{main: main, newClient: newClient, byUse: [clientUseCount]*kgo.Client{forReads: main}}, nil
 }
 
-func (c *fetchClients) get(use clientUse) (*kgo.Client, error) {
+func (c *clients) get(use clientUse) (*kgo.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -51,7 +52,7 @@ func (c *fetchClients) get(use clientUse) (*kgo.Client, error) {
 	return c.byUse[use], err
 }
 
-func (c *fetchClients) close() {
+func (c *clients) close() {
 	c.mu.Lock()
 	c.closed = true // so byUse does not change again
 	c.mu.Unlock()
