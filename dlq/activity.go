@@ -3,8 +3,6 @@ package dlq
 import (
 	"context"
 	"encoding/json"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // Activity says how far an operator's bulk action has got. It is only for other operators to see, and binds nobody.
@@ -32,6 +30,5 @@ func DecodeActivity(value []byte) Activity {
 // PostActivity stores a.
 func (s *Store) PostActivity(ctx context.Context, a Activity) error {
 	a.V = version
-	_, err := s.referenceWriter.writeInOrder(ctx, []*kgo.Record{{Topic: s.references.Name, Key: []byte(activityKey), Value: marshal(a)}})
-	return err
+	return s.writeToFirstPartition(ctx, activityKey, marshal(a))
 }

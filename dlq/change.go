@@ -33,7 +33,8 @@ const (
 )
 
 func numberedKey(prefix string, id ID, number int64) []byte {
-	return strconv.AppendInt([]byte(prefix+id.String()+"/"), number, 10)
+	key := id.appendTo([]byte(prefix))
+	return strconv.AppendInt(append(key, '/'), number, 10)
 }
 
 // NoEpoch is the epoch of a record that no owner wrote.
@@ -174,4 +175,22 @@ func (s *Store) ScanChanges(ctx context.Context, span Span, visit func(c Change,
 		}
 		return visit(c, r.Offset)
 	})
+}
+
+// ownersKey returns the key of a change that the owner of source writes.
+func ownersKey(source Partition, c Change) []byte {
+	id := source.At(c.Offset)
+	switch c.Kind {
+	case ClaimChange:
+		return []byte(claimPrefix + source.String())
+	case CommandChange:
+		return numberedKey(commandPrefix, id, c.Number)
+	case ResolutionChange:
+		return numberedKey(resolvedPrefix, id, c.Number)
+	case BacklogChange:
+		return numberedKey(backlogPrefix, id, c.Number)
+	default:
+		const usualNumbers = 16 // bytes for the partition, the offset and their slashes
+		return id.appendTo(make([]byte, 0, len(source.Topic)+usualNumbers))
+	}
 }

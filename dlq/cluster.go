@@ -14,12 +14,13 @@ import (
 	"reseek/config"
 	"reseek/dlq/internal/fetch"
 	"reseek/dlq/internal/link"
+	"reseek/dlq/internal/produce"
 )
 
 const requestTimeout = fetch.RequestTimeout
 
 // maxBatchBytes bounds one record batch before compression: any that is written, and by default any that is read.
-const maxBatchBytes = 96 << 20
+const maxBatchBytes = produce.MaxBatchBytes
 
 // Cluster reads from Kafka and administers it. It is safe for concurrent use.
 type Cluster struct {

@@ -155,14 +155,10 @@ func DecodeCommand(offset, id int64, value []byte) Command {
 
 // Submit stores commands for the owner of source, in order, and returns how many Kafka acknowledged.
 func (s *Store) Submit(ctx context.Context, source Partition, commands []Command) (int, error) {
-	records := make([]*kgo.Record, len(commands))
+	records := make([]kgo.Record, len(commands))
 	for i := range commands {
 		c := &commands[i]
-		records[i] = s.controlRecord(source, numberedKey(commandPrefix, source.At(c.Offset), c.ID), c.Encode())
+		records[i] = s.referenceRecord(source, numberedKey(commandPrefix, source.At(c.Offset), c.ID), c.Encode())
 	}
-	return s.referenceWriter.writeInOrder(ctx, records)
-}
-
-func (s *Store) controlRecord(source Partition, key, value []byte) *kgo.Record {
-	return &kgo.Record{Topic: s.references.Name, Partition: s.references.partitionFor(source), Key: key, Value: value}
+	return s.referenceWriter.WriteInOrder(ctx, records)
 }

@@ -82,29 +82,32 @@ func decodeCopy(stored *kgo.Record, id ID, want *Want) *Record {
 
 // WriteCopies stores records and returns where each is. Errors are as for WriteDeadLetters.
 func (s *Store) WriteCopies(ctx context.Context, epoch int64, records []*Record) ([]Copy, []error) {
-	copies, stored := make([]Copy, len(records)), make([]*kgo.Record, len(records))
+	copies := make([]Copy, len(records))
+	stored := make([]kgo.Record, len(records))
 	for i, r := range records {
 		copies[i] = Copy{Partition: s.copies.partitionFor(r.ID.Partition), Epoch: epoch, Bytes: r.Size()}
-		stored[i] = encodeCopy(r, copies[i])
+		stored[i] = *encodeCopy(r, copies[i])
 		stored[i].Topic = s.copies.Name
 	}
-	errs := s.payloadWriter.writeEach(ctx, stored)
+	errs := s.payloadWriter.WriteEach(ctx, stored)
 	for i := range copies {
-		copies[i].Offset = stored[i].Offset
+		if errs[i] == nil {
+			copies[i].Offset = stored[i].Offset
+		}
 	}
 	return copies, errs
 }
 
 // RemoveCopies tombstones copies that no reference points to any more.
 func (s *Store) RemoveCopies(ctx context.Context, source Partition, copies []CopyOf) error {
-	var tombstones []*kgo.Record
+	var tombstones []kgo.Record
 	for _, c := range copies {
 		if c.Copy.Partition < s.copies.Partitions { // else the copy topic was recreated, smaller
 			tombstones = append(tombstones,
-				&kgo.Record{Topic: s.copies.Name, Partition: c.Copy.Partition, Key: c.Copy.key(source.At(c.Offset))})
+				kgo.Record{Topic: s.copies.Name, Partition: c.Copy.Partition, Key: c.Copy.key(source.At(c.Offset))})
 		}
 	}
-	_, err := s.payloadWriter.writeInOrder(ctx, tombstones)
+	_, err := s.payloadWriter.WriteInOrder(ctx, tombstones)
 	return err
 }
 

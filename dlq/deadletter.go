@@ -23,13 +23,13 @@ type DeadLetter struct {
 // WriteDeadLetters stores letters and returns an error for each: nil once Kafka has
 // acknowledged it, ErrRefused if Kafka never will, and otherwise one worth retrying.
 func (s *Store) WriteDeadLetters(ctx context.Context, letters []DeadLetter) []error {
-	records := make([]*kgo.Record, len(letters))
+	records := make([]kgo.Record, len(letters))
 	for i := range letters {
-		records[i] = letters[i].encode(s.settings.Name)
+		records[i] = *letters[i].encode(s.settings.Name)
 		records[i].Topic = s.deadLetters.Name
 		records[i].Partition = s.deadLetters.partitionFor(letters[i].ID.Partition)
 	}
-	return s.payloadWriter.writeEach(ctx, records)
+	return s.payloadWriter.WriteEach(ctx, records)
 }
 
 // encode keeps the original's bytes and headers, then appends Kafka Connect's headers and reseek's.

@@ -3,10 +3,8 @@ package dlq
 import (
 	"context"
 	"encoding/json"
-	"strconv"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // HashDestinationBy identifies a destinations.by setting. Only an empty one gives 0.
@@ -58,9 +56,9 @@ func (j *Journal) WriteReport(ctx context.Context, report *Report) error {
 		stored.V = version
 		value = marshal(stored)
 	}
-	record := j.store.controlRecord(j.source, []byte(reportPrefix+j.source.String()), value)
-	record.Headers = []Header{{Key: epochHeader, Value: strconv.AppendInt(nil, j.epoch, 10)}}
-	_, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record})
+	record := j.store.referenceRecord(j.source, []byte(reportPrefix+j.source.String()), value)
+	record.Headers = []Header{j.epochHeader()}
+	_, err := j.store.writeOne(ctx, record)
 	return err
 }
 

@@ -30,7 +30,7 @@ type fetchBench struct {
 func newFetchBench(t *testing.T, settings config.Kafka, brokers int, opts ...kfake.Opt) *fetchBench {
 	t.Parallel()
 	const partitions = 3
-	b := &fetchBench{bench: &bench{T: t, source: Partition{Topic: "orders"}}}
+	b := &fetchBench{bench: &bench{TB: t, source: Partition{Topic: "orders"}}}
 	var err error
 	b.broker, err = kfake.NewCluster(append(opts, kfake.NumBrokers(brokers), kfake.SeedTopics(partitions, b.source.Topic))...)
 	b.must(err)

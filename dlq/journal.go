@@ -48,7 +48,7 @@ func (w Write) Change(source Partition, epoch int64) Change {
 	case w.Backlog != nil:
 		c.Kind, c.Offset, c.Number, c.Value = BacklogChange, w.Backlog.ID.Serial, w.Backlog.ID.Epoch, w.Backlog.Backlog.encode()
 	case w.Outcome != nil:
-		c.Outcome = w.Outcome.summary()
+		c.Outcome = w.Outcome.encodeForTombstone()
 	}
 	return c
 }
@@ -88,52 +88,49 @@ func (s *Store) Journal(source Partition) *Journal {
 // Epoch returns what NewEpoch drew.
 func (j *Journal) Epoch() int64 { return j.epoch }
 
-// NewEpoch draws an epoch higher than any before: the offset of a record written for the purpose.
+// NewEpoch gets an epoch that is higher than any before: the offset of a record written for the purpose.
 func (j *Journal) NewEpoch(ctx context.Context) error {
-	record := j.store.controlRecord(j.source, []byte(epochKey), []byte(`{"v":`+strconv.Itoa(version)+`}`))
-	if _, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record}); err != nil {
+	offset, err := j.store.writeOne(ctx, j.store.referenceRecord(j.source, []byte(epochKey), beginLine(0).end()))
+	if err != nil {
 		return err
 	}
-	j.epoch = record.Offset
+	j.epoch = offset
 	return nil
 }
 
-// Claim fences earlier owners. CatchUp then reads all that they wrote in time.
+// Claim fences earlier owners. CatchUp then reads all that they wrote before the claim.
 func (j *Journal) Claim(ctx context.Context, claim Claim) error {
-	record := j.encode(Change{Kind: ClaimChange, Value: claim.Encode()})
-	if _, err := j.store.referenceWriter.writeInOrder(ctx, []*kgo.Record{record}); err != nil {
+	offset, err := j.store.writeOne(ctx, j.encode(Change{Kind: ClaimChange, Value: claim.Encode()}, j.epochHeader()))
+	if err != nil {
 		return err
 	}
-	j.claimed = record.Offset
+	j.claimed = offset
 	return nil
 }
 
 // Write stores writes, each only after those before it, and returns how many Kafka acknowledged.
 func (j *Journal) Write(ctx context.Context, writes []Write) (int, error) {
-	records := make([]*kgo.Record, len(writes))
+	epoch := j.epochHeader()
+	records := make([]kgo.Record, len(writes))
 	for i, w := range writes {
-		records[i] = j.encode(w.Change(j.source, j.epoch))
+		records[i] = j.encode(w.Change(j.source, j.epoch), epoch)
 	}
-	return j.store.referenceWriter.writeInOrder(ctx, records)
+	return j.store.referenceWriter.WriteInOrder(ctx, records)
 }
 
-func (j *Journal) encode(c Change) *kgo.Record {
-	id := j.source.At(c.Offset)
-	record := j.store.controlRecord(j.source, []byte(id.String()), c.Value)
-	record.Headers = []Header{{Key: epochHeader, Value: strconv.AppendInt(nil, j.epoch, 10)}}
-	if c.Outcome != nil {
-		record.Headers = append(record.Headers, Header{Key: outcomeHeader, Value: c.Outcome})
-	}
-	switch c.Kind {
-	case ClaimChange:
-		record.Key = []byte(claimPrefix + j.source.String())
-	case CommandChange:
-		record.Key = numberedKey(commandPrefix, id, c.Number)
-		record.Headers = append(record.Headers, Header{Key: resultHeader, Value: []byte(c.Result)})
-	case ResolutionChange:
-		record.Key = numberedKey(resolvedPrefix, id, c.Number)
-	case BacklogChange:
-		record.Key = numberedKey(backlogPrefix, id, c.Number)
+func (j *Journal) epochHeader() Header {
+	return Header{Key: epochHeader, Value: strconv.AppendInt(nil, j.epoch, 10)}
+}
+
+func (j *Journal) encode(c Change, epoch Header) kgo.Record {
+	record := j.store.referenceRecord(j.source, ownersKey(j.source, c), c.Value)
+	switch {
+	case c.Outcome != nil:
+		record.Headers = []Header{epoch, {Key: outcomeHeader, Value: c.Outcome}}
+	case c.Kind == CommandChange:
+		record.Headers = []Header{epoch, {Key: resultHeader, Value: []byte(c.Result)}}
+	default:
+		record.Headers = []Header{epoch}
 	}
 	return record
 }

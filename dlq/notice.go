@@ -46,16 +46,18 @@ func (s *Store) SetFailure(ctx context.Context, failure error, by string) error 
 // post writes a notice, or its tombstone unless it stands.
 func (s *Store) post(ctx context.Context, key string, stands bool, n Notice, partitions int32) error {
 	var value []byte
-	if n.V, n.At = version, TimeOf(time.Now()); stands {
+	if stands {
+		n.V = version
+		n.At = TimeOf(time.Now())
 		value = marshal(n)
 	}
-	records := make([]*kgo.Record, partitions)
+	records := make([]kgo.Record, partitions)
 	for i := range partitions {
-		records[i] = &kgo.Record{
+		records[i] = kgo.Record{
 			Topic: s.references.Name, Partition: i, Key: []byte(key), Value: value,
 			Headers: []Header{{Key: byHeader, Value: []byte(n.By)}},
 		}
 	}
-	_, err := s.referenceWriter.writeInOrder(ctx, records)
+	_, err := s.referenceWriter.WriteInOrder(ctx, records)
 	return err
 }

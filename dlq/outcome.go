@@ -3,9 +3,6 @@ package dlq
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strconv"
-	"time"
 )
 
 // OutcomeKind says how a record ended.
@@ -41,46 +38,26 @@ type Outcome struct {
 	Edited      bool // this generation is known to be an edit of the reference
 }
 
-// Encode returns the outcome's stored value. There is one for every record, so it does without reflection.
+// Encode returns the outcome's stored value.
 func (o *Outcome) Encode() []byte {
-	line := make([]byte, 0, 200+len(o.ID.Partition.Topic)+len(o.Destination)+len(o.Response))
-	name := func(member string) { line = append(append(append(line, `,"`...), member...), `":`...) }
-	number := func(member string, value int64) {
-		name(member)
-		line = strconv.AppendInt(line, value, 10)
-	}
-	word := func(member, value string) { // which needs no escaping
-		name(member)
-		line = append(append(append(line, '"'), value...), '"')
-	}
-	text := func(member, value string) {
-		if value != "" {
-			name(member)
-			line = append(line, marshal(value)...)
-		}
-	}
-
-	line = strconv.AppendInt(append(line, `{"v":`...), version, 10)
-	word("id", o.ID.String())
-	word("outcome", string(o.Kind))
-	number("attempts", int64(o.Attempts))
-	number("status", int64(o.Status))
-	word("at", o.At.Std().Format(time.RFC3339Nano))
-	text("response", o.Response)
-	number("generation", o.Generation)
-	word("topic_id", o.TopicID.String())
-	text("destination", o.Destination)
-	text("reason", o.Reason.String())
+	line := beginLine(220+len(o.ID.Partition.Topic)+len(o.Destination)+len(o.Response)).
+		recordID("id", o.ID).
+		text("outcome", string(o.Kind)).
+		number("attempts", int64(o.Attempts)).
+		number("status", int64(o.Status)).
+		time("at", o.At).
+		optionalText("response", o.Response).
+		number("generation", o.Generation).
+		topicID("topic_id", o.TopicID).
+		optionalText("destination", o.Destination).
+		optionalText("reason", o.Reason.String())
 	if o.Range {
-		number("last_offset", o.LastOffset)
+		line = line.number("last_offset", o.LastOffset)
 	}
-	if o.Key == nil && o.KeyHash != 0 {
-		word("key_hash", fmt.Sprintf("%016x", o.KeyHash))
+	if o.Key == nil {
+		line = line.optionalKeyHash("key_hash", o.KeyHash)
 	}
-	if o.Edited {
-		line = append(line, `,"edited":true`...)
-	}
-	return append(line, '}')
+	return line.optionalFlag("edited", o.Edited).end()
 }
 
 type outcomeJSON struct {
@@ -124,9 +101,10 @@ func DecodeOutcome(key, value []byte) (Outcome, error) {
 	return o, nil
 }
 
-// summary is what a tombstone says: nothing that the reference did not already hold about the record or the answer.
-func (o *Outcome) summary() []byte {
+// encodeForTombstone leaves out the key and the response, which the reference topic must not hold.
+func (o *Outcome) encodeForTombstone() []byte {
 	short := *o
-	short.Key, short.Response = nil, ""
+	short.Key = nil
+	short.Response = ""
 	return short.Encode()
 }

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/dlq/internal/produce"
 )
 
-// outcomePace lets outcomes gather, as referencePace does. Deliveries go on meanwhile; only the commit waits.
-const outcomePace = 10 * time.Millisecond
+// outcomeInterval lets outcomes gather, as referenceInterval does. Deliveries go on meanwhile; only the commit waits.
+const outcomeInterval = 10 * time.Millisecond
 
 // OpenOutcomes refuses the outcomes topic if it is unsafe, and readies the store to write to it.
 // It does nothing unless outcomes are enabled. No other call of the store may be under way.
@@ -30,7 +32,7 @@ func (s *Store) OpenOutcomes(ctx context.Context) error {
 	if err := checkTopics(s.settings, settings); err != nil {
 		return err
 	}
-	s.outcomes, s.outcomeWriter = topic, s.newWriter(kgo.SnappyCompression(), outcomePace)
+	s.outcomes, s.outcomeWriter = topic, s.newWriter(kgo.SnappyCompression(), outcomeInterval)
 	return nil
 }
 
@@ -57,18 +59,18 @@ func (s *Store) WriteOutcomes(ctx context.Context, outcomes []*Outcome) (written
 		return 0, nil
 	}
 	partition := s.outcomes.partitionFor(outcomes[0].ID.Partition)
-	records := make([]*kgo.Record, len(outcomes))
-	encode := func(o *Outcome) *kgo.Record {
-		return &kgo.Record{Topic: s.outcomes.Name, Partition: partition, Key: o.Key, Value: o.Encode()}
+	records := make([]kgo.Record, len(outcomes))
+	encode := func(o *Outcome) kgo.Record {
+		return kgo.Record{Topic: s.outcomes.Name, Partition: partition, Key: o.Key, Value: o.Encode()}
 	}
 	for i, o := range outcomes {
 		records[i] = encode(o)
 	}
 	var shortened *Outcome // of the record at written
 	for {
-		n, err := s.outcomeWriter.writeInOrder(ctx, records[written:])
+		n, err := s.outcomeWriter.WriteInOrder(ctx, records[written:])
 		written += n
-		if !aboutTheBatch(err) {
+		if !produce.IsRecordsFault(err) {
 			return written, err
 		}
 		if n > 0 || shortened == nil {

@@ -62,7 +62,13 @@ type ID struct {
 }
 
 // String writes what [ParseID] reads.
-func (id ID) String() string { return id.Partition.String() + "/" + strconv.FormatInt(id.Offset, 10) }
+func (id ID) String() string { return string(id.appendTo(make([]byte, 0, 128))) }
+
+func (id ID) appendTo(b []byte) []byte {
+	b = append(b, id.Partition.Topic...)
+	b = strconv.AppendInt(append(b, '/'), int64(id.Partition.Number), 10)
+	return strconv.AppendInt(append(b, '/'), id.Offset, 10)
+}
 
 // ParseID reads what ID.String writes, and no other spelling: an ID is a key
 // in a compacted topic, where two spellings would be two references.
@@ -72,7 +78,7 @@ func ParseID(text string) (ID, error) {
 	n, numberErr := strconv.ParseUint(number, 10, 31)
 	o, offsetErr := strconv.ParseUint(offset, 10, 63)
 	id := Partition{Topic: topic, Number: int32(n)}.At(int64(o))
-	if topic == "" || numberErr != nil || offsetErr != nil || id.String() != text {
+	if topic == "" || numberErr != nil || offsetErr != nil || string(id.appendTo(make([]byte, 0, 128))) != text {
 		return ID{}, fmt.Errorf("%q is not a record ID; write topic/partition/offset, as in orders/1/51", text)
 	}
 	return id, nil

@@ -120,7 +120,7 @@ func FuzzALineIsWhatEncodingJSONMakesOfIt(f *testing.F) {
 		if err != nil {
 			return
 		}
-		line := r.appendLine(nil)
+		line := r.knownMembers().end()
 		if want := marshal(referenceJSON{
 			V: version, State: &r.State, Attempts: r.Attempts, Next: r.Next, Status: r.Status, Error: r.Error,
 			Reason: r.Reason, LastTryBelow: r.LastTryBelow, Failures: r.Failures, FirstFailed: r.FirstFailed, Opened: r.Opened,

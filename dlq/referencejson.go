@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -43,9 +42,41 @@ func (r *Reference) Encode() []byte {
 	if r.State == Unreadable {
 		return []byte(*r.Foreign)
 	}
-	line := r.appendLine(make([]byte, 0, 320))
+	line := r.knownMembers()
 	if r.Foreign != nil {
-		line = fmt.Appendf(line[:len(line)-1], ",%s}", *r.Foreign)
+		line = append(line, ',')
+		line = append(line, *r.Foreign...)
+	}
+	return line.end()
+}
+
+// knownMembers writes what encoding/json would make of referenceJSON, as a fuzz test checks.
+func (r *Reference) knownMembers() jsonLine {
+	line := beginLine(320).
+		text("state", r.State.String()).
+		optionalText("destination", r.Destination).
+		number("attempts", int64(r.Attempts)).
+		optionalTime("next", r.Next).
+		optionalNumber("status", int64(r.Status)).
+		optionalText("error", r.Error).
+		optionalText("reason", r.Reason.String()).
+		optionalNumber("last_try_below", r.LastTryBelow).
+		optionalNumber("failures", int64(r.Failures)).
+		optionalTime("first_failed", r.FirstFailed).
+		optionalTime("opened", r.Opened).
+		number("generation", r.Generation).
+		optionalNumber("place", r.Place).
+		topicID("topic_id", r.TopicID).
+		number("leader_epoch", int64(r.LeaderEpoch)).
+		number("timestamp", int64(r.Timestamp)).
+		optionalKeyHash("key_hash", r.KeyHash).
+		optionalNumber("destination_by", int64(r.DestinationBy)).
+		optionalFlag("null_value", r.Null)
+	if r.Copy != nil {
+		line = line.raw("copy", marshal(r.Copy))
+	}
+	if r.Pace != nil {
+		line = line.raw("pace", marshal(r.Pace))
 	}
 	return line
 }
@@ -142,26 +173,4 @@ func unknownMembers(value []byte) (*string, error) {
 	}
 	object := marshal(members)
 	return new(string(object[1 : len(object)-1])), nil
-}
-
-// marshal writes one line of JSON without escaping <, > and &, which error pages are full of.
-func marshal[T any](value T) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // every stored type can encode every value that it can hold
-	}
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n"))
-}
-
-// keyHash is stored in hex, because many JSON readers round a 64-bit number.
-type keyHash uint64
-
-func (h keyHash) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%016x", uint64(h)), nil }
-
-func (h *keyHash) UnmarshalText(text []byte) error {
-	n, err := strconv.ParseUint(string(text), 16, 64)
-	*h = keyHash(n)
-	return err
 }

@@ -73,11 +73,11 @@ func DecodeResolution(letter int64, value []byte) Resolution {
 
 // Resolve marks dead letters without sending them, and returns how many Kafka acknowledged.
 func (s *Store) Resolve(ctx context.Context, letters []Resolved) (int, error) {
-	records := make([]*kgo.Record, len(letters))
+	records := make([]kgo.Record, len(letters))
 	for i, l := range letters {
-		records[i] = s.controlRecord(l.ID.Partition, numberedKey(resolvedPrefix, l.ID, l.Resolution.Letter), l.Resolution.encode())
+		records[i] = s.referenceRecord(l.ID.Partition, numberedKey(resolvedPrefix, l.ID, l.Resolution.Letter), l.Resolution.encode())
 	}
-	return s.referenceWriter.writeInOrder(ctx, records)
+	return s.referenceWriter.WriteInOrder(ctx, records)
 }
 
 // RemoveOutlivedResolutions tombstones the resolutions, among those of source, whose dead letters Kafka has deleted.
@@ -101,10 +101,10 @@ func (s *Store) RemoveOutlivedResolutions(ctx context.Context, source Partition)
 	}); err != nil {
 		return err
 	}
-	var tombstones []*kgo.Record
+	var tombstones []kgo.Record
 	for key := range outlived {
-		tombstones = append(tombstones, s.controlRecord(source, []byte(key), nil))
+		tombstones = append(tombstones, s.referenceRecord(source, []byte(key), nil))
 	}
-	_, err = s.referenceWriter.writeInOrder(ctx, tombstones)
+	_, err = s.referenceWriter.WriteInOrder(ctx, tombstones)
 	return err
 }

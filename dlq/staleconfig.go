@@ -3,8 +3,6 @@ package dlq
 import (
 	"context"
 	"encoding/json"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // StaleConfig says that an instance does not run what its config files say. It is only for operators to see.
@@ -31,6 +29,5 @@ func DecodeStaleConfig(value []byte) StaleConfig {
 // PostStaleConfig stores stale.
 func (s *Store) PostStaleConfig(ctx context.Context, stale StaleConfig) error {
 	stale.V = version
-	_, err := s.referenceWriter.writeInOrder(ctx, []*kgo.Record{{Topic: s.references.Name, Key: []byte(staleConfigKey), Value: marshal(stale)}})
-	return err
+	return s.writeToFirstPartition(ctx, staleConfigKey, marshal(stale))
 }

@@ -10,10 +10,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/config"
+	"reseek/dlq/internal/produce"
 )
 
 // ErrNoStore reports that one of a connector's own topics does not exist.
 var ErrNoStore = errors.New("does not exist")
+
+// referenceInterval lets references gather into one request. A request costs this process
+// and the broker far more than a record does, and every owner reads back what it writes.
+const referenceInterval = 10 * time.Millisecond
 
 // Store is one connector's state in Kafka. It is safe for concurrent use.
 type Store struct {
@@ -27,11 +32,11 @@ type Store struct {
 	hasLayout                       bool
 
 	// Two writers, so that a large or refused payload never holds up a reference.
-	referenceWriter, payloadWriter *writer
+	referenceWriter, payloadWriter *produce.Writer
 
 	// These are set by OpenOutcomes.
 	outcomes      Topic
-	outcomeWriter *writer
+	outcomeWriter *produce.Writer
 }
 
 // layoutJSON is the control record, in partition 0, that says the connector has run.
@@ -72,7 +77,7 @@ func Open(ctx context.Context, cluster *Cluster, settings *config.Connector) (*S
 		return nil, err
 	}
 	// Snappy is the codec that every reader has; gzip packs a payload about as tightly as its producer did.
-	s.referenceWriter = s.newWriter(kgo.SnappyCompression(), referencePace)
+	s.referenceWriter = s.newWriter(kgo.SnappyCompression(), referenceInterval)
 	s.payloadWriter = s.newWriter(kgo.GzipCompression(), 0)
 	return s, nil
 }
@@ -111,10 +116,8 @@ func (s *Store) HasLayout() bool { return s.hasLayout }
 
 // WriteLayout records that the connector has run, and fixes which partition holds whose references.
 func (s *Store) WriteLayout(ctx context.Context) error {
-	if _, err := s.referenceWriter.writeInOrder(ctx, []*kgo.Record{{
-		Topic: s.references.Name, Key: []byte(layoutKey),
-		Value: marshal(layoutJSON{V: version, Partitions: s.references.Partitions}),
-	}}); err != nil {
+	layout := layoutJSON{V: version, Partitions: s.references.Partitions}
+	if err := s.writeToFirstPartition(ctx, layoutKey, marshal(layout)); err != nil {
 		return err
 	}
 	return s.readLayout(ctx) // another instance may have been first
@@ -127,16 +130,35 @@ func (s *Store) Topics() (references, deadLetters, copies Topic) {
 
 // Close abandons the writes that are under way.
 func (s *Store) Close() {
-	s.referenceWriter.close()
-	s.payloadWriter.close()
+	s.referenceWriter.Close()
+	s.payloadWriter.Close()
 	if s.outcomeWriter != nil {
-		s.outcomeWriter.close()
+		s.outcomeWriter.Close()
 	}
 }
 
-func (s *Store) newWriter(codec kgo.CompressionCodec, pace time.Duration) *writer {
+func (s *Store) newWriter(codec kgo.CompressionCodec, interval time.Duration) *produce.Writer {
 	if s.settings.Uncompressed {
 		codec = kgo.NoCompression()
 	}
-	return newWriter(s.cluster, codec, pace)
+	return produce.NewWriter(s.cluster.NewClient, s.cluster.settings.Connection, codec, interval)
+}
+
+// referenceRecord returns a record for the partition of the reference topic that holds source's references.
+func (s *Store) referenceRecord(source Partition, key, value []byte) kgo.Record {
+	return kgo.Record{Topic: s.references.Name, Partition: s.references.partitionFor(source), Key: key, Value: value}
+}
+
+// writeOne stores a record in the reference topic, and returns its offset.
+func (s *Store) writeOne(ctx context.Context, record kgo.Record) (int64, error) {
+	records := []kgo.Record{record}
+	if _, err := s.referenceWriter.WriteInOrder(ctx, records); err != nil {
+		return 0, err
+	}
+	return records[0].Offset, nil
+}
+
+func (s *Store) writeToFirstPartition(ctx context.Context, key string, value []byte) error {
+	_, err := s.writeOne(ctx, kgo.Record{Topic: s.references.Name, Key: []byte(key), Value: value})
+	return err
 }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // bench is a store on an in-process broker, with a source topic of one partition.
 type bench struct {
-	*testing.T
+	testing.TB
 	*Store
 	broker  *kfake.Cluster
 	source  Partition
@@ -42,8 +42,8 @@ func (b *bench) must(err error) {
 	}
 }
 
-func newBench(t *testing.T) *bench {
-	b := &bench{T: t, source: Partition{Topic: "orders"}}
+func newBench(t testing.TB) *bench {
+	b := &bench{TB: t, source: Partition{Topic: "orders"}}
 	var err error
 	b.broker, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, b.source.Topic))
 	b.must(err)
@@ -235,4 +235,22 @@ func TestASickPartitionHoldsUpOnlyItsOwnWrites(t *testing.T) {
 	}
 	_, errs := b.WriteCopies(ctx, 1, []*Record{{ID: b.source.At(1)}})
 	b.must(errs[0])
+}
+
+func TestAWriteThatKafkaKeepsRefusingNamesTheRefusal(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.NotEnoughReplicas, Count: -1})
+	if err := b.WriteLayout(t.Context()); !errors.Is(err, kerr.NotEnoughReplicas) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// reseek stamps its own records with the present time, so a refused timestamp shows a wrong clock, and may pass.
+func TestARefusedTimestampIsNotTheDeadLettersFault(t *testing.T) {
+	b := newBench(t)
+	b.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.InvalidTimestamp, Count: -1})
+	if err := b.WriteDeadLetters(t.Context(), []DeadLetter{{ID: b.source.At(0)}})[0]; !errors.Is(err, kerr.InvalidTimestamp) || errors.Is(err, ErrRefused) {
+		t.Errorf("got %v", err)
+	}
 }

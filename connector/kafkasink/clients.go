@@ -3,7 +3,7 @@ package kafkasink
 import (
 	"context"
 	"errors"
-	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"reseek/config"
+	"reseek/dlq"
 )
 
 const (
@@ -18,9 +19,6 @@ const (
 	maxTopics = 1000
 	// retries rides out a moved leader or a dropped connection. Anything longer goes through a reference.
 	retries = 4
-	// maxBatchBytes is just under the largest request that a broker takes by default. The client
-	// measures a batch before compression and the broker after, so below this the broker is the judge.
-	maxBatchBytes = 96 << 20
 )
 
 var codecs = map[config.Compression]kgo.CompressionCodec{
@@ -31,11 +29,7 @@ var codecs = map[config.Compression]kgo.CompressionCodec{
 // producerOptions leaves out RecordDeliveryTimeout, which runs from a record's timestamp and would fail every old one.
 func producerOptions(compression config.Compression) []kgo.Opt {
 	return []kgo.Opt{
-		kgo.RequiredAcks(kgo.AllISRAcks()),
-		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(codecs[compression]),
-		kgo.ProducerBatchMaxBytes(maxBatchBytes),
-		kgo.MaxBufferedRecords(math.MaxInt32), // the lanes are the bound
 		kgo.RecordRetries(retries),
 		// With the cluster down, each retry waits out several failed metadata requests, and a stop waits for them all.
 		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }),
@@ -49,7 +43,7 @@ func producerOptions(compression config.Compression) []kgo.Opt {
 // clients keeps a producing client that is fit for use. A client never adopts a recreated topic and never
 // forgets one, and purging a topic restarts its sequence numbers under the same producer ID. So it is replaced.
 type clients struct {
-	connect func() (*kgo.Client, error)
+	connect func() (*dlq.RoundClient, error)
 
 	mu      sync.Mutex
 	current *client          // nil until one is needed
@@ -57,32 +51,20 @@ type clients struct {
 }
 
 type client struct {
-	*kgo.Client
+	*dlq.RoundClient
 	topics map[string]shape // as they were when it first wrote to them
 	users  int              // one of which is clients.current; the last closes it
 }
 
-// produce writes records to one topic, and returns an error or nil for each.
-func (c *clients) produce(ctx context.Context, to *topic, records []kgo.Record) []error {
-	errs := make([]error, len(records))
+// writeRound writes records to one partition, and returns an error or nil for each.
+func (c *clients) writeRound(ctx context.Context, to *topic, records []kgo.Record) []error {
 	client, err := c.acquire(to)
 	if err != nil {
-		for i := range errs {
-			errs[i] = err
-		}
-		return errs
+		return slices.Repeat([]error{err}, len(records))
 	}
 	defer c.release(client)
-	pointers, index := make([]*kgo.Record, len(records)), make(map[*kgo.Record]int, len(records))
-	for i := range records {
-		pointers[i], index[&records[i]] = &records[i], i
-	}
-	spoiled := false
-	for _, result := range client.ProduceSync(ctx, pointers...) { // in the order of their answers
-		errs[index[result.Record]] = result.Err
-		spoiled = spoiled || result.Err != nil && spoils(result.Err)
-	}
-	if spoiled {
+	errs := client.WriteRound(ctx, records)
+	if slices.ContainsFunc(errs, spoils) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.current == client {
@@ -95,7 +77,7 @@ func (c *clients) produce(ctx context.Context, to *topic, records []kgo.Record) 
 // spoils reports whether a client may go on failing once the cause of err is cured, as when it was refused a producer ID.
 func spoils(err error) bool {
 	refusal, ok := errors.AsType[*kerr.Error](err)
-	return ok && (refusal == kerr.UnknownTopicID || !refusal.Retriable && refusal != kerr.TopicAuthorizationFailed && !aboutTheBatch(err))
+	return ok && (refusal == kerr.UnknownTopicID || !refusal.Retriable && refusal != kerr.TopicAuthorizationFailed && !dlq.IsContentRefusal(err))
 }
 
 func (c *clients) acquire(to *topic) (*client, error) {
@@ -114,7 +96,7 @@ func (c *clients) acquire(to *topic) (*client, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.current = &client{Client: fresh, topics: map[string]shape{}, users: 1}
+		c.current = &client{RoundClient: fresh, topics: map[string]shape{}, users: 1}
 		c.open[c.current] = true
 	}
 	c.current.topics[to.name] = to.shape

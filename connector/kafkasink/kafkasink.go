@@ -37,15 +37,15 @@ func New(cfg *config.Config, settings *config.Connector) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connector %s: %w", settings.Name, err)
 	}
-	clients := &clients{open: map[*client]bool{}, connect: func() (*kgo.Client, error) {
-		return dlq.NewClient(connection, producerOptions(target.Compression)...)
+	clients := &clients{open: map[*client]bool{}, connect: func() (*dlq.RoundClient, error) {
+		return dlq.NewRoundClient(connection, producerOptions(target.Compression)...)
 	}}
 	guard := &guard{config: cfg, settings: settings, clients: map[*config.Connection]*kgo.Client{}}
 	return &Sink{
 		connection: connection, settings: target, shaper: newShaper(settings), clients: clients, destinations: &settings.Destinations,
 		topics: newTopics(asker, guard, cfg.Kafka.MetadataRefresh),
 		lanes: &lanes{
-			produce: clients.produce, maxRecords: target.Batch.MaxRecords, maxBytes: min(target.Batch.MaxBytes, maxBatchBytes),
+			produce: clients.writeRound, maxRecords: target.Batch.MaxRecords, maxBytes: min(target.Batch.MaxBytes, dlq.MaxRoundBytes),
 			grace: 2 * time.Second, queues: map[place][]*write{},
 		},
 	}, nil

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"reseek/dlq"
 )
 
 // lanes writes each partition of the target one round at a time. Three things follow:
@@ -193,7 +195,7 @@ func (l *lanes) write(ctx context.Context, writes []*write) bool {
 	)
 	l.mu.Lock()
 	for i, w := range writes {
-		if errs[i] != nil && len(writes) > 1 && aboutTheBatch(errs[i]) {
+		if errs[i] != nil && len(writes) > 1 && dlq.IsContentRefusal(errs[i]) {
 			suspects, size = append(suspects, w), size+w.size
 			continue
 		}

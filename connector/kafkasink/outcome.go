@@ -16,15 +16,13 @@ import (
 	"reseek/dlq"
 )
 
-// rejections are the errors that a record can earn its whole batch.
-var rejections = map[*kerr.Error]string{
+// advice says what an operator should know about an error code.
+var advice = map[*kerr.Error]string{
 	kerr.MessageTooLarge:    "the record is over the target topic's max.message.bytes",
 	kerr.RecordListTooLarge: "the record is over the target topic's segment.bytes",
 	kerr.InvalidRecord:      "the target topic does not take the record, as a compacted one takes none without a key",
 	kerr.InvalidTimestamp:   "the record's timestamp is out of the target topic's range; widen that, or set kafka.timestamp to now",
-}
 
-var remedies = map[*kerr.Error]string{
 	kerr.TopicAuthorizationFailed:     "grant reseek Write on the target topic",
 	kerr.ClusterAuthorizationFailed:   "grant reseek Write on the target topic, and before Kafka 2.8 IdempotentWrite on the cluster",
 	kerr.NotEnoughReplicas:            "the target topic has fewer replicas in sync than its min.insync.replicas",
@@ -32,12 +30,6 @@ var remedies = map[*kerr.Error]string{
 }
 
 var errNoPartition = errors.New("the target topic has no such partition; add partitions, or change kafka.partition")
-
-// aboutTheBatch reports whether Kafka refused a batch for what it held.
-func aboutTheBatch(err error) bool {
-	refusal, _ := errors.AsType[*kerr.Error](err)
-	return rejections[refusal] != ""
-}
 
 // outcome gives a scope only to what cannot be the record's fault.
 func (s *Sink) outcome(w *write) sink.Outcome {
@@ -64,7 +56,7 @@ func (s *Sink) judge(err error) sink.Outcome {
 	_, fixedPartition := s.settings.Partition.Template.Fixed() // or a rule
 	_, loops := errors.AsType[loopError](err)
 	switch {
-	case aboutTheBatch(err):
+	case dlq.IsContentRefusal(err):
 		outcome.Result = sink.Rejected
 	case loops && !fixed:
 		// It may be this record or the template that is wrong, and the template must not cost a dead letter for each.
@@ -83,7 +75,7 @@ func cause(err error) string {
 		return "the target's broker " + refused.Problem + "; " + refused.Remedy
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
-		if why := rejections[refusal] + remedies[refusal]; why != "" {
+		if why := advice[refusal]; why != "" {
 			return refusal.Message + ": " + why
 		}
 		return refusal.Message + " from the target cluster"

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"reseek/dlq"
 )
 
 // trialWait is the most that trials add to a batch's time. One that takes longer goes on
@@ -74,7 +76,7 @@ func (s *Sink) write(caller, ctx context.Context, writes []*write) {
 	for _, w := range writes {
 		w.extent = extentOf(w.err)
 		switch {
-		case w.err == nil, errors.Is(w.err, errNotSent), aboutTheBatch(w.err), caller.Err() != nil:
+		case w.err == nil, errors.Is(w.err, errNotSent), dlq.IsContentRefusal(w.err), caller.Err() != nil:
 		case errors.Is(w.err, kerr.UnknownTopicOrPartition), errors.Is(w.err, kerr.UnknownTopicID):
 			w.topic.expire() // it is gone, or recreated
 		case givenUp(w.err): // at the time-out, which the lane does not see
