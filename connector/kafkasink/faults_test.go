@@ -1,6 +1,7 @@
 package kafkasink
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -199,4 +200,23 @@ func TestAMissingPartitionIsUsedOnceItIsAdded(t *testing.T) {
 	_, err := grow.RequestWith(t.Context(), s.topics.client)
 	must(t, err)
 	await(t, "a delivery", func() bool { return s.Deliver(t.Context(), batchOf("a"))[0].Result == sink.Delivered })
+}
+
+func TestRecordsThatWereWrittenStayDeliveredWhenTheirBatchIsGivenUp(t *testing.T) {
+	t.Parallel()
+	cluster := twoBrokers(t)
+	s := newSink(t, cluster.ListenAddrs()[0], `topic: "{key}", timeout: 1h`)
+	hung, release := hang(t, cluster, kmsg.Produce, func(kmsg.Request) bool { return cluster.CurrentNode() == 1 })
+	defer release()
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	got := make(chan []sink.Outcome, 1)
+	go func() { got <- s.Deliver(ctx, batchOf("out", "sick")) }()
+	await(t, "one partition to answer, and the other to hang", func() bool {
+		s.lanes.mu.Lock()
+		defer s.lanes.mu.Unlock()
+		return hung.Load() > 0 && len(s.lanes.queues) == 1
+	})
+	giveUp()
+	expectResults(t, <-got, sink.Delivered, sink.Unreachable)
 }

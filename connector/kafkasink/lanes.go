@@ -93,6 +93,7 @@ func (l *lanes) withdraw(writes []*write, err error) {
 	for _, w := range writes {
 		switch {
 		case w.settled():
+			continue
 		case w.round == nil:
 			queued[w.place()] = true
 		case w.round.awaited == 1:
