@@ -36,12 +36,13 @@ type place struct {
 
 // write is one record on its way. Once it is queued, lanes.mu guards the fields from call on.
 type write struct {
-	index    int // in the caller's batch
-	record   kgo.Record
-	topic    *topic
-	size     int64
-	extent   extent // of err
-	follower *write // the next of its key in the caller's batch
+	index         int // in the caller's batch
+	record        kgo.Record
+	topic         *topic
+	size          int64
+	extent        extent // of err
+	follower      *write // the next of its key in the caller's batch
+	followsQueued bool   // the one before it of its key has joined their queue
 
 	call  *call // nil once it is answered or given up
 	round *round

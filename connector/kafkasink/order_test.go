@@ -3,6 +3,9 @@ package kafkasink
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"reseek/connector/sink"
 )
@@ -36,4 +39,36 @@ func TestAKeyGoesToOnePlaceInABatch(t *testing.T) {
 	s := newSink(t, cluster.ListenAddrs()[0], "topic: '{key}', batch: {in_order: true}")
 	expectResults(t, s.Deliver(t.Context(), inOrder("a:1", "a:2", "aa:3", "a:4")), sink.Delivered, sink.Delivered, sink.NotSent, sink.NotSent)
 	expectStored(t, cluster, "a", "a:1", "a:2")
+}
+
+func TestARecordThatIsNotSentCausesNoLookUp(t *testing.T) {
+	cluster := newCluster(t)
+	must(t, cluster.CreateTopic("small", 1, map[string]string{"max.message.bytes": "2000"}))
+	s := newSink(t, cluster.ListenAddrs()[0], "topic: small, compression: none, batch: {in_order: true}")
+	s.topics.refresh = time.Hour
+	known := func() *topic {
+		s.topics.mu.Lock()
+		defer s.topics.mu.Unlock()
+		return s.topics.known["small"]
+	}
+	expectResults(t, s.Deliver(t.Context(), inOrder("a:1")), sink.Delivered)
+	before := known()
+	expectResults(t, s.Deliver(t.Context(), inOrder("a:"+strings.Repeat("x", 3000), "a:3")), sink.Rejected, sink.NotSent)
+	if known() != before {
+		t.Error("the topic was looked up again")
+	}
+}
+
+// If the second record were sent by itself, as a probe, it could overtake the first.
+func TestAFaultThatAppearsDuringABatchDoesNotSplitAKey(t *testing.T) {
+	to := &topic{faults: new(faults)}
+	first, second := &write{topic: to}, &write{topic: to}
+	first.follower = second
+	if !first.joinsQueue() {
+		t.Fatalf("with no fault, the first record got %v", first.err)
+	}
+	to.faults.note(0, onePartition, kerr.NotEnoughReplicas)
+	if !second.joinsQueue() {
+		t.Errorf("the second record was parted from the first, with %v", second.err)
+	}
 }

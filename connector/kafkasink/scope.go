@@ -48,7 +48,7 @@ func extentOf(err error) extent {
 	switch {
 	case refused:
 		return extents[refusal]
-	case err == nil, givenUp(err):
+	case err == nil, errors.Is(err, errNotSent), givenUp(err):
 		return unknownExtent
 	default:
 		return unanswered

@@ -33,8 +33,7 @@ func (s *Sink) send(caller, ctx context.Context, writes []*write) {
 		if errors.Is(w.err, errNotSent) {
 			continue
 		}
-		w.takeKnownFault()
-		if w.err == nil {
+		if w.joinsQueue() {
 			sound = append(sound, w)
 			continue
 		}
@@ -51,6 +50,18 @@ func (s *Sink) send(caller, ctx context.Context, writes []*write) {
 		awaitTrials(ctx, trials)
 		s.write(caller, ctx, mended(held))
 	}
+}
+
+// joinsQueue decides whether w is queued for its partition, and otherwise gives it the partition's known fault.
+// A key's later records go wherever its first went, even if a fault has been noted since, so that none overtakes it.
+func (w *write) joinsQueue() bool {
+	if !w.followsQueued {
+		w.takeKnownFault()
+	}
+	if w.err == nil && w.follower != nil {
+		w.follower.followsQueued = true
+	}
+	return w.err == nil
 }
 
 // takeKnownFault gives w the fault of its place, or clears its err if there is none.
