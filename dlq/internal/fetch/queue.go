@@ -13,6 +13,7 @@ type pendingFetch struct {
 	maxBytes    int32
 	leaderEpoch int32
 
+	reader         reader    // set when it is queued
 	throttledSince time.Time // zero unless its last answer was throttled
 	finished       bool
 	answer         Answer
@@ -40,6 +41,7 @@ func failAll(fetches []*pendingFetch, err error) {
 // enqueueAndWait puts a fetch in its route's queue, and waits for its answer.
 func (f *Fetcher) enqueueAndWait(route Route, pending *pendingFetch) (Answer, error) {
 	route.byName = pending.at.ByName
+	pending.reader = reader{f, pending.at.Partition}
 	server := f
 	if route.Mode.isPoll() {
 		server = f.poller
@@ -48,7 +50,7 @@ func (f *Fetcher) enqueueAndWait(route Route, pending *pendingFetch) (Answer, er
 	queue, running := server.queues[route]
 	server.queues[route] = append(queue, pending)
 	if route.Mode.isPoll() {
-		delete(server.expected, reader{f, pending.at.Partition})
+		delete(server.expected, pending.reader)
 	}
 	server.mu.Unlock()
 	if !running {
@@ -135,7 +137,7 @@ func (f *Fetcher) expectPoll(route Route, answered *pendingFetch) {
 	}
 	f.poller.mu.Lock()
 	defer f.poller.mu.Unlock()
-	f.poller.expected[reader{f, answered.at.Partition}] = lastAnswer{broker: route.Broker, at: time.Now()}
+	f.poller.expected[answered.reader] = lastAnswer{broker: route.Broker, at: time.Now()}
 }
 
 // chooseWait returns how long the broker may hold the route's next request. It
