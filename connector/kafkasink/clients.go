@@ -17,7 +17,7 @@ import (
 const (
 	// maxTopics bounds the topics that are remembered, here and in the client.
 	maxTopics = 1000
-	// retries rides out a moved leader or a dropped connection. Anything longer goes through a reference.
+	// retries is enough to get past a moved leader or a dropped connection. After a longer fault the record gets a reference.
 	retries = 4
 )
 
@@ -34,26 +34,26 @@ func producerOptions(compression config.Compression) []kgo.Opt {
 		// With the cluster down, each retry waits out several failed metadata requests, and a stop waits for them all.
 		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }),
 		kgo.UnknownTopicRetries(1),
-		// Without this a write of unknown outcome is repeated for as long as an outage lasts, and may land
-		// after the next owner's. Giving one up bumps the producer's epoch, which fences it off.
+		// Without this, a write of unknown outcome is repeated for as long as an outage lasts, and may be stored after the next
+		// owner's writes. Giving the write up raises the producer's epoch, after which Kafka refuses it.
 		kgo.AllowIdempotentProduceCancellation(),
 	}
 }
 
-// clients keeps a producing client that is fit for use. A client never adopts a recreated topic and never
-// forgets one, and purging a topic restarts its sequence numbers under the same producer ID. So it is replaced.
+// clients keeps a client that is fit to write with, and replaces it when it is not. A client never adopts a recreated topic,
+// and never forgets a topic. Purging the topic is no cure: that restarts its sequence numbers under the same producer ID.
 type clients struct {
 	connect func() (*dlq.RoundClient, error)
 
 	mu      sync.Mutex
 	current *client          // nil until one is needed
-	open    map[*client]bool // the retired too; nil once closed
+	open    map[*client]bool // current, and the retired ones that are still writing; nil after close
 }
 
 type client struct {
 	*dlq.RoundClient
-	topics map[string]shape // as they were when it first wrote to them
-	users  int              // one of which is clients.current; the last closes it
+	topics map[string]layout // as they were when it first wrote to them
+	users  int               // its rounds, and one more while it is current; the last user closes it
 }
 
 // writeRound writes records to one partition, and returns an error or nil for each.
@@ -64,18 +64,18 @@ func (c *clients) writeRound(ctx context.Context, to *topic, records []kgo.Recor
 	}
 	defer c.release(client)
 	errs := client.WriteRound(ctx, records)
-	if slices.ContainsFunc(errs, spoils) {
+	if slices.ContainsFunc(errs, needsNewClient) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.current == client {
-			c.retire()
+			c.retireCurrent()
 		}
 	}
 	return errs
 }
 
-// spoils reports whether a client may go on failing once the cause of err is cured, as when it was refused a producer ID.
-func spoils(err error) bool {
+// needsNewClient reports whether a client may go on failing once the cause of err is cured, as when it was refused a producer ID.
+func needsNewClient(err error) bool {
 	refusal, ok := errors.AsType[*kerr.Error](err)
 	return ok && (refusal == kerr.UnknownTopicID || !refusal.Retriable && refusal != kerr.TopicAuthorizationFailed && !dlq.IsContentRefusal(err))
 }
@@ -87,8 +87,11 @@ func (c *clients) acquire(to *topic) (*client, error) {
 		return nil, kgo.ErrClientClosed
 	}
 	if c.current != nil {
-		if was, known := c.current.topics[to.name]; known && was != to.shape || !known && len(c.current.topics) >= maxTopics {
-			c.retire()
+		was, known := c.current.topics[to.name]
+		changed := known && was != to.layout
+		full := !known && len(c.current.topics) >= maxTopics
+		if changed || full {
+			c.retireCurrent()
 		}
 	}
 	if c.current == nil {
@@ -96,10 +99,10 @@ func (c *clients) acquire(to *topic) (*client, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.current = &client{RoundClient: fresh, topics: map[string]shape{}, users: 1}
+		c.current = &client{RoundClient: fresh, topics: map[string]layout{}, users: 1}
 		c.open[c.current] = true
 	}
-	c.current.topics[to.name] = to.shape
+	c.current.topics[to.name] = to.layout
 	c.current.users++
 	return c.current, nil
 }
@@ -107,17 +110,18 @@ func (c *clients) acquire(to *topic) (*client, error) {
 func (c *clients) release(client *client) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.leave(client)
+	c.removeUser(client)
 }
 
-// retire lets the current client finish the writes that it has, and gives it no more. The caller holds mu.
-func (c *clients) retire() {
-	c.leave(c.current)
+// retireCurrent lets the current client finish the writes that it has, and gives it no more. The caller holds mu.
+func (c *clients) retireCurrent() {
+	c.removeUser(c.current)
 	c.current = nil
 }
 
-func (c *clients) leave(client *client) {
-	if client.users--; client.users == 0 && c.open[client] {
+func (c *clients) removeUser(client *client) {
+	client.users--
+	if client.users == 0 && c.open[client] {
 		delete(c.open, client)
 		client.Close()
 	}

@@ -6,14 +6,14 @@ import (
 )
 
 const (
-	// trialPause is the time between trials of a place that cannot be written, and so how late a repair is noticed.
-	trialPause = time.Second
+	// probeInterval is the time between probes of a partition that cannot be written. A repair is noticed within it.
+	probeInterval = time.Second
 	// everyPartition stands for a topic as a whole.
 	everyPartition = -1
 )
 
-// faults remembers where a topic could not be written. Finding that out takes the client's retries, or
-// a whole time-out, and a batch waits for its slowest record. So only one record at a time is put to it.
+// faults remembers which partitions of a topic could not be written. Finding that out takes the client's retries or a whole
+// time-out, and a batch waits for its slowest record. So such a partition gets only probes, of one record each.
 type faults struct {
 	mu          sync.Mutex
 	byPartition map[int32]*fault
@@ -22,8 +22,8 @@ type faults struct {
 type fault struct {
 	err       error
 	extent    extent // oneTopic or onePartition
-	nextTrial time.Time
-	onTrial   bool
+	nextProbe time.Time
+	probing   bool
 }
 
 // find returns nil if the partition is not known to fail. The caller holds mu.
@@ -34,7 +34,7 @@ func (f *faults) find(partition int32) *fault {
 	return f.byPartition[partition]
 }
 
-// known returns why a partition cannot be written. Its err is nil if nothing speaks against it.
+// known returns why a partition cannot be written. The fault's err is nil if none is known.
 func (f *faults) known(partition int32) fault {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -44,23 +44,25 @@ func (f *faults) known(partition int32) fault {
 	return fault{}
 }
 
-// beginTrial returns nil unless the partition is due for a trial. The caller then writes one record, and calls end.
-func (f *faults) beginTrial(partition int32) (end func()) {
+// beginProbe returns nil unless the partition is due for a probe. Otherwise the caller writes one record, and then calls
+// end.
+func (f *faults) beginProbe(partition int32) (end func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	found := f.find(partition)
-	if found == nil || found.onTrial || time.Now().Before(found.nextTrial) {
+	if found == nil || found.probing || time.Now().Before(found.nextProbe) {
 		return nil
 	}
-	found.onTrial = true
+	found.probing = true
 	return func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		found.onTrial = false
+		found.probing = false
 	}
 }
 
-// note takes in how a write ended.
+// note records how a write to a partition ended. Any other result than a fault of the topic or the partition clears the
+// fault.
 func (f *faults) note(partition int32, failed extent, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -84,6 +86,7 @@ func (f *faults) put(partition int32, failed extent, err error) {
 		f.byPartition[partition] = new(fault)
 	}
 	found := f.byPartition[partition]
-	found.err, found.extent = err, failed
-	found.nextTrial = time.Now().Add(trialPause)
+	found.err = err
+	found.extent = failed
+	found.nextProbe = time.Now().Add(probeInterval)
 }

@@ -213,9 +213,9 @@ func TestRecordsThatWereWrittenStayDeliveredWhenTheirBatchIsGivenUp(t *testing.T
 	got := make(chan []sink.Outcome, 1)
 	go func() { got <- s.Deliver(ctx, batchOf("out", "sick")) }()
 	await(t, "one partition to answer, and the other to hang", func() bool {
-		s.lanes.mu.Lock()
-		defer s.lanes.mu.Unlock()
-		return hung.Load() > 0 && len(s.lanes.queues) == 1
+		s.queues.mu.Lock()
+		defer s.queues.mu.Unlock()
+		return hung.Load() > 0 && len(s.queues.waiting) == 1
 	})
 	giveUp()
 	expectResults(t, <-got, sink.Delivered, sink.Unreachable)

@@ -123,7 +123,8 @@ func TestOnlyTheOversizedRecordsOfManyCallersAreRejected(t *testing.T) {
 	for caller := range 8 {
 		values := make([]string, 20)
 		for i := range values {
-			if values[i] = fmt.Sprintf("%d-%d:%s", caller, i, strings.Repeat("x", 600)); i == 2*caller {
+			values[i] = fmt.Sprintf("%d-%d:%s", caller, i, strings.Repeat("x", 600))
+			if i == 2*caller {
 				values[i] += strings.Repeat("x", 2000)
 			} else {
 				want = append(want, values[i])
@@ -140,7 +141,8 @@ func TestOnlyTheOversizedRecordsOfManyCallersAreRejected(t *testing.T) {
 	callers.Wait()
 	got := stored(t, cluster, "small")
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("the topic holds %d records, want each of the %d that fit once", len(got), len(want))
 	}
 }
@@ -164,7 +166,8 @@ func TestTheClustersFaultsAreOutagesAndPass(t *testing.T) {
 			if fault.Err == kerr.NotEnoughReplicasAfterAppend { // the client keeps this one to itself
 				want = "do not acknowledge"
 			}
-			if expectResults(t, got, sink.Unreachable); !strings.Contains(got[0].Cause, want) {
+			expectResults(t, got, sink.Unreachable)
+			if !strings.Contains(got[0].Cause, want) {
 				t.Errorf("the cause is %q", got[0].Cause)
 			}
 			broken.Remove()
@@ -180,7 +183,7 @@ func TestTheClustersFaultsAreOutagesAndPass(t *testing.T) {
 func TestACallerThatGivesUpLeavesNothingBehindAndHarmsNobody(t *testing.T) {
 	cluster := newCluster(t)
 	s := newSink(t, cluster.ListenAddrs()[0], "topic: out")
-	s.lanes.grace = time.Hour
+	s.queues.grace = time.Hour
 	var hung atomic.Bool
 	thaw := make(chan struct{})
 	release := sync.OnceFunc(func() { close(thaw) })
@@ -193,9 +196,9 @@ func TestACallerThatGivesUpLeavesNothingBehindAndHarmsNobody(t *testing.T) {
 	})
 	queued := func(n int) func() bool {
 		return func() bool {
-			s.lanes.mu.Lock()
-			defer s.lanes.mu.Unlock()
-			return len(s.lanes.queues[place{"out", 0}]) == n
+			s.queues.mu.Lock()
+			defer s.queues.mu.Unlock()
+			return len(s.queues.waiting[targetPartition{"out", 0}]) == n
 		}
 	}
 	deliver := func(ctx context.Context, value string) chan []sink.Outcome {
@@ -224,7 +227,7 @@ func TestACallerThatGivesUpLeavesNothingBehindAndHarmsNobody(t *testing.T) {
 func TestAWriteThatWasGivenUpCannotLandAfterALaterOne(t *testing.T) {
 	cluster := newCluster(t)
 	s := newSink(t, cluster.ListenAddrs()[0], "topic: out")
-	s.lanes.grace = 0
+	s.queues.grace = 0
 	ctx, giveUp := context.WithCancel(t.Context())
 	lost := make(chan *kmsg.ProduceRequest, 1)
 	cluster.ControlKey(int16(kmsg.Produce), func(req kmsg.Request) (kmsg.Response, error, bool) {
@@ -249,7 +252,8 @@ func TestASilentClusterTimesOut(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, silent.Close()) }()
 	got := newSink(t, silent.Addr().String(), "topic: out, timeout: 50ms").Deliver(t.Context(), batchOf("a"))
-	if expectResults(t, got, sink.Unreachable); !strings.Contains(got[0].Cause, "timed out") {
+	expectResults(t, got, sink.Unreachable)
+	if !strings.Contains(got[0].Cause, "timed out") {
 		t.Errorf("the cause is %q", got[0].Cause)
 	}
 }
@@ -292,10 +296,10 @@ func TestKnownTopicsStayBounded(t *testing.T) {
 		must(t, cluster.CreateTopic(names[i], 1, nil))
 	}
 	expectResults(t, s.Deliver(t.Context(), batchOf(names...)), slices.Repeat([]sink.Result{sink.Delivered}, len(names))...)
-	s.lanes.running.Wait()
+	s.queues.running.Wait()
 	if known, inClient := len(s.topics.known), len(s.clients.current.topics); known > maxTopics || inClient > maxTopics ||
-		len(s.clients.open) != 1 || len(s.lanes.queues) != 0 {
-		t.Errorf("%d topics known, %d in the client, %d clients, %d lanes", known, inClient, len(s.clients.open), len(s.lanes.queues))
+		len(s.clients.open) != 1 || len(s.queues.waiting) != 0 {
+		t.Errorf("%d topics known, %d in the client, %d clients, %d queues", known, inClient, len(s.clients.open), len(s.queues.waiting))
 	}
 }
 
@@ -322,7 +326,8 @@ func TestLoopsThatOnlyTheClustersShow(t *testing.T) {
 				t.Errorf("at start: %v", err)
 			}
 			// A start that the clusters did not answer goes on to this.
-			if got := s.Deliver(t.Context(), batchOf("a")); tc.loops {
+			got := s.Deliver(t.Context(), batchOf("a"))
+			if tc.loops {
 				expectResults(t, got, sink.Unreachable)
 				expectStored(t, source, tc.topic)
 			} else {

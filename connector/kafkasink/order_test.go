@@ -63,12 +63,12 @@ func TestARecordThatIsNotSentCausesNoLookUp(t *testing.T) {
 func TestAFaultThatAppearsDuringABatchDoesNotSplitAKey(t *testing.T) {
 	to := &topic{faults: new(faults)}
 	first, second := &write{topic: to}, &write{topic: to}
-	first.follower = second
-	if !first.joinsQueue() {
+	first.nextOfKey = second
+	if !first.admitToQueue() {
 		t.Fatalf("with no fault, the first record got %v", first.err)
 	}
 	to.faults.note(0, onePartition, kerr.NotEnoughReplicas)
-	if !second.joinsQueue() {
+	if !second.admitToQueue() {
 		t.Errorf("the second record was parted from the first, with %v", second.err)
 	}
 }

@@ -31,45 +31,46 @@ var advice = map[*kerr.Error]string{
 
 var errNoPartition = errors.New("the target topic has no such partition; add partitions, or change kafka.partition")
 
-// outcome gives a scope only to what cannot be the record's fault.
+// outcome returns w's outcome. It has a scope only if the failure cannot be the record's fault.
 func (s *Sink) outcome(w *write) sink.Outcome {
 	if errors.Is(w.err, errNotSent) {
 		return keyorder.NotSent
 	}
-	outcome := s.judge(w.err)
+	outcome := s.outcomeOf(w.err)
 	if outcome.Result == sink.Unreachable {
 		outcome.Scope = s.scope(w)
 	}
 	return outcome
 }
 
-// judge says what err means for a record that was sent alone, or not at all.
+// outcomeOf says what err means for a record that was sent alone, or not at all.
 //
-// What is wrong with the cluster is Unreachable, the one result that never spends an attempt:
-// other partitions and topics may take records all the while, and that is no evidence against this one.
-func (s *Sink) judge(err error) sink.Outcome {
+// A fault of the cluster is Unreachable, the one result that never counts as an attempt. Other partitions and topics may be
+// taking records meanwhile, and that must not count against this record.
+func (s *Sink) outcomeOf(err error) sink.Outcome {
 	if err == nil {
 		return sink.Outcome{Result: sink.Delivered}
 	}
 	outcome := sink.Outcome{Result: sink.Unreachable, Cause: cause(dlq.Explain(s.connection, err))}
-	fixed := s.shaper.fixedTopic != ""
-	_, fixedPartition := s.settings.Partition.Template.Fixed() // or a rule
+	fixedTopic := s.recordBuilder.fixedTopic != ""
+	_, fixedPartition := s.settings.Partition.Template.Fixed() // also true of a rule, such as keep
 	_, loops := errors.AsType[loopError](err)
 	switch {
 	case dlq.IsContentRefusal(err):
 		outcome.Result = sink.Rejected
-	case loops && !fixed:
-		// It may be this record or the template that is wrong, and the template must not cost a dead letter for each.
-		outcome.Result, outcome.Action = sink.Rejected, config.Hold
-	case errors.Is(err, errNoTopic) && !fixed, errors.Is(err, errNoPartition) && (!fixed || !fixedPartition):
-		outcome.Result = sink.Failed // the record chose it
-	case errors.Is(err, kerr.InvalidTopicException) && !fixed:
+	case loops && !fixedTopic:
+		// Either this record or the template is wrong. A wrong template must not make a dead letter of every record.
+		outcome.Result = sink.Rejected
+		outcome.Action = config.Hold
+	case errors.Is(err, errNoTopic) && !fixedTopic, errors.Is(err, errNoPartition) && (!fixedTopic || !fixedPartition):
+		outcome.Result = sink.Failed // the record's own content named the missing topic or partition
+	case errors.Is(err, kerr.InvalidTopicException) && !fixedTopic:
 		outcome.Result = sink.Invalid
 	}
 	return outcome
 }
 
-// cause is never the text of the client's error, which can quote a broker, a proxy or a topic that a record named.
+// cause describes err. It never uses the client's text, which can quote a broker, a proxy or a topic that a record named.
 func cause(err error) string {
 	if refused, ok := errors.AsType[*dlq.ConnectionError](err); ok {
 		return "the target's broker " + refused.Problem + "; " + refused.Remedy
@@ -86,8 +87,8 @@ func cause(err error) string {
 	if errors.Is(err, errNoTopic) || errors.Is(err, errNoPartition) {
 		return err.Error()
 	}
-	if errors.Is(err, errSourceSilent) {
-		return errSourceSilent.Error()
+	if errors.Is(err, errSourceDoesNotAnswer) {
+		return errSourceDoesNotAnswer.Error()
 	}
 	return "target cluster: " + connectCause(err)
 }

@@ -20,7 +20,7 @@ const (
 	onePartition
 	oneTopic
 	wholeCluster
-	// unanswered is a write that its partition's leader did not answer, alone or with its whole cluster.
+	// unanswered is a write that its partition's leader did not answer. The whole cluster may be down, or only that leader.
 	unanswered
 )
 
@@ -42,21 +42,21 @@ var extents = map[*kerr.Error]extent{
 	kerr.RequestTimedOut:              onePartition,
 }
 
-// extentOf judges the error of a write.
+// extentOf returns how much of the target a write's error is about.
 func extentOf(err error) extent {
 	refusal, refused := errors.AsType[*kerr.Error](err)
 	switch {
 	case refused:
 		return extents[refusal]
-	case err == nil, errors.Is(err, errNotSent), givenUp(err):
+	case err == nil, errors.Is(err, errNotSent), wasGivenUp(err):
 		return unknownExtent
 	default:
 		return unanswered
 	}
 }
 
-// givenUp reports whether a write ended because reseek stopped waiting for it.
-func givenUp(err error) bool {
+// wasGivenUp reports whether a write ended because reseek stopped waiting for it.
+func wasGivenUp(err error) bool {
 	_, network := errors.AsType[*net.OpError](err) // a dial that times out matches DeadlineExceeded too
 	return !network && errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, kgo.ErrClientClosed)
 }
@@ -64,7 +64,7 @@ func givenUp(err error) bool {
 // scope names what keeps w from being written.
 func (s *Sink) scope(w *write) sink.Scope {
 	failed := w.extent
-	if failed == oneTopic && s.shaper.fixedTopic != "" {
+	if failed == oneTopic && s.recordBuilder.fixedTopic != "" {
 		failed = wholeCluster // every record needs it
 	}
 	switch failed {
@@ -79,8 +79,8 @@ func (s *Sink) scope(w *write) sink.Scope {
 	}
 }
 
-// locateSilence tells a leader that does not answer from a cluster that does not, by asking the cluster.
-func (s *Sink) locateSilence(ctx context.Context, writes []*write) {
+// locateUnanswered asks the cluster for metadata, to tell a leader that does not answer from a cluster that does not.
+func (s *Sink) locateUnanswered(ctx context.Context, writes []*write) {
 	var silent []*write
 	wanted := map[string]*topic{}
 	for _, w := range writes {

@@ -10,70 +10,71 @@ import (
 	"reseek/dlq"
 )
 
-// trialWait is the most that trials add to a batch's time. One that takes longer goes on
-// alone and its record fails, so a repair that it finds repeats that one record.
-const trialWait = 100 * time.Millisecond
+// probeWait is the most that probes add to a batch's time. A slower probe goes on in the background while its record is
+// reported as failed. If that probe succeeds, the record will be written twice.
+const probeWait = 100 * time.Millisecond
 
-// trial is a write to a place that is known to fail, to see whether it still does.
-type trial struct {
+// probe is a write to a partition that is known to fail, to see whether it still does.
+type probe struct {
 	original *write
 	sent     write // a copy, since it may outlive the call
 	done     chan struct{}
 }
 
-// send gives each write its err and extent. Those for a place that is known to fail are not sent,
-// apart from a trial now and then. ctx is caller with the time-out.
+// send gives each write its err and extent. Writes for a partition that is known to fail are not sent, apart from an
+// occasional probe. ctx is caller with the target's time-out added.
 func (s *Sink) send(caller, ctx context.Context, writes []*write) {
 	var (
-		sound  = make([]*write, 0, len(writes))
-		held   []*write
-		trials []*trial
+		queued = make([]*write, 0, len(writes))
+		unsent []*write
+		probes []*probe
 	)
 	for _, w := range writes {
 		if errors.Is(w.err, errNotSent) {
 			continue
 		}
-		if w.joinsQueue() {
-			sound = append(sound, w)
+		if w.admitToQueue() {
+			queued = append(queued, w)
 			continue
 		}
-		w.keepBackFollowers()
-		end := w.topic.faults.beginTrial(w.record.Partition)
+		w.keepBackRestOfKey()
+		end := w.topic.faults.beginProbe(w.record.Partition)
 		if end == nil {
-			held = append(held, w)
+			unsent = append(unsent, w)
 			continue
 		}
-		trials = append(trials, s.startTrial(caller, w, end))
+		probes = append(probes, s.startProbe(caller, w, end))
 	}
-	s.write(caller, ctx, sound)
-	if len(trials) > 0 {
-		awaitTrials(ctx, trials)
-		s.write(caller, ctx, mended(held))
+	s.writeAndWait(caller, ctx, queued)
+	if len(probes) > 0 {
+		awaitProbes(ctx, probes)
+		s.writeAndWait(caller, ctx, takeRepaired(unsent))
 	}
 }
 
-// joinsQueue decides whether w is queued for its partition, and otherwise gives it the partition's known fault.
+// admitToQueue decides whether w is queued for its partition, and otherwise gives it the partition's known fault.
 // A key's later records go wherever its first went, even if a fault has been noted since, so that none overtakes it.
-func (w *write) joinsQueue() bool {
+func (w *write) admitToQueue() bool {
 	if !w.followsQueued {
-		w.takeKnownFault()
+		w.copyKnownFault()
 	}
-	if w.err == nil && w.follower != nil {
-		w.follower.followsQueued = true
+	if w.err == nil && w.nextOfKey != nil {
+		w.nextOfKey.followsQueued = true
 	}
 	return w.err == nil
 }
 
-// takeKnownFault gives w the fault of its place, or clears its err if there is none.
-func (w *write) takeKnownFault() {
+// copyKnownFault gives w the fault of its partition, or clears its err if there is none.
+func (w *write) copyKnownFault() {
 	known := w.topic.faults.known(w.record.Partition)
-	w.err, w.extent = known.err, known.extent
+	w.err = known.err
+	w.extent = known.extent
 }
 
-// mended returns those of held whose place has just been written.
-func mended(held []*write) (writes []*write) {
-	for _, w := range held {
-		w.takeKnownFault()
+// takeRepaired returns the unsent writes whose partition a probe has just written to, with their errors cleared.
+func takeRepaired(unsent []*write) (writes []*write) {
+	for _, w := range unsent {
+		w.copyKnownFault()
 		if w.err == nil {
 			writes = append(writes, w)
 		}
@@ -81,42 +82,42 @@ func mended(held []*write) (writes []*write) {
 	return writes
 }
 
-// write sends writes, waits for them, and learns from those that fail.
-func (s *Sink) write(caller, ctx context.Context, writes []*write) {
-	s.lanes.send(ctx, writes)
+// writeAndWait queues writes and waits for them. After a failure it has their topic looked up again.
+func (s *Sink) writeAndWait(caller, ctx context.Context, writes []*write) {
+	s.queues.send(ctx, writes)
 	for _, w := range writes {
 		w.extent = extentOf(w.err)
 		switch {
 		case w.err == nil, errors.Is(w.err, errNotSent), dlq.IsContentRefusal(w.err), caller.Err() != nil:
 		case errors.Is(w.err, kerr.UnknownTopicOrPartition), errors.Is(w.err, kerr.UnknownTopicID):
 			w.topic.expire() // it is gone, or recreated
-		case givenUp(w.err): // at the time-out, which the lane does not see
+		case wasGivenUp(w.err): // at the time-out, of which the queue knows nothing
 			w.topic.faults.note(w.record.Partition, unanswered, w.err)
-			s.topics.doubt(w.topic.name)
+			s.topics.lookUpSoon(w.topic.name)
 		default:
-			s.topics.doubt(w.topic.name)
+			s.topics.lookUpSoon(w.topic.name)
 		}
 	}
-	s.locateSilence(ctx, writes)
+	s.locateUnanswered(ctx, writes)
 }
 
-func (s *Sink) startTrial(caller context.Context, w *write, end func()) *trial {
-	t := &trial{original: w, sent: *w, done: make(chan struct{})}
+func (s *Sink) startProbe(caller context.Context, w *write, end func()) *probe {
+	t := &probe{original: w, sent: *w, done: make(chan struct{})}
 	ctx, cancel := context.WithTimeout(caller, s.settings.Timeout)
-	s.lanes.running.Go(func() {
+	s.queues.running.Go(func() {
 		defer close(t.done)
 		defer end()
 		defer cancel()
-		s.write(caller, ctx, []*write{&t.sent})
+		s.writeAndWait(caller, ctx, []*write{&t.sent})
 	})
 	return t
 }
 
-// awaitTrials passes on the answers that come in time. The other records keep the fault that was known.
-func awaitTrials(ctx context.Context, trials []*trial) {
-	ctx, cancel := context.WithTimeout(ctx, trialWait)
+// awaitProbes copies each answer that comes in time to the probe's record. The other records keep the fault that was known.
+func awaitProbes(ctx context.Context, probes []*probe) {
+	ctx, cancel := context.WithTimeout(ctx, probeWait)
 	defer cancel()
-	for _, t := range trials {
+	for _, t := range probes {
 		select {
 		case <-t.done:
 		case <-ctx.Done():

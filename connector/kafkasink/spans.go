@@ -14,7 +14,7 @@ const traceparentSize = int64(len(tracing.ParentHeader)) + 55 + recordOverhead
 
 // startSpans returns a span for each write, or none if tracing is off. Each record
 // then names its span, if the settings would have kept the source's traceparent.
-func (s *shaper) startSpans(ctx context.Context, batch []sink.Delivery, writes []*write) []tracing.Span {
+func (s *recordBuilder) startSpans(ctx context.Context, batch []sink.Delivery, writes []*write) []tracing.Span {
 	traced := tracing.WritesIn(ctx)
 	if traced == nil {
 		return nil

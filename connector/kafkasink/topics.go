@@ -18,8 +18,8 @@ import (
 
 const (
 	lookupTimeout = 10 * time.Second
-	// badNewsLasts is the time between look-ups of a topic that cannot be written.
-	badNewsLasts = 250 * time.Millisecond
+	// errorRefresh is the time between look-ups of a topic that cannot be written.
+	errorRefresh = 250 * time.Millisecond
 )
 
 var errNoTopic = errors.New("the target topic does not exist; create it, or correct kafka.topic")
@@ -27,56 +27,57 @@ var errNoTopic = errors.New("the target topic does not exist; create it, or corr
 // topic is what was last learned of a target topic.
 type topic struct {
 	name   string
-	shape  shape
+	layout layout
 	err    error   // why it cannot be written
 	extent extent  // of err
 	faults *faults // of its writes
 
-	expires atomic.Int64 // in the time of topics.age
-	fits    atomic.Int64 // if not 0, a round's size that the topic's limit has been seen to allow
+	expires    atomic.Int64 // as a value of topics.age
+	roundLimit atomic.Int64 // if not 0, a size of round that the topic's max.message.bytes has been seen to allow
 }
 
 // refused reports whether the cluster answered, and the topic cannot be written.
 func (t *topic) refused() bool { return t.extent == oneTopic }
 
-// continues reports whether t is the same usable topic as was, which may be nil.
-func (t *topic) continues(was *topic) bool {
-	return was != nil && was.err == nil && t.err == nil && was.shape == t.shape
+// isSameAs reports whether t is the same usable topic as was, which may be nil.
+func (t *topic) isSameAs(was *topic) bool {
+	return was != nil && was.err == nil && t.err == nil && was.layout == t.layout
 }
 
 // expire makes the next record wait for a look-up.
 func (t *topic) expire() { t.expires.Store(0) }
 
-// shape is what a client must not see change.
-type shape struct {
+// layout identifies a topic and its size. A client that has written to the topic is replaced when this changes.
+type layout struct {
 	id         [16]byte
 	partitions int32
 }
 
-// topics looks topics up before the client hears of them. The client would wait for a missing one, and remember it for ever.
+// topics looks each topic up before the writing client hears of it. That client would wait for a missing topic, and never
+// forget it.
 type topics struct {
-	client  *kgo.Client
-	guard   *guard
-	refresh time.Duration
-	began   time.Time
-	asking  chan struct{} // holds a token during a lookup, so that those who wait share its answer
+	client     *kgo.Client
+	loopGuard  *loopGuard
+	refresh    time.Duration
+	began      time.Time
+	lookupTurn chan struct{} // holds a token during a lookup, so that those who wait share its answer
 
-	open    context.Context
-	leave   context.CancelFunc
+	ctx     context.Context
+	cancel  context.CancelFunc
 	watcher sync.WaitGroup
 
 	mu       sync.Mutex
 	known    map[string]*topic
-	watched  map[string]int64 // until when, in the time of age
-	watching bool             // keepWatch runs
+	watched  map[string]int64 // until when, as a value of age
+	watching bool             // watchLoop runs
 }
 
-func newTopics(client *kgo.Client, guard *guard, refresh time.Duration) *topics {
+func newTopics(client *kgo.Client, loopGuard *loopGuard, refresh time.Duration) *topics {
 	t := &topics{
-		client: client, guard: guard, refresh: refresh, began: time.Now(),
-		asking: make(chan struct{}, 1), known: map[string]*topic{}, watched: map[string]int64{},
+		client: client, loopGuard: loopGuard, refresh: refresh, began: time.Now(),
+		lookupTurn: make(chan struct{}, 1), known: map[string]*topic{}, watched: map[string]int64{},
 	}
-	t.open, t.leave = context.WithCancel(context.Background())
+	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
 
@@ -84,7 +85,7 @@ func (t *topics) age() int64 { return int64(time.Since(t.began)) }
 
 // resolve fills in the topic for each name in wanted.
 func (t *topics) resolve(ctx context.Context, wanted map[string]*topic) {
-	names := t.recall(wanted)
+	names := t.fillFromCache(wanted)
 	if len(names) == 0 {
 		return
 	}
@@ -94,35 +95,36 @@ func (t *topics) resolve(ctx context.Context, wanted map[string]*topic) {
 		}
 		return
 	}
-	defer func() { <-t.asking }()
-	names = t.recall(wanted)
+	defer func() { <-t.lookupTurn }()
+	names = t.fillFromCache(wanted)
 	if len(names) == 0 {
 		return
 	}
 	found := t.lookUp(ctx, names)
-	if ctx.Err() == nil { // else the failure is this caller's alone
+	if ctx.Err() == nil { // a failure that came of this caller's deadline says nothing about the topic
 		t.remember(found)
-		t.recall(wanted) // which has the refused ones watched
+		t.fillFromCache(wanted) // so that the refused topics are watched
 	}
 	maps.Copy(wanted, found)
 }
 
-// takeTurn puts the token in asking, unless ctx ends first. A look-up with no time left would blame the cluster.
+// takeTurn waits until no other look-up is under way, unless ctx ends first. It fails at once if ctx has ended, since a
+// look-up with no time left would be taken for a fault of the cluster.
 func (t *topics) takeTurn(ctx context.Context) bool {
 	if ctx.Err() != nil {
 		return false
 	}
 	select {
-	case t.asking <- struct{}{}:
+	case t.lookupTurn <- struct{}{}:
 		return true
 	case <-ctx.Done():
 		return false
 	}
 }
 
-// recall fills in what is still fresh, and returns the other names. It has a refused
-// topic watched, which keeps it fresh, so that its records make no batch wait for a look-up.
-func (t *topics) recall(wanted map[string]*topic) (names []string) {
+// fillFromCache fills in the topics whose last look-up is still fresh, and returns the other names. It has each refused
+// topic looked up in the background, so that no batch has to wait for that look-up.
+func (t *topics) fillFromCache(wanted map[string]*topic) (names []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.age()
@@ -149,10 +151,10 @@ func (t *topics) remember(found map[string]*topic) {
 	for name, learned := range found {
 		lasts := t.refresh
 		if learned.err != nil {
-			lasts = badNewsLasts
+			lasts = errorRefresh
 		}
 		learned.expires.Store(t.age() + int64(lasts))
-		if was := t.known[name]; learned.continues(was) {
+		if was := t.known[name]; learned.isSameAs(was) {
 			learned.faults = was.faults
 		}
 		if t.known[name] == nil && len(t.known) >= maxTopics {
@@ -166,15 +168,16 @@ func (t *topics) lookUp(ctx context.Context, names []string) map[string]*topic {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	target := describe(ctx, t.client, names)
-	loop := t.guard.judge(ctx, target, names)
+	checkLoop := t.loopGuard.checker(ctx, target, names)
 	found := make(map[string]*topic, len(names))
 	for _, name := range names {
 		found[name] = target.topic(name)
 		if target.err != nil {
 			continue
 		}
-		if err := loop(name); err != nil {
-			found[name].err, found[name].extent = err, oneTopic
+		if err := checkLoop(name); err != nil {
+			found[name].err = err
+			found[name].extent = oneTopic
 		}
 	}
 	return found
@@ -187,12 +190,12 @@ type description struct {
 	topics    map[string]*topic
 }
 
-// askingClient gives up soon, so that a fault is reported, but not before it has tried every address.
-func askingClient(connection config.Connection) (*kgo.Client, error) {
+// newMetadataClient gives up soon, so that a fault is reported, but not before it has tried every address.
+func newMetadataClient(connection config.Connection) (*kgo.Client, error) {
 	return dlq.NewClient(connection, kgo.RequestRetries(1+len(connection.Brokers)))
 }
 
-// describe asks about the named topics, or all if there are no names. It never has one created.
+// describe asks about the named topics, or all if there are no names. It never causes a topic to be created.
 func describe(ctx context.Context, client *kgo.Client, names []string) description {
 	req := kmsg.NewPtrMetadataRequest()
 	for _, name := range names {
@@ -212,7 +215,7 @@ func describe(ctx context.Context, client *kgo.Client, names []string) descripti
 	for _, t := range resp.Topics {
 		err := kerr.ErrorForCode(t.ErrorCode)
 		if t.Topic != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) && (err != nil || len(t.Partitions) > 0) {
-			found := &topic{name: *t.Topic, shape: shape{t.TopicID, int32(len(t.Partitions))}, err: err, faults: new(faults)}
+			found := &topic{name: *t.Topic, layout: layout{t.TopicID, int32(len(t.Partitions))}, err: err, faults: new(faults)}
 			if err != nil {
 				found.extent = oneTopic
 			}

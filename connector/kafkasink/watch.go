@@ -9,8 +9,8 @@ import (
 // watchFor is how long a refused topic is looked up in the background after a record last asked for it.
 const watchFor = 10 * time.Second
 
-// doubt has a topic looked up again soon. Records go on with what is known until then.
-func (t *topics) doubt(name string) {
+// lookUpSoon has a topic looked up again soon. Records go on with what is known until then.
+func (t *topics) lookUpSoon(name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.watch(name, 0)
@@ -23,29 +23,29 @@ func (t *topics) watch(name string, period time.Duration) {
 		return
 	}
 	t.watched[name] = max(until, t.age()+int64(period))
-	if !t.watching && t.open.Err() == nil {
+	if !t.watching && t.ctx.Err() == nil {
 		t.watching = true
-		t.watcher.Go(t.keepWatch)
+		t.watcher.Go(t.watchLoop)
 	}
 }
 
-// keepWatch looks up all watched topics in one request, again and again, until none is left.
-func (t *topics) keepWatch() {
+// watchLoop looks up all watched topics in one request, again and again, until none is left.
+func (t *topics) watchLoop() {
 	for {
 		select {
-		case <-time.After(badNewsLasts):
-		case <-t.open.Done():
+		case <-time.After(errorRefresh):
+		case <-t.ctx.Done():
 			return
 		}
 		names := t.takeWatched()
 		if len(names) == 0 {
 			return
 		}
-		t.lookUpWatched(t.open, names)
+		t.lookUpWatched(t.ctx, names)
 	}
 }
 
-// takeWatched returns the names to look up, some for the last time. With none, the watch is over.
+// takeWatched returns the names to look up, and stops watching those that need no further look-up. No names end the loop.
 func (t *topics) takeWatched() (names []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -63,23 +63,23 @@ func (t *topics) lookUpWatched(ctx context.Context, names []string) {
 	if !t.takeTurn(ctx) {
 		return
 	}
-	defer func() { <-t.asking }()
+	defer func() { <-t.lookupTurn }()
 	found := t.lookUp(ctx, names)
-	t.dropUnchanged(found)
+	t.removeUnchanged(found)
 	t.remember(found)
 }
 
-// dropUnchanged keeps a frequent look-up from wiping what writes have learned of a topic's limit.
-func (t *topics) dropUnchanged(found map[string]*topic) {
+// removeUnchanged takes the unchanged topics out of found. Replacing them would lose their roundLimit.
+func (t *topics) removeUnchanged(found map[string]*topic) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(found, func(name string, learned *topic) bool { return learned.continues(t.known[name]) })
+	maps.DeleteFunc(found, func(name string, learned *topic) bool { return learned.isSameAs(t.known[name]) })
 }
 
 // stop ends the watch and every look-up.
 func (t *topics) stop() {
 	t.mu.Lock()
-	t.leave()
+	t.cancel()
 	t.mu.Unlock()
 	t.watcher.Wait()
 	t.client.Close()

@@ -1,4 +1,4 @@
-// Package retry repeats a call to Kafka until it succeeds. The retries of records are the core's.
+// Package retry repeats a call to Kafka until it succeeds. Retrying a record is another matter, which package core decides.
 package retry
 
 import (
@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// QuietFor is how long a fault goes unlogged. A shorter one is routine, as when a leader moves.
+	// QuietFor is how long a fault goes unlogged. Shorter faults are routine, as when a leader moves.
 	QuietFor = 2 * time.Second
 
 	minPause = 20 * time.Millisecond
@@ -40,7 +40,7 @@ func (r *Retrier) Forever(ctx context.Context, message string, try func() error)
 			return err
 		}
 		if !state.Failing() {
-			state = failingSince(began) // one slow failure is worth a line
+			state = failingSince(began) // so that a first try that was slow to fail is logged at once
 		}
 		state.Record(r.Log, message, dlq.Explain(r.Connection, err))
 		if !state.Pause(ctx) {
@@ -49,7 +49,8 @@ func (r *Retrier) Forever(ctx context.Context, message string, try func() error)
 	}
 }
 
-// State paces the retries of one operation, and keeps saying why it fails. The zero value has seen no failure.
+// State spaces out the retries of one operation, and logs why it fails at growing intervals. The zero value has seen no
+// failure.
 type State struct {
 	since   time.Time
 	nextLog time.Time
@@ -60,7 +61,7 @@ func failingSince(t time.Time) State { return State{since: t, nextLog: t.Add(Qui
 // Failing reports whether the last try failed.
 func (s *State) Failing() bool { return !s.since.IsZero() }
 
-// Record takes a failure or, with a nil error, its end.
+// Record notes how a try ended. A nil error ends the run of failures.
 func (s *State) Record(log *logging.Logger, message string, err error) {
 	now := time.Now()
 	switch {

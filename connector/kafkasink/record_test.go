@@ -10,7 +10,7 @@ import (
 	"reseek/dlq"
 )
 
-func TestShape(t *testing.T) {
+func TestHowARecordIsBuilt(t *testing.T) {
 	cluster := newCluster(t)
 	must(t, cluster.CreateTopic("wide", 100, nil))
 	d := sink.Delivery{IdempotencyKey: "abc", Record: &dlq.Record{
@@ -71,7 +71,7 @@ func TestKeylessRecordsSpreadUnlessTheyAreInOrder(t *testing.T) {
 	must(t, cluster.CreateTopic("wide", 4, nil))
 	s := newSink(t, cluster.ListenAddrs()[0], "topic: wide")
 	for sequential, want := range map[bool]int{false: 4, true: 1} {
-		s.shaper.sequential = sequential
+		s.recordBuilder.sequential = sequential
 		used := map[int32]bool{}
 		for offset := range int64(4 * keylessRun) {
 			r, _ := s.Preview(t.Context(), sink.Delivery{Record: &dlq.Record{ID: dlq.Partition{Topic: "in"}.At(offset)}})

@@ -35,46 +35,52 @@ var provenanceHeaders = [...]string{
 // lastTime is the latest that the client can write, since it counts in nanoseconds.
 var lastTime = time.Unix(0, math.MaxInt64)
 
-// shaper makes the target's record of the source's.
-type shaper struct {
+// recordBuilder turns a source record into the record for the target topic.
+type recordBuilder struct {
 	*config.KafkaTarget
-	fixedTopic string   // empty for a template
-	setHeaders []string // the names in Headers, sorted
-	asTheyAre  bool     // the headers
-	sequential bool
-	murmur2    kgo.TopicPartitioner // has no state for records with a key
+	fixedTopic   string               // empty for a template
+	setHeaders   []string             // the names in Headers, sorted
+	keepsHeaders bool                 // all of them, unchanged, and adds none
+	sequential   bool                 // the connector keeps each source partition in order
+	murmur2      kgo.TopicPartitioner // has no state for records with a key
 }
 
-func newShaper(settings *config.Connector) *shaper {
+func newRecordBuilder(settings *config.Connector) *recordBuilder {
 	target := &settings.Kafka
 	fixed, _ := target.Topic.Fixed()
-	return &shaper{
+	return &recordBuilder{
 		KafkaTarget: target, fixedTopic: fixed, setHeaders: slices.Sorted(maps.Keys(target.Headers)),
-		asTheyAre:  slices.Contains(target.KeepHeaders, "*") && len(target.Headers) == 0 && !target.Provenance,
-		sequential: settings.Ordering == config.OrderPartition,
-		murmur2:    kgo.StickyKeyPartitioner(nil).ForTopic(""),
+		keepsHeaders: slices.Contains(target.KeepHeaders, "*") && len(target.Headers) == 0 && !target.Provenance,
+		sequential:   settings.Ordering == config.OrderPartition,
+		murmur2:      kgo.StickyKeyPartitioner(nil).ForTopic(""),
 	}
 }
 
-// shape fills in w's record and size, or says why d cannot be sent. The record shares d's bytes.
-func (s *shaper) shape(d sink.Delivery, w *write) *sink.Outcome {
-	r, from := &w.record, fill.From(d)
+// build fills in w's record and size, or says why d cannot be sent. The record shares d's bytes.
+func (s *recordBuilder) build(d sink.Delivery, w *write) *sink.Outcome {
+	r := &w.record
+	from := fill.From(d)
 	r.Value = d.Record.Value
 	invalid := func(setting string, err error) *sink.Outcome { return new(fill.Invalid("kafka."+setting, err)) }
 	var err error
-	if r.Topic, err = s.topic(&from); err != nil {
+	r.Topic, err = s.topic(&from)
+	if err != nil {
 		return invalid("topic", err)
 	}
-	if r.Key, err = s.key(d, &from); err != nil {
+	r.Key, err = s.key(d, &from)
+	if err != nil {
 		return invalid("key", err)
 	}
-	if r.Partition, err = s.chosenPartition(d, &from); err != nil {
+	r.Partition, err = s.chosenPartition(d, &from)
+	if err != nil {
 		return invalid("partition", err)
 	}
-	if r.Timestamp, err = s.timestamp(d, &from); err != nil {
+	r.Timestamp, err = s.timestamp(d, &from)
+	if err != nil {
 		return invalid("timestamp", err)
 	}
-	if r.Headers, err = s.headers(d, &from); err != nil {
+	r.Headers, err = s.headers(d, &from)
+	if err != nil {
 		return invalid("headers", err)
 	}
 	size := int64(len(r.Key) + len(r.Value))
@@ -88,7 +94,7 @@ func (s *shaper) shape(d sink.Delivery, w *write) *sink.Outcome {
 	return nil
 }
 
-func (s *shaper) topic(from *fill.Record) (string, error) {
+func (s *recordBuilder) topic(from *fill.Record) (string, error) {
 	if s.fixedTopic != "" {
 		return s.fixedTopic, nil
 	}
@@ -99,7 +105,7 @@ func (s *shaper) topic(from *fill.Record) (string, error) {
 	return name, err
 }
 
-func (s *shaper) key(d sink.Delivery, from *fill.Record) ([]byte, error) {
+func (s *recordBuilder) key(d sink.Delivery, from *fill.Record) ([]byte, error) {
 	switch s.Key.Rule {
 	case config.FieldKeep:
 		return d.Record.Key, nil
@@ -111,7 +117,7 @@ func (s *shaper) key(d sink.Delivery, from *fill.Record) ([]byte, error) {
 	}
 }
 
-func (s *shaper) chosenPartition(d sink.Delivery, from *fill.Record) (int32, error) {
+func (s *recordBuilder) chosenPartition(d sink.Delivery, from *fill.Record) (int32, error) {
 	switch s.Partition.Rule {
 	case config.FieldHash:
 		return anyPartition, nil
@@ -130,7 +136,7 @@ func (s *shaper) chosenPartition(d sink.Delivery, from *fill.Record) (int32, err
 	}
 }
 
-func (s *shaper) timestamp(d sink.Delivery, from *fill.Record) (time.Time, error) {
+func (s *recordBuilder) timestamp(d sink.Delivery, from *fill.Record) (time.Time, error) {
 	at := d.Record.Timestamp.Std()
 	switch rule := s.Timestamp.Rule; {
 	case rule == config.FieldNow, rule == config.FieldKeep && d.Record.Timestamp < 0: // it has none
@@ -140,9 +146,8 @@ func (s *shaper) timestamp(d sink.Delivery, from *fill.Record) (time.Time, error
 		if err != nil {
 			return at, err
 		}
-		if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
-			at = time.UnixMilli(millis)
-		} else if at, err = time.Parse(time.RFC3339, text); err != nil {
+		at, err = parseTime(text)
+		if err != nil {
 			return at, errors.New("the result is neither epoch milliseconds nor an RFC 3339 time")
 		}
 	}
@@ -152,10 +157,17 @@ func (s *shaper) timestamp(d sink.Delivery, from *fill.Record) (time.Time, error
 	return at, nil
 }
 
-// headers puts the kept ones first. One that is set takes the place of all others of its name.
-func (s *shaper) headers(d sink.Delivery, from *fill.Record) ([]kgo.RecordHeader, error) {
+func parseTime(text string) (time.Time, error) {
+	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.UnixMilli(millis), nil
+	}
+	return time.Parse(time.RFC3339, text)
+}
+
+// headers puts the source's kept headers first. A header from the settings replaces every source header of its name.
+func (s *recordBuilder) headers(d sink.Delivery, from *fill.Record) ([]kgo.RecordHeader, error) {
 	source := d.Record
-	if s.asTheyAre {
+	if s.keepsHeaders {
 		return source.Headers, nil
 	}
 	isProvenance := func(name string) bool { return s.Provenance && slices.Contains(provenanceHeaders[:], name) }
@@ -184,9 +196,9 @@ func (s *shaper) headers(d sink.Delivery, from *fill.Record) ([]kgo.RecordHeader
 	return headers, nil
 }
 
-// partition settles r's partition in a topic that has n. It is the same on every attempt,
-// and the same for records that must stay in order, also where they have no key.
-func (s *shaper) partition(source *dlq.Record, r *kgo.Record, n int32) error {
+// setPartition chooses r's partition in a topic of n partitions. The choice is the same on every try. It is also the same
+// for records that must stay in order, even if they have no key.
+func (s *recordBuilder) setPartition(source *dlq.Record, r *kgo.Record, n int32) error {
 	switch {
 	case r.Partition >= n:
 		return errNoPartition
