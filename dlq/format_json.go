@@ -120,3 +120,6 @@ func (h *keyHash) UnmarshalText(text []byte) error {
 	*h = keyHash(n)
 	return err
 }
+
+// version is the "v" of everything that is stored, apart from backlogs.
+const version = 1

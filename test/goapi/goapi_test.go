@@ -24,13 +24,15 @@ var updateFrom = flag.String("update-from", "", "write "+releasedList+" from the
 
 func TestTheReleasedAPIIsStillThere(t *testing.T) {
 	if *updateFrom != "" {
-		text := strings.Join(factsOf(loadPublicPackages(t, *updateFrom), nil), "\n") + "\n"
+		packages := loadPackages(t, *updateFrom, publicPackages(t, *updateFrom))
+		text := strings.Join(factsOf(packages, nil), "\n") + "\n"
 		must(t, os.WriteFile(releasedList, []byte(text), 0o644))
 	}
 	text, err := os.ReadFile(releasedList)
 	must(t, err)
 	released := strings.Split(strings.TrimSpace(string(text)), "\n")
-	for _, fact := range brokenFacts(released, loadPublicPackages(t, "../..")) {
+	paths := slices.DeleteFunc(publicPackages(t, "../.."), func(path string) bool { return !strings.Contains(string(text), " "+path+".") })
+	for _, fact := range brokenFacts(released, loadPackages(t, "../..", paths)) {
 		t.Errorf("released, and since removed or changed: %s", fact)
 	}
 }

@@ -22,8 +22,8 @@ type listedPackage struct {
 	Export                string // the file in which the compiler describes the package
 }
 
-// loadPublicPackages returns the packages of the module in dir that another module can import, apart from the tests'.
-func loadPublicPackages(t *testing.T, dir string) []*types.Package {
+// publicPackages lists the packages of the module in dir that another module can import, apart from the tests'.
+func publicPackages(t *testing.T, dir string) []string {
 	var public []string
 	for _, p := range goList(t, dir, "-find", "./...") {
 		folders := strings.Split(p.ImportPath, "/")
@@ -31,13 +31,16 @@ func loadPublicPackages(t *testing.T, dir string) []*types.Package {
 			public = append(public, p.ImportPath)
 		}
 	}
+	return public
+}
 
+func loadPackages(t *testing.T, dir string, paths []string) []*types.Package {
 	args := []string{"-export", "-deps"}
 	if builtWithRaceDetector() {
 		args = append(args, "-race") // so that the packages come from the build cache
 	}
 	exportFiles := map[string]string{}
-	for _, p := range goList(t, dir, append(args, public...)...) {
+	for _, p := range goList(t, dir, append(args, paths...)...) {
 		exportFiles[p.ImportPath] = p.Export
 		if strings.HasPrefix(p.ImportPath, "reseek/") {
 			dependOnFiles(t, p)
@@ -46,7 +49,7 @@ func loadPublicPackages(t *testing.T, dir string) []*types.Package {
 
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exportFiles[path]) })
 	var packages []*types.Package
-	for _, path := range public {
+	for _, path := range paths {
 		p, err := compiled.Import(path)
 		must(t, err)
 		packages = append(packages, p)

@@ -33,11 +33,11 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"range p.writes.outcomes.ranges {", "range p.writes.outcomes.ranges[:0] {",
 	},
 	{
-		"a stale write is ignored", "../../../dlq/ledger.go",
+		"a stale write is ignored", "../../../dlq/store_ledger.go",
 		"if stale && (", "if false && (",
 	},
 	{
-		"an old stale write is believed", "../../../dlq/ledger.go",
+		"an old stale write is believed", "../../../dlq/store_ledger.go",
 		"(c.Recent || ", "(true || ",
 	},
 	{
@@ -105,7 +105,7 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"return start, ErrReferencesLost", "return start, nil",
 	},
 	{
-		"a lost dead letter is not redriven", "../../../dlq/command.go",
+		"a lost dead letter is not redriven", "../../../dlq/model_command.go",
 		"return nil, 0, errNoPayload", "return &Record{ID: d.ID}, 0, nil",
 	},
 	{
@@ -257,15 +257,15 @@ var mutants = []struct{ rule, file, original, broken string }{
 		"Trail: p.trail, ContentKeys", "ContentKeys",
 	},
 	{
-		"a log is read again from the last record that it is known to have kept", "../../../dlq/cut.go",
+		"a log is read again from the last record that it is known to have kept", "../../../dlq/model_cut.go",
 		"&Cut{Resume: floor, ", "&Cut{Resume: found.gone, ",
 	},
 	{
-		"a record where there was only a marker shows a cut", "../../../dlq/cut.go",
+		"a record where there was only a marker shows a cut", "../../../dlq/model_cut.go",
 		"from > 0 && from < t.next", "from > 0 && false",
 	},
 	{
-		"a record is known by its content as well as its place", "../../../dlq/seek.go",
+		"a record is known by its content as well as its place", "../../../dlq/model_want.go",
 		" && w.MatchesContent(r.Timestamp, HashKey(r.Key))", "",
 	},
 	{

@@ -53,13 +53,14 @@ func Explain(settings config.Connection, err error) error {
 	case !settings.UseTLS && strings.Contains(err.Error(), "tls alert record"): // the client's error has no exported type
 		return &Error{Problem: "wants TLS", Remedy: "set kafka.tls.enabled, or kafka.tls.ca_file if its authority is a private one"}
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)):
-		return hangUp(settings, err)
+		return explainHangUp(settings, err)
 	}
 	return err
 }
 
-// hangUp guesses why a broker closed a new connection, which is all that it does to a client that lacks TLS or a login.
-func hangUp(settings config.Connection, err error) error {
+// explainHangUp guesses why a broker closed a new connection. That is the only sign a broker gives to a client that lacks
+// TLS or a login.
+func explainHangUp(settings config.Connection, err error) error {
 	const problem, ask = "hangs up on a new connection", ", as reseek check can tell"
 	switch hasLogin := settings.SASL.Mechanism != ""; {
 	case !settings.UseTLS && !hasLogin:

@@ -18,7 +18,7 @@ import (
 // iam is the mechanism AWS_MSK_IAM. It is also its own session, which has no state.
 type iam struct {
 	source awsauth.Source
-	last   atomic.Pointer[awsauth.Credentials] // that source gave
+	last   atomic.Pointer[awsauth.Credentials] // the credentials that source last gave
 }
 
 // Name implements [sasl.Mechanism].
@@ -42,7 +42,7 @@ func (i *iam) Authenticate(ctx context.Context, address string) (sasl.Session, [
 // Challenge ends the login. A refusal comes as an error code, and never gets here.
 func (*iam) Challenge([]byte) (done bool, reply []byte, err error) { return true, nil, nil }
 
-// OnBrokerConnect has refused credentials replaced.
+// OnBrokerConnect tells the source when a broker refuses its credentials, so that it gets new ones.
 func (i *iam) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if credentials := i.last.Load(); credentials != nil && errors.Is(err, kerr.SaslAuthenticationFailed) {
 		i.source.Refused(*credentials)

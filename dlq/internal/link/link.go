@@ -19,7 +19,7 @@ import (
 // stepTimeout bounds each step of making a connection: reaching the broker, and the TLS handshake.
 const stepTimeout = 3 * time.Second
 
-// Link is the way to one cluster, which any number of clients may share.
+// Link holds how to connect to one cluster. Any number of clients may share it.
 type Link struct {
 	settings config.Connection
 	tls      *config.TLSSource
@@ -42,9 +42,9 @@ func (l *Link) Options() []kgo.Opt {
 
 // Dial returns a connection that is ready for Kafka's protocol.
 func (l *Link) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := l.reach(ctx, network, address)
+	conn, err := l.dialPlain(ctx, network, address)
 	if err == nil && l.settings.UseTLS {
-		conn, err = l.secure(ctx, conn, address)
+		conn, err = l.startTLS(ctx, conn, address)
 	}
 	if errors.As(err, new(*Error)) {
 		if ctx.Err() != nil {
@@ -61,14 +61,14 @@ type brokerAddress string
 func (brokerAddress) Network() string  { return "tcp" }
 func (a brokerAddress) String() string { return string(a) }
 
-func (l *Link) reach(ctx context.Context, network, address string) (net.Conn, error) {
+func (l *Link) dialPlain(ctx context.Context, network, address string) (net.Conn, error) {
 	if l.settings.Proxy.IsSet() {
 		return tunnel(ctx, l.settings.Proxy, address)
 	}
 	return (&net.Dialer{Timeout: stepTimeout}).DialContext(ctx, network, address)
 }
 
-func (l *Link) secure(ctx context.Context, conn net.Conn, address string) (net.Conn, error) {
+func (l *Link) startTLS(ctx context.Context, conn net.Conn, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	settings := l.tls.Current().Clone()

@@ -53,7 +53,7 @@ const tokenTimeout = 5 * time.Second
 type bearer struct {
 	settings config.SASL
 	source   *oauth.Source          // nil if the token is a setting
-	last     atomic.Pointer[string] // that source gave
+	last     atomic.Pointer[string] // the token that source last gave
 }
 
 func (b *bearer) auth(ctx context.Context) (oauthbearer.Auth, error) {
@@ -76,8 +76,8 @@ func (b *bearer) auth(ctx context.Context) (oauthbearer.Auth, error) {
 	return auth, nil
 }
 
-// OnBrokerConnect has a refused token replaced. A refused re-authentication
-// closes its connection, so it comes here with the next one.
+// OnBrokerConnect tells the source when a broker refuses its token, so that it gets a new one. A refused re-authentication
+// closes its connection, so that refusal arrives here with the next connection.
 func (b *bearer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if token := b.last.Load(); token != nil && errors.Is(err, kerr.SaslAuthenticationFailed) {
 		b.source.Refused(*token)

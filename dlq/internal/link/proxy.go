@@ -43,7 +43,8 @@ func tunnel(ctx context.Context, proxyURL config.Secret, address string) (net.Co
 		return nil, proxyError(u, "cannot be reached ("+rootCause(err)+")", "correct kafka.proxy, or see that the proxy runs")
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
-	if err = open(conn, u, address); !stop() {
+	err = open(conn, u, address)
+	if inTime := stop(); !inTime {
 		err = proxyError(u, "makes no connection in "+stepTimeout.String(), "check the scheme of kafka.proxy, and "+proxyRouteRemedy)
 	}
 	if err != nil {
@@ -66,8 +67,8 @@ func openHTTP(conn net.Conn, u *url.URL, address string) error {
 	if err := req.Write(conn); err != nil {
 		return proxyError(u, "hangs up", "correct kafka.proxy")
 	}
-	// A broker never speaks first, so the buffer takes nothing of the tunnel's. The proxy's
-	// words stay out of errors, since they could repeat the password.
+	// A broker never speaks first, so the buffered reader cannot swallow any of the tunnel's bytes. The proxy's own text stays
+	// out of errors, since it could repeat the password.
 	resp, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxProxyAnswer)), req) //nolint:bodyclose // the body is the tunnel
 	switch {
 	case err != nil:
