@@ -50,8 +50,8 @@ func Connect(settings config.Kafka, hooks ...kgo.Hook) (*Cluster, error) {
 }
 
 // Share returns a cluster that polls for new records, and makes every request that is not a fetch, over c's connections. For
-// reading records that are already there it has connections of its own, which the hooks observe. Close it before c. It is
-// for reseek's own use.
+// reading records that are already there it has connections of its own, which the hooks observe. Close it before c.
+// It is for reseek's own use.
 func (c *Cluster) Share(hooks ...kgo.Hook) (*Cluster, error) {
 	shared := &Cluster{settings: c.settings, hooks: hooks, link: c.link, client: c.client, admin: c.admin, connections: &connectionCount{also: c.connections}}
 	if err := shared.setUpFetcher(); err != nil {
@@ -88,8 +88,8 @@ func (c *Cluster) NewClient(opts ...kgo.Opt) (*kgo.Client, error) {
 	return newClient(c.link, append([]kgo.Opt{kgo.WithHooks(c.hooks...)}, opts...))
 }
 
-// NewClient returns a client of any cluster, which the caller closes. Nothing is dialled until it is needed. It is for
-// reseek's own use.
+// NewClient returns a client of any cluster, which the caller closes. Nothing is dialled until it is needed.
+// It is for reseek's own use.
 func NewClient(connection config.Connection, opts ...kgo.Opt) (*kgo.Client, error) {
 	return newClient(link.New(connection), opts)
 }

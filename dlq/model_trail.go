@@ -9,8 +9,8 @@ import (
 )
 
 // Trail is a sample of the records that were read from a log. With it, [Trail.FindCut] can tell whether the log still has
-// those records. Offsets and leader epochs cannot show that, because a restored broker uses both again. It is for reseek's
-// own use.
+// those records. Offsets and leader epochs cannot show that, because a restored broker uses both again.
+// It is for reseek's own use.
 //
 // The sample has the first record and the last, and between them about one for each doubling of the distance from the last.
 // The zero value is empty. A Trail is a value, and can be compared with ==.

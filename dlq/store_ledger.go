@@ -9,8 +9,8 @@ import (
 	"slices"
 )
 
-// Ledger works out a source partition's open references, backlogs and commands from its changes. It does no I/O. It is for
-// reseek's own use.
+// Ledger works out a source partition's open references, backlogs and commands from its changes. It does no I/O.
+// It is for reseek's own use.
 type Ledger struct {
 	Open map[int64]*Reference // by source offset
 	// Stale has the offsets whose last record in the topic came from a fenced owner.

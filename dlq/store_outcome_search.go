@@ -77,7 +77,7 @@ func (s *Store) FindOutcomes(ctx context.Context, id ID, times ...Time) ([]Outco
 	for _, start := range starts {
 		span.From.Offset = max(start, span.From.Offset)
 		span.End = min(start+recordsPerPlace, whole.End)
-		if err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
+		err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
 			if !bytes.Contains(r.Value, ownText) && !bytes.Contains(r.Value, rangeText) {
 				return true
 			}
@@ -86,7 +86,8 @@ func (s *Store) FindOutcomes(ctx context.Context, id ID, times ...Time) ([]Outco
 				found = append(found[max(len(found)+1-most, 0):], o)
 			}
 			return true
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, err
 		}
 		span.From.Offset = max(span.From.Offset, span.End)
@@ -109,7 +110,7 @@ func (s *Store) findNeighbours(ctx context.Context, span Span, id ID) (int64, er
 		span.End = min(middle+sampleRecords, high)
 		highest := int64(-1)
 		seen := 0
-		if err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
+		err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
 			if !bytes.Contains(r.Value, prefix) {
 				return true
 			}
@@ -118,7 +119,8 @@ func (s *Store) findNeighbours(ctx context.Context, span Span, id ID) (int64, er
 				seen++
 			}
 			return seen < enough
-		}); err != nil {
+		})
+		if err != nil {
 			return 0, err
 		}
 		if highest >= id.Offset {
@@ -176,7 +178,7 @@ func (s *Store) SearchOutcomes(ctx context.Context, key []byte, until time.Time,
 		skipsOlder := span.End-perPartition > span.From.Offset
 		span.From.Offset = max(span.From.Offset, span.End-perPartition)
 		nextTrim := len(matches) + 1000
-		if err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
+		err := s.cluster.scanSpan(ctx, span, func(r *kgo.Record) bool {
 			if skipsOlder { // the next search goes on from the first record read
 				search.Since = max(search.Since, TimeOf(r.Timestamp)+1)
 				skipsOlder = false
@@ -192,7 +194,8 @@ func (s *Store) SearchOutcomes(ctx context.Context, key []byte, until time.Time,
 				nextTrim = len(matches) + 1000
 			}
 			return true
-		}); err != nil {
+		})
+		if err != nil {
 			return search, err
 		}
 	}

@@ -49,7 +49,7 @@ func (s *Seeker) Seek(ctx context.Context, source Partition, topicID TopicID, wa
 func (s *Store) seek(ctx context.Context, state *seekState, source Partition, topicID TopicID, wants []Want) ([]Found, error) {
 	var inSource []wantAt
 	inCopies := map[int32][]wantAt{}
-	fromSource := func(w *Want) {
+	lookInSource := func(w *Want) {
 		switch {
 		case w.Copy != nil && w.Copy.ByOperator():
 			state.add(Found{Offset: w.Offset, Absence: CopyGone})
@@ -63,21 +63,22 @@ func (s *Store) seek(ctx context.Context, state *seekState, source Partition, to
 		if w := &wants[i]; w.Copy != nil && w.Copy.Partition < s.copies.Partitions {
 			inCopies[w.Copy.Partition] = append(inCopies[w.Copy.Partition], wantAt{offset: w.Copy.Offset, want: w})
 		} else {
-			fromSource(w)
+			lookInSource(w)
 		}
 	}
 
 	for number, copies := range inCopies {
 		at := Position{Partition: Partition{Topic: s.copies.Name, Number: number}, TopicID: s.copies.ID}
-		if err := state.readPartition(ctx, at, copies, func(w *Want, stored *kgo.Record, _ Absence) {
+		err := state.readPartition(ctx, at, copies, func(w *Want, stored *kgo.Record, _ Absence) {
 			if stored != nil {
 				if r := decodeCopy(stored, source.At(w.Offset), w); r != nil {
 					state.add(Found{Offset: w.Offset, Record: r})
 					return
 				}
 			}
-			fromSource(w) // the copy is gone, but the original may not be
-		}); err != nil {
+			lookInSource(w) // the copy is gone, but the original may not be
+		})
+		if err != nil {
 			return state.found, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"reseek/config"
 )
 
-// FittedTopic is a plan that the cluster accepts, and the ways in which it falls short of reseek's. It is for reseek's own
-// use.
+// FittedTopic is a plan that the cluster accepts, and the ways in which it falls short of reseek's.
+// It is for reseek's own use.
 type FittedTopic struct {
 	Plan    TopicPlan
 	Refused []TopicFlaw // caused by the cluster's rules
