@@ -89,11 +89,11 @@ In the console: %s
 const tenantColumn = 28
 
 func (s *screen) tenantHeading() string {
-	heading := "  time  "
+	var heading strings.Builder
 	for _, name := range tenantNames {
-		heading += fmt.Sprintf("%-*s", tenantColumn, name)
+		fmt.Fprintf(&heading, "%-*s", tenantColumn, name)
 	}
-	return s.paint(faint, strings.TrimRight(heading, " ")) + "\n"
+	return s.paint(faint, "  time  "+strings.TrimRight(heading.String(), " ")) + "\n"
 }
 
 func (s *screen) tenantRow(counts []tenantCount) { s.print(s.formatTenantRow(counts)) }

@@ -33,7 +33,8 @@ func escape(text, kept string) string {
 	var out strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
-		if char := text[:size]; unsafe(r) {
+		char := text[:size]
+		if unsafe(r) {
 			quoted := strconv.Quote(char)
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {
