@@ -93,3 +93,23 @@ func TestConsoleOfTheDemoHasFailuresAndFitsAPhone(t *testing.T) {
 	b.Open("refunds/references")
 	b.Await(".empty", "no connector named refunds")
 }
+
+// The browser fails the test on any exception in the page.
+func TestConsoleAsksForATokenWhenARefreshIsRefused(t *testing.T) {
+	browser.RequireChromium(t)
+	s := scenario.New(t)
+	s.Sidecar.StartWith(nil, "demo", "--port", "0", "--console-port", "0", "--logs")
+	b := browser.New(t, s)
+
+	b.Open("")
+	b.Click("#toggle-payments", "")
+	b.Click(".stat a", "3 held")
+	b.Click("tbody a", "payments/")
+	b.Await("#edit", "")
+
+	// The record's own refresh is the first request to be refused, as after the token was replaced.
+	browser.Evaluate[bool](b, `((real) => !!(window.fetch = (url, options) =>
+		(url.includes('/jobs') ? real(url, options) : Promise.resolve(Response.json({ message: 'wrong token' }, { status: 401 })))))(window.fetch)`)
+	b.Await(".signin", "Sign in")
+	b.CheckLayout("sign-in")
+}

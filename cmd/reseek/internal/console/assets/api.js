@@ -51,7 +51,11 @@ async function call(method, path, { body, signal, keepalive } = {}) {
     if (!response || timeout.aborted) throw new ApiError(0, 'The server does not answer. It may be restarting, or the network may be down.');
     throw new ApiError(response.status, `The answer, with status ${response.status}, is not from reseek. A proxy may be in the way.`);
   }
-  if (response.status === 401 && session.connectors) dispatchEvent(new Event('signedout'));
+  if (response.status === 401 && session.connectors) {
+    dispatchEvent(new Event('signedout'));
+    // Signing out has ended the caller's view, which must not draw this error without a session.
+    signal?.throwIfAborted();
+  }
   if (!response.ok) throw new ApiError(response.status, answer.message);
   return answer;
 }
