@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -42,34 +41,37 @@ func (c *Cluster) ScanRecords(ctx context.Context, span Span, visit func(*Record
 }
 
 // scanSpan is scan for a reader that may take hours, during which leaders move and retention deletes records.
-// It gives up after a few seconds without progress, since an operator is waiting for the result.
+// It gives up after several failures without progress, since an operator is waiting for the result.
 func (c *Cluster) scanSpan(ctx context.Context, span Span, visit func(*kgo.Record) bool) error {
-	const (
-		maxFailures = 20
-		pause       = 250 * time.Millisecond
-	)
+	const maxFailures = 16 // whose pauses add up to five seconds or more
 	at := span.From
-	for failures := 0; ; failures++ {
+	failures := 0
+	try := func() error {
 		from := at.Offset
-		err := c.scan(ctx, &at, span.End, visit)
+		err := c.scanPastDeleted(ctx, &at, span.End, visit)
 		if at.Offset > from {
 			failures = 0
 		}
-		if errors.Is(err, ErrOutOfRange) {
-			if start, _, boundsErr := c.Bounds(ctx, at.Partition); boundsErr == nil && start > at.Offset {
-				at.Offset = start
-				continue
-			}
-		}
-		mayPass := kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
-		if !mayPass || failures == maxFailures {
+		failures++
+		return err
+	}
+	return KeepTrying(ctx, try, func(err error) bool {
+		return failures < maxFailures && (kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err))
+	})
+}
+
+// scanPastDeleted is scan, but goes on at the start of the log if Kafka has deleted the records before it.
+func (c *Cluster) scanPastDeleted(ctx context.Context, at *Position, end int64, visit func(*kgo.Record) bool) error {
+	for {
+		err := c.scan(ctx, at, end, visit)
+		if !errors.Is(err, ErrOutOfRange) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		start, _, boundsErr := c.Bounds(ctx, at.Partition)
+		if boundsErr != nil || start <= at.Offset {
+			return err
 		}
+		at.Offset = start
 	}
 }
 

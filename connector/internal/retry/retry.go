@@ -13,13 +13,8 @@ import (
 	"reseek/dlq"
 )
 
-const (
-	// QuietFor is how long a fault goes unlogged. Shorter faults are routine, as when a leader moves.
-	QuietFor = 2 * time.Second
-
-	minPause = 20 * time.Millisecond
-	maxPause = time.Second
-)
+// QuietFor is how long a fault goes unlogged. Shorter faults are routine, as when a leader moves.
+const QuietFor = 2 * time.Second
 
 // Retrier retries operations, and logs why they fail.
 type Retrier struct {
@@ -27,26 +22,20 @@ type Retrier struct {
 	Connection config.Connection // to name the setting that would cure an error
 }
 
-// Forever tries an operation until it succeeds, needs an operator or ctx ends.
+// Forever tries an operation until it succeeds, needs an operator or ctx ends. Once ctx has ended, it returns ctx's error.
 func (r *Retrier) Forever(ctx context.Context, message string, try func() error) error {
-	var state State
-	for {
-		began := time.Now()
-		err := try()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err == nil || errors.As(err, new(dlq.NeedsOperator)) {
-			return err
-		}
-		if !state.Failing() {
-			state = failingSince(began) // so that a first try that was slow to fail is logged at once
+	state := failingSince(time.Now()) // so that a first try that is slow to fail is logged at once
+	err := dlq.KeepTrying(ctx, try, func(err error) bool {
+		if ctx.Err() != nil || errors.As(err, new(dlq.NeedsOperator)) {
+			return false
 		}
 		state.Record(r.Log, message, dlq.Explain(r.Connection, err))
-		if !state.Pause(ctx) {
-			return ctx.Err()
-		}
+		return true
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
+	return err
 }
 
 // State spaces out the retries of one operation, and logs why it fails at growing intervals. The zero value has seen no
@@ -78,5 +67,5 @@ func (s *State) Record(log *logging.Logger, message string, err error) {
 
 // Pause waits before the next try, and reports false if ctx ends first.
 func (s *State) Pause(ctx context.Context) bool {
-	return wait.Sleep(ctx, min(max(time.Since(s.since)/2, minPause), maxPause))
+	return wait.Sleep(ctx, dlq.RetryPause(time.Since(s.since)))
 }
