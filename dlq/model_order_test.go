@@ -20,7 +20,8 @@ func TestOrderOfAKeysReferences(t *testing.T) {
 		{"the largest place is last", QueuePosition{Offset: 4}, QueuePosition{Offset: 2, Place: math.MaxInt64}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			if tc.first.Compare(tc.second) >= 0 || tc.second.Compare(tc.first) <= 0 || tc.first.Compare(tc.first) != 0 {
+			same := tc.first
+			if tc.first.Compare(tc.second) >= 0 || tc.second.Compare(tc.first) <= 0 || tc.first.Compare(same) != 0 {
 				t.Errorf("want %+v before %+v", tc.first, tc.second)
 			}
 		})

@@ -67,14 +67,14 @@ func (f *Fetcher) enqueueAndWait(route Route, pending *pendingFetch) (Answer, er
 
 // serveQueue makes one request after another, until no fetch waits on the route.
 func (f *Fetcher) serveQueue(route Route) {
-	var unanswered []*pendingFetch
+	var waiting []*pendingFetch // those that the last request left unanswered come first
 	for {
 		pause := f.quotas.nextPause(route, time.Now())
 		if pause <= maxThrottledWait {
 			f.sleep(pause) // the client would wait out a throttle too, but that would count against the request's deadline
 		}
 		f.mu.Lock()
-		waiting := append(unanswered, f.queues[route]...)
+		waiting = append(waiting, f.queues[route]...)
 		waiting = slices.DeleteFunc(waiting, func(p *pendingFetch) bool { return p.ctx.Err() != nil })
 		if len(waiting) == 0 {
 			delete(f.queues, route)
@@ -88,10 +88,10 @@ func (f *Fetcher) serveQueue(route Route) {
 
 		if pause > maxThrottledWait {
 			failAll(waiting, ErrThrottled)
-			unanswered = nil
+			waiting = nil
 			continue
 		}
-		unanswered = f.requestAndAnswer(route, session, waiting, wait)
+		waiting = f.requestAndAnswer(route, session, waiting, wait)
 		if f.policies[route.Mode].minBytes > 1 {
 			f.sleep(rejoinWait)
 		}
