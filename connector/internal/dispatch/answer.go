@@ -14,8 +14,11 @@ import (
 // Abandon takes back a request that was cut short or never made. It says nothing about the records or the target.
 func (d *Dispatcher) Abandon(req *Request) {
 	d.endRequest(req, false)
-	for i := range req.requeueFollowers(nil) {
-		req.Items[i].Abandoned()
+	stoppedAt := req.requeueFollowers(nil)
+	for i := range req.Items {
+		if req.needsOutcome(i, stoppedAt) {
+			req.Items[i].Abandoned()
+		}
 	}
 }
 
@@ -54,8 +57,11 @@ func (d *Dispatcher) Answer(req *Request, outcomes []sink.Outcome) {
 		to.noteWorking()
 	}
 	req.limitUnsent(outcomes, sum)
-	for i := range req.requeueFollowers(outcomes) {
-		a.applyOutcome(&req.Items[i], &outcomes[i])
+	stoppedAt := req.requeueFollowers(outcomes)
+	for i := range req.Items {
+		if req.needsOutcome(i, stoppedAt) {
+			a.applyOutcome(&req.Items[i], &outcomes[i])
+		}
 	}
 	if sum.served {
 		a.load = health.Served

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"iter"
 	"slices"
 
 	"reseek/connector/sink"
@@ -19,9 +18,8 @@ func letsKeyGoOn(outcome *sink.Outcome) bool {
 }
 
 // requeueFollowers puts a follower back in its key's queue if a record ahead of it in req was not accepted. With nil
-// outcomes, none was accepted. It returns the indexes of the remaining items, leaving out those of removed partitions.
-func (req *Request) requeueFollowers(outcomes []sink.Outcome) iter.Seq[int] {
-	var stoppedAt map[int]int // for each order key, the index of its first record that was not accepted
+// outcomes, none was accepted. It returns, for each order key, the index of its first record that was not accepted.
+func (req *Request) requeueFollowers(outcomes []sink.Outcome) (stoppedAt map[int]int) {
 	for i := range req.Items {
 		item := &req.Items[i]
 		if item.OrderKey == 0 || item.Handle.Partition().IsRemoved() {
@@ -38,15 +36,14 @@ func (req *Request) requeueFollowers(outcomes []sink.Outcome) iter.Seq[int] {
 			stoppedAt[item.OrderKey] = i
 		}
 	}
-	return func(yield func(int) bool) {
-		for i := range req.Items {
-			at, stopped := stoppedAt[req.Items[i].OrderKey]
-			requeued := stopped && i > at
-			if !requeued && !req.Items[i].Handle.Partition().IsRemoved() && !yield(i) {
-				return
-			}
-		}
-	}
+	return stoppedAt
+}
+
+// needsOutcome reports whether an item is still in flight, given what requeueFollowers returned.
+func (req *Request) needsOutcome(i int, stoppedAt map[int]int) bool {
+	at, stopped := stoppedAt[req.Items[i].OrderKey]
+	requeued := stopped && i > at
+	return !requeued && !req.Items[i].Handle.Partition().IsRemoved()
 }
 
 // limitUnsent makes the next batches smaller for records that this batch was too large for. Those are the followers in a
