@@ -37,8 +37,8 @@ func (item *Item) Filtered() {
 	p.finishAs(e, dlq.OutcomeFiltered)
 }
 
-// Abandoned makes a record ready to be sent again, because its request was cut short or never made. Nothing counts.
-func (item *Item) Abandoned() {
+// NotTried makes a record ready to be sent again, because its request was cut short or never made. Nothing counts.
+func (item *Item) NotTried() {
 	p, e := item.leaveRequest()
 	p.schedule(e)
 }

@@ -17,7 +17,7 @@ func (d *Dispatcher) Abandon(req *Request) {
 	stoppedAt := req.requeueFollowers(nil)
 	for i := range req.Items {
 		if req.needsOutcome(i, stoppedAt) {
-			req.Items[i].Abandoned()
+			req.Items[i].NotTried()
 		}
 	}
 }
@@ -104,7 +104,7 @@ func sumUp(outcomes []sink.Outcome) summary {
 			sum.rejected, sum.served, asked = true, true, true
 		default:
 			fault := health.FaultOf(o)
-			sum.served = sum.served || fault == health.Unclear || fault == health.OwnFault
+			sum.served = sum.served || fault == health.Failed || fault == health.OwnFault
 			asked = asked || o.Scope.Kind != sink.SchemaScope
 		}
 		sum.decidedUnsent = false
@@ -137,7 +137,7 @@ type answer struct {
 // applyOutcome tells the core what became of one record.
 func (a *answer) applyOutcome(item *core.Item, outcome *sink.Outcome) {
 	if outcome.Result == sink.NotSent {
-		item.Abandoned()
+		item.NotTried()
 		return
 	}
 	partCameBack := a.parts.noteOutcome(item.Handle, outcome)
@@ -171,7 +171,8 @@ func (a *answer) failedAlone(item *core.Item, outcome *sink.Outcome) {
 		Outcome: outcome, History: history,
 		Counts: assessment.Counting == health.Counts || assessment.Counting == health.CountsForNow,
 	}
-	// A reference has more failures than attempts exactly when its last failure did not count; see uncountedFailures.
+	// Failures is stored under that name, but is not a plain count: it is the step of the backoff. It is also kept above
+	// the attempts exactly when the last failure did not count, which tells the next owner of an outage; see uncountedFailures.
 	switch {
 	case f.Counts:
 		f.Failures = past.Attempts + 1
@@ -206,7 +207,7 @@ func (a *answer) failedInBatch(item *core.Item, outcome *sink.Outcome) {
 	half := (outcome.Shared + 1) / 2
 	if splitsAtOnce(outcome) {
 		item.LimitBatch(half)
-		item.Abandoned()
+		item.NotTried()
 		return
 	}
 	// Smaller batches would be more requests, which is the last thing that a congested target needs.
@@ -233,7 +234,7 @@ func (a *answer) assessFailure(item *core.Item, outcome *sink.Outcome) (health.A
 		a.to.noteFailure(outcome, true)
 		return health.Assessment{Counting: health.DoesNotCount}, past.History
 	}
-	// A record with one attempt only is treated as if it had the failures of the exhausted record before it.
+	// OneAttemptOnly means that the key's previous record was exhausted. This failure is then no new evidence of an outage.
 	assessment, history := a.target.AssessFailure(a.request.started, health.Failure{
 		Fault: health.FaultOf(outcome), Scope: outcome.Scope.Kind, Status: outcome.Status, Cause: outcome.Cause,
 		RetryAfter: a.retryAfter(outcome), Key: item.Handle.FailureKey(),
@@ -242,7 +243,7 @@ func (a *answer) assessFailure(item *core.Item, outcome *sink.Outcome) (health.A
 		CountedBefore: past.OneAttemptOnly || past.Attempts > 0,
 	}, past.History)
 	a.load = max(a.load, assessment.Load)
-	if assessment.Counting == health.Counts { // the record's own fault says nothing about the host
+	if health.FaultOf(outcome) == health.OwnFault { // which says nothing about the host
 		return assessment, history
 	}
 	hostLooksDown := a.to.noteFailure(outcome, assessment.NewEvidence)

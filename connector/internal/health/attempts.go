@@ -14,14 +14,15 @@ import (
 //
 // A try counts only if its failure may be the record's fault:
 //
-//   - Unreachable (no connection or no token): never counts. Nor does the failure of a part, such as one schema.
-//   - Rejected (most 4xx): counts, and there is no retry. The dispatcher applies this without asking here.
-//   - Failed (a 500, say): counts, unless it is part of an outage, which means that ManyKeys different keys have failed
-//     since the last success. If the outage shows only afterwards, but before the record's next try, the attempt is given
-//     back.
-//   - Refused (401, 429, 502, 503, 504 or a time-out): counts only if the target singles this record out. That takes all
-//     of these: the record's previous try was refused too; the target accepted other requests between the two refusals,
-//     and accepts another after them; and it is not turning other keys away because of load.
+//   - Unreachable (connection refused, say, or no token): never counts. Nor does the failure of a part, such as one schema.
+//   - Rejected (most 4xx) or invalid: counts, and there is no retry. The dispatcher applies this without asking here.
+//   - Failed (a 500, say): counts, unless it is part of an outage. That means that ManyKeys different keys have failed since
+//     the target last accepted or rejected a record, not counting known bad records that fail again (isExpected). A request
+//     that was sent during such an outage is part of it too. The attempt is given back if the outage shows only afterwards,
+//     but before the target accepts a later request and before the record's next try.
+//   - Refused (sink.Unavailable: 401, 429, 502, 503, 504 or a time-out): counts only if the target singles this record out.
+//     That takes all of these: the record's previous try was refused too; the target accepted other requests between the
+//     two refusals, and accepts another after them; and it is not turning other keys away because of load.
 //   - A failure that the sink puts down to the record itself (sink.RecordScope) always counts.
 //   - When a batch fails as a whole, nothing counts. The dispatcher splits the batch until the record fails alone.
 //
@@ -37,7 +38,7 @@ type Fault uint8
 
 // The faults that a sink's outcome can show.
 const (
-	Unclear     Fault = iota // "failed": the record's fault, unless it is part of an outage
+	Failed      Fault = iota // the record's fault, unless it is part of an outage
 	Refused                  // the target's fault, unless it keeps refusing this record alone
 	Unreachable              // the fault of something that every record needs
 	InPart                   // the fault of a Part, which only some records need
@@ -56,7 +57,7 @@ func FaultOf(outcome *sink.Outcome) Fault {
 	case outcome.Result == sink.Unavailable, kind == sink.TargetScope, kind == sink.DestinationScope:
 		return Refused
 	}
-	return Unclear
+	return Failed
 }
 
 // Failure is one piece of evidence: a record that failed, or a batch that failed as a whole.
@@ -164,13 +165,14 @@ func (t *Target) AssessFailure(r Request, f Failure, before History) (Assessment
 	}
 
 	switch f.Fault {
-	case Unclear:
-		if !t.inOutage(r, &f) {
+	case Failed:
+		if !t.inManyKeysOutage(r, &f) {
 			assessment.Counting = CountsForNow
 		}
 	case Refused:
 		// A refusal that names a scope is about that scope, and not about the record.
-		refusedAgainAmongSuccesses := f.Scope == 0 && before.refused && acceptedBetween
+		namesScope := f.Scope != 0
+		refusedAgainAmongSuccesses := !namesScope && before.refused && acceptedBetween
 		if refusedAgainAmongSuccesses && !t.looksDown() && !t.turnsOthersAway(f.Status) {
 			assessment.Counting = DoesNotCountYet // Reassess counts it once the target accepts a later request
 		}
@@ -187,17 +189,17 @@ func (t *Target) isExpected(f *Failure, h History) bool {
 		return true
 	case !f.Repeated:
 		return false
-	case f.CountedBefore, f.Fault != Unclear:
+	case f.CountedBefore, f.Fault != Failed:
 		return true
 	}
-	// The record has only failed during an outage. Calling this failure expected lets it count, so that takes proof that the
-	// target has been up in between.
+	// So far the record has failed only during an outage. An expected failure cannot show an outage, so it would count as an
+	// attempt. That is fair only if the target has accepted many new records in between.
 	return h.failed && int(t.evidence.acceptedNew-h.acceptedNew) >= t.thresholds.ManyKeys
 }
 
-// inOutage reports whether a failure is part of an outage: the present one, one that has ended since r was sent, or one that
-// an earlier owner saw.
-func (t *Target) inOutage(r Request, f *Failure) bool {
+// inManyKeysOutage reports whether a failure is part of an outage in which many keys fail: the present one, one that has
+// ended since r was sent, or one that an earlier owner saw. looksDown is wider: it also covers outages that refuse or do not answer.
+func (t *Target) inManyKeysOutage(r Request, f *Failure) bool {
 	sentIntoOne := r.sequence <= t.evidence.lastRecovery
 	inherited := t.now < t.run.inheritedUntil && slices.Contains(t.run.inherited, f.Status)
 	return t.failsManyKeys() || sentIntoOne || inherited

@@ -59,7 +59,7 @@ func (h *Host) Failed(now dlq.Time, destination string, outcome *sink.Outcome, n
 	switch {
 	case IsHostFailure(outcome):
 		h.unreachable = true
-	case fault != Refused && fault != Unclear:
+	case fault != Refused && fault != Failed:
 		return
 	default:
 		h.unreachable = false

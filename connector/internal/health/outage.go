@@ -65,7 +65,7 @@ func (t *Target) addEvidence(r Request, f *Failure, newEvidence bool) {
 	if f.Fault != InPart { // a request that lacks a part may never have reached the target
 		run.unreachable, run.beyondParts = f.Fault == Unreachable, true
 	}
-	if f.Fault == Unclear {
+	if f.Fault == Failed {
 		run.refusedKeys, run.refusals = run.refusedKeys[:0], 0
 	}
 	if newEvidence {
@@ -84,7 +84,7 @@ func (t *Target) addEvidence(r Request, f *Failure, newEvidence bool) {
 	if run.slow && t.adaptive && t.refusesKeys() {
 		t.limit.noteTimedOut(r, t.sequence)
 	}
-	if newEvidence && r.try != Retry && f.Fault == Unclear {
+	if newEvidence && r.try != Retry && f.Fault == Failed {
 		t.CountOutageReference()
 	}
 	t.updateOutage()

@@ -12,24 +12,6 @@ import (
 	"reseek/dlq"
 )
 
-// writeRound stores a round of writes. Its outcomes go first, since its tombstones must not land without them.
-func (o *Owner) writeRound(outcomes []*dlq.Outcome, keyless []core.KeylessOutcome, writes []dlq.Write) {
-	if len(keyless) > 0 {
-		o.findKeys(keyless)
-	}
-	if len(outcomes) > 0 {
-		if err := o.writeOutcomes(outcomes); err != nil {
-			return
-		}
-	}
-	if len(writes) > 0 {
-		if err := o.writeReferences(writes); err != nil {
-			return
-		}
-	}
-	o.onLoop(func() { o.core.WritesDone() })
-}
-
 func (o *Owner) writeOutcomes(outcomes []*dlq.Outcome) error {
 	return o.retryWrite("cannot write outcomes", func() error {
 		n, err := o.opts.Store.WriteOutcomes(o.ctx, outcomes)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"reseek/connector/internal/core"
 	"reseek/connector/internal/logging"
 	"reseek/connector/internal/stall"
 	"reseek/connector/internal/wait"
@@ -37,6 +38,24 @@ func (o *Owner) retryWrite(message string, try func() error) error {
 		defer watchdog.Stop()
 		return write.Try(try)
 	})
+}
+
+// writeRound stores a round of writes. Its outcomes go first, since its tombstones must not land without them.
+func (o *Owner) writeRound(outcomes []*dlq.Outcome, keyless []core.KeylessOutcome, writes []dlq.Write) {
+	if len(keyless) > 0 {
+		o.findKeys(keyless)
+	}
+	if len(outcomes) > 0 {
+		if err := o.writeOutcomes(outcomes); err != nil {
+			return
+		}
+	}
+	if len(writes) > 0 {
+		if err := o.writeReferences(writes); err != nil {
+			return
+		}
+	}
+	o.onLoop(func() { o.core.WritesDone() })
 }
 
 func (o *Owner) writeReferences(writes []dlq.Write) error {
