@@ -44,6 +44,8 @@ type Client struct {
 	kafka *kgo.Client
 	gate  responseGate
 
+	writtenTopics sync.Map // has the name of each topic for which WriteRound has seen an acknowledgement
+
 	flushing    sync.Mutex
 	flushWanted atomic.Bool
 }
@@ -78,9 +80,26 @@ func NewClient(connect func(...kgo.Opt) (*kgo.Client, error), opts ...kgo.Opt) (
 // Close fails the rounds that are under way.
 func (c *Client) Close() { c.kafka.Close() }
 
-// WriteRound writes records, of which there is at least one, and returns an error or nil for each.
+// WriteRound writes one or more records of one topic, and returns an error or nil for each.
 // The client writes in the records: it sets their offsets, and any timestamp that is zero.
 func (c *Client) WriteRound(ctx context.Context, records []kgo.Record) []error {
+	topic := records[0].Topic
+	if _, written := c.writtenTopics.Load(topic); written {
+		return c.writeTogether(ctx, records)
+	}
+	// franz-go buffers the records of a topic that is new to it later, outside the gate. So the first goes alone.
+	errs := c.writeTogether(ctx, records[:1])
+	if errs[0] != nil {
+		return slices.Repeat(errs, len(records))
+	}
+	c.writtenTopics.Store(topic, true)
+	if len(records) == 1 {
+		return errs
+	}
+	return append(errs, c.writeTogether(ctx, records[1:])...)
+}
+
+func (c *Client) writeTogether(ctx context.Context, records []kgo.Record) []error {
 	answered := make(chan []error, 1)
 	c.buffer(ctx, records, func(errs []error) { answered <- errs })
 	c.stopLingering()

@@ -36,6 +36,38 @@ func TestNoRecordOfARoundIsWrittenAfterOneThatWasRefused(t *testing.T) {
 	defer client.Close()
 	must(client.WriteRound(t.Context(), []kgo.Record{{Topic: "out"}})[0]) // after which a write takes one request
 
+	expectRoundToStopAtARefusal(t, broker, client, refused)
+}
+
+// franz-go buffers the records of a topic that is new to it later, from another goroutine.
+func TestTheFirstRoundToATopicAlsoStopsAtARefusal(t *testing.T) {
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "known", "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer broker.Close()
+	refused := make(chan struct{})
+	slowly := kgo.BasicConsistentPartitioner(func(string) func(*kgo.Record, int) int {
+		return func(r *kgo.Record, _ int) int {
+			slowBuffering{refused}.OnProduceRecordBuffered(r)
+			return 0
+		}
+	})
+	client, err := NewClient(kgo.NewClient, kgo.SeedBrokers(broker.ListenAddrs()...), kgo.RecordPartitioner(slowly), kgo.MetadataMinAge(10*time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if err := client.WriteRound(t.Context(), []kgo.Record{{Topic: "known"}})[0]; err != nil {
+		t.Fatal(err)
+	}
+	expectRoundToStopAtARefusal(t, broker, client, refused)
+}
+
+// expectRoundToStopAtARefusal has the broker refuse the next request, and closes refused when it does.
+func expectRoundToStopAtARefusal(t *testing.T, broker *kfake.Cluster, client *Client, refused chan struct{}) {
+	t.Helper()
+	before := broker.PartitionInfo("out", 0).HighWatermark
 	broker.ControlKey(kmsg.Produce.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
 		defer close(refused)
 		topic := r.(*kmsg.ProduceRequest).Topics[0]
@@ -47,7 +79,7 @@ func TestNoRecordOfARoundIsWrittenAfterOneThatWasRefused(t *testing.T) {
 		return resp, nil, true
 	})
 	errs := client.WriteRound(t.Context(), []kgo.Record{{Topic: "out", Value: []byte("early")}, {Topic: "out", Value: []byte("late")}})
-	if stored := broker.PartitionInfo("out", 0).HighWatermark - 1; !IsContentRefusal(errs[0]) || !IsContentRefusal(errs[1]) || stored > 0 {
+	if stored := broker.PartitionInfo("out", 0).HighWatermark - before; !IsContentRefusal(errs[0]) || !IsContentRefusal(errs[1]) || stored > 0 {
 		t.Errorf("got %v, and %d of the round's records are stored", errs, stored)
 	}
 }
