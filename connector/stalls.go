@@ -73,16 +73,16 @@ func (s *session) awaitReasonToLeave(ctx context.Context, sessionTimeout time.Du
 		stalls := slices.DeleteFunc(s.stalls.Stalls(time.Now()), func(s stall.Stall) bool {
 			return s.Operation == stall.Heartbeat || stall.Refused(s.Err)
 		})
-		if len(stalls) > 0 && time.Since(stalls[0].Since) >= longestStall && s.hasAblePeer(ctx) {
+		if len(stalls) > 0 && time.Since(stalls[0].Since) >= longestStall && s.hasHealthyPeer(ctx) {
 			return stalls
 		}
 	}
 	return nil
 }
 
-func (s *session) hasAblePeer(ctx context.Context) bool {
+func (s *session) hasHealthyPeer(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, peerCheckInterval)
 	defer cancel()
-	able, err := s.member.HasAblePeer(ctx)
+	able, err := s.member.HasHealthyPeer(ctx)
 	return able && err == nil
 }

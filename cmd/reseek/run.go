@@ -111,7 +111,7 @@ func (r *runRequest) run(cmd *cobra.Command) error {
 	registry := metrics.New(version())
 	all, err := fleet.New(ctx, fleet.Options{
 		Config: cfg, Only: r.only, Metrics: registry.Registerer(), Log: log,
-		Load: r.loadAgain, SetLogLevel: setLevel, TuneMemory: memory.Govern,
+		Load: r.loadAgain, SetLogLevel: setLevel, TuneMemory: memory.Tune,
 	})
 	if err != nil {
 		return badConfig(err)

@@ -8,9 +8,9 @@ import (
 	"reseek/dlq"
 )
 
-// HasAblePeer reports whether another member could take over this instance's partitions. Such a member has fresh
+// HasHealthyPeer reports whether another member could take over this instance's partitions. Such a member has fresh
 // commits for all of its own partitions, and none of them is blocked.
-func (m *Member) HasAblePeer(ctx context.Context) (bool, error) {
+func (m *Member) HasHealthyPeer(ctx context.Context) (bool, error) {
 	group, err := m.opts.Cluster.Group(ctx, m.opts.Settings.Group)
 	if err != nil || !group.Stable {
 		return false, err

@@ -66,8 +66,8 @@ func gcPercent(live, allocatedPerSecond int64) int {
 	return int(min(max(percent/step*step, step), largest))
 }
 
-// Govern tunes the collector until ctx ends, unless GOMEMLIMIT or GOGC does.
-func Govern(ctx context.Context, connectors []*config.Connector, log *slog.Logger) {
+// Tune tunes the collector until ctx ends, unless GOMEMLIMIT or GOGC does.
+func Tune(ctx context.Context, connectors []*config.Connector, log *slog.Logger) {
 	needed := worstCase(connectors)
 	container := int64(math.MaxInt64)
 	if allowed, err := memlimit.FromCgroup(); err == nil {
