@@ -12,11 +12,12 @@ import (
 // This file decides when a try counts as an attempt, towards retry.max_attempts. docs/concepts.md states the same rule for
 // users, under "When an attempt counts".
 //
-// A try counts only if its failure may be the record's fault:
+// A try counts only if its failure may be the record's fault. When a batch fails as a whole, even with a 422, nothing counts:
+// the dispatcher splits the batch until the record fails alone. For a record that fails alone:
 //
 //   - Unreachable (connection refused, say, or no token): never counts. Nor does the failure of a part, such as one schema.
 //   - Rejected (most 4xx) or invalid: counts, and there is no retry. The dispatcher applies this without asking here.
-//   - Failed (a 500, say): counts, unless it is part of an outage. That means that ManyKeys different keys have failed since
+//   - Failed (a 500, say): counts, unless it is part of an outage. That means that ManyKeys (16) keys have failed since
 //     the target last accepted or rejected a record, not counting known bad records that fail again (isExpected). A request
 //     that was sent during such an outage is part of it too. The attempt is given back if the outage shows only afterwards,
 //     but before the target accepts a later request and before the record's next try.
@@ -24,7 +25,6 @@ import (
 //     That takes all of these: the record's previous try was refused too; the target accepted other requests between the
 //     two refusals, and accepts another after them; and it is not turning other keys away because of load.
 //   - A failure that the sink puts down to the record itself (sink.RecordScope) always counts.
-//   - When a batch fails as a whole, nothing counts. The dispatcher splits the batch until the record fails alone.
 //
 // FaultOf says which case a failure is. Target.AssessFailure applies the rule when the failure arrives, and Target.Reassess
 // applies the parts that depend on later answers.
