@@ -136,7 +136,7 @@ func (n *narrator) narrateReference(r *kgo.Record) {
 		switch {
 		case ref.State == dlq.Retrying && ref.Attempts > 0:
 			wait := max(ref.Next.Std().Sub(r.Timestamp), 0).Round(100 * time.Millisecond)
-			say(retrying, fmt.Sprintf("in %s, from a reference, not a copy", wait))
+			say(retrying, fmt.Sprintf("in %s, when it is read from Kafka again", wait))
 		case ref.State == dlq.Waiting && !hadReference:
 			if ahead, ok := n.firstWithReference(id, func(other *orderState) bool { return other.key == o.key }); ok {
 				say(waiting, fmt.Sprintf("behind %s, which has its key", ahead))
