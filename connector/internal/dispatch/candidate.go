@@ -178,6 +178,11 @@ func (s *stream) prepareProbe() candidate {
 		{first: s.nextRetry().first, try: health.Retry},
 		{first: oldest, try: health.FirstTry},
 	}
+	// A host's probes come so seldom that a retry is always due, and would go before a good record that has never been
+	// tried. So after a retry an untried record goes first, if that costs no new reference.
+	if to.waitsForHost() && !s.retryNext && !oldest.IsZero() && oldest.HasReference() {
+		probes[1], probes[2] = probes[2], probes[1]
+	}
 	for _, c := range probes {
 		due := to.health.ProbeDue(c.try)
 		if !to.probing() && c.try != health.LookAhead { // only the host is being probed, and its probe is due

@@ -282,6 +282,30 @@ func TestOneRefusedKeyOfEachDestinationDoesNotStopTheirHostForEver(t *testing.T)
 	}
 }
 
+func TestMostOfAHostsProbesGoToUntriedRecords(t *testing.T) {
+	const tenants, records = 3, 1200
+	r := newRig(t, withDestinations)
+	for offset := range int64(records) {
+		key := fmt.Appendf(nil, "t%d/%d", offset%tenants, offset)
+		record := &dlq.Record{ID: orders.At(offset), TopicID: topicID, Key: key, Value: []byte("v")}
+		reference := dlq.Refer(record)
+		reference.Destination = tenantOf(record)
+		r.log, r.ledger.Open[offset] = append(r.log, record), &reference
+	}
+	r.faceTenants().answer[""] = unavailable
+	r.settings.Concurrency, r.commit.Offset = 1, records
+	r.restart()
+	tried := func() int { return len(slices.Compact(slices.Sorted(slices.Values(r.sent)))) }
+
+	r.wait(10 * time.Minute)
+	sentBefore, triedBefore := len(r.sent), tried()
+	r.wait(30 * time.Minute)
+	probes, untried := len(r.sent)-sentBefore, tried()-triedBefore
+	if untried < probes*3/5 { // look-aheads, first tries and retries take a third each
+		t.Errorf("%d of %d probes were of untried records", untried, probes)
+	}
+}
+
 func TestDeadDestinationsDoNotTakeTheirHostWithThem(t *testing.T) {
 	r := newRig(t, withDestinations)
 	target := r.faceTenants()
