@@ -19,7 +19,10 @@ const (
 	runtimeBytes   = 12 << 20 // the runtime's own, and the Kafka clients'
 	codeBytes      = 32 << 20 // the mapped binary, which a container counts and the runtime does not
 	referenceBytes = 200
-	requestBytes   = 48 << 10 // a connection's buffers and three stacks
+	// destinationsBytes is for the queues and health of about a thousand destinations, and the references of those that are
+	// down. Without it the collector has so little room that it takes half of the CPU while one destination is down.
+	destinationsBytes = 40 << 20
+	requestBytes      = 48 << 10 // a connection's buffers and three stacks
 )
 
 // budget is the memory that connectors can be expected to need at full speed, including their garbage.
@@ -31,6 +34,9 @@ func budget(connectors []*config.Connector) int64 {
 			request += min(batch.MaxBytes, c.MaxBufferBytes)
 		}
 		total += min(c.MaxBufferBytes, 1<<40)*3/2 + int64(c.Concurrency)*request
+		if c.Destinations.By != "" {
+			total += destinationsBytes
+		}
 	}
 	return total
 }

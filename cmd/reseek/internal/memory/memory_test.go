@@ -45,3 +45,12 @@ func TestTheDefaultsFitIn128MiB(t *testing.T) {
 		t.Errorf("they take %d MiB", got>>20)
 	}
 }
+
+func TestDestinationsAddToTheBudget(t *testing.T) {
+	plain := config.Connector{MaxBufferBytes: 32 << 20, Concurrency: 64}
+	withDestinations := config.Connector{MaxBufferBytes: 32 << 20, Concurrency: 64}
+	withDestinations.Destinations.By = "{header.tenant}"
+	if added := budget([]*config.Connector{&withDestinations}) - budget([]*config.Connector{&plain}); added != 40<<20 {
+		t.Errorf("they add %d MiB, and the manual says 40", added>>20)
+	}
+}
