@@ -1,6 +1,7 @@
 package dlq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"reseek/dlq/internal/fetch"
 )
@@ -29,6 +31,18 @@ type Catalog struct {
 	Topics  map[string]Topic
 	Errors  map[string]error // topics that could not be described, as for want of permission
 	Brokers int
+
+	leaderEpochs map[string]map[int32]int32 // by topic and partition
+}
+
+// LeaderEpoch returns the leader epoch that p had, or -1 if the broker has none. No record of p had a higher epoch.
+// It is for reseek's own use.
+func (c Catalog) LeaderEpoch(p Partition) (int32, error) {
+	epoch, known := c.leaderEpochs[p.Topic][p.Number]
+	if !known {
+		return 0, fmt.Errorf("find the leader epoch of %s: %w", p, cmp.Or[error](c.Errors[p.Topic], kerr.UnknownTopicOrPartition))
+	}
+	return epoch, nil
 }
 
 // Describe looks up the named topics, or every topic if there are no names.
@@ -44,7 +58,10 @@ func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error
 		return Catalog{}, fmt.Errorf("no Kafka broker answers at %v; check kafka.brokers, "+
 			"and that the addresses the brokers advertise can be reached from here: %w", c.settings.Brokers, explained)
 	}
-	catalog := Catalog{Topics: map[string]Topic{}, Errors: map[string]error{}, Brokers: len(resp.Brokers)}
+	catalog := Catalog{
+		Topics: map[string]Topic{}, Errors: map[string]error{}, Brokers: len(resp.Brokers),
+		leaderEpochs: map[string]map[int32]int32{},
+	}
 	for _, t := range resp.Topics {
 		switch err := kerr.ErrorForCode(t.ErrorCode); {
 		case t.Topic == nil, errors.Is(err, kerr.UnknownTopicOrPartition):
@@ -57,7 +74,16 @@ func (c *Cluster) Describe(ctx context.Context, names ...string) (Catalog, error
 				continue
 			}
 			catalog.Topics[*t.Topic] = Topic{Name: *t.Topic, ID: id, Partitions: int32(len(t.Partitions))}
+			catalog.leaderEpochs[*t.Topic] = leaderEpochsOf(t)
 		}
 	}
 	return catalog, nil
+}
+
+func leaderEpochsOf(topic kmsg.MetadataResponseTopic) map[int32]int32 {
+	epochs := make(map[int32]int32, len(topic.Partitions))
+	for _, p := range topic.Partitions {
+		epochs[p.Partition] = p.LeaderEpoch
+	}
+	return epochs
 }

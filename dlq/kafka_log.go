@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"reseek/dlq/internal/fetch"
 )
 
 // Log returns a [Log] of one partition. Its methods use ctx.
@@ -82,7 +79,11 @@ func (l clusterLog) OffsetAt(t Time) (int64, error) {
 }
 
 func (l clusterLog) EpochEnd(epoch int32) (int64, error) {
-	present, err := l.cluster.LeaderEpoch(l.ctx, l.partition)
+	catalog, err := l.cluster.Describe(l.ctx, l.partition.Topic)
+	if err != nil {
+		return -1, err
+	}
+	present, err := catalog.LeaderEpoch(l.partition)
 	if err != nil || epoch < 0 || epoch >= present {
 		return -1, err
 	}
@@ -101,20 +102,4 @@ func (c *Cluster) confirmLogEnd(ctx context.Context, at Position) error {
 		return err
 	}
 	return fmt.Errorf("%s is %w", id, ErrNotYet)
-}
-
-// LeaderEpoch returns p's present leader epoch, or -1 if the broker has none. No record of p has a higher epoch.
-func (c *Cluster) LeaderEpoch(ctx context.Context, p Partition) (int32, error) {
-	resp, err := fetch.Metadata(ctx, c.client, p.Topic)
-	if err != nil {
-		return 0, fmt.Errorf("find the leader epoch of %s: %w", p, err)
-	}
-	for _, topic := range resp.Topics {
-		for _, partition := range topic.Partitions {
-			if partition.Partition == p.Number {
-				return partition.LeaderEpoch, nil
-			}
-		}
-	}
-	return 0, fmt.Errorf("find the leader epoch of %s: %w", p, kerr.UnknownTopicOrPartition)
 }

@@ -63,6 +63,7 @@ func TestFirstStartWithManyPartitionsTakesFewRoundTripsAndSaysSo(t *testing.T) {
 	s.ProduceRecords(records...)
 
 	s.Sidecar.Start()
+	link.Run(s.Sidecar.Busy)
 	var rounds int
 	s.Await("a record of every partition", func() bool {
 		done := s.Target.Counts().Requests >= partitions
@@ -75,6 +76,8 @@ func TestFirstStartWithManyPartitionsTakesFewRoundTripsAndSaysSo(t *testing.T) {
 	}
 	s.Sidecar.AwaitLog("connector starting", "group", s.Group())
 	s.Sidecar.AwaitLog("start stored", "partitions", "200")
+	s.AwaitFinished()
+	s.Sidecar.Stop() // while the link still passes answers
 }
 
 func TestBrokerThatListsNoBrokersDeletesNoTopic(t *testing.T) {

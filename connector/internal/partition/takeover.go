@@ -107,7 +107,7 @@ func (s *Server) confirmStart(a group.Assignment, t *core.Takeover) error {
 		t.FormerCommit = c.Offset
 	}
 	if !start.ContentKeys.Decided() {
-		leaderEpoch, err := s.opts.Cluster.LeaderEpoch(ctx, p)
+		leaderEpoch, err := catalog.LeaderEpoch(p)
 		if err != nil {
 			return err
 		}

@@ -2,10 +2,13 @@
 package child
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -47,6 +50,15 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 
 // PID returns the process ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Busy reports whether one of the process's threads is running or waiting for a core.
+func (p *Process) Busy() bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", p.PID())) // the pattern is well formed
+	return slices.ContainsFunc(threads, func(path string) bool {
+		status, _ := os.ReadFile(path) // a thread that has ended is not busy
+		return bytes.Contains(status, []byte("State:\tR"))
+	})
+}
 
 // Signal sends sig, unless the process has ended.
 func (p *Process) Signal(sig os.Signal) { _ = p.cmd.Process.Signal(sig) }

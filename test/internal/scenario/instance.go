@@ -224,6 +224,10 @@ func (in *Instance) PeakMemory() (bytes int64, ok bool) {
 	return kib << 10, err == nil
 }
 
+// Busy reports whether a thread of the running process has work to do, even if it is still waiting for a core.
+// It is false where there is no /proc to tell.
+func (in *Instance) Busy() bool { return in.process.Busy() }
+
 // AwaitFailure waits for the instance to exit with status 1, and requires its log to mention each of the texts.
 func (in *Instance) AwaitFailure(texts ...string) {
 	in.s.tb.Helper()

@@ -26,8 +26,7 @@ const (
 type Proxy struct {
 	Addr string
 
-	forward  func(server io.Writer, client io.Reader)
-	backward func(client io.Writer, server io.Reader)
+	connect func() (forward, backward relay) // called for each connection
 
 	mu       sync.Mutex
 	sources  map[string]bool // local addresses of its own connections
@@ -40,16 +39,19 @@ func New(tb testing.TB) *Proxy {
 	return start(tb, pass)
 }
 
+// relay moves the bytes of one direction of a connection, until it ends.
+type relay func(to io.Writer, from io.Reader)
+
 func pass(to io.Writer, from io.Reader) {
 	_, _ = io.Copy(to, from) // either side may hang up
 }
 
-func start(tb testing.TB, forward func(server io.Writer, client io.Reader)) *Proxy {
+func start(tb testing.TB, forward relay) *Proxy {
 	tb.Helper()
-	return startBothWays(tb, forward, pass)
+	return startBothWays(tb, func() (relay, relay) { return forward, pass })
 }
 
-func startBothWays(tb testing.TB, forward, backward func(io.Writer, io.Reader)) *Proxy {
+func startBothWays(tb testing.TB, connect func() (forward, backward relay)) *Proxy {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -60,7 +62,7 @@ func startBothWays(tb testing.TB, forward, backward func(io.Writer, io.Reader)) 
 		cancel()
 		listener.Close()
 	})
-	p := &Proxy{Addr: listener.Addr().String(), forward: forward, backward: backward, sources: map[string]bool{}, received: map[string]int{}}
+	p := &Proxy{Addr: listener.Addr().String(), connect: connect, sources: map[string]bool{}, received: map[string]int{}}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -112,11 +114,12 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	p.sources[server.LocalAddr().String()] = true
 	p.mu.Unlock()
 	fmt.Fprint(client, opened)
+	forward, backward := p.connect()
 	go func() {
 		defer server.Close()
-		p.forward(server, in)
+		forward(server, in)
 	}()
-	p.backward(io.MultiWriter(meter{p, addr}, client), server)
+	backward(io.MultiWriter(meter{p, addr}, client), server)
 }
 
 type meter struct {
