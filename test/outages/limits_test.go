@@ -100,8 +100,14 @@ func TestMemoryStaysFlatUnderNothingBut429s(t *testing.T) {
 		for i := range backlog {
 			backlog[i] = &kgo.Record{Key: fmt.Append(nil, i), Value: value}
 		}
-		s.Target.AnswerAll(http.StatusTooManyRequests)
+		// An outage may open more references the longer it lasts, so it must not include the time that producing takes.
+		s.Operate(0, "pause")
 		s.ProduceRecords(backlog...)
+		s.Target.AnswerAll(http.StatusTooManyRequests)
+		outages := func() int { return len(s.Sidecar.Log().With("msg", "target down")) }
+		earlier := outages()
+		s.Operate(0, "resume")
+		s.Await("the outage to show", func() bool { return outages() > earlier })
 		s.AwaitProbing(time.Second)
 		s.Target.AnswerAll(http.StatusOK)
 		s.AwaitFinished()
