@@ -71,6 +71,7 @@ func (c *Cluster) setUpFetcher() error {
 		kgo.RequestRetries(3 + len(c.settings.Brokers)),
 		kgo.WithHooks(c.connections),
 		kgo.MaxDecompressBatchBytes(int(batchLimit)),
+		kgo.WithPools(decodePools...),
 		kgo.BrokerMaxReadBytes(int32(min(max(batchLimit, maxBatchBytes)+fetch.MaxResponseBytes, 1<<30))), // the client allows no more
 	}
 	fetcher, err := fetch.New(c.settings, func() (*kgo.Client, error) { return c.NewClient(opts...) })

@@ -88,31 +88,35 @@ func (p *Page) More() bool { return p.batches.First() != nil || p.Gap() }
 
 // Records moves past one batch, and returns its committed records. No record keeps much more memory alive than its own size.
 func (p *Page) Records() ([]*Record, error) {
-	convert := copyRecord
-	if p.nextRecordFillsItsBuffer() {
-		convert = recordSharingMemory
+	batch := p.batches.First()
+	decoded, err := p.nextBatch(p.Next.Offset, decodePools)
+	if len(decoded) == 1 && p.fillsItsBuffer(decoded[0], batch) {
+		return []*Record{recordSharingMemory(decoded[0], p.Next.TopicID)}, nil
 	}
-	raw, err := p.nextBatch(p.Next.Offset)
-	records := make([]*Record, len(raw))
-	for i, r := range raw {
-		records[i] = convert(r, p.Next.TopicID)
+	defer recycle(decoded)
+	records := make([]*Record, len(decoded))
+	for i, r := range decoded {
+		records[i] = copyRecord(r, p.Next.TopicID)
 	}
 	return records, err
 }
 
-// nextRecordFillsItsBuffer reports whether the next batch holds one record, and copying that would free next to nothing.
-// A compressed batch is decoded into a buffer of its own.
-func (p *Page) nextRecordFillsItsBuffer() bool {
-	batch := p.batches.First()
-	if !batch.HasHeader() || batch.Count() != 1 {
+// fillsItsBuffer reports whether r is alone in its batch, and copying it would free next to nothing.
+// A compressed record has a buffer of its own if no pooled one can hold it.
+func (p *Page) fillsItsBuffer(r *kgo.Record, batch recordbatch.Batch) bool {
+	switch {
+	case !batch.HasHeader() || batch.Count() != 1:
 		return false
+	case batch.IsCompressed():
+		return len(r.Value) > maxPooledBytes
+	default:
+		return int64(len(batch)) >= p.bufferBytes*7/8
 	}
-	return batch.IsCompressed() || int64(len(batch)) >= p.bufferBytes*7/8
 }
 
 // nextBatch moves past one batch, and returns its committed records from Next on.
-// A batch that ends before skipBelow is not even decompressed.
-func (p *Page) nextBatch(skipBelow int64) ([]*kgo.Record, error) {
+// A batch that ends before skipBelow is not even decompressed. A caller that will recycle the records passes decodePools.
+func (p *Page) nextBatch(skipBelow int64, pools []kgo.Pool) ([]*kgo.Record, error) {
 	if p.Gap() {
 		p.Next.Offset = p.gapEnd
 		return nil, nil
@@ -120,7 +124,7 @@ func (p *Page) nextBatch(skipBelow int64) ([]*kgo.Record, error) {
 	batch := p.batches.First()
 	opts := kgo.ProcessFetchPartitionOpts{
 		Offset: p.Next.Offset, Topic: p.Next.Partition.Topic, Partition: p.Next.Partition.Number,
-		IsolationLevel: kgo.ReadCommitted(),
+		IsolationLevel: kgo.ReadCommitted(), Pools: pools,
 	}
 	if batch.HasHeader() {
 		p.LeaderEpoch = batch.LeaderEpoch()

@@ -119,7 +119,7 @@ func (c *Cluster) awaitCommitted(ctx context.Context, at Position, maxBytes int3
 // visit is scan within one page. It reports whether the visitor wants more.
 func (p *Page) visit(at *Position, end int64, visit func(*kgo.Record) bool) (bool, error) {
 	for p.More() {
-		records, err := p.nextBatch(at.Offset)
+		records, err := p.nextBatch(at.Offset, nil)
 		if err != nil {
 			return false, err
 		}

@@ -109,7 +109,7 @@ type wantAt struct {
 	want   *Want
 }
 
-// decide is called once for each want, with its record or with why it has none.
+// decide is called once for each want, with its record or with why it has none. It must copy what it keeps of the record.
 type decide func(*Want, *kgo.Record, Absence)
 
 func (state *seekState) add(f Found) {
@@ -169,7 +169,7 @@ func (state *seekState) pageBytes(left []wantAt) int32 {
 // match decides the wants that page reaches, and returns the rest.
 func (state *seekState) match(page *Page, left []wantAt, decide decide) ([]wantAt, error) {
 	for page.More() && len(left) > 0 && state.room > 0 {
-		records, err := page.nextBatch(left[0].offset)
+		records, err := page.nextBatch(left[0].offset, decodePools)
 		if err != nil {
 			return left, err
 		}
@@ -185,6 +185,7 @@ func (state *seekState) match(page *Page, left []wantAt, decide decide) ([]wantA
 				decide(left[0].want, nil, Skipped)
 			}
 		}
+		recycle(records)
 	}
 	return left, nil
 }
