@@ -3,6 +3,7 @@ package httpsink
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"math"
@@ -30,7 +31,8 @@ var (
 type fastConn struct {
 	pool       *fastPool
 	raw        net.Conn
-	conn       net.Conn // raw, or TLS over it
+	conn       net.Conn  // raw, or TLS over it
+	underTLS   *muteConn // nil without TLS
 	socket     socket
 	reader     *bufio.Reader
 	readLimit  int64 // how many more bytes reader may take from conn
@@ -39,12 +41,33 @@ type fastConn struct {
 	interrupt func() // ends any wait on conn
 }
 
-func newFastConn(pool *fastPool, raw, conn net.Conn) *fastConn {
-	c := &fastConn{pool: pool, raw: raw, conn: conn}
+func newFastConn(pool *fastPool, raw net.Conn) *fastConn {
+	c := &fastConn{pool: pool, raw: raw, conn: raw}
 	c.socket.attach(raw)
 	c.reader = bufio.NewReaderSize(c, readBufferBytes)
 	c.interrupt = func() { _ = raw.SetDeadline(longAgo) }
 	return c
+}
+
+// startTLS makes the handshake. Call it before the first request.
+func (c *fastConn) startTLS(ctx context.Context, settings *tls.Config) error {
+	c.underTLS = &muteConn{Conn: c.raw}
+	secured := tls.Client(c.underTLS, settings)
+	c.conn = secured
+	return secured.HandshakeContext(ctx)
+}
+
+// muteConn is a connection whose reads can be made to time out at once. That is cheaper than setting a deadline.
+type muteConn struct {
+	net.Conn
+	muted bool
+}
+
+func (c *muteConn) Read(p []byte) (int, error) {
+	if c.muted {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return c.Conn.Read(p)
 }
 
 // Read feeds c.reader. It limits the size of an answer's headers.
@@ -60,10 +83,12 @@ func (c *fastConn) Read(p []byte) (int, error) {
 // checkReusable reports whether an idle connection is open, with no stray bytes that could be taken for the next answer.
 // It may consume such bytes, so the caller must close a connection that fails the check.
 func (c *fastConn) checkReusable() bool {
-	if c.conn != c.raw {
-		// TLS may have read ahead. Once the deadline has passed, Peek returns only what TLS already holds.
-		c.interrupt()
-		if _, err := c.reader.Peek(1); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if c.underTLS != nil {
+		// TLS may have read ahead. While muted, Peek returns only what TLS already holds.
+		c.underTLS.muted = true
+		_, err := c.reader.Peek(1)
+		c.underTLS.muted = false
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return false
 		}
 	}

@@ -143,18 +143,18 @@ func (p *fastPool) takeConn(ctx context.Context, due time.Time) (*fastConn, erro
 	ctx, cancel := context.WithDeadline(ctx, due)
 	defer cancel()
 	raw, err := p.dial(ctx, "tcp", p.address)
-	switch {
-	case err != nil:
-		return nil, err
-	case p.tls == nil:
-		return newFastConn(p, raw, raw), nil
-	}
-	secured := tls.Client(raw, p.tls)
-	if err := secured.HandshakeContext(ctx); err != nil {
-		_ = raw.Close()
+	if err != nil {
 		return nil, err
 	}
-	return newFastConn(p, raw, secured), nil
+	conn := newFastConn(p, raw)
+	if p.tls == nil {
+		return conn, nil
+	}
+	if err := conn.startTLS(ctx, p.tls); err != nil {
+		conn.close()
+		return nil, err
+	}
+	return conn, nil
 }
 
 func (p *fastPool) takeIdle() *fastConn {

@@ -249,6 +249,61 @@ func TestWhatArrivesOnAnIdleConnectionIsNoAnswer(t *testing.T) {
 	}
 }
 
+// gatheringConn sends what it was given only when it is next read, so that several writes arrive together.
+type gatheringConn struct {
+	net.Conn
+	unsent bytes.Buffer
+}
+
+func (c *gatheringConn) Write(p []byte) (int, error) { return c.unsent.Write(p) }
+
+func (c *gatheringConn) Read(p []byte) (int, error) {
+	if _, err := c.unsent.WriteTo(c.Conn); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}
+
+func TestWhatTLSHasReadAheadIsNoAnswer(t *testing.T) {
+	if standardOnly {
+		t.Skip("net/http reads an idle connection itself")
+	}
+	certified := unstartedTarget(t, func(http.ResponseWriter, *http.Request) {})
+	certified.StartTLS()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	serve := func(raw net.Conn, answers ...string) {
+		defer raw.Close()
+		conn := tls.Server(&gatheringConn{Conn: raw}, certified.TLS)
+		if _, err := http.ReadRequest(bufio.NewReader(conn)); err != nil {
+			return
+		}
+		for _, answer := range answers {
+			_, _ = io.WriteString(conn, answer) // each is a TLS record of its own
+		}
+		_, _ = io.Copy(io.Discard, conn)
+	}
+	go func() {
+		for _, answers := range [][]string{{plainOK, plainOK}, {strings.Replace(plainOK, "200 OK", "500 No", 1)}} {
+			if raw, err := listener.Accept(); err == nil {
+				go serve(raw, answers...)
+			}
+		}
+	}()
+	settings := settingsFor("https://" + listener.Addr().String())
+	settings.HTTP.Access.Version = config.HTTP1
+	s := newSink(t, settings)
+	trust(s, certified)
+
+	wantOutcome(t, deliver(t, s, order()), delivered)
+	if got := deliver(t, s, order()); got.Status != http.StatusInternalServerError {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTheFastPathClosesStaleIdleConnections(t *testing.T) {
 	if standardOnly {
 		t.Skip("net/http watches its own idle connections")
