@@ -104,7 +104,7 @@ fuzz:
 	done
 
 # 1,000,000 records through 200 faults, on three brokers and three instances; about
-# 11 minutes. CHAOS takes flags, such as CHAOS='-seed 7 -records 50000 -faults 20'.
+# 15 minutes. CHAOS takes flags, such as CHAOS='-seed 7 -records 50000 -faults 20'.
 chaos:
 	$(GO) run ./test/chaos $(CHAOS)
 
