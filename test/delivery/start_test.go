@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -78,6 +79,31 @@ func TestFirstStartWithManyPartitionsTakesFewRoundTripsAndSaysSo(t *testing.T) {
 	s.Sidecar.AwaitLog("start stored", "partitions", "200")
 	s.AwaitFinished()
 	s.Sidecar.Stop() // while the link still passes answers
+}
+
+func TestFirstStartThatAnotherInstanceOvertakesFindsNothingLost(t *testing.T) {
+	s := scenario.New(t, scenario.Partitions(2))
+	if s.Fake == nil {
+		t.Skip("needs the in-process broker")
+	}
+	var held atomic.Bool
+	overtaken, release := context.WithCancel(t.Context())
+	defer release()
+	s.Fake.ControlKey(kmsg.OffsetFetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if !held.Swap(true) {
+			s.Fake.SleepControl(func() { <-overtaken.Done() })
+		}
+		return nil, nil, false
+	})
+	s.Sidecar.Start()
+	s.Await("the first instance to ask for the commits", held.Load)
+	s.AddInstance().Start()
+	s.AwaitCommitsWith(2, "")
+	release()
+
+	s.Sidecar.AwaitLog("connector started")
+	s.Produce("order")
+	s.AwaitFinished()
 }
 
 func TestBrokerThatListsNoBrokersDeletesNoTopic(t *testing.T) {

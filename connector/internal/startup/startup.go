@@ -67,6 +67,11 @@ func (s *Starter) OpenStore(ctx context.Context) (*dlq.Store, error) {
 // checkReferenceTopic fails if the group's commits were made with a reference topic that has since been deleted. Going
 // on from those commits would lose the records that had references.
 func (s *Starter) checkReferenceTopic(ctx context.Context) error {
+	// The commits are read first. Another instance may be creating the topic, and commits only once it exists.
+	commits, err := s.opts.Cluster.Commits(ctx, s.opts.Settings.Group)
+	if err != nil {
+		return err
+	}
 	name := s.opts.Settings.Storage.ReferenceTopic
 	catalog, err := s.opts.Cluster.Describe(ctx, name)
 	if err != nil {
@@ -74,10 +79,6 @@ func (s *Starter) checkReferenceTopic(ctx context.Context) error {
 	}
 	if err := catalog.Errors[name]; err != nil {
 		return fmt.Errorf("describe topic %q: %w", name, err)
-	}
-	commits, err := s.opts.Cluster.Commits(ctx, s.opts.Settings.Group)
-	if err != nil {
-		return err
 	}
 	for p, c := range commits {
 		madeWithAnother := c.ReferenceTopicID != (dlq.TopicID{}) && c.ReferenceTopicID != catalog.Topics[name].ID
