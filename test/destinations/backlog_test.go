@@ -72,7 +72,7 @@ func (k backlogKind) pileUp(t *testing.T, s *scenario.Scenario, at time.Time) (s
 	produceInTurns(s, at, stuck, healthy)
 
 	s.AwaitAccepted(healthy...)
-	s.AwaitCommitPast(healthy[len(healthy)-1])
+	s.AwaitCommitPast(healthy...)
 	expect.Equal(t, "what the backlog picks", s.AwaitBacklog(stuck[len(stuck)-1]).Selector, k.selector)
 	return stuck
 }
@@ -132,7 +132,8 @@ func TestStuckKeyPassesTheCapWhileOtherKeysGoOn(t *testing.T) {
 }
 
 func TestDeadTenantOutlastsACrashARebalanceAndTwentyTimesTheCap(t *testing.T) {
-	limit := smallCap
+	// A backlog may have three steps of 32 records open at any cap. At smallCap, that alone could exceed what this test allows.
+	limit := 2 * smallCap
 	if scenario.OnRealKafka() {
 		limit = 1500
 	}
@@ -147,7 +148,8 @@ func TestDeadTenantOutlastsACrashARebalanceAndTwentyTimesTheCap(t *testing.T) {
 	s.LetOthersPass("bolt/first")
 	s.Sidecar.AwaitLog("destination down", "destination", "acme")
 
-	// Each stage adds five times the cap, with the same keys for both tenants.
+	// Each stage adds five times the cap, with the same keys for both tenants. It ends when both partitions' commits have
+	// passed it, since a new owner would read the rest before the outage shows to it.
 	stage := func(name string) {
 		var acme, bolt []string
 		for i := range 5 * limit {
@@ -157,7 +159,7 @@ func TestDeadTenantOutlastsACrashARebalanceAndTwentyTimesTheCap(t *testing.T) {
 		dead = append(dead, acme...)
 		produceInTurns(s, time.Now(), acme, bolt)
 		s.AwaitAccepted(bolt...)
-		s.AwaitCommitPast(acme[len(acme)-1])
+		s.AwaitCommitPast(acme...)
 		if len(s.Backlogs()) == 0 {
 			t.Errorf("no backlog is open %s", name)
 		}
@@ -328,7 +330,7 @@ func TestBacklogOutlastsTransactionsAndACompactedReferenceTopic(t *testing.T) {
 		s.Must(producer.EndTransaction(s.Context(), kgo.TryCommit))
 		stuck = slices.Concat(stuck, []string{plain}, committed)
 	}
-	s.AwaitCommitPast(stuck[len(stuck)-1])
+	s.AwaitCommitPast(stuck...)
 	s.Sidecar.Stop()
 	s.Sidecar.Start() // which stores the backlog under another key
 	s.LetOthersPass("bob:1")

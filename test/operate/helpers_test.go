@@ -12,7 +12,7 @@ func holdFirst(s *scenario.Scenario, names ...string) {
 	s.Target.Answer(names[0], http.StatusUnprocessableEntity)
 	s.Produce(names...)
 	s.AwaitReference(names[0], stored.Held)
-	s.AwaitCommitPast(names[len(names)-1]) // The commit passes a record only once it has a reference.
+	s.AwaitCommitPast(names...) // The commit passes a record only once it has a reference.
 }
 
 var holdRejected = scenario.Set("retry.on_rejected", "hold")

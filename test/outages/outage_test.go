@@ -129,7 +129,7 @@ func TestRunOfBadRecordsIsNoOutage(t *testing.T) {
 		s.Produce(slices.Concat(bad, healthy)...)
 		s.Sidecar.Start()
 		s.AwaitAccepted(healthy...)
-		s.AwaitCommitPast(healthy[len(healthy)-1])
+		s.AwaitCommitPast(healthy...)
 
 		expect.Equal(t, "outages in the log", s.Sidecar.Log().With("msg", "target down").String(), "")
 		s.Sidecar.AdminServer().AwaitMetrics(s.Connector, map[string]float64{

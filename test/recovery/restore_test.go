@@ -101,7 +101,7 @@ func loseRecords(s *scenario.Scenario) {
 	s.Produce("acme/ann:lost")
 	s.Produce(lostRecords...)
 	s.AwaitReference("acme/ann:lost", stored.Retrying)
-	s.AwaitCommitPast(lostRecords[len(lostRecords)-1])
+	s.AwaitCommitPast(lostRecords...)
 }
 
 // produceNew requires that the new records reuse the offsets and the epoch, so that only content tells them from the lost ones.

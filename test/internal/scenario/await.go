@@ -113,10 +113,19 @@ func (c *Connector) AwaitDeadLetter(name string) (letter stored.DeadLetter) {
 	return letter
 }
 
-// AwaitCommitPast waits until a restart would no longer read the record.
-func (c *Connector) AwaitCommitPast(name string) {
+// AwaitCommitPast waits until a restart would read none of the named records.
+func (c *Connector) AwaitCommitPast(names ...string) {
 	c.s.tb.Helper()
-	c.awaitRecord(name, "to be passed by the commit", func(id record.ID) bool { return c.Commits()[id.Partition] > id.Offset })
+	last := map[record.Partition]string{}
+	for _, name := range names {
+		id := c.ID(name)
+		if other, found := last[id.Partition]; !found || c.ID(other).Offset < id.Offset {
+			last[id.Partition] = name
+		}
+	}
+	for _, name := range last {
+		c.awaitRecord(name, "to be passed by the commit", func(id record.ID) bool { return c.Commits()[id.Partition] > id.Offset })
+	}
 }
 
 // AwaitFinished waits until the commits have passed every record and no reference or backlog is open.
