@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -81,8 +82,10 @@ func TestFirstStartWithManyPartitionsTakesFewRoundTripsAndSaysSo(t *testing.T) {
 	s.Sidecar.Stop() // while the link still passes answers
 }
 
-func TestFirstStartThatAnotherInstanceOvertakesFindsNothingLost(t *testing.T) {
-	s := scenario.New(t, scenario.Partitions(2))
+// overtakeWithFirstStart calls begin, and holds back the first request for the commits until another instance has made the
+// connector's first start.
+func overtakeWithFirstStart(t *testing.T, s *scenario.Scenario, begin func()) {
+	t.Helper()
 	if s.Fake == nil {
 		t.Skip("needs the in-process broker")
 	}
@@ -95,15 +98,69 @@ func TestFirstStartThatAnotherInstanceOvertakesFindsNothingLost(t *testing.T) {
 		}
 		return nil, nil, false
 	})
-	s.Sidecar.Start()
-	s.Await("the first instance to ask for the commits", held.Load)
+	begin()
+	s.Await("a request for the commits", held.Load)
 	s.AddInstance().Start()
 	s.AwaitCommitsWith(2, "")
-	release()
+}
+
+func TestFirstStartThatAnotherInstanceOvertakesFindsNothingLost(t *testing.T) {
+	s := scenario.New(t, scenario.Partitions(2))
+	overtakeWithFirstStart(t, s, s.Sidecar.Start)
 
 	s.Sidecar.AwaitLog("connector started")
 	s.Produce("order")
 	s.AwaitFinished()
+}
+
+func TestCheckThatAFirstStartOvertakesFindsNothingLost(t *testing.T) {
+	s := scenario.New(t, scenario.Partitions(2))
+	s.Check().ExpectFindings(t, 0, "OK group ")
+	var (
+		checking sync.WaitGroup
+		result   scenario.Result
+	)
+	defer checking.Wait()
+	path := s.Sidecar.Config()
+	overtakeWithFirstStart(t, s, func() {
+		checking.Go(func() { result = scenario.Reseek(t, nil, "check", "-c", path) })
+	})
+
+	checking.Wait()
+	result.ExpectFindings(t, 0, "OK group ")
+}
+
+func TestBrokerThatHasNotHeardOfTheTopicsDeletesNone(t *testing.T) {
+	s, cluster := scenario.NewOnFakeCluster(t, nil)
+	s.Sidecar.Start()
+	s.LetOthersPass("before")
+	s.Sidecar.Stop()
+	current, err := kmsg.NewPtrMetadataRequest().RequestWith(s.Context(), s.Client)
+	s.Must(err)
+
+	// The broker that lags is whichever reseek first asks about the reference topic.
+	const none = -1
+	var lagging atomic.Int32
+	lagging.Store(none)
+	defer lagging.Store(int32(len(current.Brokers))) // no broker has this number
+	cluster.ControlKey(kmsg.Metadata.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		resp := req.ResponseKind().(*kmsg.MetadataResponse)
+		resp.Brokers, resp.ControllerID, resp.ClusterID = current.Brokers, current.ControllerID, current.ClusterID
+		for _, asked := range req.(*kmsg.MetadataRequest).Topics {
+			if asked.Topic != nil && *asked.Topic == s.ReferenceTopic() {
+				lagging.CompareAndSwap(none, cluster.CurrentNode())
+			}
+			resp.Topics = append(resp.Topics, kmsg.MetadataResponseTopic{Topic: asked.Topic, ErrorCode: kerr.UnknownTopicOrPartition.Code})
+		}
+		return resp, nil, lagging.Load() == cluster.CurrentNode()
+	})
+
+	s.Sidecar.Start()
+	s.Sidecar.AwaitLog("connector started")
+	s.LetOthersPass("after")
+	expect.Equal(t, "lines about a deletion", s.Sidecar.Log().Containing("deleted").String(), "")
+	expect.Equal(t, "lines about a missing topic", s.Sidecar.Log().With("msg", "source topic missing").String(), "")
 }
 
 func TestBrokerThatListsNoBrokersDeletesNoTopic(t *testing.T) {

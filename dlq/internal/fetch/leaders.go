@@ -2,12 +2,10 @@ package fetch
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/singleflight"
 )
 
@@ -86,22 +84,4 @@ func (l *leaders) forgetLeader(p Partition) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.known, p)
-}
-
-// ErrNoBrokers passes by itself. A broker listens before it has the cluster's metadata, and until then says that no topic exists.
-var ErrNoBrokers = fmt.Errorf("a broker lists no brokers, as one does while it starts; if that lasts, see its log: %w", kerr.BrokerNotAvailable)
-
-// Metadata asks a broker about the named topics, or about every topic if there are no names.
-func Metadata(ctx context.Context, client *kgo.Client, names ...string) (*kmsg.MetadataResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
-	defer cancel()
-	req := kmsg.NewPtrMetadataRequest()
-	for _, name := range names {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	resp, err := req.RequestWith(ctx, client)
-	if err == nil && len(resp.Brokers) == 0 {
-		return nil, ErrNoBrokers
-	}
-	return resp, err
 }

@@ -64,23 +64,28 @@ func (s *survey) checkGroup() []Finding {
 		return oneFinding(Fail, "another program (client %q at %q) is using group %q; stop it, or set another group",
 			members[i].ClientID, members[i].Host, name)
 	}
-	if s.referencesLost() {
+	if s.referencesLost {
 		return oneFinding(Fail, "reference topic %q was deleted or renamed after group %q committed past the records it referred to; restore "+
 			"storage.reference_topic, or set the group's offsets far enough back to cover them", s.settings.Storage.ReferenceTopic, name)
 	}
 	return oneFinding(OK, "%s has %s", name, display.Count(len(members), "member"))
 }
 
-// referencesLost reports whether the group's offsets were committed with a reference topic other than the present one.
-func (s *survey) referencesLost() bool {
+// areReferencesLost reports whether the group's offsets were committed with a reference topic other than the present one.
+// It looks the topic up afresh, since an instance may have created it and committed after the survey began.
+func (s *survey) areReferencesLost(ctx context.Context) (bool, error) {
 	topic := s.settings.Storage.ReferenceTopic
+	catalog, err := s.cluster.Describe(ctx, topic)
+	if err != nil || catalog.Errors[topic] != nil {
+		return false, err
+	}
 	for p, commit := range s.commits {
-		if s.config.Reads(s.settings, p.Topic) && s.catalog.Errors[topic] == nil &&
-			commit.ReferenceTopicID != (dlq.TopicID{}) && commit.ReferenceTopicID != s.catalog.Topics[topic].ID {
-			return true
+		madeWithAnother := commit.ReferenceTopicID != (dlq.TopicID{}) && commit.ReferenceTopicID != catalog.Topics[topic].ID
+		if madeWithAnother && s.config.Reads(s.settings, p.Topic) {
+			return true, nil
 		}
 	}
-	return false
+	return false, nil
 }
 
 // surveyGroup adds the group to the survey. It is separate from takeSurvey, since printing commands and samples needs
@@ -108,6 +113,10 @@ func (s *survey) readGroup(ctx context.Context) (err error) {
 	}
 	s.members = group.Members
 	s.commits, err = s.cluster.Commits(ctx, s.settings.Group)
+	if err != nil {
+		return err
+	}
+	s.referencesLost, err = s.areReferencesLost(ctx)
 	if err != nil {
 		return err
 	}

@@ -27,10 +27,11 @@ type survey struct {
 	settingsErr   error
 
 	// Set by surveyGroup.
-	group    kmsg.DescribeGroupsResponseGroup // for its permissions
-	members  []dlq.GroupMember
-	commits  map[dlq.Partition]dlq.Commit
-	groupErr error
+	group          kmsg.DescribeGroupsResponseGroup // for its permissions
+	members        []dlq.GroupMember
+	commits        map[dlq.Partition]dlq.Commit
+	referencesLost bool
+	groupErr       error
 }
 
 func takeSurvey(ctx context.Context, cluster *dlq.Cluster, cfg *config.Config, settings *config.Connector) (*survey, error) {
