@@ -64,6 +64,36 @@ func TestGettingStartedLeadsFromConnectToARedrivenDeadLetter(t *testing.T) {
 	expect.Equal(t, "blocks left", len(r.blocks), 0)
 }
 
+func TestTheRunbookRepairsADeadLetter(t *testing.T) {
+	const broken, fixed = `{"currency":"EURO"}`, `{"currency":"EUR"}`
+	s := scenario.Start(t)
+	s.Produce("ann", "bob") // so that the order has the offset that the page gives it
+	s.Target.ScriptAll(func(r target.Request) target.Reply {
+		if string(r.Body) == broken {
+			return target.Reply{Status: http.StatusUnprocessableEntity, Body: "unknown currency"}
+		}
+		return target.Reply{}
+	})
+	order := s.ProducePayload([]byte("cy"), []byte(broken))
+	s.AwaitFinished()
+	s.ExpectReopened([]string{order}, fixed)
+	id := s.ID(order).String()
+	r := newReader(t, s, "../../docs/operating.md", s.Target.Addr())
+	s.Must(os.Symlink(s.Sidecar.Config(), filepath.Join(r.dir, "reseek.yaml")))
+
+	r.run(r.next(), id, "unknown currency", broken)
+	r.run(r.next())
+	r.run(r.next())
+	s.AwaitAccepted(order)
+	s.AwaitFinished()
+	before, after := s.Requests(order)[0], s.Requests(order)[1]
+	expect.Equal(t, "key and value", []string{string(after.Key), string(after.Body)}, []string{"cy", fixed})
+	if key := after.Header.Get("Idempotency-Key"); key == before.Header.Get("Idempotency-Key") {
+		t.Errorf("the corrected order kept the Idempotency-Key %q", key)
+	}
+	r.run(r.next(), "finished: delivered", "answered 200", "No dead letters match.")
+}
+
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
