@@ -1,7 +1,6 @@
 package httpsink
 
 import (
-	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -43,14 +42,18 @@ func (f *firewall) forgetAllBut(address string) {
 	}
 }
 
+// Read drops what arrives on a forgotten connection. It passes on errors, since the server interrupts a read of its own after
+// each answer, and would close the connection if that read ended in any other way.
 func (c *forgettable) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	// After each answer, the server interrupts a read of its own. That must not end the connection.
-	if n > 0 && c.forgotten.Load() {
-		_, _ = io.Copy(io.Discard, c.Conn)
-		return 0, io.EOF
+	for {
+		n, err := c.Conn.Read(p)
+		if !c.forgotten.Load() {
+			return n, err
+		}
+		if err != nil {
+			return 0, err
+		}
 	}
-	return n, err
 }
 
 var protocols = []struct {
