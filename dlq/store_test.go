@@ -237,8 +237,9 @@ func TestASickPartitionHoldsUpOnlyItsOwnWrites(t *testing.T) {
 	b.must(errs[0])
 }
 
+// The write must use up its retries before its time-out. This test runs alone, since beside other tests on a busy machine the
+// in-process broker answers too slowly for that.
 func TestAWriteThatKafkaKeepsRefusingNamesTheRefusal(t *testing.T) {
-	t.Parallel()
 	b := newBench(t)
 	b.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.NotEnoughReplicas, Count: -1})
 	if err := b.WriteLayout(t.Context()); !errors.Is(err, kerr.NotEnoughReplicas) {

@@ -24,7 +24,8 @@ const (
 	slowRound = time.Second
 
 	// maxRetries ends a write that Kafka keeps refusing, after about four seconds. At this limit the
-	// client reports Kafka's last answer. At writeTimeout it would say only that the time is up.
+	// client reports Kafka's last answer. At writeTimeout it says only that the time is up, and that
+	// comes first if each retry takes Kafka a quarter of a second.
 	maxRetries = 40
 	// writeTimeout ends a write that does not reach Kafka, which the client would otherwise retry in silence.
 	writeTimeout = 10 * time.Second
