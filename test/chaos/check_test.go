@@ -131,17 +131,22 @@ func TestCheck(t *testing.T) {
 func TestARunNeedsBothKindsOfBacklog(t *testing.T) {
 	ofKey := stored.Backlog{Selector: stored.Selector{Destination: "tenant-1", KeyHash: stored.KeyHash([]byte(stuckKey))}}
 	ofTenant := stored.Backlog{Selector: stored.Selector{Destination: deadTenant}}
+	ofTenantsKey := stored.Backlog{Selector: stored.Selector{Destination: deadTenant, KeyHash: stored.KeyHash([]byte("ann"))}}
 	for _, tc := range []struct {
 		name                 string
-		backlogs             []stored.Backlog
+		ended, open          []stored.Backlog
 		destinations, passes bool
 	}{
-		{"both", []stored.Backlog{ofKey, ofTenant}, true, true},
-		{"only the key's", []stored.Backlog{ofKey}, true, false},
-		{"only the tenant's", []stored.Backlog{ofTenant}, true, false},
-		{"only the key's, with no destinations", []stored.Backlog{ofKey}, false, true},
+		{"both", nil, []stored.Backlog{ofKey, ofTenant}, true, true},
+		{"only the key's", nil, []stored.Backlog{ofKey}, true, false},
+		{"only the tenant's", nil, []stored.Backlog{ofTenant}, true, false},
+		{"only the key's, with no destinations", nil, []stored.Backlog{ofKey}, false, true},
+		{"the tenant's was passed on to its keys", []stored.Backlog{ofTenant}, []stored.Backlog{ofKey, ofTenantsKey}, true, true},
+		{"the tenant's keys alone had any", nil, []stored.Backlog{ofKey, ofTenantsKey}, true, false},
+		{"the tenant's ended early", []stored.Backlog{ofTenant}, []stored.Backlog{ofKey}, true, false},
 	} {
-		if err := checkBacklogs(tc.backlogs, tc.destinations); (err == nil) != tc.passes {
+		backlogs := pileUpBacklogs{written: slices.Concat(tc.ended, tc.open), open: tc.open}
+		if err := backlogs.check(tc.destinations); (err == nil) != tc.passes {
 			t.Errorf("%s: got %v", tc.name, err)
 		}
 	}

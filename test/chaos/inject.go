@@ -14,8 +14,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
-
-	"reseek/test/internal/stored"
 )
 
 // injectedFault is a fault, with the times at which it happened.
@@ -32,8 +30,8 @@ type injector struct {
 	begun    atomic.Int64 // faults whose victim is ready for them
 	injected []injectedFault
 
-	backlogs  []stored.Backlog // those open when the pile-up ended
-	followers int              // records produced after the faults; see finish
+	backlogs  pileUpBacklogs
+	followers int // records produced after the faults; see finish
 
 	// Each lock is held from before a fault until its victim has recovered.
 	instanceBusy           [instances]sync.Mutex
@@ -160,7 +158,7 @@ func (s *injector) summary() string {
 		kinds = append(kinds, fmt.Sprintf("%s: %d", k, counts[k]))
 	}
 	return fmt.Sprintf("faults         %d, of which %d met a request in flight (%s)\n", len(s.injected), met, strings.Join(kinds, ", ")) +
-		fmt.Sprintf("backlogs       %d at the recovery, with a cap of %d references\n", len(s.backlogs), referenceCap(s.opts.records))
+		fmt.Sprintf("backlogs       %d at the recovery, with a cap of %d references\n", len(s.backlogs.open), referenceCap(s.opts.records))
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

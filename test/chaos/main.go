@@ -89,5 +89,5 @@ func run(ctx context.Context, o options, dir string) error {
 	}
 	r := check(e)
 	fmt.Print(s.summary(), r)
-	return errors.Join(unfinished, stopped, r.err(), checkBacklogs(s.backlogs, o.destinations))
+	return errors.Join(unfinished, stopped, r.err(), s.backlogs.check(o.destinations))
 }

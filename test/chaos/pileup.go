@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -60,47 +61,60 @@ func (p *pileUp) progress() (produced, awaited int) {
 	return p.produced, len(p.awaited)
 }
 
-// end lets the tenant and the key recover when their time has come, and returns the backlogs that were open then.
-func (p *pileUp) end(ctx context.Context, client *kgo.Client) ([]stored.Backlog, error) {
+// pileUpBacklogs are the backlogs that a pile-up made.
+type pileUpBacklogs struct {
+	written []stored.Backlog // at any time
+	open    []stored.Backlog // at its end
+}
+
+// end lets the tenant and the key recover when their time has come.
+func (p *pileUp) end(ctx context.Context, client *kgo.Client) (backlogs pileUpBacklogs, err error) {
 	for produced := 0; produced < p.until; produced, _ = p.progress() {
 		if err := sleep(ctx, pollInterval); err != nil {
-			return nil, err
+			return backlogs, err
 		}
 	}
-	err := await(ctx, "healthy traffic to pass the dead tenant and the stuck key", func() error {
+	err = await(ctx, "healthy traffic to pass the dead tenant and the stuck key", func() error {
 		if _, awaited := p.progress(); awaited > 0 {
 			return fmt.Errorf("%d healthy records are held up", awaited)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return backlogs, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	records, err := stored.NewTail(client, referenceTopic).Read(ctx)
-	backlogs := stored.OpenBacklogs(records)
+	backlogs.open = stored.OpenBacklogs(records)
+	for _, r := range records {
+		if b, isBacklog := stored.ParseBacklog(r); isBacklog {
+			backlogs.written = append(backlogs.written, b)
+		}
+	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.over = true
-	log.Printf("the dead tenant and the stuck key recover, with %d backlogs open", len(backlogs))
+	log.Printf("the dead tenant and the stuck key recover, with %d backlogs open", len(backlogs.open))
 	return backlogs, err
 }
 
-// checkBacklogs fails a run that has not put both kinds of backlog to the test.
-func checkBacklogs(backlogs []stored.Backlog, destinations bool) error {
-	var ofKey, ofTenant bool
-	for _, b := range backlogs {
-		ofKey = ofKey || b.KeyHash == stored.KeyHash([]byte(stuckKey))
-		ofTenant = ofTenant || b.Selector == stored.Selector{Destination: deadTenant}
-	}
+// check fails a run that has not put both kinds of backlog to the test. The tenant's own backlog need not last until the
+// recovery. A new owner that has yet to learn of the outage passes its records on to backlogs of the tenant's keys.
+func (b pileUpBacklogs) check(destinations bool) error {
+	ofStuckKey := func(b stored.Backlog) bool { return b.KeyHash == stored.KeyHash([]byte(stuckKey)) }
+	ofTenant := func(b stored.Backlog) bool { return b.Selector == stored.Selector{Destination: deadTenant} }
+	ofTenantOrItsKey := func(b stored.Backlog) bool { return b.Destination == deadTenant }
 	var errs []error
-	if !ofKey {
+	if !slices.ContainsFunc(b.open, ofStuckKey) {
 		errs = append(errs, errors.New("the stuck key had no backlog when it recovered"))
 	}
-	if destinations && !ofTenant {
-		errs = append(errs, errors.New("the dead tenant had no backlog when it recovered"))
+	if destinations && !slices.ContainsFunc(b.written, ofTenant) {
+		errs = append(errs, errors.New("the dead tenant never had a backlog of its own"))
+	}
+	if destinations && !slices.ContainsFunc(b.open, ofTenantOrItsKey) {
+		errs = append(errs, errors.New("the dead tenant had no records in a backlog when it recovered"))
 	}
 	return errors.Join(errs...)
 }
